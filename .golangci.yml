@@ -1,0 +1,32 @@
+version: "2"
+run:
+  build-tags: [real]
+  allow-parallel-runners: true
+linters:
+  default: standard
+  enable: [bodyclose, copyloopvar, depguard, errorlint, gocognit, gocritic, misspell, nilerr, nolintlint, revive, unconvert, unparam, wastedassign]
+  settings:
+    depguard:
+      rules:
+        pure:
+          files: ["**/internal/check/**", "**/internal/deps/**", "!$test"]
+          deny:
+            - {pkg: os, desc: judging works on facts alone}
+            - {pkg: net$, desc: judging works on facts alone}
+            - {pkg: net/http, desc: judging works on facts alone}
+        product:
+          files: ["$all", "!$test", "!**/internal/rig/**"]
+          deny:
+            - {pkg: github.com/gapready/gapready/internal/rig, desc: the rig is for tests}
+    gocognit:
+      min-complexity: 30
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+  exclusions:
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,109 @@
+// Package change is the only code that alters a node, a bundle or a cluster.
+// A change is data; a plan of them is journalled before the first is made, and undone in reverse.
+package change
+
+import "io/fs"
+
+// Kind says how a change is made and taken back. Journals and reports store these names.
+type Kind string
+
+// The kinds of change.
+const (
+	KindSymlink Kind = "symlink"
+	KindFile    Kind = "file"
+	KindMkdir   Kind = "mkdir"
+	KindMove    Kind = "move"
+	KindExtract Kind = "extract"
+	KindMount   Kind = "mount"
+	KindUnmount Kind = "unmount"
+	KindDelete  Kind = "delete"
+)
+
+// Outcome is how far a change has come.
+type Outcome string
+
+// The outcomes.
+const (
+	Planned Outcome = "planned"
+	Applied Outcome = "applied"
+	Undone  Outcome = "undone"
+	Failed  Outcome = "failed"
+)
+
+// Type is what stands at a path.
+type Type string
+
+// The types of State.
+const (
+	Absent  Type = "absent"
+	File    Type = "file"
+	Link    Type = "symlink"
+	Dir     Type = "dir"
+	Mounted Type = "mount"
+	Object  Type = "object"
+)
+
+// State is what stands at a path, before or after a change.
+type State struct {
+	Type    Type        `json:"type"`
+	Target  string      `json:"target,omitempty"`
+	Content []byte      `json:"content,omitempty"`
+	Mode    fs.FileMode `json:"mode,omitempty"`
+}
+
+// Change takes one path from one state to another.
+// Path is absolute, on this machine, with the links among its parents resolved.
+type Change struct {
+	Kind   Kind   `json:"kind"`
+	Path   string `json:"path"`
+	Before State  `json:"before"`
+	After  State  `json:"after"`
+}
+
+// NewLink makes a symbolic link where nothing stands.
+func NewLink(path, target string) Change {
+	return Change{KindSymlink, path, State{Type: Absent}, State{Type: Link, Target: target}}
+}
+
+// Retarget replaces a link that reads old.
+func Retarget(path, old, target string) Change {
+	return Change{KindSymlink, path, State{Type: Link, Target: old}, State{Type: Link, Target: target}}
+}
+
+// NewFile writes a file where nothing stands.
+func NewFile(path string, content []byte, mode fs.FileMode) Change {
+	return Change{KindFile, path, State{Type: Absent}, State{Type: File, Content: content, Mode: mode}}
+}
+
+// EditFile replaces the content of a file that holds old, and keeps its mode, owner and label.
+func EditFile(path string, old, content []byte) Change {
+	return Change{KindFile, path, State{Type: File, Content: old}, State{Type: File, Content: content}}
+}
+
+// Move renames a file, link or folder to a path where nothing stands.
+func Move(path, to string) Change {
+	return Change{Kind: KindMove, Path: path, After: State{Type: Absent, Target: to}}
+}
+
+// SetAside is Move to a free name beside the path, which no package manager or installer reads.
+func SetAside(path string) Change { return Move(path, "") }
+
+// Extract copies the files of an ISO image to a new folder.
+func Extract(path, image string) Change {
+	return Change{KindExtract, path, State{Type: Absent}, State{Type: Dir, Target: image}}
+}
+
+// Mount mounts an ISO image read-only.
+func Mount(path, image string) Change {
+	return Change{KindMount, path, State{Type: Absent}, State{Type: Mounted, Target: image}}
+}
+
+// Unmount removes the top mount at the path, which is of that image.
+func Unmount(path, image string) Change {
+	return Change{KindUnmount, path, State{Type: Mounted, Target: image}, State{Type: Absent}}
+}
+
+// DeleteObject deletes the object at an API path from the cluster with that identity. The JSON restores it.
+func DeleteObject(cluster, apiPath string, object []byte) Change {
+	return Change{KindDelete, apiPath, State{Type: Object, Target: cluster, Content: object}, State{Type: Absent}}
+}
