@@ -1,0 +1,114 @@
+package osdetect
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// distro is a supported distribution.
+type distro struct {
+	id, name string
+	// titles are how its own names begin, in NAME and in its *-release file.
+	titles []string
+	// family is empty where the distribution has a line of each.
+	family Family
+	// number returns the exact release and its series, which is empty if it cannot be told.
+	number func(Release, *tree) (release, series string)
+}
+
+func distros() []distro {
+	return []distro{
+		{"centos", "CentOS Stream", []string{"CentOS Stream"}, RPM, enterpriseNumber},
+		{"centos", "CentOS", []string{"CentOS"}, RPM, enterpriseNumber},
+		{"rhel", "RHEL", []string{"Red Hat Enterprise Linux", "RHEL"}, RPM, enterpriseNumber},
+		{"rocky", "Rocky Linux", []string{"Rocky"}, RPM, enterpriseNumber},
+		{"almalinux", "AlmaLinux", []string{"AlmaLinux"}, RPM, enterpriseNumber},
+		{"ol", "Oracle Linux", []string{"Oracle Linux"}, RPM, enterpriseNumber},
+		{"anolis", "Anolis OS", []string{"Anolis"}, RPM, enterpriseNumber},
+		{"tencentos", "TencentOS", []string{"TencentOS"}, RPM, enterpriseNumber},
+		{"amzn", "Amazon Linux", []string{"Amazon Linux"}, RPM, enterpriseNumber},
+		{"fedora", "Fedora", []string{"Fedora"}, RPM, enterpriseNumber},
+		{"kylin", "Kylin", []string{"Kylin"}, RPM, kylinNumber},
+		{"openEuler", "openEuler", []string{"openEuler"}, RPM, eulerNumber},
+		{"uos", "UOS", []string{"UOS", "UnionTech"}, "", enterpriseNumber},
+		{"ubuntu", "Ubuntu", []string{"Ubuntu"}, Debian, ubuntuNumber},
+		{"debian", "Debian", []string{"Debian"}, Debian, debianNumber},
+	}
+}
+
+func (d distro) isCalled(name string) bool {
+	return slices.ContainsFunc(d.titles, func(title string) bool {
+		return strings.HasPrefix(strings.ToLower(name)+" ", strings.ToLower(title)+" ")
+	})
+}
+
+// idOf gives the ID of a system that has no os-release.
+func idOf(name string) string {
+	for _, d := range distros() {
+		if d.isCalled(name) {
+			return d.id
+		}
+	}
+	first, _, _ := strings.Cut(name, " ")
+	return strings.ToLower(first)
+}
+
+// classify completes what the system says of itself with what is known of its distribution.
+func classify(r Release, files *tree) Release {
+	r.Family = declaredFamily(r)
+	// Some systems keep their parent's os-release (Linux Mint 17) or its ID (Scientific Linux 7).
+	if r.ID == "ubuntu" {
+		if own := fromLSB(files); own.ID != "" && own.ID != r.ID {
+			r.Name, r.Release = own.Name, own.Release
+			return r
+		}
+	}
+	known := distros()
+	i := slices.IndexFunc(known, func(d distro) bool {
+		return strings.EqualFold(d.id, r.ID) && (d.isCalled(r.Name) || r.Name == r.ID)
+	})
+	// Kylin's desktop has the ID of its server, and Debian's packages.
+	if i < 0 || known[i].family == RPM && r.Family == Debian {
+		r.Release, _, _ = strings.Cut(r.Release, " (")
+		return r
+	}
+	d := known[i]
+	if r.Family = d.family; r.Family == "" {
+		r.Family = databaseFamily(files)
+	}
+	release, series := d.number(r, files)
+	r.Name, r.Release = d.name, cmp.Or(release, r.Release)
+	if series != "" && r.Family != "" {
+		r.Series, r.Supported = series, true
+	}
+	return r
+}
+
+// declaredFamily is the family of the systems that this one says it is like.
+func declaredFamily(r Release) Family {
+	for id := range strings.FieldsSeq(r.IDLike + " " + r.ID) {
+		for _, d := range distros() {
+			if strings.EqualFold(d.id, id) && d.family != "" {
+				return d.family
+			}
+		}
+	}
+	return ""
+}
+
+// databaseFamily tells the family by the package database. dpkg's comes first,
+// because it stays empty when dpkg is a guest on the system, and rpm's does not.
+func databaseFamily(files *tree) Family {
+	if files.hasContent("var/lib/dpkg/status") {
+		return Debian
+	}
+	for _, dir := range []string{"var/lib/rpm/", "usr/lib/sysimage/rpm/"} {
+		for _, name := range []string{"Packages", "Packages.db", "rpmdb.sqlite"} {
+			if files.hasContent(dir + name) {
+				return RPM
+			}
+		}
+	}
+	return ""
+}

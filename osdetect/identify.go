@@ -1,0 +1,127 @@
+package osdetect
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// identify reads what the system says of itself, from the most telling file that it has.
+func identify(files *tree) (Release, bool) {
+	for _, source := range []func(*tree) Release{fromOSRelease, fromBanners, fromLSB, fromDebianVersion} {
+		if release := source(files); release.ID != "" {
+			return release, true
+		}
+	}
+	return Release{}, false
+}
+
+func fromOSRelease(files *tree) Release {
+	for _, name := range []string{"etc/os-release", "usr/lib/os-release"} {
+		values := assignments(files.text(name))
+		if values["ID"] == "" && values["NAME"] == "" {
+			continue
+		}
+		id := cmp.Or(values["ID"], "linux") // the default that os-release(5) gives
+		return Release{
+			ID:        id,
+			Name:      cmp.Or(values["NAME"], id),
+			Release:   values["VERSION_ID"],
+			VersionID: values["VERSION_ID"],
+			Version:   values["VERSION"],
+			IDLike:    values["ID_LIKE"],
+			Platform:  values["PLATFORM_ID"],
+			Codename:  values["VERSION_CODENAME"],
+		}
+	}
+	return Release{}
+}
+
+// fromBanners reads the one-line *-release files. A distribution's own file comes before
+// those that rebuilds keep for compatibility: on Oracle Linux, redhat-release names Red Hat.
+func fromBanners(files *tree) Release {
+	shared := []string{"system-release", "centos-release", "redhat-release"}
+	var own []string
+	for _, entry := range files.list("etc") {
+		name := entry.Name()
+		if strings.HasSuffix(name, "-release") && !entry.IsDir() && !slices.Contains(shared, name) {
+			own = append(own, name)
+		}
+	}
+	for _, name := range append(own, shared...) {
+		if release := parseBanner(files.text("etc/" + name)); release.ID != "" {
+			return release
+		}
+	}
+	return Release{}
+}
+
+// parseBanner reads "CentOS Linux release 7.8.2003 (Core)".
+func parseBanner(text string) Release {
+	for line := range strings.Lines(text) {
+		name, rest, found := strings.Cut(strings.TrimSpace(line), " release ")
+		if !found || strings.HasPrefix(name, "#") || strings.Contains(name, "=") {
+			continue
+		}
+		rest = strings.TrimSpace(rest)
+		if number, _, _ := strings.Cut(rest, " "); numeric(strings.TrimPrefix(number, "V")) != "" {
+			return Release{ID: idOf(name), Name: name, Release: rest}
+		}
+	}
+	return Release{}
+}
+
+func fromLSB(files *tree) Release {
+	values := assignments(files.text("etc/lsb-release"))
+	name := values["DISTRIB_ID"]
+	return Release{ID: idOf(name), Name: name, Release: values["DISTRIB_RELEASE"]}
+}
+
+func fromDebianVersion(files *tree) Release {
+	if version := debianVersion(files); version != "" {
+		return Release{ID: "debian", Name: "Debian", Release: version}
+	}
+	return Release{}
+}
+
+func debianVersion(files *tree) string {
+	for line := range strings.Lines(files.text("etc/debian_version")) {
+		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+			return line
+		}
+	}
+	return ""
+}
+
+// assignments reads the shell variables of os-release and lsb-release.
+func assignments(text string) map[string]string {
+	values := map[string]string{}
+	for line := range strings.Lines(text) {
+		if key, value, found := strings.Cut(line, "="); found {
+			values[strings.TrimSpace(key)] = unquote(strings.TrimSpace(value))
+		}
+	}
+	return values
+}
+
+// unquote takes off quotes, escapes and a trailing comment as a shell would, but keeps bare spaces.
+func unquote(value string) string {
+	var out []byte
+	var quote byte
+	for i := 0; i < len(value); i++ {
+		switch c := value[i]; {
+		case c == '\\' && i+1 < len(value) && (quote == 0 || quote == '"' && strings.Contains("\"\\$`", value[i+1:i+2])):
+			i++
+			out = append(out, value[i])
+		case quote != 0 && c == quote:
+			quote = 0
+		case quote == 0 && (c == '"' || c == '\''):
+			quote = c
+		case quote == 0 && c == '#' && i > 0 && (value[i-1] == ' ' || value[i-1] == '\t'):
+			return strings.TrimSpace(string(out))
+		default:
+			out = append(out, c)
+		}
+	}
+	return strings.TrimSpace(string(out))
+}
