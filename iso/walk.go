@@ -1,0 +1,269 @@
+package iso
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/gapready/gapready/internal/words"
+)
+
+// Limits. A RHEL DVD has about 10,000 entries, and a mirror of all of Debian for one machine about 100,000.
+const (
+	maxEntries     = 1_000_000
+	maxDepth       = 64
+	maxFolderBytes = 512 << 20
+	// These three are the kernel's.
+	maxNameLength    = 255
+	maxLinkLength    = 4096
+	maxContinuations = 32
+)
+
+// defaultPermissions are those that Linux shows without Rock Ridge.
+const defaultPermissions = 0o555
+
+// walker reads every folder of an image.
+type walker struct {
+	data            io.ReaderAt
+	size, blockSize int64
+	naming          Naming
+	// skip is how many bytes come before Rock Ridge in each record.
+	skip int
+
+	// budget is how many more bytes of folders may be read. It stops folders that overlap.
+	budget  int64
+	entries int
+	seen    map[int64]struct{}
+	// trail holds the names that lead to the folder being read.
+	trail []string
+
+	folders, continuations window
+	rock                   rockRidge
+	scratch                []node
+}
+
+func newWalker(data io.ReaderAt, size, blockSize int64) *walker {
+	return &walker{data: data, size: size, blockSize: blockSize, budget: min(2*size, maxFolderBytes), seen: map[int64]struct{}{}}
+}
+
+// chooseTree picks the names that Linux would, and returns their top folder.
+func (w *walker) chooseTree(v volumes) (extent, error) {
+	self, err := w.selfRecord(v.primary.root.offset)
+	if err != nil {
+		return extent{}, err
+	}
+	const xaLength = 14 // CD-ROM XA puts its own data first
+	for _, skip := range []int{0, xaLength} {
+		if area := self.systemUse(skip); len(area) >= 7 && string(area[:2]) == "SP" && string(area[4:6]) == "\xbe\xef" {
+			w.naming, w.skip = RockRidge, int(area[6])
+			return v.primary.root, nil
+		}
+	}
+	if v.joliet != nil {
+		w.naming, w.blockSize = Joliet, v.joliet.blockSize
+		return v.joliet.root, nil
+	}
+	w.naming = Plain
+	return v.primary.root, nil
+}
+
+// selfRecord reads the "." of the folder at offset.
+func (w *walker) selfRecord(offset int64) (record, error) {
+	data, err := w.read(&w.continuations, extent{offset, 255})
+	if err != nil {
+		return nil, err
+	}
+	self := record(data[:data[0]])
+	if !self.valid() || !self.isSelf() {
+		return nil, w.notFolder()
+	}
+	return self, nil
+}
+
+func (w *walker) walk(folder *node) error {
+	if len(w.trail) > maxDepth {
+		return fmt.Errorf("%w: its folders are more than %d deep", ErrTooLarge, maxDepth)
+	}
+	if _, again := w.seen[folder.offset]; again {
+		return corrupt("folder %s is also somewhere else in it", w.path(""))
+	}
+	w.seen[folder.offset] = struct{}{}
+	if err := w.list(folder); err != nil {
+		return err
+	}
+	// Writers lay folders out in the order of their records, so this order reads the image forwards.
+	for i := range folder.children {
+		if child := &folder.children[i]; child.IsDir() {
+			w.trail = append(w.trail, child.name)
+			if err := w.walk(child); err != nil {
+				return err
+			}
+			w.trail = w.trail[:len(w.trail)-1]
+		}
+	}
+	// Of two entries with one name, Linux opens the first.
+	slices.SortStableFunc(folder.children, func(a, b node) int { return strings.Compare(a.name, b.name) })
+	folder.children = slices.CompactFunc(folder.children, func(a, b node) bool { return a.name == b.name })
+	return nil
+}
+
+// list reads the entries of one folder.
+func (w *walker) list(folder *node) error {
+	w.scratch = w.scratch[:0]
+	var parts []extent // of a file whose last record is yet to come
+	err := w.eachRecord(extent{folder.offset, folder.size}, func(r record, at int64) error {
+		if r.isSelf() || r.isParent() || r.has(flagAssociated) {
+			return nil
+		}
+		if w.entries++; w.entries > maxEntries {
+			return fmt.Errorf("%w: it has more than %d entries", ErrTooLarge, maxEntries)
+		}
+		if r.has(flagContinued) {
+			parts = append(parts, r.extent(w.blockSize))
+			return nil
+		}
+		earlier := parts
+		parts = nil
+		return w.add(r, at, earlier)
+	})
+	if err == nil && parts != nil {
+		return corrupt("the last part of a file in %s is missing", w.path(""))
+	}
+	folder.children = slices.Clone(w.scratch)
+	return err
+}
+
+func (w *walker) eachRecord(folder extent, visit func(r record, at int64) error) error {
+	if folder.size == 0 {
+		return w.notFolder()
+	}
+	for done := int64(0); done < folder.size; done += sectorSize {
+		sector, err := w.read(&w.folders, extent{folder.offset + done, min(sectorSize, folder.size-done)})
+		if err != nil {
+			return err
+		}
+		// A folder that was overwritten with zeros must not pass for an empty one.
+		if done == 0 && (!record(sector).valid() || sector[0] == 0 || !record(sector).isSelf()) {
+			return w.notFolder()
+		}
+		for at := 0; at < len(sector) && sector[at] != 0; at += int(sector[at]) {
+			end := at + int(sector[at])
+			if end > len(sector) || !record(sector[at:end]).valid() {
+				return corrupt("folder %s has a broken entry", w.path(""))
+			}
+			if err := visit(sector[at:end], folder.offset+done+int64(at)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// add makes the entry for a record, which may be the last of a file in several parts.
+func (w *walker) add(r record, at int64, earlier []extent) error {
+	own := r.extent(w.blockSize)
+	entry := node{offset: own.offset, size: own.size, recordAt: at, mode: defaultPermissions, modified: r.stamp()}
+	if r.has(flagFolder) {
+		entry.mode |= fs.ModeDir
+	}
+	if w.naming == RockRidge {
+		if err := w.readRockRidge(r); err != nil || w.rock.moved {
+			return err
+		}
+	}
+	var err error
+	if entry.name, err = w.entryName(r); err != nil {
+		return err
+	}
+	if w.naming == RockRidge {
+		if err := w.applyRockRidge(&entry); err != nil {
+			return err
+		}
+	}
+	if entry.mode.IsRegular() {
+		if r.interleaved() {
+			return corrupt("%s is interleaved", w.path(entry.name))
+		}
+		if err := w.place(&entry, earlier); err != nil {
+			return err
+		}
+	}
+	w.scratch = append(w.scratch, entry)
+	return nil
+}
+
+func (w *walker) entryName(r record) (string, error) {
+	name := w.rock.name
+	switch {
+	case w.naming == Joliet:
+		name = jolietName(name[:0], r.name())
+	case w.naming == Plain || len(name) == 0:
+		name = plainName(name[:0], r.name())
+	case len(name) > maxNameLength:
+		return "", corrupt("a name in %s is longer than %d bytes", w.path(""), maxNameLength)
+	}
+	w.rock.name = name
+	if len(name) == 0 || string(name) == "." || string(name) == ".." || bytes.IndexByte(name, '/') >= 0 || bytes.IndexByte(name, 0) >= 0 {
+		return "", corrupt("%q in %s cannot be the name of a file", name, w.path(""))
+	}
+	return string(name), nil
+}
+
+func (w *walker) applyRockRidge(entry *node) error {
+	rock := &w.rock
+	entry.modified = rock.modified
+	if rock.hasMode {
+		entry.mode = rock.mode
+	}
+	switch {
+	case rock.compressed:
+		return fmt.Errorf("%w (%s is one)", ErrZisofs, w.path(entry.name))
+	case rock.movedTo != 0:
+		self, err := w.selfRecord(rock.movedTo * w.blockSize)
+		if err != nil {
+			return err
+		}
+		entry.mode = fs.ModeDir | entry.mode.Perm()
+		entry.offset, entry.size = rock.movedTo*w.blockSize, self.extent(w.blockSize).size
+	case entry.mode.Type() == fs.ModeSymlink:
+		if len(rock.link) == 0 || len(rock.link) > maxLinkLength || bytes.IndexByte(rock.link, 0) >= 0 {
+			return corrupt("link %s has no usable target", w.path(entry.name))
+		}
+		entry.rare, entry.size = &rare{link: string(rock.link)}, int64(len(rock.link))
+	}
+	return nil
+}
+
+// place checks that a file lies within the image, and joins its parts.
+func (w *walker) place(entry *node, earlier []extent) error {
+	last := extent{entry.offset, entry.size}
+	parts := []extent{last}
+	if earlier != nil {
+		entry.rare = &rare{parts: append(earlier, last)}
+		parts = entry.rare.parts
+	}
+	entry.size = 0
+	for _, part := range parts {
+		if end := part.offset + part.size; part.size > 0 && end > w.size {
+			return fmt.Errorf("%w: it has %d bytes, and %s ends at byte %d", ErrTruncated, w.size, w.path(entry.name), end)
+		}
+		entry.size += part.size
+	}
+	if entry.size > w.size {
+		return corrupt("%s is larger than the image", w.path(entry.name))
+	}
+	return nil
+}
+
+func (w *walker) notFolder() error {
+	return corrupt("a list of files is not where it should be, in %s", w.path(""))
+}
+
+// path names an entry of the folder being read, for a message.
+func (w *walker) path(name string) string {
+	return words.Printable(path.Join("/", path.Join(w.trail...), name))
+}
