@@ -1,0 +1,140 @@
+package manifests
+
+import (
+	"cmp"
+	"embed"
+	"fmt"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gapready/gapready/internal/strictyaml"
+	"github.com/gapready/gapready/internal/words"
+	"github.com/gapready/gapready/osdetect"
+)
+
+// schema is the newest manifest format that Parse reads.
+const schema = 1
+
+//go:embed installers/*.yaml
+var installers embed.FS
+
+// Builtin returns the manifests that come with gapready, by name.
+func Builtin() []*Manifest {
+	entries, err := installers.ReadDir("installers")
+	mustBeEmbedded(err)
+	var all []*Manifest
+	for _, entry := range entries {
+		data, err := installers.ReadFile("installers/" + entry.Name())
+		mustBeEmbedded(err)
+		manifest, err := Parse(entry.Name(), data)
+		mustBeEmbedded(err)
+		all = append(all, manifest)
+	}
+	return all
+}
+
+// mustBeEmbedded guards files that are part of the binary, where an error is a fault in the build.
+func mustBeEmbedded(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+// Parse reads a manifest. An error starts with the file name, the line and the key.
+func Parse(file string, data []byte) (*Manifest, error) {
+	var manifest Manifest
+	if err := strictyaml.Decode(file, data, &manifest, checks()); err != nil {
+		return nil, err
+	}
+	manifest.Title = cmp.Or(manifest.Title, manifest.Name)
+	return &manifest, nil
+}
+
+var (
+	namePattern    = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]*$`)
+	packagePattern = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._+:()/-]*$`)
+)
+
+func checks() strictyaml.Checks {
+	return strictyaml.Checks{
+		"schema":         checkSchema,
+		"name":           matching(namePattern, "a name of letters, digits, dots and dashes"),
+		"package":        matching(packagePattern, "one package name"),
+		"line":           checkLine,
+		"sources":        oneOf("used", "replaced"),
+		"basis":          oneOf("source", "logs", "inferred"),
+		"family":         oneOf(string(osdetect.RPM), string(osdetect.Debian)),
+		"arch":           checkArch,
+		"bundle-path":    checkBundlePath,
+		"bundle-pattern": checkBundlePattern,
+		"node-path":      checkNodePath,
+		"template":       checkTemplate,
+	}
+}
+
+func checkSchema(value string) error {
+	if number, err := strconv.Atoi(value); err == nil && number > schema {
+		return fmt.Errorf("schema %d needs a newer gapready; this one reads schema %d", number, schema)
+	}
+	return oneOf(strconv.Itoa(schema))(value)
+}
+
+func matching(pattern *regexp.Regexp, expected string) func(string) error {
+	return func(value string) error {
+		if !pattern.MatchString(value) {
+			return fmt.Errorf("expected %s, found %q", expected, value)
+		}
+		return nil
+	}
+}
+
+func oneOf(allowed ...string) func(string) error {
+	return func(value string) error {
+		if !slices.Contains(allowed, value) {
+			return fmt.Errorf("expected %s, found %q", strings.Join(allowed, " or "), value)
+		}
+		return nil
+	}
+}
+
+func checkLine(value string) error {
+	if value == "" || words.Printable(value) != value {
+		return fmt.Errorf("expected one line of text, found %q", value)
+	}
+	return nil
+}
+
+func checkArch(value string) error {
+	if _, known := osdetect.Arch(value); !known {
+		return fmt.Errorf("expected an arch such as amd64 or arm64, found %q", value)
+	}
+	return nil
+}
+
+func checkBundlePath(value string) error {
+	if !fs.ValidPath(strings.TrimSuffix(strings.TrimPrefix(value, "./"), "/")) {
+		return fmt.Errorf("expected a relative path that stays inside the bundle, found %q", value)
+	}
+	if strings.Contains(value, `\`) {
+		return fmt.Errorf("expected / between folders, found %q", value)
+	}
+	return checkLine(value)
+}
+
+func checkBundlePattern(value string) error {
+	if _, err := path.Match(value, ""); err != nil {
+		return fmt.Errorf("%w: %q", err, value)
+	}
+	return checkBundlePath(value)
+}
+
+func checkNodePath(value string) error {
+	if !path.IsAbs(value) || path.Clean(value) != value || value == "/" {
+		return fmt.Errorf("expected an absolute path below /, found %q", value)
+	}
+	return checkLine(value)
+}
