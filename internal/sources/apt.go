@@ -20,8 +20,11 @@ func parseList(file *File, lines []string) {
 			file.flawed(textfile.FlawSyntax, i+1)
 			continue
 		}
-		// apt decodes the address as it splits the line, and once more when it opens the file.
-		file.addApt(i+1, words[:1], []string{unescape(words[1])}, words[2:3], words[3:])
+		// apt decodes each word as it splits the line, and the address once more when it opens a file.
+		for j, word := range words {
+			words[j] = unescape(word)
+		}
+		file.addApt(i+1, words[:1], words[1:2], words[2:3], words[3:])
 	}
 }
 

@@ -32,8 +32,7 @@ func Locate(address string) (Location, bool) {
 	switch rest, hasHost := strings.CutPrefix(rest, "//"); {
 	case location.Scheme == "file" || location.Scheme == "copy":
 		location.Scheme = "file"
-		rest, _, _ = strings.Cut(strings.TrimPrefix(rest, "localhost/"), "?")
-		location.Path = path.Clean("/" + unescape(rest))
+		location.Path = path.Clean("/" + unescape(strings.TrimPrefix(rest, "localhost/")))
 	case hasHost && location.Scheme != "cdrom":
 		location.Host = host(rest)
 	}

@@ -52,14 +52,11 @@ func Replace(data []byte, edits map[int][]string) []byte {
 	number, usualEnd := 0, lineEnd(data)
 	for line := range strings.Lines(text) {
 		number++
-		replacement, edited := edits[number]
-		if !edited {
-			out = append(out, line...)
-			continue
+		if replacement, edited := edits[number]; edited {
+			_, end := cutEnd(line)
+			line = strings.Join(replacement, usualEnd) + end
 		}
-		if _, end := cutEnd(line); len(replacement) > 0 {
-			out = append(out, strings.Join(replacement, usualEnd)+end...)
-		}
+		out = append(out, line...)
 	}
 	return out
 }
