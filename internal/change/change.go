@@ -41,18 +41,50 @@ const (
 	Dir     Type = "dir"
 	Mounted Type = "mount"
 	Object  Type = "object"
+	Special Type = "special"
 )
 
 // State is what stands at a path, before or after a change.
+// The constructors below set Type, Target, Content and Mode. The rest is filled in from the disk.
 type State struct {
-	Type    Type        `json:"type"`
+	Type Type `json:"type"`
+	// Target is the text of a link, an image, the destination of a move or the identity of a cluster.
 	Target  string      `json:"target,omitempty"`
 	Content []byte      `json:"content,omitempty"`
 	Mode    fs.FileMode `json:"mode,omitempty"`
+	// Owner is "uid:gid". While it is empty, neither owner nor mode is known.
+	Owner  string `json:"owner,omitempty"`
+	Size   int64  `json:"size,omitempty"`
+	SHA256 string `json:"sha256,omitempty"`
+	// Xattrs hold the SELinux label and the access list. They are kept, but not compared.
+	Xattrs map[string][]byte `json:"xattrs,omitempty"`
+	// Tree is everything in a folder that was extracted or moved, by relative path.
+	Tree  map[string]State `json:"tree,omitempty"`
+	Mount *MountState      `json:"mount,omitempty"`
+}
+
+// MountState is what it takes to put a mount back.
+type MountState struct {
+	Type      string   `json:"type"`
+	Options   []string `json:"options,omitempty"`
+	FSOptions []string `json:"fsOptions,omitempty"`
+	// Lost says why the mount cannot be made again.
+	Lost string `json:"lost,omitempty"`
+	// Below names the mounts under this one at the same path.
+	Below []string `json:"below,omitempty"`
+}
+
+// Step is a change and what became of it.
+type Step struct {
+	Change  Change
+	Outcome Outcome
+	// Note says why undo had nothing to do, or did nothing.
+	Note string
 }
 
 // Change takes one path from one state to another.
-// Path is absolute, on this machine, with the links among its parents resolved.
+// Path is absolute, on this machine, with the links among its parents resolved. Prepare refuses any other,
+// because a link in a node's tree can lead out of that tree.
 type Change struct {
 	Kind   Kind   `json:"kind"`
 	Path   string `json:"path"`

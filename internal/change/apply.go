@@ -1,0 +1,151 @@
+package change
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/gapready/gapready/internal/rootfs"
+)
+
+// ErrInterrupted is the cause when a run stops because its context ended.
+var ErrInterrupted = errors.New("interrupted")
+
+// Apply prepares a plan, records it as a run of that command, and makes its changes in order.
+//
+// A run is all or nothing. When a change fails or the context ends, the changes before it are taken back and
+// the run leaves no record. Only if that fails too, or the process dies, is the rest left for Undo.
+// The steps tell what became of each change, also beside an error. A plan with nothing to do records nothing.
+func (j *Journal) Apply(ctx context.Context, command string, plan []Change) ([]Step, error) {
+	plan, err := Prepare(plan)
+	if err != nil || len(plan) == 0 {
+		return nil, err
+	}
+	steps := make([]Step, len(plan))
+	for i, c := range plan {
+		steps[i] = Step{Change: c, Outcome: Planned}
+	}
+	r := run{entry: &entry{command: command, time: time.Now().UTC().Truncate(time.Second), changes: plan, reached: 1}, progress: j.Progress}
+	if r.cluster, err = connectFor(ctx, plan, j.Connect); err != nil {
+		return steps, err
+	}
+	numbers, err := runNumbers(j.dir)
+	if err != nil {
+		return steps, err
+	}
+	r.path = entryPath(j.dir, slices.Max(append(numbers, 0))+1)
+	if err := r.save(); err != nil {
+		return steps, errors.Join(failure("start", err), rootfs.Remove(r.path))
+	}
+	for i := range plan {
+		if err := r.apply(ctx, i); err != nil {
+			steps[i].Outcome = Failed
+			return steps, r.rollBack(context.WithoutCancel(ctx), steps, i, err)
+		}
+		steps[i].Outcome = Applied
+	}
+	return steps, nil
+}
+
+// run is an entry, with what it takes to make its changes or take them back.
+type run struct {
+	*entry
+	cluster  Cluster
+	progress func(image string, done, total int64)
+}
+
+func (r *run) apply(ctx context.Context, i int) error {
+	c := &r.changes[i]
+	err := ErrInterrupted
+	if ctx.Err() == nil {
+		err = r.reach(i + 1)
+	}
+	if err == nil {
+		err = r.make(ctx, c)
+	}
+	if err != nil {
+		return failure(c.String(), err)
+	}
+	return nil
+}
+
+func (r *run) make(ctx context.Context, c *Change) error {
+	switch c.Kind {
+	case KindMove:
+		return r.move(ctx, c)
+	case KindMount:
+		return mountImage(c.Path, c.After.Target, readOnlyISO())
+	case KindUnmount:
+		return unmount(c.Path)
+	case KindDelete:
+		return deleteObject(ctx, r.cluster, *c)
+	}
+	return replace(ctx, c.Path, c.Before, func(temp string) error { return r.stage(ctx, temp, c) })
+}
+
+// stage builds the new state under its temporary name, and corrects the record before that state takes effect.
+// The hashes of extracted files are known only now, and NFS and CIFS choose owners and modes themselves.
+func (r *run) stage(ctx context.Context, temp string, c *Change) (err error) {
+	if c.Kind == KindExtract {
+		c.After.Tree, err = extract(ctx, c.After.Target, temp, r.progress)
+	} else {
+		err = build(temp, c.After, c.Before.Type != Absent)
+	}
+	if err != nil {
+		return err
+	}
+	made, err := stat(temp)
+	if err != nil || same(made, c.After) && c.Kind != KindExtract {
+		return err
+	}
+	c.After.Mode, c.After.Owner = made.Mode, made.Owner
+	return r.save()
+}
+
+// movedHashLimit spares reading a whole image that is only renamed. Moving it back can destroy nothing.
+const movedHashLimit = 1 << 20
+
+// move records what it moves at the last moment, since a mount may have covered it until now.
+func (r *run) move(ctx context.Context, c *Change) error {
+	found, err := new(view).observeTree(ctx, c.Path, movedHashLimit)
+	if err != nil {
+		return err
+	}
+	if !same(c.Before, found) {
+		return conflict(c.Path, c.Before, found)
+	}
+	c.Before = found
+	if err := r.save(); err != nil {
+		return err
+	}
+	return rootfs.Move(c.Path, c.After.Target)
+}
+
+// rollBack takes back a run whose change at that index failed, and says in the error how far it came.
+func (r *run) rollBack(ctx context.Context, steps []Step, failed int, cause error) error {
+	verdicts, err := r.classify(ctx, nil)
+	if err == nil {
+		if r.reached > failed && verdicts[failed].conflict != nil {
+			verdicts[failed] = verdict{} // what is in the way is why it failed, and is not ours
+		}
+		err = conflictsIn(verdicts)
+	}
+	if err == nil {
+		err = r.takeBack(ctx, verdicts)
+	}
+	lost := false
+	for i := r.reached; i < failed; i++ {
+		steps[i].Outcome, steps[i].Note = verdicts[i].outcome(Undone), verdicts[i].note
+		lost = lost || steps[i].Outcome != Undone
+	}
+	if err != nil {
+		return fmt.Errorf("%w; taking the run back failed too (%w); `gapready undo` will finish that", cause, err)
+	}
+	_ = rootfs.Remove(r.path) // an entry that reached nothing is harmless
+	if lost {
+		return fmt.Errorf("%w; the run was taken back, except for a mount that cannot be made again", cause)
+	}
+	return fmt.Errorf("%w; nothing was changed", cause)
+}

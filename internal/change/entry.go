@@ -1,0 +1,206 @@
+package change
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/gapready/gapready/internal/rootfs"
+	"github.com/gapready/gapready/internal/textfile"
+	"github.com/gapready/gapready/internal/words"
+)
+
+const (
+	schema = 1
+	// maxEntrySize bounds one journal file. An extracted DVD takes 200 bytes for each of its files.
+	maxEntrySize = 256 << 20
+	// reachedDigits is fixed, so that the count can be overwritten in place: undo must work on a full disk.
+	reachedDigits = 8
+)
+
+// ErrBadJournal is the cause when a journal file is damaged, or was written by a later version.
+var ErrBadJournal = errors.New("cannot use the journal file")
+
+// entry is the record of one run.
+type entry struct {
+	path    string
+	command string
+	time    time.Time
+	changes []Change
+	// reached counts the changes that may be in effect. All but the last of them are; the last is in doubt.
+	reached int
+	// reachedAt is where in the file that count is.
+	reachedAt int
+}
+
+// stored is an entry as its file holds it.
+type stored struct {
+	Schema  int       `json:"schema"`
+	Reached string    `json:"reached"`
+	Command string    `json:"command"`
+	Time    time.Time `json:"time"`
+	Changes []Change  `json:"changes"`
+}
+
+func formatReached(n int) string { return fmt.Sprintf("%0*d", reachedDigits, n) }
+
+func (e *entry) encode() ([]byte, error) {
+	file := stored{schema, formatReached(e.reached), e.command, e.time, nil}
+	for _, c := range e.changes {
+		file.Changes = append(file.Changes, c.recoded(escape))
+	}
+	data, err := json.MarshalIndent(file, "", " ")
+	if len(data) >= maxEntrySize {
+		return nil, fmt.Errorf("%w: the limit is %s", textfile.ErrTooLarge, words.Size(maxEntrySize))
+	}
+	return append(data, '\n'), err
+}
+
+// save writes the whole entry, atomically.
+func (e *entry) save() error {
+	data, err := e.encode()
+	if err == nil {
+		err = rootfs.WriteFile(e.path, data, 0o600)
+	}
+	if err != nil {
+		return e.unwritable(err)
+	}
+	e.reachedAt = findReached(data)
+	return nil
+}
+
+// reach records a new count. It lies within the file's first sector, so the write is atomic.
+func (e *entry) reach(n int) error {
+	if n == e.reached {
+		return nil
+	}
+	file, err := os.OpenFile(e.path, os.O_WRONLY, 0)
+	if err == nil {
+		defer file.Close()
+		if _, err = file.WriteAt([]byte(formatReached(n)), int64(e.reachedAt)); err == nil {
+			e.reached = n
+			err = file.Sync()
+		}
+	}
+	if err != nil {
+		return e.unwritable(err)
+	}
+	return nil
+}
+
+func (e *entry) unwritable(err error) error {
+	return fmt.Errorf("cannot write the journal file %s: %w", e.path, words.Cause(err))
+}
+
+// findReached returns the offset of the count, or -1.
+func findReached(data []byte) int {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	_, err := decoder.Token()
+	for err == nil && decoder.More() {
+		var value json.RawMessage
+		key, _ := decoder.Token()
+		if err = decoder.Decode(&value); key == "reached" && len(value) == reachedDigits+len(`""`) {
+			return int(decoder.InputOffset()) - len(value) + 1
+		}
+	}
+	return -1
+}
+
+func load(path string) (*entry, error) {
+	file, err := rootfs.Open(path)
+	if err != nil {
+		return nil, failure("read the journal file "+path, err)
+	}
+	defer file.Close()
+	data, err := textfile.ReadAll(file, maxEntrySize)
+	if err != nil {
+		return nil, fmt.Errorf("%w %s: %w", ErrBadJournal, path, words.Cause(err))
+	}
+	e, err := decode(data)
+	if err != nil {
+		return nil, fmt.Errorf("%w %s: %w", ErrBadJournal, path, err)
+	}
+	e.path = path
+	return e, nil
+}
+
+func decode(data []byte) (*entry, error) {
+	var file stored
+	// A later schema may give a field another type, and Unmarshal then still fills in the rest.
+	err := json.Unmarshal(data, &file)
+	if file.Schema > schema {
+		return nil, fmt.Errorf("it has schema %d and this gapready reads up to %d; use the version that wrote it", file.Schema, schema)
+	}
+	var e *entry
+	if err == nil {
+		e, err = file.entry(data)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("it is damaged: %w", err)
+	}
+	return e, nil
+}
+
+func (s stored) entry(data []byte) (*entry, error) {
+	if s.Schema != schema {
+		return nil, errors.New("it has no schema number")
+	}
+	reached, err := strconv.Atoi(s.Reached)
+	at := findReached(data)
+	if err != nil || reached < 0 || reached > len(s.Changes) || at < 0 || string(data[at:at+reachedDigits]) != s.Reached {
+		return nil, fmt.Errorf("it has %s but says that %q were reached", words.Count(len(s.Changes), "change"), s.Reached)
+	}
+	e := &entry{command: s.Command, time: s.Time, reached: reached, reachedAt: at}
+	for _, c := range s.Changes {
+		c = c.recoded(func(text string) string {
+			name, bad := strconv.Unquote(`"` + text + `"`)
+			if bad != nil {
+				err = fmt.Errorf("the name %q is badly escaped", text)
+			}
+			return name
+		})
+		if err == nil {
+			err = c.checkPrepared()
+		}
+		if err != nil {
+			return nil, err
+		}
+		e.changes = append(e.changes, c)
+	}
+	return e, nil
+}
+
+// escape keeps the bytes of a name that is not UTF-8, such as one in GBK. JSON alone would replace them.
+func escape(name string) string {
+	quoted := strconv.Quote(name)
+	return quoted[1 : len(quoted)-1]
+}
+
+// recoded returns a copy with every name passed through recode.
+func (c Change) recoded(recode func(string) string) Change {
+	return Change{c.Kind, recode(c.Path), c.Before.recoded(recode), c.After.recoded(recode)}
+}
+
+func (s State) recoded(recode func(string) string) State {
+	s.Target = recode(s.Target)
+	if tree := s.Tree; tree != nil {
+		s.Tree = make(map[string]State, len(tree))
+		for name, state := range tree {
+			s.Tree[recode(name)] = state.recoded(recode)
+		}
+	}
+	if s.Mount != nil {
+		mount := *s.Mount
+		mount.Below = slices.Clone(mount.Below)
+		for i, name := range mount.Below {
+			mount.Below[i] = recode(name)
+		}
+		s.Mount = &mount
+	}
+	return s
+}

@@ -1,0 +1,217 @@
+package change
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/gapready/gapready/internal/words"
+	"github.com/gapready/gapready/iso"
+)
+
+// extractedMode is for every file, whatever the image says: apt's user can read it, and nobody can run it.
+const extractedMode = 0o644
+
+// member is a file, link or folder in an image.
+type member struct {
+	name string
+	State
+}
+
+// members lists a folder of an image, each folder before what it holds. Pipes and devices are left out.
+func members(image fs.FS, dir string) ([]member, error) {
+	entries, err := fs.ReadDir(image, dir)
+	if err != nil {
+		return nil, err
+	}
+	var list []member
+	for _, entry := range entries {
+		if base := entry.Name(); base == "" || base == "." || base == ".." || strings.ContainsAny(base, "/\x00") {
+			return nil, fmt.Errorf("the image holds the name %q, which no file can have", base)
+		}
+		info, err := entry.Info()
+		if err != nil {
+			return nil, err
+		}
+		m := member{name: path.Join(dir, entry.Name())}
+		var inner []member
+		switch info.Mode().Type() {
+		case 0:
+			m.State = State{Type: File, Size: info.Size(), Mode: extractedMode}
+		case fs.ModeDir:
+			m.State = State{Type: Dir, Mode: folderMode}
+			inner, err = members(image, m.name)
+		case fs.ModeSymlink:
+			m.Type = Link
+			m.Target, err = fs.ReadLink(image, m.name)
+		default:
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		list = append(append(list, m), inner...)
+	}
+	return list, nil
+}
+
+func (p *preparation) addExtract(c Change) error {
+	name, onDisk, err := p.findImage(c.After.Target)
+	if err != nil {
+		return err
+	}
+	image, err := iso.Open(onDisk)
+	if err != nil {
+		return err
+	}
+	defer image.Close()
+	list, err := members(image, ".")
+	if err != nil {
+		return err
+	}
+	if err := p.needFolder(filepath.Dir(c.Path)); err != nil {
+		return err
+	}
+	found, err := p.observeTree(context.Background(), c.Path, -1)
+	if err != nil || holdsMembers(found, list) {
+		return err
+	}
+	if found.Type != Absent {
+		return conflict(c.Path, c.Before, found)
+	}
+	if err := p.reserve(filepath.Dir(c.Path), list); err != nil {
+		return err
+	}
+	c.After.Target, c.After.Mode = name, folderMode
+	return p.addNew(c)
+}
+
+func holdsMembers(found State, list []member) bool {
+	listed := State{Type: Dir, Tree: map[string]State{}}
+	for _, m := range list {
+		listed.Tree[m.name] = m.State
+	}
+	return found.Owner != "" && difference("", listed, found) == nil
+}
+
+// reserve refuses a copy that the filesystem has no room for, beside the plan's earlier copies.
+func (p *preparation) reserve(dir string, list []member) error {
+	var info unix.Stat_t
+	for unix.Stat(dir, &info) != nil && dir != "/" {
+		dir = filepath.Dir(dir)
+	}
+	var disk unix.Statfs_t
+	if err := unix.Statfs(dir, &disk); err != nil {
+		return err
+	}
+	block := max(disk.Frsize, 1)
+	for _, m := range list {
+		p.reserved[info.Dev] += max((m.Size+block-1)/block, 1) * block
+	}
+	// A filesystem without limits reports no blocks or no inodes at all.
+	if need, free := p.reserved[info.Dev], int64(disk.Bavail)*block; disk.Blocks > 0 && need > free {
+		return fmt.Errorf("not enough free space: it needs %s, and %s has %s", words.Size(need), dir, words.Size(free))
+	}
+	if disk.Files > 0 && uint64(len(list)) >= disk.Ffree {
+		return fmt.Errorf("not enough free space: it needs %s, and %s has %d", words.Count(len(list)+1, "inode"), dir, disk.Ffree)
+	}
+	return nil
+}
+
+// extract copies an image to a new folder, and returns what that holds.
+func extract(ctx context.Context, name, dir string, progress func(string, int64, int64)) (map[string]State, error) {
+	image, err := iso.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer image.Close()
+	return copyTree(ctx, image, dir, func(done, total int64) {
+		if progress != nil {
+			progress(name, done, total)
+		}
+	})
+}
+
+// copyTree never writes through a link: each name is made anew, in a folder that it has just made
+// and that nobody else can enter. So a name that an image holds twice is an error.
+func copyTree(ctx context.Context, image fs.FS, dir string, progress func(done, total int64)) (map[string]State, error) {
+	list, err := members(image, ".")
+	if err != nil {
+		return nil, err
+	}
+	meter := &meter{report: progress}
+	for _, m := range list {
+		meter.total += m.Size
+	}
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return nil, err
+	}
+	tree := make(map[string]State, len(list))
+	for _, m := range list {
+		if tree[m.name], err = copyMember(ctx, image, m, filepath.Join(dir, m.name), meter); err != nil {
+			return nil, fmt.Errorf("at %s: %w", m.name, words.Cause(err))
+		}
+	}
+	folder, err := os.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
+	if err := folder.Chmod(folderMode); err != nil {
+		return nil, err
+	}
+	return tree, unix.Syncfs(int(folder.Fd())) // one sync, not one for each of a DVD's files
+}
+
+func copyMember(ctx context.Context, image fs.FS, m member, to string, meter *meter) (State, error) {
+	if m.Type != File {
+		if err := build(to, m.State, false); err != nil {
+			return State{}, err
+		}
+		return stat(to)
+	}
+	source, err := image.Open(m.name)
+	if err != nil {
+		return State{}, err
+	}
+	defer source.Close()
+	file, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return State{}, err
+	}
+	sum, err := copyHashing(ctx, io.MultiWriter(file, meter), source)
+	if err == nil {
+		err = file.Chmod(m.Mode)
+	}
+	if closeErr := file.Close(); err == nil {
+		err = closeErr
+	}
+	if err != nil {
+		return State{}, err
+	}
+	made, err := stat(to)
+	if made.SHA256 = sum; err == nil && made.Size != m.Size {
+		err = errors.New("the image ends before this file does")
+	}
+	return made, err
+}
+
+// meter counts the bytes that pass.
+type meter struct {
+	done, total int64
+	report      func(done, total int64)
+}
+
+func (m *meter) Write(data []byte) (int, error) {
+	m.done += int64(len(data))
+	m.report(m.done, m.total)
+	return len(data), nil
+}

@@ -1,0 +1,128 @@
+package change
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/gapready/gapready/internal/mounts"
+	"github.com/gapready/gapready/internal/rootfs"
+	"github.com/gapready/gapready/internal/words"
+)
+
+// ErrLocked is the cause when another run is using the journal.
+var ErrLocked = errors.New("another run is changing this machine")
+
+// Journal is the folder that records every run, held under its lock.
+type Journal struct {
+	// Connect is needed only for a plan that deletes from a cluster.
+	Connect Connect
+	// Progress, if set, hears how many bytes of an image have been copied. Its last call has done equal to total.
+	Progress func(image string, done, total int64)
+
+	dir  string
+	lock *os.File
+}
+
+// DefaultStateDir is where this user's journal is kept.
+func DefaultStateDir() (string, error) {
+	if os.Geteuid() == 0 {
+		return "/var/lib/gapready", nil
+	}
+	if state := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(state) {
+		return filepath.Join(state, "gapready"), nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", fmt.Errorf("cannot find a place for the journal: %w; give --state-dir", err)
+	}
+	return filepath.Join(home, ".local", "state", "gapready"), nil
+}
+
+// Open makes the folder if need be and takes its lock, which ends with Close or with the process.
+func Open(stateDir string) (*Journal, error) {
+	lock, err := takeLock(stateDir)
+	if err != nil {
+		return nil, failure("open the journal in "+stateDir, err)
+	}
+	return &Journal{dir: stateDir, lock: lock}, nil
+}
+
+// Close gives up the lock.
+func (j *Journal) Close() error { return j.lock.Close() }
+
+func takeLock(dir string) (*os.File, error) {
+	if err := makeStateDir(dir, 0o700); err != nil {
+		return nil, err
+	}
+	path, err := filepath.Abs(filepath.Join(dir, "lock"))
+	if err != nil {
+		return nil, err
+	}
+	lock, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|syscall.O_NOFOLLOW, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
+		return lock, nil
+	}
+	lock.Close()
+	if errors.Is(err, syscall.EWOULDBLOCK) {
+		return nil, fmt.Errorf("%w: wait for %s to end", ErrLocked, holdersOr(path, "it"))
+	}
+	return nil, err
+}
+
+// holdersOr names the processes that hold a path, when any can be seen.
+func holdersOr(path, otherwise string) string {
+	var names []string
+	for _, process := range mounts.Holders(path) {
+		names = append(names, process.String())
+	}
+	if names == nil {
+		return otherwise
+	}
+	return words.List(names, 5)
+}
+
+// makeStateDir is os.MkdirAll, but durable: a journal in a folder that a power cut takes away is no journal.
+func makeStateDir(dir string, mode fs.FileMode) error {
+	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	parent := filepath.Dir(filepath.Clean(dir))
+	if err := makeStateDir(parent, folderMode); err != nil {
+		return err
+	}
+	if err := os.Mkdir(dir, mode); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return rootfs.SyncDir(parent)
+}
+
+func entryPath(dir string, number int) string {
+	return filepath.Join(dir, fmt.Sprintf("%06d.json", number))
+}
+
+// runNumbers returns the numbers of the recorded runs, in rising order.
+func runNumbers(dir string) ([]int, error) {
+	files, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, failure("read the journal in "+dir, err)
+	}
+	var numbers []int
+	for _, file := range files {
+		number, err := strconv.Atoi(strings.TrimSuffix(file.Name(), ".json"))
+		if err == nil && number > 0 && entryPath("", number) == file.Name() {
+			numbers = append(numbers, number)
+		}
+	}
+	slices.Sort(numbers)
+	return numbers, nil
+}

@@ -1,0 +1,133 @@
+package change
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/gapready/gapready/internal/mounts"
+)
+
+// nameOf tells the mounts of a stack apart.
+func nameOf(m mounts.Mount) string {
+	switch {
+	case m.Image == "":
+		return m.Source
+	case m.Deleted:
+		return m.Image + " (deleted)"
+	}
+	return m.Image
+}
+
+func namesOf(stack []mounts.Mount) []string {
+	var names []string
+	for _, m := range stack {
+		names = append(names, nameOf(m))
+	}
+	return names
+}
+
+func describeMounts(names ...string) string {
+	if len(names) == 0 {
+		return "no mount"
+	}
+	return "a mount of " + strings.Join(names, ", under one of ")
+}
+
+func (p *preparation) addMount(c Change) (err error) {
+	if c.After.Target, _, err = p.findImage(c.After.Target); err != nil {
+		return err
+	}
+	stack, err := p.stack(c.Path)
+	switch {
+	case err != nil:
+		return err
+	case len(stack) > 0 && nameOf(stack[len(stack)-1]) == c.After.Target:
+		return nil
+	case len(stack) > 0:
+		return &Conflict{c.Path, describeMounts(), describeMounts(namesOf(stack)...)}
+	}
+	if err := p.needFolder(c.Path); err != nil {
+		return err
+	}
+	p.plan = append(p.plan, c)
+	p.setStack(c.Path, []mounts.Mount{{Image: c.After.Target}})
+	return nil
+}
+
+func (p *preparation) addUnmount(c Change) error {
+	if c.Before.Target == "" {
+		return errors.New("only the mount of an image file can be put back")
+	}
+	stack, err := p.stack(c.Path)
+	if err != nil || !slices.ContainsFunc(stack, func(m mounts.Mount) bool { return m.Image == c.Before.Target }) {
+		return err
+	}
+	top, below := stack[len(stack)-1], stack[:len(stack)-1]
+	if top.Image != c.Before.Target {
+		return &Conflict{c.Path, describeMounts(c.Before.Target), describeMounts(namesOf(stack)...)}
+	}
+	c.Before.Mount = &MountState{Type: top.Type, Options: top.Options, FSOptions: top.FSOptions, Below: namesOf(below)}
+	if top.Deleted {
+		c.Before.Mount.Lost = "its image had been deleted or replaced"
+	} else if top.Subfolder != "" {
+		c.Before.Mount.Lost = "it showed only a part of its image"
+	}
+	p.plan = append(p.plan, c)
+	p.setStack(c.Path, below)
+	return nil
+}
+
+func judgeMount(v *view, c Change) (verdict, error) {
+	stack, err := v.stack(c.Path)
+	if err != nil || len(stack) == 0 {
+		return asBefore(), err
+	}
+	if len(stack) > 1 || stack[0].Image != c.After.Target {
+		return verdict{conflict: &Conflict{c.Path, describeMounts(c.After.Target), describeMounts(namesOf(stack)...)}}, nil
+	}
+	// The unmount would fail, after the changes that followed it had been taken back.
+	if holders := holdersOr(c.Path, ""); holders != "" {
+		return verdict{}, busy(holders)
+	}
+	v.setStack(c.Path, nil)
+	return verdict{restore: true}, nil
+}
+
+func judgeUnmount(v *view, c Change) (verdict, error) {
+	former, image := c.Before.Mount, c.Before.Target
+	stack, err := v.stack(c.Path)
+	if err != nil {
+		return verdict{}, err
+	}
+	names := namesOf(stack)
+	if count(names, image) > count(former.Below, image) || slices.Equal(names, append(slices.Clone(former.Below), image+" (deleted)")) {
+		return asBefore(), nil
+	}
+	if lost, err := whyLost(v, c); err != nil || lost != "" {
+		return verdict{stays: true, note: "cannot be mounted again: " + lost}, err
+	}
+	if slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(former.Below, name) }) {
+		return verdict{conflict: &Conflict{c.Path, describeMounts(former.Below...), describeMounts(names...)}}, nil
+	}
+	v.setStack(c.Path, append(stack, mounts.Mount{Image: image}))
+	return verdict{restore: true}, nil
+}
+
+// whyLost says what keeps an unmounted image from being mounted again, if anything does.
+func whyLost(v *view, c Change) (string, error) {
+	if c.Before.Mount.Lost != "" {
+		return c.Before.Mount.Lost, nil
+	}
+	if image, err := v.stat(c.Before.Target); err != nil || image.Type != File {
+		return "its image is gone", err
+	}
+	if folder, err := v.stat(c.Path); err != nil || folder.Type != Dir {
+		return "its folder is gone", err
+	}
+	return "", nil
+}
+
+func count(names []string, name string) int {
+	return len(slices.DeleteFunc(slices.Clone(names), func(other string) bool { return other != name }))
+}

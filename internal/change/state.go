@@ -1,0 +1,115 @@
+package change
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"syscall"
+
+	"github.com/gapready/gapready/internal/rootfs"
+)
+
+const modeBits = fs.ModePerm | fs.ModeSetuid | fs.ModeSetgid | fs.ModeSticky
+
+// observe reads what stands at a path, and hashes it if it is a file of at most hashUpTo bytes.
+func observe(ctx context.Context, path string, hashUpTo int64) (State, error) {
+	state, err := stat(path)
+	if err != nil || state.Type != File || state.Size > hashUpTo {
+		return state, err
+	}
+	file, err := rootfs.Open(path)
+	if err != nil {
+		return state, err
+	}
+	defer file.Close()
+	state.SHA256, err = copyHashing(ctx, io.Discard, file)
+	return state, err
+}
+
+// stat is observe without the hash.
+func stat(path string) (State, error) {
+	info, err := os.Lstat(path)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return State{Type: Absent}, nil
+	}
+	if err != nil {
+		return State{}, err
+	}
+	owner := info.Sys().(*syscall.Stat_t)
+	state := State{Type: Special, Mode: info.Mode() & modeBits, Owner: fmt.Sprintf("%d:%d", owner.Uid, owner.Gid)}
+	switch info.Mode().Type() {
+	case 0:
+		state.Type, state.Size = File, info.Size()
+	case fs.ModeDir:
+		state.Type = Dir
+	case fs.ModeSymlink:
+		state.Type, state.Mode = Link, 0
+		state.Target, err = os.Readlink(path)
+	}
+	return state, err
+}
+
+// copyHashing copies until the end or an interrupt, and returns the SHA-256 of what it copied.
+func copyHashing(ctx context.Context, to io.Writer, from io.Reader) (string, error) {
+	const stretch = 8 << 20
+	hash := sha256.New()
+	for ctx.Err() == nil {
+		n, err := io.Copy(io.MultiWriter(to, hash), io.LimitReader(from, stretch))
+		if err != nil || n < stretch {
+			return hex.EncodeToString(hash.Sum(nil)), err
+		}
+	}
+	return "", ErrInterrupted
+}
+
+// measured adds the size and hash of a file's content.
+func (s State) measured() State {
+	if s.Type == File {
+		sum := sha256.Sum256(s.Content)
+		s.Size, s.SHA256 = int64(len(s.Content)), hex.EncodeToString(sum[:])
+	}
+	return s
+}
+
+// same compares type, link text, content, mode and owner, as far as both states know them. Never times.
+func same(a, b State) bool {
+	switch {
+	case a.Type != b.Type, a.Type == Link && a.Target != b.Target:
+		return false
+	case a.Type == File && (a.Size != b.Size || a.SHA256 != "" && b.SHA256 != "" && a.SHA256 != b.SHA256):
+		return false
+	}
+	return a.Owner == "" || b.Owner == "" || a.Owner == b.Owner && a.Mode == b.Mode
+}
+
+// difference is same for a path with all that it holds. It returns the first thing that differs.
+func difference(path string, expected, found State) *Conflict {
+	if !same(expected, found) {
+		return conflict(path, expected, found)
+	}
+	if found.Type == Dir && found.Owner == "" {
+		return nil // under a mount, where nothing can be seen
+	}
+	names := slices.AppendSeq(slices.Collect(maps.Keys(expected.Tree)), maps.Keys(found.Tree))
+	slices.Sort(names)
+	for _, name := range names {
+		if a, b := expected.inside(name), found.inside(name); !same(a, b) {
+			return &Conflict{path, a.describe() + " at " + name, b.describe()}
+		}
+	}
+	return nil
+}
+
+func (s State) inside(name string) State {
+	if state, ok := s.Tree[name]; ok {
+		return state
+	}
+	return State{Type: Absent}
+}

@@ -1,0 +1,203 @@
+package change
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/gapready/gapready/internal/rootfs"
+)
+
+// ErrNotInRun is the cause when a path to leave is none that the run changed.
+var ErrNotInRun = errors.New("the run did not change it")
+
+// UndoOptions are the choices for Undo.
+type UndoOptions struct {
+	// DryRun judges every path, but touches none and takes no lock.
+	DryRun bool
+	// Leave names paths that stay as they are now, together with the new folders that hold them.
+	Leave []string
+	// Connect is needed only for a run that deleted from a cluster.
+	Connect Connect
+}
+
+// Undoing is a run that Undo took up.
+type Undoing struct {
+	Number  int
+	Command string
+	Time    time.Time
+	// Steps are in the order of undoing. One that is still Applied was left, cannot be restored, or was not reached.
+	Steps []Step
+}
+
+// Conflicts is the error when paths were changed by someone else after the run. Nothing has been touched.
+type Conflicts []*Conflict
+
+func (c Conflicts) Error() string {
+	errs := make([]error, len(c))
+	for i, conflict := range c {
+		errs[i] = conflict
+	}
+	return errors.Join(errs...).Error()
+}
+
+// Undo takes back the newest run that is not yet undone, and returns nil if there is none.
+// It judges every path before it touches any. If it is stopped part-way, the next Undo goes on from there.
+func Undo(ctx context.Context, stateDir string, options UndoOptions) (*Undoing, error) {
+	if numbers, err := runNumbers(stateDir); err != nil || len(numbers) == 0 {
+		return nil, err
+	}
+	if !options.DryRun {
+		journal, err := Open(stateDir)
+		if err != nil {
+			return nil, err
+		}
+		defer journal.Close()
+	}
+	number, e, err := newestInEffect(stateDir)
+	if e == nil {
+		return nil, err
+	}
+	r := run{entry: e}
+	steps, err := r.undo(ctx, options)
+	return &Undoing{number, e.command, e.time, steps}, err
+}
+
+func newestInEffect(dir string) (int, *entry, error) {
+	numbers, err := runNumbers(dir)
+	for _, number := range slices.Backward(numbers) {
+		if e, err := load(entryPath(dir, number)); err != nil || e.reached > 0 {
+			return number, e, err
+		}
+	}
+	return 0, nil, err
+}
+
+func (r *run) undo(ctx context.Context, options UndoOptions) ([]Step, error) {
+	leave, err := r.pathsToLeave(options.Leave)
+	if err != nil {
+		return nil, err
+	}
+	toRestore := slices.DeleteFunc(slices.Clone(r.changes[:r.reached]), func(c Change) bool { return c.concernsAny(leave) })
+	if r.cluster, err = connectFor(ctx, toRestore, options.Connect); err != nil {
+		return nil, err
+	}
+	verdicts, err := r.classify(ctx, leave)
+	if err == nil {
+		err = conflictsIn(verdicts)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if !options.DryRun {
+		err = r.takeBack(ctx, verdicts)
+	}
+	var steps []Step
+	for i, v := range slices.Backward(verdicts) {
+		step := Step{r.changes[i], v.outcome(Undone), v.note}
+		if options.DryRun {
+			step.Outcome = v.outcome(Planned)
+		} else if i < r.reached {
+			step.Outcome, step.Note = Applied, "not reached"
+		}
+		steps = append(steps, step)
+	}
+	return steps, err
+}
+
+// pathsToLeave spells each path as the journal does.
+func (r *run) pathsToLeave(given []string) ([]string, error) {
+	var leave []string
+	for _, name := range given {
+		path, err := filepath.Abs(name)
+		if err != nil {
+			return nil, failure("leave "+name, err)
+		}
+		spellings := []string{path}
+		if resolved, err := rootfs.Live.ResolveParent(path); err == nil {
+			spellings = append(spellings, resolved)
+		}
+		if !slices.ContainsFunc(r.changes, func(c Change) bool { return c.concernsAny(spellings) }) {
+			return nil, failure("leave "+name, ErrNotInRun)
+		}
+		leave = append(leave, spellings...)
+	}
+	return leave, nil
+}
+
+// concernsAny says whether taking the change back would alter one of the paths.
+func (c Change) concernsAny(paths []string) bool {
+	return slices.ContainsFunc(paths, func(path string) bool {
+		_, inside := within(path, c.Path)
+		return path == c.Path || inside && c.After.Type == Dir || c.Kind == KindMove && path == c.After.Target
+	})
+}
+
+// takeBack carries out the verdicts, last change first, and records each as it goes.
+func (r *run) takeBack(ctx context.Context, verdicts []verdict) error {
+	for i, v := range slices.Backward(verdicts) {
+		c := r.changes[i]
+		err := ErrInterrupted
+		if ctx.Err() == nil {
+			err = r.restore(ctx, c, v)
+		}
+		if err == nil {
+			err = r.reach(i)
+		}
+		if err != nil {
+			return failure(c.Reversal(), err)
+		}
+	}
+	return rootfs.Remove(rootfs.TempName(r.path))
+}
+
+func (r *run) restore(ctx context.Context, c Change, v verdict) error {
+	temp := rootfs.TempName(c.Path)
+	if c.isStaged() {
+		if err := rootfs.RemoveAll(temp); err != nil {
+			return err
+		}
+	}
+	switch {
+	case !v.restore:
+		return nil
+	case c.Kind == KindMove:
+		return rootfs.Move(c.After.Target, c.Path)
+	case c.Kind == KindMount:
+		return unmount(c.Path)
+	case c.Kind == KindUnmount:
+		return mountImage(c.Path, c.Before.Target, *c.Before.Mount)
+	case c.Kind == KindDelete:
+		return createObject(ctx, r.cluster, c)
+	case c.Kind == KindExtract:
+		// The folder goes in one step, so that a crash never leaves half of a repository.
+		if err := rootfs.Move(c.Path, temp); err != nil {
+			return err
+		}
+		return rootfs.RemoveAll(temp)
+	case c.Kind == KindMkdir:
+		return removeEach(append(v.litter, c.Path))
+	case c.Before.Type == Absent:
+		if err := expect(ctx, c.Path, c.After); err != nil {
+			return err
+		}
+		return rootfs.Remove(c.Path)
+	}
+	return replace(ctx, c.Path, c.After, func(temp string) error { return build(temp, c.Before, true) })
+}
+
+// isStaged says whether the change, or taking it back, uses the path's temporary name.
+func (c Change) isStaged() bool {
+	return c.After.Type == File || c.After.Type == Link || c.After.Type == Dir
+}
+
+func removeEach(paths []string) error {
+	for _, path := range paths {
+		if err := rootfs.Remove(path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
