@@ -1,0 +1,164 @@
+package deb
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/gapready/gapready/internal/deps"
+)
+
+// entry is the fields of one package's stanza that matter here.
+type entry struct {
+	name, version, arch, source, multiArch, priority, essential, status []byte
+	provides, preDepends, depends, conflicts, breaks, replaces          []byte
+	filename, size, checksum                                            []byte
+	hash                                                                string
+}
+
+func (e *entry) set(key, value []byte) {
+	var buffer [16]byte
+	if len(key) > len(buffer) {
+		return
+	}
+	lower := buffer[:len(key)]
+	for i, c := range key {
+		lower[i] = c | 0x20 // leaves digits and the hyphen as they are
+	}
+	switch string(lower) {
+	case "package":
+		e.name = value
+	case "version":
+		e.version = value
+	case "architecture":
+		e.arch = value
+	case "source":
+		e.source = value
+	case "multi-arch":
+		e.multiArch = value
+	case "priority":
+		e.priority = value
+	case "essential":
+		e.essential = value
+	case "status":
+		e.status = value
+	case "provides":
+		e.provides = value
+	case "pre-depends":
+		e.preDepends = value
+	case "depends":
+		e.depends = value
+	case "conflicts":
+		e.conflicts = value
+	case "breaks":
+		e.breaks = value
+	case "replaces":
+		e.replaces = value
+	case "filename":
+		e.filename = value
+	case "size":
+		e.size = value
+	case "md5sum":
+		e.offerChecksum("md5:", value)
+	case "sha1":
+		e.offerChecksum("sha1:", value)
+	case "sha256":
+		e.offerChecksum("sha256:", value)
+	case "sha512":
+		e.offerChecksum("sha512:", value)
+	}
+}
+
+// offerChecksum keeps SHA-256, which processors speed up, and otherwise the longest.
+func (e *entry) offerChecksum(hash string, sum []byte) {
+	if hash == "sha256:" || e.hash != "sha256:" && len(sum) > len(e.checksum) {
+		e.hash, e.checksum = hash, sum
+	}
+}
+
+// toPackage copies the fields out of the reader's buffer, into one allocation.
+func (e *entry) toPackage() (*deps.Package, error) {
+	if len(e.name) == 0 {
+		return nil, errors.New("an entry has no Package field")
+	}
+	if len(e.version) == 0 || len(e.arch) == 0 {
+		return nil, fmt.Errorf("the entry of %.80s has no Version or no Architecture", e.name)
+	}
+	requires := e.depends
+	if len(e.preDepends) > 0 {
+		requires = bytes.TrimSuffix(bytes.Join([][]byte{e.preDepends, e.depends}, []byte(deps.ListSeparator)), []byte(deps.ListSeparator))
+	}
+	p := &deps.Package{MultiArch: multiArchOf(e.multiArch), Priority: priorityOf(e.priority), Essential: string(e.essential) == "yes"}
+	fields := [...]struct {
+		to   *string
+		from []byte
+	}{
+		{&p.Name, e.name}, {&p.Version, e.version}, {&p.Arch, e.arch}, {&p.Source, e.source},
+		{&p.Provides, e.provides}, {&p.Requires, requires}, {&p.Conflicts, e.conflicts}, {&p.Breaks, e.breaks},
+		{&p.Replaces, e.replaces}, {&p.Path, e.filename},
+	}
+	size := len(e.hash) + len(e.checksum)
+	for _, field := range fields {
+		size += len(field.from)
+	}
+	var text strings.Builder
+	text.Grow(size)
+	text.WriteString(e.hash)
+	text.Write(e.checksum)
+	p.Checksum = text.String()
+	for _, field := range fields {
+		start := text.Len()
+		text.Write(field.from)
+		*field.to = text.String()[start:]
+	}
+	return p, nil
+}
+
+func multiArchOf(value []byte) deps.MultiArch {
+	switch string(value) {
+	case "same":
+		return deps.MultiArchSame
+	case "foreign":
+		return deps.MultiArchForeign
+	case "allowed":
+		return deps.MultiArchAllowed
+	}
+	return deps.MultiArchNo
+}
+
+func priorityOf(value []byte) deps.Priority {
+	switch string(value) {
+	case "":
+		return deps.PriorityUnset
+	case "required":
+		return deps.PriorityRequired
+	case "important":
+		return deps.PriorityImportant
+	case "standard":
+		return deps.PriorityStandard
+	case "optional":
+		return deps.PriorityOptional
+	}
+	return deps.PriorityExtra
+}
+
+// ReadPackages calls visit with each package of a Packages index. Its Path is the Filename field as written.
+func ReadPackages(r io.Reader, visit func(*deps.Package) error) error {
+	return eachStanza(r, func(stanza []byte) error {
+		var e entry
+		if err := eachField(stanza, e.set); err != nil {
+			return err
+		}
+		p, err := e.toPackage()
+		if err != nil {
+			return err
+		}
+		if p.Size, err = strconv.ParseInt(string(e.size), 10, 64); err != nil || p.Size <= 0 || p.Path == "" {
+			return fmt.Errorf("the entry of %.80s has no Filename or no Size: the index is cut short or damaged", p.Name)
+		}
+		return visit(p)
+	})
+}

@@ -1,0 +1,96 @@
+package deps
+
+// Manager is a package manager.
+type Manager string
+
+// The managers. Yum is version 3, on EL7 and older.
+const (
+	Yum Manager = "yum"
+	Dnf Manager = "dnf"
+	Apt Manager = "apt"
+)
+
+// Request is one install command.
+type Request struct {
+	// Manager and Arch (in Go's spelling) default to what the installed set tells.
+	Manager Manager
+	Arch    string
+	// Wanted holds names of packages, or of what they provide.
+	Wanted []string
+	// Optional names are wanted if the image has them.
+	Optional []string
+	// SkipInstalled leaves out of the command what the node already has, so that it is not upgraded.
+	SkipInstalled bool
+}
+
+// Verdict is what the package manager would do.
+type Verdict string
+
+// The verdicts.
+const (
+	// Installable means that installs, upgrades and declared replacements are enough.
+	Installable Verdict = "installable"
+	// Destructive means that it works only if installed packages are downgraded or removed.
+	Destructive Verdict = "destructive"
+	// Blocked means that it does not work even then.
+	Blocked Verdict = "blocked"
+	// Unknown means that there is no telling; Result.Reason says why.
+	Unknown Verdict = "unknown"
+)
+
+// Step is one package of a plan.
+type Step struct {
+	Name    string `json:"name"`
+	Version string `json:"version,omitempty"`
+	Arch    string `json:"arch,omitempty"`
+	// From is the installed version in an upgrade or a downgrade, and the package that goes in a replacement.
+	From string `json:"from,omitempty"`
+}
+
+// Result is the prediction for a Request. Its lists are sorted, but for Problems, which follow the request.
+type Result struct {
+	Verdict Verdict
+	Reason  string
+	// The plan, when the verdict is Installable or Destructive. A package in Replace is also installed or upgraded.
+	Install, Upgrade, Downgrade, Remove, Replace []Step
+	// Missing is what to bring across the gap. A name may be a capability; a version is exact.
+	Missing []Step
+	// Problems has one sentence for each independent reason why the verdict is not Installable.
+	Problems []string
+	// AbsentOptional holds the optional names that neither the image nor the node has.
+	AbsentOptional []string
+	// Silent says that the manager would downgrade or remove by itself, and exit with status 0.
+	Silent bool
+	// Files are the paths in the image of the packages that the plan installs.
+	Files []string
+}
+
+// DownloadCommand returns the command that fetches packages on a connected machine of the node's release.
+func DownloadCommand(manager Manager, missing []Step) []string {
+	var command []string
+	joiner := "-"
+	switch manager {
+	case Apt:
+		command, joiner = []string{"apt-get", "download"}, "="
+	case Yum:
+		command = []string{"yumdownloader", "--resolve"}
+	default:
+		command = []string{"dnf", "download", "--resolve"}
+	}
+	for _, step := range missing {
+		spec := step.Name
+		if step.Arch != "" && manager == Apt {
+			spec += ":" + step.Arch
+		}
+		if step.Version != "" {
+			spec += joiner + step.Version
+		}
+		if step.Arch != "" && manager != Apt {
+			spec += "." + step.Arch
+		}
+		if spec != "" && spec[0] != '-' { // a name from an image must not become an option
+			command = append(command, spec)
+		}
+	}
+	return command
+}

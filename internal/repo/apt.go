@@ -1,0 +1,207 @@
+package repo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/gapready/gapready/internal/deb"
+	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/textfile"
+	"github.com/gapready/gapready/internal/words"
+)
+
+// The forms of an index, in the order that apt tries them and in the order that is quickest to read.
+var (
+	aptOrder   = []string{"Packages.xz", "Packages.bz2", "Packages.gz", "Packages.zst", "Packages"}
+	quickOrder = []string{"Packages", "Packages.zst", "Packages.gz", "Packages.xz", "Packages.bz2"}
+)
+
+func indexesIn(fsys fs.FS, dir string, order []string) []string {
+	var found []string
+	for _, name := range order {
+		if name = path.Join(dir, name); isFile(fsys, name) {
+			found = append(found, name)
+		}
+	}
+	return found
+}
+
+// subfolders leaves out links, such as dists/stable, which would show one suite twice.
+func subfolders(fsys fs.FS, dir string) []string {
+	entries, _ := fs.ReadDir(fsys, dir) // no folder, no subfolders
+	var names []string
+	for _, entry := range entries {
+		if entry.IsDir() && len(names) < MaxFolders {
+			names = append(names, entry.Name())
+		}
+	}
+	return names
+}
+
+func aptSources(fsys fs.FS, dir string) []Source {
+	var sources []Source
+	for _, suite := range subfolders(fsys, path.Join(dir, "dists")) {
+		source := Source{Dir: dir, Suite: suite}
+		for _, component := range subfolders(fsys, source.releaseDir()) {
+			if len(binaryFolders(fsys, path.Join(source.releaseDir(), component))) > 0 {
+				source.Components = append(source.Components, component)
+			}
+		}
+		if len(source.Components) > 0 {
+			sources = append(sources, source)
+		}
+	}
+	if indexes := indexesIn(fsys, dir, quickOrder); len(sources) == 0 && len(indexes) > 0 {
+		sources = []Source{flatSource(fsys, dir, indexes[0])}
+	}
+	for i, source := range sources {
+		sources[i].Signed = isFile(fsys, path.Join(source.releaseDir(), "InRelease")) || isFile(fsys, path.Join(source.releaseDir(), "Release.gpg"))
+	}
+	return sources
+}
+
+// flatSource finds the folder that the index's file names start from: dpkg-scanpackages may have been run above it.
+func flatSource(fsys fs.FS, dir, index string) Source {
+	if dir != "." {
+		first := firstFileName(fsys, index)
+		for base := dir; base != "." && !isFile(fsys, path.Join(base, first)); {
+			if base = path.Dir(base); isFile(fsys, path.Join(base, first)) {
+				return Source{Dir: base, Suite: strings.TrimPrefix(dir, base+"/") + "/"}
+			}
+		}
+	}
+	return Source{Dir: dir, Suite: "./"}
+}
+
+// firstFileName returns nothing for a damaged index, which Read reports.
+func firstFileName(fsys fs.FS, index string) (name string) {
+	file, err := fsys.Open(index)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	_ = expand(file, deb.MaxStanzaSize, func(text io.Reader) error {
+		return deb.ReadPackages(text, func(p *deps.Package) error {
+			name = p.Path
+			return fs.SkipAll
+		})
+	})
+	return name
+}
+
+func (s Source) releaseDir() string {
+	if strings.HasSuffix(s.Suite, "/") {
+		return path.Join(s.Dir, s.Suite)
+	}
+	return path.Join(s.Dir, "dists", s.Suite)
+}
+
+func binaryFolders(fsys fs.FS, component string) []string {
+	var dirs []string
+	for _, name := range subfolders(fsys, component) {
+		if dir := path.Join(component, name); strings.HasPrefix(name, "binary-") && len(indexesIn(fsys, dir, aptOrder)) > 0 {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
+}
+
+func (s Source) indexFolders(fsys fs.FS) []string {
+	if len(s.Components) == 0 {
+		return []string{s.releaseDir()}
+	}
+	var dirs []string
+	for _, component := range s.Components {
+		dirs = append(dirs, binaryFolders(fsys, path.Join(s.releaseDir(), component))...)
+	}
+	return dirs
+}
+
+// folderArch is empty for binary-all and for a flat repository.
+func folderArch(dir string) string {
+	if arch, found := strings.CutPrefix(path.Base(dir), "binary-"); found {
+		return deps.GoArch(arch)
+	}
+	return ""
+}
+
+func aptArches(fsys fs.FS, sources []Source) []string {
+	var arches []string
+	for _, source := range sources {
+		for _, dir := range source.indexFolders(fsys) {
+			if arch := folderArch(dir); arch != "" && !slices.Contains(arches, arch) {
+				arches = append(arches, arch)
+			}
+		}
+	}
+	return arches
+}
+
+func (r *reader) readApt(ctx context.Context, source Source, arch string) error {
+	release, err := r.readRelease(source.releaseDir())
+	if err != nil {
+		return err
+	}
+	// An image for another architecture is read whole, so that it can be told for what it is.
+	hasArch := slices.Contains(aptArches(r.fsys, []Source{source}), arch)
+	for _, dir := range source.indexFolders(r.fsys) {
+		// amd64 nodes often have a few i386 libraries, which must be upgraded in step.
+		if other := folderArch(dir); hasArch && other != "" && other != arch && (arch != "amd64" || other != "386") {
+			continue
+		}
+		if err := r.readAptIndex(ctx, source, release, dir); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *reader) readRelease(dir string) (deb.Release, error) {
+	for _, name := range []string{path.Join(dir, "InRelease"), path.Join(dir, "Release")} {
+		text, err := textfile.Read(r.fsys, name)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		var release deb.Release
+		if err == nil {
+			release, err = deb.ParseRelease(text)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("cannot read %s: %w", name, words.Cause(err))
+		}
+		return release, nil
+	}
+	return deb.Release{}, nil
+}
+
+// readAptIndex parses the form that apt would take; or, where Release vouches for several, checks all and parses the quickest.
+func (r *reader) readAptIndex(ctx context.Context, source Source, release deb.Release, dir string) error {
+	parser := func(text io.Reader) error { return deb.ReadPackages(text, r.add(source.Dir)) }
+	if forms := indexesIn(r.fsys, dir, aptOrder); len(release) == 0 && len(forms) > 0 {
+		return r.parse(ctx, forms[0], "", parser)
+	}
+	parsed := false
+	for _, name := range indexesIn(r.fsys, dir, quickOrder) {
+		var err error
+		switch checksum := release[strings.TrimPrefix(name, source.releaseDir()+"/")]; {
+		case checksum == "":
+		case parsed:
+			err = r.check(ctx, name, checksum, discard)
+		default:
+			err, parsed = r.parse(ctx, name, checksum, parser), true
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if !parsed {
+		return fmt.Errorf("%s does not list %s, so apt ignores it", path.Join(source.releaseDir(), "Release"), path.Join(dir, "Packages"))
+	}
+	return nil
+}

@@ -1,0 +1,174 @@
+package repo
+
+import (
+	"cmp"
+	"io/fs"
+	"path"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/rpm"
+	"github.com/gapready/gapready/internal/textfile"
+)
+
+// sampleSize bounds the packages whose versions are looked at.
+const sampleSize = 2000
+
+// samplePackages reads names, versions and architectures from the names of some package files.
+func samplePackages(fsys fs.FS, info Info) []*deps.Package {
+	var sample []*deps.Package
+	for _, source := range info.Sources {
+		looked := 0
+		_ = fs.WalkDir(fsys, source.Dir, func(_ string, entry fs.DirEntry, _ error) error { // what cannot be listed tells nothing
+			if looked++; looked > sampleSize || entry == nil {
+				return fs.SkipAll
+			}
+			if p := packageOfFileName(entry.Name(), info.Family); p != nil {
+				sample = append(sample, p)
+			}
+			return nil
+		})
+	}
+	return sample
+}
+
+// packageOfFileName reads name-version-release.arch.rpm or name_version_arch.deb.
+func packageOfFileName(name string, family deps.Family) *deps.Package {
+	stem, isPackage := strings.CutSuffix(name, "."+string(family))
+	if !isPackage {
+		return nil
+	}
+	if family == deps.Deb {
+		if parts := strings.Split(stem, "_"); len(parts) == 3 {
+			return &deps.Package{Name: parts[0], Version: parts[1], Arch: parts[2]}
+		}
+		return nil
+	}
+	arch := path.Ext(stem)
+	parts := strings.Split(strings.TrimSuffix(stem, arch), "-")
+	if last := len(parts) - 2; last > 0 && arch != "" {
+		return &deps.Package{Name: strings.Join(parts[:last], "-"), Version: strings.Join(parts[last:], "-"), Arch: arch[1:]}
+	}
+	return nil
+}
+
+// identity is a distribution and a series, either of which may be untold.
+type identity struct{ distribution, series string }
+
+// or fills in what is untold from a weaker witness, unless that one contradicts it.
+func (id identity) or(other identity) identity {
+	if id.distribution != "" && other.distribution != "" && id.distribution != other.distribution ||
+		id.series != "" && other.series != "" && id.series != other.series {
+		return id
+	}
+	return identity{cmp.Or(id.distribution, other.distribution), cmp.Or(id.series, other.series)}
+}
+
+func (info *Info) identify(fsys fs.FS, packages []*deps.Package) {
+	var id identity
+	info.Arch = deps.MainArch(packages)
+	if info.Family == deps.Deb {
+		id = debianIdentity(packages).or(suiteIdentity(info.Sources)).or(diskIdentity(fsys))
+		if arches := aptArches(fsys, info.Sources); len(arches) == 1 {
+			info.Arch = cmp.Or(info.Arch, arches[0])
+		}
+	} else {
+		text, _ := textfile.Read(fsys, ".treeinfo") // most images have none
+		tree := rpm.ParseTreeInfo(text)
+		id = mostPackages(packages, distTagIdentity, 1, 0.5).or(releasePackageIdentity(packages)).or(treeIdentity(tree))
+		info.Arch = cmp.Or(info.Arch, deps.GoArch(tree.Arch))
+	}
+	info.Distribution, info.Series = id.distribution, id.series
+}
+
+// mostPackages returns what over a share of the packages that tell anything agree on, and at least fewest of them.
+func mostPackages(packages []*deps.Package, tell func(version string) identity, fewest int, share float64) identity {
+	votes, total := map[identity]int{}, 0
+	step := 1 + len(packages)/sampleSize
+	for i := 0; i < len(packages); i += step {
+		if id := tell(packages[i].Version); id != (identity{}) {
+			votes[id]++
+			total++
+		}
+	}
+	for id, count := range votes {
+		if count >= fewest && float64(count) > share*float64(total) {
+			return id
+		}
+	}
+	return identity{}
+}
+
+var distTag = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`-.*?[._+](el|an|ky|oe|tl|amzn|fc|uelc?)(\d+)(?:sp(\d+))?(?:$|\D)`)
+})
+
+var tagDistributions = map[string]string{"an": "anolis", "tl": "tencentos", "amzn": "amzn", "fc": "fedora", "uel": "uos", "uelc": "uos"}
+
+func distTagIdentity(version string) identity {
+	match := distTag().FindStringSubmatch(version)
+	if match == nil {
+		return identity{}
+	}
+	switch tag, number, pack := match[1], match[2], match[3]; {
+	case tag == "ky":
+		return identity{"kylin", "V" + number}
+	case tag == "oe" && len(number) == 4 && pack != "":
+		return identity{"openEuler", number[:2] + "." + number[2:] + " SP" + pack}
+	case tag == "oe" && len(number) == 4:
+		return identity{"openEuler", number[:2] + "." + number[2:]}
+	case tag == "oe": // oe1 was used from 20.03 to 21.09
+		return identity{"openEuler", ""}
+	default:
+		return identity{tagDistributions[tag], number}
+	}
+}
+
+// releasePackageIdentity tells the rebuilds of RHEL apart. Oracle ships a redhat-release beside its own.
+func releasePackageIdentity(packages []*deps.Package) identity {
+	found := map[string]bool{}
+	for _, p := range packages {
+		switch p.Name {
+		case "centos-release", "centos-linux-release", "centos-stream-release":
+			found["centos"] = true
+		case "redhat-release", "redhat-release-server":
+			found["rhel"] = true
+		case "oraclelinux-release":
+			found["ol"] = true
+		case "rocky-release", "almalinux-release", "anolis-release", "tencentos-release":
+			found[strings.TrimSuffix(p.Name, "-release")] = true
+		}
+	}
+	if found["ol"] {
+		delete(found, "rhel")
+	}
+	for distribution := range found {
+		if len(found) == 1 {
+			return identity{distribution: distribution}
+		}
+	}
+	return identity{}
+}
+
+func treeIdentity(tree rpm.TreeInfo) identity {
+	major, _, _ := strings.Cut(tree.Version, ".")
+	if strings.Trim(major, "0123456789") != "" {
+		major = ""
+	}
+	first, _, _ := strings.Cut(strings.ToLower(tree.Name), " ")
+	switch first {
+	case "centos", "rocky", "almalinux", "anolis", "fedora":
+		return identity{first, major}
+	case "red":
+		return identity{"rhel", major}
+	case "oracle":
+		return identity{"ol", major}
+	case "kylin":
+		return identity{"kylin", ""}
+	case "openeuler":
+		return identity{"openEuler", ""}
+	}
+	return identity{}
+}

@@ -1,0 +1,154 @@
+// Package repo finds, reads and verifies the yum or apt repositories in an image or a folder.
+package repo
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/words"
+	"github.com/gapready/gapready/iso"
+)
+
+// Limits of the search for repositories.
+const (
+	// MaxDepth is how many folders down a repository may lie: outputs/rpms/local is three.
+	MaxDepth = 4
+	// MaxFolders bounds the folders looked into.
+	MaxFolders = 2000
+)
+
+// ErrNoRepository is the cause when there is no yum or apt metadata.
+var ErrNoRepository = errors.New("it holds no repodata/repomd.xml, Packages index or dists folder")
+
+// Info is what an image holds. A field of its identity is empty where the contents do not tell.
+type Info struct {
+	Family  deps.Family `json:"family"`
+	Sources []Source    `json:"sources"`
+	// Keys are the paths of signing keys.
+	Keys []string `json:"keys,omitempty"`
+
+	// Distribution is an os-release ID. Rebuilds of RHEL tell only by a release package or .treeinfo.
+	Distribution string `json:"distribution,omitempty"`
+	// Series is as osdetect spells it, except that "V10" and "22.03" leave the service pack open.
+	Series string `json:"series,omitempty"`
+	// Arch is in Go's spelling.
+	Arch string `json:"arch,omitempty"`
+}
+
+// Source is one repository, as a package manager must be told of it.
+type Source struct {
+	// Dir is the folder for yum's baseurl or apt's URI: "." at the root.
+	Dir string `json:"dir"`
+	// Suite is apt's. In a flat repository it ends in a slash ("./"), and there are no components.
+	Suite      string   `json:"suite,omitempty"`
+	Components []string `json:"components,omitempty"`
+	// Signed says that repomd.xml or Release has a signature.
+	Signed bool `json:"signed,omitempty"`
+}
+
+// Probe finds the repositories without parsing an index.
+func Probe(fsys fs.FS) (Info, error) {
+	info, err := locate(fsys)
+	if err == nil {
+		info.identify(fsys, samplePackages(fsys, info))
+	}
+	return info, err
+}
+
+// locate searches level by level, and not below a repository.
+func locate(fsys fs.FS) (Info, error) {
+	var info Info
+	for queue, looked := []string{"."}, 0; len(queue) > 0 && looked < MaxFolders; queue, looked = queue[1:], looked+1 {
+		dir := queue[0]
+		family, sources := sourcesIn(fsys, dir)
+		if info.Family == "" {
+			info.Family = family
+		}
+		if family != "" && family == info.Family {
+			info.Sources = append(info.Sources, sources...)
+		}
+		if family != "" || dir != "." && strings.Count(dir, "/")+1 >= MaxDepth {
+			continue
+		}
+		entries, err := fs.ReadDir(fsys, dir)
+		if err != nil && dir == "." {
+			return Info{}, words.Cause(err)
+		}
+		for _, entry := range entries {
+			if entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") {
+				queue = append(queue, path.Join(dir, entry.Name()))
+			}
+		}
+	}
+	if len(info.Sources) == 0 {
+		return Info{}, noRepository(fsys)
+	}
+	info.Keys = findKeys(fsys, info.Sources)
+	return info, nil
+}
+
+func sourcesIn(fsys fs.FS, dir string) (deps.Family, []Source) {
+	if isFile(fsys, path.Join(dir, repomdPath)) {
+		return deps.RPM, []Source{{Dir: dir, Signed: isFile(fsys, path.Join(dir, repomdPath+".asc"))}}
+	}
+	if sources := aptSources(fsys, dir); len(sources) > 0 {
+		return deps.Deb, sources
+	}
+	return "", nil
+}
+
+func noRepository(fsys fs.FS) error {
+	if hint := namingHint(fsys); hint != "" && (isFile(fsys, "packages.gz") || isFile(fsys, "packages")) {
+		return fmt.Errorf("apt cannot find its Packages index: %s", hint)
+	}
+	return ErrNoRepository
+}
+
+// namingHint explains why a file that the metadata names may not be found.
+func namingHint(fsys fs.FS) string {
+	image, isImage := fsys.(*iso.Image)
+	switch {
+	case !isImage || image.Naming() == iso.RockRidge:
+		return ""
+	case image.Naming() == iso.Joliet:
+		return "the image was made without Rock Ridge (genisoimage -r), and Joliet cuts long file names"
+	}
+	return "the image was made without Rock Ridge (genisoimage -r), so its file names are cut to 8.3"
+}
+
+func isFile(fsys fs.FS, name string) bool {
+	info, err := fs.Stat(fsys, name)
+	return err == nil && info.Mode().IsRegular()
+}
+
+func findKeys(fsys fs.FS, sources []Source) []string {
+	dirs := []string{"."}
+	for _, source := range sources {
+		dirs = append(dirs, source.Dir)
+	}
+	slices.Sort(dirs)
+	var keys []string
+	for _, dir := range slices.Compact(dirs) {
+		entries, _ := fs.ReadDir(fsys, dir) // a key that cannot be listed cannot be used
+		for _, entry := range entries {
+			if !entry.IsDir() && isKeyName(strings.ToLower(entry.Name())) {
+				keys = append(keys, path.Join(dir, entry.Name()))
+			}
+		}
+	}
+	return keys
+}
+
+func isKeyName(name string) bool {
+	switch path.Ext(name) {
+	case ".gpg", ".asc", ".key":
+		// These are signatures, not keys.
+		return !strings.HasPrefix(name, "release.") && !strings.Contains(name, "sum") && !strings.Contains(name, ".xml.")
+	}
+	return strings.HasPrefix(name, "rpm-gpg-key")
+}

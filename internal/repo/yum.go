@@ -1,0 +1,96 @@
+package repo
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/rpm"
+	"github.com/gapready/gapready/internal/textfile"
+	"github.com/gapready/gapready/internal/words"
+)
+
+const repomdPath = "repodata/repomd.xml"
+
+// Limits of file lists, as stored and when decompressed.
+const (
+	MaxFileListsSize     = 512 << 20
+	MaxFileListsExpanded = 4 << 30
+)
+
+func (r *reader) readYum(ctx context.Context, source Source) error {
+	name := path.Join(source.Dir, repomdPath)
+	data, err := textfile.ReadRaw(r.fsys, name, textfile.MaxConfigSize)
+	var files []rpm.IndexFile
+	if err == nil {
+		files, err = rpm.ParseRepomd(data)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot read %s: %w", name, words.Cause(err))
+	}
+	if !slices.ContainsFunc(files, func(file rpm.IndexFile) bool { return file.Kind == "primary" }) {
+		return fmt.Errorf("%s names no primary index", name)
+	}
+	seen := map[string]bool{}
+	for _, file := range files {
+		if !seen[file.Kind] {
+			seen[file.Kind] = true
+			if err := r.readYumFile(ctx, source.Dir, file); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r *reader) readYumFile(ctx context.Context, dir string, file rpm.IndexFile) error {
+	name := path.Join(dir, file.Path)
+	switch file.Kind {
+	case "primary":
+		return r.parse(ctx, name, file.Checksum, func(xml io.Reader) error { return rpm.ReadPrimary(xml, r.add(dir)) })
+	case "modules":
+		return r.parse(ctx, name, file.Checksum, r.addModules)
+	case "filelists":
+		return r.check(ctx, name, file.Checksum, func(raw io.Reader) error {
+			data, err := textfile.ReadAll(raw, MaxFileListsSize)
+			r.fileLists = append(r.fileLists, data)
+			return err
+		})
+	}
+	// yum or dnf fetches these as well, and gives up on the repository without them. Any other may be left out.
+	fetched := file.Kind == "primary_db" || file.Kind == "updateinfo" || strings.HasPrefix(file.Kind, "group") && file.Kind != "group_zck"
+	if !fetched && !isFile(r.fsys, name) {
+		return nil
+	}
+	return r.check(ctx, name, file.Checksum, discard)
+}
+
+func (r *reader) addModules(yaml io.Reader) error {
+	modules, err := rpm.ReadModules(yaml)
+	maps.Copy(modules.Defaults, r.modules.Defaults)
+	r.modules = deps.Modules{Builds: append(r.modules.Builds, modules.Builds...), Defaults: modules.Defaults}
+	return err
+}
+
+// fileSearch does not hold on to the image, which may be closed by the time it is called.
+func (r *reader) fileSearch() deps.FileLists {
+	lists := r.fileLists
+	if len(lists) == 0 {
+		return nil
+	}
+	return func(paths []string, found func(path string, owner deps.Package)) error {
+		for _, list := range lists {
+			err := expand(bytes.NewReader(list), MaxFileListsExpanded, func(xml io.Reader) error { return rpm.FindOwners(xml, paths, found) })
+			if err != nil {
+				return fmt.Errorf("cannot read the image's file lists: %w", err)
+			}
+		}
+		return nil
+	}
+}

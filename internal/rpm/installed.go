@@ -1,0 +1,170 @@
+// Package rpm reads yum metadata and asks rpm for the installed packages.
+package rpm
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/rootfs"
+	"github.com/gapready/gapready/internal/words"
+)
+
+// QueryTimeout bounds the query. rpm waits for ever on a stale Berkeley DB lock.
+const QueryTimeout = 2 * time.Minute
+
+// queryFormat uses only what rpm 4.11 has. The first letter of a line says what it holds.
+const queryFormat = `N%{NAME}\t%|EPOCH?{%{EPOCH}}:{0}|\t%{VERSION}\t%{RELEASE}\t%|ARCH?{%{ARCH}}:{}|\n` +
+	`[P%{PROVIDENAME}\t%{PROVIDEFLAGS}\t%{PROVIDEVERSION}\n]` +
+	`[R%{REQUIRENAME}\t%{REQUIREFLAGS}\t%{REQUIREVERSION}\n]` +
+	`[C%{CONFLICTNAME}\t%{CONFLICTFLAGS}\t%{CONFLICTVERSION}\n]` +
+	`[O%{OBSOLETENAME}\t%{OBSOLETEFLAGS}\t%{OBSOLETEVERSION}\n]` +
+	`[%{FILENAMES}\n]`
+
+// HasDatabase says whether the node has an rpm database.
+func HasDatabase(root rootfs.Root) bool { return findDatabase(root) != "" }
+
+// findDatabase returns the node's path of the main file of its database, or nothing.
+func findDatabase(root rootfs.Root) string {
+	for _, dir := range []string{"/usr/lib/sysimage/rpm", "/var/lib/rpm", "/usr/share/rpm"} {
+		for _, name := range []string{"rpmdb.sqlite", "Packages.db", "Packages"} {
+			if info, err := root.Stat(path.Join(dir, name)); err == nil && info.Size() > 0 {
+				return path.Join(dir, name)
+			}
+		}
+	}
+	return ""
+}
+
+// ReadInstalled asks rpm for the node's packages, and reads the settings of yum or dnf.
+func ReadInstalled(ctx context.Context, root rootfs.Root) (*deps.Installed, error) {
+	database := findDatabase(root)
+	if database == "" {
+		return nil, errors.New("there is no rpm database in /var/lib/rpm or /usr/lib/sysimage/rpm")
+	}
+	dir := path.Dir(database)
+	if root != rootfs.Live {
+		// Even a query writes to the database's folder.
+		copied, err := os.MkdirTemp("", "gapready-rpmdb-")
+		if err == nil {
+			defer os.RemoveAll(copied)
+			err = copyDatabase(root, database, copied)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("cannot copy the rpm database %s: %w", database, err)
+		}
+		dir = copied
+	}
+	packages, err := query(ctx, dir)
+	if err != nil {
+		return nil, fmt.Errorf("cannot list the packages in %s: %w", path.Dir(database), err)
+	}
+	settings, err := readSettings(root)
+	if err != nil {
+		return nil, err
+	}
+	return deps.NewInstalled(deps.RPM, packages, settings)
+}
+
+func copyDatabase(root rootfs.Root, database, to string) error {
+	if err := copyFile(root, database, to); err != nil {
+		return err
+	}
+	// SQLite's newest changes are in its log.
+	if err := copyFile(root, database+"-wal", to); !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+func copyFile(root rootfs.Root, name, dir string) error {
+	from, err := root.Open(name)
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	to, err := os.Create(filepath.Join(dir, path.Base(name)))
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(to, from)
+	return errors.Join(err, to.Close())
+}
+
+func query(ctx context.Context, dir string) ([]*deps.Package, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, QueryTimeout, fmt.Errorf("rpm did not answer within %s", QueryTimeout))
+	defer cancel()
+	cmd := exec.CommandContext(ctx, "rpm", "--dbpath", dir, "-qa", "--nodigest", "--nosignature", "--qf", queryFormat)
+	cmd.Env, cmd.WaitDelay = append(os.Environ(), "LC_ALL=C"), time.Second
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	err := cmd.Run()
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	if errors.Is(err, exec.ErrNotFound) {
+		return nil, errors.New("there is no rpm program on this machine")
+	}
+	// With a damaged database rpm lists what it can and may still exit with status 0.
+	for line := range strings.Lines(stderr.String()) {
+		if strings.HasPrefix(line, "error:") {
+			return nil, fmt.Errorf("rpm says %q", strings.TrimSpace(line))
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("rpm failed: %w", words.Cause(err))
+	}
+	return parseQuery(&stdout)
+}
+
+func parseQuery(r io.Reader) ([]*deps.Package, error) {
+	var packages []*deps.Package
+	var b builder
+	flush := func() {
+		if p := b.finish(); p.Arch != "" { // signing keys are listed as packages without one
+			packages = append(packages, p)
+		}
+	}
+	lines := bufio.NewScanner(r)
+	lines.Buffer(nil, MaxElementSize)
+	for lines.Scan() {
+		line := lines.Bytes()
+		if bytes.HasPrefix(line, []byte("/")) {
+			b.addFile(line)
+			continue
+		}
+		first, rest, _ := bytes.Cut(line, []byte("\t"))
+		second, rest, complete := bytes.Cut(rest, []byte("\t"))
+		if !complete || len(first) < 2 {
+			continue // the tail of a file name with a line break in it
+		}
+		if list := strings.IndexByte("PRCO", first[0]); list >= 0 {
+			flags, _ := strconv.ParseUint(string(second), 10, 32)
+			b.addRelation(list, first[1:], operatorOfFlags(flags), nil, rest, nil)
+		} else if columns := bytes.Split(rest, []byte("\t")); first[0] == 'N' && len(columns) == 3 {
+			flush()
+			b.pkg.Name, b.pkg.Arch = string(first[1:]), string(columns[2])
+			b.pkg.Version = string(appendVersion(nil, second, columns[0], columns[1]))
+		}
+	}
+	if flush(); len(packages) == 0 && lines.Err() == nil {
+		return nil, errors.New("rpm lists no package")
+	}
+	return packages, lines.Err()
+}
+
+// operatorOfFlags reads rpm's bits for less (2), greater (4) and equal (8).
+func operatorOfFlags(flags uint64) string {
+	return [...]string{"", "<", ">", "<>", "=", "<=", ">=", ""}[flags>>1&7]
+}

@@ -1,0 +1,208 @@
+package rpm
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/gapready/gapready/internal/deps"
+)
+
+// MaxPackageSize bounds the relations and files of one package. A kernel has 1 MiB.
+const MaxPackageSize = 32 << 20
+
+// ReadPrimary calls visit with each package of primary.xml. Its Path is the location as written.
+func ReadPrimary(r io.Reader, visit func(*deps.Package) error) error {
+	p := primaryReader{tags: newTagReader(r), list: -1}
+	declared, err := p.open()
+	if err != nil {
+		return err
+	}
+	for count := 0; ; {
+		if err := p.tags.next(); err != nil {
+			return err
+		}
+		switch string(p.tags.name) {
+		case "rpm:entry":
+			err = p.readEntry()
+		case "/file":
+			p.addFile(p.tags.content())
+			err = p.checkSize(files)
+		case "/package":
+			count++
+			err = p.endPackage(visit)
+		case "/metadata":
+			if declared != "" && declared != strconv.Itoa(count) {
+				return fmt.Errorf("it declares %.20s packages and holds %d", declared, count)
+			}
+			return p.tags.finish()
+		default:
+			p.readField()
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+type primaryReader struct {
+	builder
+	tags *tagReader
+	// list is the one that entries now go to, or -1 among weak dependencies.
+	list int
+}
+
+// open reads up to the root element and returns the number of packages that it declares.
+func (p *primaryReader) open() (string, error) {
+	for {
+		if err := p.tags.next(); err != nil {
+			return "", err
+		}
+		switch name := p.tags.name; {
+		case string(name) == "metadata":
+			if bytes.HasSuffix(p.tags.attributes, []byte("/")) { // an empty repository
+				p.tags.unread = []byte("</metadata>")
+			}
+			return p.tags.attribute("packages"), nil
+		case len(name) == 0 || name[0] != '?' && name[0] != '!':
+			return "", errors.New("it is not a list of packages")
+		}
+	}
+}
+
+func (p *primaryReader) readField() {
+	switch tags := p.tags; string(tags.name) {
+	case "/name":
+		p.pkg.Name = string(tags.content())
+	case "/arch":
+		p.pkg.Arch = string(tags.content())
+	case "version":
+		_, _, epoch, version, release := readVersioned(tags)
+		p.pkg.Version = string(appendVersion(nil, epoch, version, release))
+	case "checksum":
+		p.pkg.Checksum = tags.attribute("type") + ":"
+	case "/checksum":
+		p.pkg.Checksum += string(tags.content())
+	case "size":
+		p.pkg.Size, _ = strconv.ParseInt(tags.attribute("package"), 10, 64) // the file is then of the wrong size
+	case "location":
+		p.pkg.Path = location(tags)
+	case "rpm:provides":
+		p.list = provides
+	case "rpm:requires":
+		p.list = requires
+	case "rpm:conflicts":
+		p.list = conflicts
+	case "rpm:obsoletes":
+		p.list = obsoletes
+	case "/rpm:provides", "/rpm:requires", "/rpm:conflicts", "/rpm:obsoletes",
+		"rpm:recommends", "rpm:suggests", "rpm:supplements", "rpm:enhances":
+		p.list = -1
+	}
+}
+
+// location puts xml:base in front, since the package manager then fetches from there and not from the image.
+func location(tags *tagReader) string {
+	var base, href string
+	for key, value := tags.nextAttribute(); len(key) > 0; key, value = tags.nextAttribute() {
+		if string(key) == "href" {
+			href = string(unescape(value))
+		} else if string(key) == "xml:base" && len(value) > 0 && !bytes.HasPrefix(value, []byte("media:")) {
+			base = strings.TrimSuffix(string(unescape(value)), "/") + "/"
+		}
+	}
+	return base + href
+}
+
+func (p *primaryReader) readEntry() error {
+	if p.list < 0 {
+		return nil
+	}
+	name, operator, epoch, version, release := readVersioned(p.tags)
+	p.addRelation(p.list, name, operator, epoch, version, release)
+	return p.checkSize(p.list)
+}
+
+func (p *primaryReader) checkSize(list int) error {
+	if len(p.lists[list]) > MaxPackageSize {
+		return fmt.Errorf("the entry of %.80s is too large", p.pkg.Name)
+	}
+	return nil
+}
+
+func readVersioned(tags *tagReader) (name []byte, operator string, epoch, version, release []byte) {
+	for key, value := tags.nextAttribute(); len(key) > 0; key, value = tags.nextAttribute() {
+		switch string(key) {
+		case "name":
+			name = unescape(value)
+		case "flags":
+			operator = operatorOf(value)
+		case "epoch":
+			epoch = value
+		case "ver":
+			version = unescape(value)
+		case "rel":
+			release = unescape(value)
+		}
+	}
+	return name, operator, epoch, version, release
+}
+
+func operatorOf(flags []byte) string {
+	switch string(flags) {
+	case "EQ":
+		return "="
+	case "LT":
+		return "<"
+	case "LE":
+		return "<="
+	case "GT":
+		return ">"
+	case "GE":
+		return ">="
+	}
+	return ""
+}
+
+func (p *primaryReader) endPackage(visit func(*deps.Package) error) error {
+	pkg := p.finish()
+	if pkg.Name == "" || pkg.Version == "" || pkg.Arch == "" || pkg.Path == "" {
+		return fmt.Errorf("the entry of %.80q lacks a name, a version, an architecture or a location", pkg.Name)
+	}
+	return visit(pkg)
+}
+
+// FindOwners searches filelists.xml for paths, and calls found with the name, version and architecture of each owner.
+func FindOwners(r io.Reader, paths []string, found func(path string, owner deps.Package)) error {
+	sought := make(map[string]bool, len(paths))
+	for _, path := range paths {
+		sought[path] = true
+	}
+	var owner deps.Package
+	for tags := newTagReader(r); ; {
+		if err := tags.next(); err != nil {
+			return err
+		}
+		switch string(tags.name) {
+		case "/file":
+			if path := tags.content(); sought[string(path)] {
+				found(string(path), owner)
+			}
+		case "package":
+			all := tags.attributes
+			owner.Name = tags.attribute("name")
+			tags.attributes = all
+			owner.Arch = tags.attribute("arch")
+		case "version":
+			_, _, epoch, version, release := readVersioned(tags)
+			owner.Version = string(appendVersion(nil, epoch, version, release))
+		case "filelists", "/filelists":
+			if tags.name[0] == '/' || bytes.HasSuffix(tags.attributes, []byte("/")) {
+				return tags.finish()
+			}
+		}
+	}
+}

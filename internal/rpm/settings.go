@@ -1,0 +1,136 @@
+package rpm
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"regexp"
+	"strings"
+
+	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/rootfs"
+	"github.com/gapready/gapready/internal/textfile"
+	"github.com/gapready/gapready/internal/words"
+)
+
+// nodeFiles reads files that need not exist, and remembers the first that exists and cannot be read.
+type nodeFiles struct {
+	root rootfs.Root
+	err  error
+}
+
+func (n *nodeFiles) fail(name string, err error) {
+	if err != nil && n.err == nil && !errors.Is(err, fs.ErrNotExist) {
+		n.err = fmt.Errorf("cannot read %s: %w", name, words.Cause(err))
+	}
+}
+
+// first returns the text of the first of these files that has any.
+func (n *nodeFiles) first(names ...string) string {
+	for _, name := range names {
+		text, err := textfile.Read(n.root, name)
+		if n.fail(name, err); text != "" {
+			return text
+		}
+	}
+	return ""
+}
+
+func (n *nodeFiles) list(dir, suffix string) []string {
+	entries, err := n.root.ReadDir(dir)
+	n.fail(dir, err)
+	var names []string
+	for _, entry := range entries {
+		if strings.HasSuffix(entry.Name(), suffix) {
+			names = append(names, dir+"/"+entry.Name())
+		}
+	}
+	return names
+}
+
+func readSettings(root rootfs.Root) (deps.Settings, error) {
+	node := &nodeFiles{root: root}
+	// Since EL8 yum.conf is a link to dnf.conf, and before that it is the one in use.
+	main := parseINI(node.first("/etc/yum.conf", "/etc/dnf/dnf.conf"))["main"]
+	platform := cmp.Or(main["module_platform_id"], parseINI(node.first("/etc/os-release", "/usr/lib/os-release"))[""]["PLATFORM_ID"])
+	settings := deps.Settings{
+		Platform:    strings.TrimPrefix(strings.Trim(platform, `"'`), "platform:"),
+		InstallOnly: splitOption(main["installonlypkgs"]),
+		Streams:     readStreams(node),
+	}
+	if disabled := main["disable_excludes"]; !strings.Contains(disabled, "main") && !strings.Contains(disabled, "all") {
+		settings.Excludes = splitOption(main["exclude"] + " " + main["excludepkgs"])
+	}
+	readLocks(node, &settings)
+	for _, name := range node.list("/var/lib/dnf/modulefailsafe", ".yaml") {
+		modules, err := ReadModules(strings.NewReader(node.first(name)))
+		node.fail(name, err)
+		settings.FailSafe = append(settings.FailSafe, modules.Builds...)
+	}
+	return settings, node.err
+}
+
+func readStreams(node *nodeFiles) map[string]string {
+	sections := map[string]map[string]string{}
+	for _, name := range node.list("/etc/dnf/modules.d", ".module") {
+		maps.Copy(sections, parseINI(node.first(name)))
+	}
+	streams := map[string]string{}
+	for module, options := range sections {
+		switch options["state"] {
+		case "enabled", "1", "true":
+			streams[module] = options["stream"]
+		case "disabled", "0", "false":
+			streams[module] = ""
+		}
+	}
+	return streams
+}
+
+// readLocks reads versionlock's list, where yum writes 0:bash-4.2-1.el7.* and dnf bash-0:4.4-1.el8.*.
+func readLocks(node *nodeFiles, settings *deps.Settings) {
+	plugin := parseINI(node.first("/etc/dnf/plugins/versionlock.conf", "/etc/yum/pluginconf.d/versionlock.conf"))["main"]
+	if plugin["locklist"] == "" || plugin["enabled"] == "0" || strings.EqualFold(plugin["enabled"], "false") {
+		return
+	}
+	lock := regexp.MustCompile(`^(!?)(?:\d+:)?([^#\s]\S*)-(?:\d+:)?([^-\s]+-[^-\s]+?)(?:\.\*|\.noarch|\.x86_64|\.aarch64)?$`)
+	settings.Locks = map[string][]string{}
+	for line := range strings.Lines(node.first(strings.TrimPrefix(plugin["locklist"], "file://"))) {
+		switch match := lock.FindStringSubmatch(strings.TrimSpace(line)); {
+		case match == nil:
+		case match[1] == "!":
+			settings.Excludes = append(settings.Excludes, match[2]+"-"+match[3])
+		default:
+			settings.Locks[match[2]] = append(settings.Locks[match[2]], match[3])
+		}
+	}
+}
+
+func splitOption(value string) []string { return strings.Fields(strings.ReplaceAll(value, ",", " ")) }
+
+// parseINI returns the options of each section. An indented line without "=" continues the option before it.
+func parseINI(text string) map[string]map[string]string {
+	section, key := map[string]string{}, ""
+	sections := map[string]map[string]string{"": section}
+	for raw := range strings.Lines(text) {
+		line := strings.TrimSpace(raw)
+		name, value, assigns := strings.Cut(line, "=")
+		switch {
+		case line == "" || line[0] == '#' || line[0] == ';':
+		case line[0] == '[':
+			name, _, _ = strings.Cut(line[1:], "]")
+			if sections[name] == nil {
+				sections[name] = map[string]string{}
+			}
+			section, key = sections[name], ""
+		case assigns:
+			key = strings.TrimSpace(name)
+			section[key] = strings.TrimSpace(value)
+		case key != "" && raw[0] != line[0] && len(section[key]) < MaxElementSize/64:
+			section[key] += " " + line
+		}
+	}
+	return sections
+}
