@@ -1,0 +1,168 @@
+package pack
+
+import (
+	"bufio"
+	"crypto/md5"
+	"crypto/sha1"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"hash"
+	"hash/crc32"
+	"io"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/gapready/gapready/internal/pack/debfile"
+	"github.com/gapready/gapready/internal/pack/rpmfile"
+	"github.com/gapready/gapready/osdetect"
+)
+
+const readBufferSize = 256 << 10
+
+// input is a file in a source.
+type input struct {
+	// label names it to the user: its path, or "old.iso:path".
+	label    string
+	size     int64
+	modified time.Time
+	open     func() (io.ReadCloser, error)
+	// listedSHA256 is what its source's index says of it, if anything.
+	listedSHA256 string
+	inImage      bool
+}
+
+// member is a package that was read whole.
+type member struct {
+	input
+	family osdetect.Family
+	// version has its epoch, unless that is 0.
+	name, version, arch string
+	rpm                 *rpmfile.Package
+	deb                 debfile.Control
+	sha256, sha1, md5   string
+	// crc is checked when the image is read back. It is many times faster than SHA-256.
+	crc uint32
+	// file is its name in the new image.
+	file string
+}
+
+// skipped is the reason for leaving out a file that is not at fault, as a noun.
+type skipped string
+
+func (s skipped) Error() string { return string(s) }
+
+const (
+	skippedSource skipped = "source RPM"
+	skippedOther  skipped = "other file"
+)
+
+func newCRC() hash.Hash32 { return crc32.New(crc32.MakeTable(crc32.Castagnoli)) }
+
+// readMember reads a file through buffer. A package is told by its first bytes, since an image may have cut its name.
+func readMember(in input, buffer *bufio.Reader) (*member, error) {
+	m, err := readOnce(in, buffer, in.listedSHA256 == "")
+	if err == nil && m.deb != nil && in.listedSHA256 != "" && m.sha256 != in.listedSHA256 {
+		return readOnce(in, buffer, true)
+	}
+	return m, err
+}
+
+func readOnce(in input, buffer *bufio.Reader, deep bool) (*member, error) {
+	file, err := in.open()
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	magic := make([]byte, min(in.size, int64(len(debfile.Magic))))
+	if _, err := io.ReadFull(file, magic); err != nil {
+		return nil, err
+	}
+	m := &member{input: in}
+	if m.family, err = familyOf(in, string(magic)); err != nil {
+		return nil, err
+	}
+	crc, sums := newCRC(), map[*string]hash.Hash{&m.sha256: sha256.New()}
+	if m.family == osdetect.Debian {
+		sums[&m.sha1], sums[&m.md5] = sha1.New(), md5.New()
+	}
+	writers := []io.Writer{crc}
+	for _, sum := range sums {
+		writers = append(writers, sum)
+	}
+	buffer.Reset(io.TeeReader(io.MultiReader(strings.NewReader(string(magic)), file), io.MultiWriter(writers...)))
+	if err := m.parse(buffer, deep); err != nil {
+		return nil, err
+	}
+	if _, err := buffer.WriteTo(struct{ io.Writer }{io.Discard}); err != nil {
+		return nil, err
+	}
+	for field, sum := range sums {
+		*field = hex.EncodeToString(sum.Sum(nil))
+	}
+	m.crc = crc.Sum32()
+	return m, nil
+}
+
+func familyOf(in input, magic string) (osdetect.Family, error) {
+	switch extension := strings.ToLower(path.Ext(in.label)); {
+	case extension == ".udeb" || extension == ".drpm":
+		return "", skippedOther
+	case strings.HasSuffix(in.label, ".src.rpm"):
+		return "", skippedSource
+	case strings.HasPrefix(magic, rpmfile.Magic):
+		return osdetect.RPM, nil
+	case magic == debfile.Magic:
+		return osdetect.Debian, nil
+	// macOS leaves a "._NAME" beside each file that it copies.
+	case extension != ".rpm" && extension != ".deb", strings.HasPrefix(magic, "\x00\x05\x16\x07"):
+		return "", skippedOther
+	case in.size == 0:
+		return "", errors.New("it is empty")
+	case strings.HasPrefix(strings.TrimSpace(magic), "<"):
+		return "", errors.New("it is a saved web page, not a package")
+	}
+	return "", errors.New("it does not start as a package does")
+}
+
+func (m *member) parse(r io.Reader, deep bool) (err error) {
+	if m.family == osdetect.Debian {
+		m.deb, err = debfile.Read(r, m.size, deep)
+		m.name, m.version, m.arch = m.deb.Get("Package"), strings.TrimPrefix(m.deb.Get("Version"), "0:"), m.deb.Get("Architecture")
+		return err
+	}
+	m.rpm, err = rpmfile.Read(r, m.size)
+	switch {
+	case err != nil:
+		return err
+	case m.rpm.Source:
+		return skippedSource
+	case m.rpm.Delta:
+		return skippedOther
+	}
+	m.name, m.version, m.arch = m.rpm.Name, m.rpm.Version+"-"+m.rpm.Release, m.rpm.Arch
+	if m.rpm.Epoch != 0 {
+		m.version = fmt.Sprintf("%d:%s", m.rpm.Epoch, m.version)
+	}
+	return nil
+}
+
+// identity is what a package manager tells packages apart by.
+func (m *member) identity() string { return m.name + " " + m.version + " " + m.arch }
+
+// usualFile is the name that the package's own tools give its file, in characters that are safe in a URL.
+func (m *member) usualFile() string {
+	version := m.version[strings.IndexByte(m.version, ':')+1:]
+	name := m.name + "-" + version + "." + m.arch + ".rpm"
+	if m.family == osdetect.Debian {
+		name = m.name + "_" + version + "_" + m.arch + ".deb"
+	}
+	return strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || strings.ContainsRune("._+~-", r) {
+			return r
+		}
+		return '_'
+	}, name)
+}

@@ -1,0 +1,40 @@
+//go:build real
+
+package pack
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/gapready/gapready/internal/rig"
+	"github.com/gapready/gapready/osdetect"
+)
+
+func TestRealSamplesInstall(t *testing.T) {
+	p := SamplePackage{Name: "socat", Version: "2:1.7-3", Arch: "noarch", Provides: []string{"relay = 4"}}
+	root := t.TempDir()
+	rpm := []string{"--root", root, "--dbpath", "/db"}
+	rig.Run(t, "rpm", append(rpm, "--justdb", "-i", sampleIn(t, root, osdetect.RPM, p))...)
+	got := rig.Run(t, "rpm", append(rpm, "-q", "--whatprovides", "relay", "--qf", "%{NEVRA}")...)
+	if got != "socat-2:1.7-3.noarch" {
+		t.Errorf("rpm has %q", got)
+	}
+
+	p.Arch, p.Provides = "all", []string{"relay (= 4)"}
+	rig.Write(t, root, map[string]string{"var/lib/dpkg/status": ""})
+	rig.Run(t, "dpkg", "--root", root, "--log", os.DevNull, "--force-not-root,bad-path", "-i", sampleIn(t, root, osdetect.Debian, p))
+	if got := rig.Run(t, "dpkg", "--root", root, "-s", "socat"); !strings.Contains(got, "ok installed") || !strings.Contains(got, "Provides: relay (= 4)") {
+		t.Errorf("dpkg has %s", got)
+	}
+}
+
+// sampleIn writes a sample package into dir and returns its path.
+func sampleIn(t testing.TB, dir string, family osdetect.Family, p SamplePackage) string {
+	t.Helper()
+	name, data, err := SampleFile(family, p)
+	rig.Must(t, err)
+	rig.Must(t, os.WriteFile(filepath.Join(dir, name), data, 0o644))
+	return filepath.Join(dir, name)
+}
