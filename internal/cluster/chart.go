@@ -1,0 +1,203 @@
+package cluster
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/yaml"
+
+	"github.com/gapready/gapready/internal/textfile"
+	"github.com/gapready/gapready/internal/words"
+)
+
+const (
+	maxChartSize = 64 << 20
+	// maxDocumentSize is above the 3 MiB that an API server takes in one request. It bounds the parser's memory.
+	maxDocumentSize = 4 << 20
+	maxChartObjects = 20_000
+)
+
+// ReadChart returns the objects whose ownership Helm checks, from the output of helm template.
+// That leaves out hooks, which Helm replaces, and the files of crds/, which it skips when they exist.
+// The result is not nil even so. An error quotes no value, since the text holds Secrets.
+func ReadChart(r io.Reader) ([]Object, error) {
+	data, err := textfile.ReadAll(r, maxChartSize)
+	if err != nil {
+		return nil, err
+	}
+	text, _ := textfile.Decode(data)
+	chart := chartReader{objects: []Object{}, seen: map[Object]bool{}}
+	for doc := range documents(strings.ToValidUTF8(text, "\ufffd")) {
+		if err := chart.read(doc); err != nil {
+			return nil, err
+		}
+	}
+	if len(chart.seen) == 0 {
+		return nil, errors.New("it holds no Kubernetes object; did helm template fail?")
+	}
+	return chart.objects, nil
+}
+
+// document is the text between two "---" lines.
+type document struct {
+	text string
+	line int
+	// source is the chart's file, from Helm's latest "# Source:" comment.
+	source string
+}
+
+// documents splits by lines, as Helm and kubectl do, so that one document at a time is parsed.
+func documents(text string) iter.Seq[document] {
+	return func(yield func(document) bool) {
+		doc := document{line: 1}
+		start, end, number := 0, 0, 0
+		for line := range strings.Lines(text) {
+			number++
+			if source, named := strings.CutPrefix(line, "# Source: "); named {
+				doc.source = strings.TrimSpace(source)
+			}
+			if rest, marked := strings.CutPrefix(line, "---"); marked && (rest == "" || strings.ContainsAny(rest[:1], " \t\n")) {
+				if doc.text = text[start:end]; !yield(doc) {
+					return
+				}
+				doc.line, start = number, end
+			}
+			end += len(line)
+		}
+		doc.text = text[start:]
+		yield(doc)
+	}
+}
+
+func (d document) inCRDFolder() bool {
+	return strings.Contains("/"+d.source, "/crds/") && !strings.Contains("/"+d.source, "/templates/")
+}
+
+type rendered struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Metadata   struct {
+		Name         string         `json:"name"`
+		GenerateName string         `json:"generateName"`
+		Namespace    string         `json:"namespace"`
+		Annotations  map[string]any `json:"annotations"`
+	} `json:"metadata"`
+	Spec  any             `json:"spec"`
+	Items json.RawMessage `json:"items"`
+	// Pulled opens what some versions of Helm print first for a chart from a registry.
+	Pulled string `json:"Pulled"`
+}
+
+// isList is false for a custom kind such as AllowList, which has a name and no items.
+func (r rendered) isList() bool {
+	return strings.HasSuffix(r.Kind, "List") && (r.Metadata.Name == "" || len(r.Items) > 0)
+}
+
+type chartReader struct {
+	objects []Object
+	seen    map[Object]bool
+}
+
+func (c *chartReader) read(doc document) error {
+	if len(doc.text) > maxDocumentSize {
+		return fmt.Errorf("the document at line %d is %w: the limit is %s", doc.line, textfile.ErrTooLarge, words.Size(maxDocumentSize))
+	}
+	var object *rendered
+	if err := yaml.Unmarshal([]byte(doc.text), &object); err != nil {
+		return syntaxError(doc, err)
+	}
+	if object == nil || (object.Pulled != "" && object.Kind == "") {
+		return nil
+	}
+	if err := c.add(*object, doc.inCRDFolder()); err != nil {
+		return fmt.Errorf("the document at line %d %w", doc.line, err)
+	}
+	return nil
+}
+
+// syntaxError passes on only the parser's fixed messages, which are those with a line number.
+func syntaxError(doc document, err error) error {
+	_, located, _ := strings.Cut(err.Error(), "error converting YAML to JSON: yaml: line ")
+	var line int
+	if _, scanErr := fmt.Sscanf(located, "%d:", &line); scanErr != nil {
+		return fmt.Errorf("the document at line %d is not a Kubernetes object in YAML", doc.line)
+	}
+	_, problem, _ := strings.Cut(located, ": ")
+	return fmt.Errorf("line %d: %s", doc.line+line-1, problem)
+}
+
+func (c *chartReader) add(found rendered, inCRDFolder bool) error {
+	if found.isList() {
+		return c.addList(found.Items, inCRDFolder)
+	}
+	object := Object{found.APIVersion, found.Kind, found.Metadata.Namespace, found.Metadata.Name, definedKind(found)}
+	if err := validate(object, found.Metadata.GenerateName); err != nil {
+		return err
+	}
+	if len(c.seen) >= maxChartObjects {
+		return fmt.Errorf("is past the limit of %d objects", maxChartObjects)
+	}
+	_, isHook := found.Metadata.Annotations["helm.sh/hook"]
+	if isHook || (inCRDFolder && object.Kind == definitions.kind) || object.Name == "" {
+		c.seen[Object{}] = true // the chart is not empty, though there is nothing to look up
+	} else if !c.seen[object] {
+		c.seen[object] = true
+		c.objects = append(c.objects, object)
+	}
+	return nil
+}
+
+func (c *chartReader) addList(encoded json.RawMessage, inCRDFolder bool) error {
+	var items []rendered
+	if len(encoded) > 0 && json.Unmarshal(encoded, &items) != nil {
+		return errors.New("is a list of something other than Kubernetes objects")
+	}
+	for _, item := range items {
+		if item.isList() {
+			return errors.New("holds a list within a list")
+		}
+		if err := c.add(item, inCRDFolder); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func definedKind(found rendered) string {
+	if found.Kind != definitions.kind {
+		return ""
+	}
+	spec, _ := found.Spec.(map[string]any)
+	names, _ := spec["names"].(map[string]any)
+	kind, _ := names["kind"].(string)
+	group, _ := spec["group"].(string)
+	return qualified(kind, group)
+}
+
+// validate keeps every part of the object's API path one segment, so that a name cannot lead a request elsewhere.
+func validate(object Object, generateName string) error {
+	group, version := splitAPIVersion(object.APIVersion)
+	name := cmp.Or(object.Name, generateName)
+	switch {
+	case object.APIVersion == "" || object.Kind == "":
+		return errors.New("has no apiVersion or no kind; the output of helm template is expected")
+	case !isLabel(version) || (group != "" && len(validation.IsDNS1123Subdomain(group)) > 0):
+		return errors.New("has an invalid apiVersion")
+	case name == "":
+		return errors.New("has no name")
+	case name == "." || name == ".." || strings.ContainsAny(name, "/%"):
+		return errors.New("has an invalid name")
+	case object.Namespace != "" && !isLabel(object.Namespace):
+		return errors.New("has an invalid namespace")
+	}
+	return nil
+}
+
+// isLabel tells whether the text can be the name of a namespace.
+func isLabel(text string) bool { return len(validation.IsDNS1123Label(text)) == 0 }

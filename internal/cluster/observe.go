@@ -1,0 +1,135 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+const (
+	observeTimeout   = 3 * time.Minute
+	parallelRequests = 8
+)
+
+// Observe reads what Judge needs. It changes nothing, and what it cannot read is recorded in the State.
+func (c *Client) Observe(ctx context.Context, releases []Release) *State {
+	ctx, cancel := context.WithTimeoutCause(ctx, observeTimeout, fmt.Errorf("the cluster was not read within %s", observeTimeout))
+	defer cancel()
+	state := &State{now: time.Now()}
+	if err := c.greet(ctx, state); err != nil {
+		state.Unreachable = fmt.Errorf("cannot read the cluster at %s: %w", c.Server(), err)
+		return state
+	}
+	var lists sync.WaitGroup
+	lists.Go(func() { state.namespaces.items, state.namespaces.err = list[namespace](ctx, c, namespaces, "", "") })
+	lists.Go(func() { state.apiServices.items, state.apiServices.err = list[apiService](ctx, c, apiServices, "", "") })
+	lists.Go(func() {
+		state.definitions.items, _, state.definitions.err = listOrBeta[definition](ctx, c, definitions)
+	})
+	lists.Go(func() { state.validating.items, state.validating.err = c.configurations(ctx, validating) })
+	lists.Go(func() { state.mutating.items, state.mutating.err = c.configurations(ctx, mutating) })
+	lists.Wait()
+
+	called := state.calledServices()
+	state.backends = map[serviceName]backend{}
+	for i, seen := range inParallel(called, func(name serviceName) backend { return c.backend(ctx, name) }) {
+		state.backends[called[i]] = seen
+	}
+	for _, release := range releases {
+		state.releases = append(state.releases, c.release(ctx, release))
+	}
+	return state
+}
+
+// greet notes the server's version and time.
+func (c *Client) greet(ctx context.Context, state *State) error {
+	got, err := c.send(ctx, request{path: "/version"})
+	if hasCode(err, http.StatusForbidden) {
+		return nil // each list will name the permission that it lacks
+	}
+	if err != nil {
+		return err
+	}
+	var version struct {
+		GitVersion string `json:"gitVersion"`
+	}
+	if json.Unmarshal(got.body, &version) != nil || version.GitVersion == "" {
+		return errNotKubernetes
+	}
+	state.Version, state.now = version.GitVersion, got.date
+	return nil
+}
+
+func (c *Client) configurations(ctx context.Context, r resource) ([]configuration, error) {
+	objects, r, err := listOrBeta[json.RawMessage](ctx, c, r)
+	if err != nil {
+		return nil, err
+	}
+	found := make([]configuration, len(objects))
+	for i, object := range objects {
+		if found[i], err = decodeConfiguration(r, object); err != nil {
+			return nil, &accessError{"list", r, "", err}
+		}
+	}
+	return found, nil
+}
+
+// decodeConfiguration keeps the whole object too, with the kind and version that an item of a list lacks.
+func decodeConfiguration(r resource, object []byte) (configuration, error) {
+	var config configuration
+	if err := json.Unmarshal(object, &config); err != nil {
+		return config, err
+	}
+	var fields map[string]any
+	if err := json.Unmarshal(object, &fields); err != nil || config.Metadata.Name == "" {
+		return config, errNotKubernetes
+	}
+	fields["apiVersion"], fields["kind"] = r.apiVersion(), r.kind
+	whole, err := json.Marshal(fields)
+	config.kind, config.path, config.whole = r.kind, r.path("")+"/"+config.Metadata.Name, whole
+	return config, err
+}
+
+// calledServices are the Services that the API server itself calls.
+func (s *State) calledServices() []serviceName {
+	var names []serviceName
+	add := func(service *servicePort) {
+		if service != nil && !slices.Contains(names, service.serviceName) {
+			names = append(names, service.serviceName)
+		}
+	}
+	for _, config := range s.configurations() {
+		for _, hook := range config.Webhooks {
+			add(hook.Client.Service)
+		}
+	}
+	for _, crd := range s.definitions.items {
+		if converter := crd.converter(); converter != nil {
+			add(converter.Service)
+		}
+	}
+	for _, api := range s.apiServices.items {
+		add(api.Spec.Service)
+	}
+	return names
+}
+
+func inParallel[In, Out any](inputs []In, read func(In) Out) []Out {
+	outputs := make([]Out, len(inputs))
+	var group errgroup.Group
+	group.SetLimit(parallelRequests)
+	for i, input := range inputs {
+		group.Go(func() error {
+			outputs[i] = read(input)
+			return nil
+		})
+	}
+	_ = group.Wait() // errors travel in the outputs
+	return outputs
+}

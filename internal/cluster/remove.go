@@ -1,0 +1,97 @@
+package cluster
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gapready/gapready/internal/change"
+)
+
+// identityNamespace cannot be deleted, so its UID tells one cluster from another, also after a reinstall at the same address.
+const identityNamespace = "kube-system"
+
+// PlanRemoval returns the deletion of the named webhook configurations, or why any one of them must stay.
+// A name stands for the validating and the mutating configuration, unless it starts with its kind and a slash.
+func PlanRemoval(state *State, names []string) ([]change.Change, error) {
+	j := judge{State: state}
+	var plan []change.Change
+	var refusals []error
+	for _, name := range names {
+		changes, err := j.removal(name)
+		if err != nil {
+			refusals = append(refusals, fmt.Errorf("cannot remove %s: %w", name, err))
+		}
+		for _, deletion := range changes {
+			if !slices.ContainsFunc(plan, func(planned change.Change) bool { return planned.Path == deletion.Path }) {
+				plan = append(plan, deletion)
+			}
+		}
+	}
+	if len(refusals) > 0 {
+		return nil, errors.Join(refusals...)
+	}
+	return plan, nil
+}
+
+func (j judge) removal(name string) ([]change.Change, error) {
+	for _, err := range []error{j.Unreachable, j.validating.err, j.mutating.err, j.namespaces.err} {
+		if err != nil {
+			return nil, err
+		}
+	}
+	home := slices.IndexFunc(j.namespaces.items, func(ns namespace) bool { return ns.Metadata.Name == identityNamespace })
+	if home < 0 {
+		return nil, errors.New("the cluster has no namespace " + identityNamespace + ", by which undo would know it")
+	}
+	named := j.named(name)
+	if len(named) == 0 {
+		return nil, errors.New("the cluster has no webhook configuration of that name")
+	}
+	var changes []change.Change
+	for _, config := range named {
+		if obstacle := j.obstacle(config); obstacle != "" && len(named) > 1 {
+			return nil, fmt.Errorf("two configurations have that name, and %s must stay: %s", config.fullName(), obstacle)
+		} else if obstacle != "" {
+			return nil, errors.New(obstacle)
+		}
+		changes = append(changes, change.DeleteObject(j.namespaces.items[home].Metadata.UID, config.path, config.whole))
+	}
+	return changes, nil
+}
+
+// obstacle is why the configuration must not be removed, or empty.
+func (j judge) obstacle(config configuration) string {
+	if len(config.Webhooks) == 0 {
+		return "it has no webhooks, so nothing shows that it is a leftover"
+	}
+	for _, hook := range j.judgeHooks(config) {
+		if hook.backend.health != leftover {
+			return fmt.Sprintf("its webhook %s is not known to be a leftover: it calls %s", hook.Name, hook.backend.clause)
+		}
+	}
+	if finalizers := config.Metadata.Finalizers; len(finalizers) > 0 {
+		return "its finalizers (" + strings.Join(finalizers, ", ") + ") would hold it in a deletion that cannot be undone"
+	}
+	return ""
+}
+
+// fullName is the form that kubectl takes.
+func (c configuration) fullName() string { return strings.ToLower(c.kind) + "/" + c.Metadata.Name }
+
+// named also takes what kubectl prints, where the group follows the kind.
+func (j judge) named(name string) []configuration {
+	if kind, rest, hasKind := strings.Cut(name, "/"); hasKind {
+		name = strings.TrimSuffix(strings.ToLower(kind), "."+admissionGroup) + "/" + rest
+	}
+	return slices.DeleteFunc(j.configurations(), func(c configuration) bool { return name != c.Metadata.Name && name != c.fullName() })
+}
+
+// removalName is the shortest name that means this configuration alone.
+func (j judge) removalName(config configuration) string {
+	if len(j.named(config.Metadata.Name)) > 1 {
+		return config.fullName()
+	}
+	return config.Metadata.Name
+}

@@ -1,0 +1,23 @@
+# Helm releases that an installer adds to a cluster. `gapready cluster` looks for objects that stand in their way.
+schema: 1
+releases:
+  # From users' logs of KubeSphere 3.4.1, and from the chart argo-cd 4.4.0 rendered with its default values.
+  # Listed are the objects whose names do not carry the release's, which another Argo CD therefore shares.
+  - name: devops
+    namespace: argocd
+    component: DevOps
+    objects:
+      - api_version: v1
+        kind: ServiceAccount
+        names:
+          - argocd-application-controller
+          - argocd-dex-server
+          - argocd-notifications-bot
+          - argocd-notifications-controller
+          - argocd-server
+      - api_version: v1
+        kind: Secret
+        names: [argocd-secret]
+      - api_version: v1
+        kind: ConfigMap
+        names: [argocd-cm, argocd-gpg-keys-cm, argocd-rbac-cm, argocd-ssh-known-hosts-cm, argocd-tls-certs-cm]

@@ -1,0 +1,36 @@
+package manifests
+
+import (
+	_ "embed"
+
+	"github.com/gapready/gapready/internal/strictyaml"
+)
+
+//go:embed helm-releases.yaml
+var helmReleases []byte
+
+// HelmRelease is a Helm release that an optional component of an installer adds to a cluster.
+type HelmRelease struct {
+	Name      string `yaml:"name,required" check:"name"`
+	Namespace string `yaml:"namespace,required" check:"name"`
+	// Component is what the user turns on to get the release.
+	Component string        `yaml:"component,required" check:"line"`
+	Objects   []HelmObjects `yaml:"objects,required"`
+}
+
+// HelmObjects are objects of one kind that a release creates.
+type HelmObjects struct {
+	APIVersion string   `yaml:"api_version,required" check:"line"`
+	Kind       string   `yaml:"kind,required" check:"name"`
+	Names      []string `yaml:"names,required" check:"name"`
+}
+
+// HelmReleases returns the releases that gapready knows.
+func HelmReleases() []HelmRelease {
+	var file struct {
+		Schema   int           `yaml:"schema,required" check:"schema"`
+		Releases []HelmRelease `yaml:"releases,required"`
+	}
+	mustBeEmbedded(strictyaml.Decode("helm-releases.yaml", helmReleases, &file, checks()))
+	return file.Releases
+}

@@ -1,0 +1,1 @@
+debian chromium poppler-utils fonts-dejavu-core
