@@ -96,10 +96,12 @@ func (c *Client) discover(ctx context.Context, r resource) place {
 }
 
 func (c *Client) fetchIfServed(ctx context.Context, path, kind string, into any) error {
-	if err := c.fetch(ctx, request{path: path}, kind, into); err != nil && !hasCode(err, http.StatusNotFound) {
-		return fmt.Errorf("cannot get %s: %w", path, err)
+	err := c.fetch(ctx, request{path: path}, kind, into)
+	// Every cluster has the core group, so its absence only shows that something else answered.
+	if err == nil || (hasCode(err, http.StatusNotFound) && path != namespaces.root()) {
+		return nil
 	}
-	return nil
+	return fmt.Errorf("cannot get %s: %w", path, err)
 }
 
 func splitAPIVersion(apiVersion string) (group, version string) {

@@ -12,6 +12,8 @@ import (
 // identityNamespace cannot be deleted, so its UID tells one cluster from another, also after a reinstall at the same address.
 const identityNamespace = "kube-system"
 
+var errNoIdentity = errors.New("the cluster has no namespace " + identityNamespace + ", by which undo knows it")
+
 // PlanRemoval returns the deletion of the named webhook configurations, or why any one of them must stay.
 // A name stands for the validating and the mutating configuration, unless it starts with its kind and a slash.
 func PlanRemoval(state *State, names []string) ([]change.Change, error) {
@@ -43,7 +45,7 @@ func (j judge) removal(name string) ([]change.Change, error) {
 	}
 	home := slices.IndexFunc(j.namespaces.items, func(ns namespace) bool { return ns.Metadata.Name == identityNamespace })
 	if home < 0 {
-		return nil, errors.New("the cluster has no namespace " + identityNamespace + ", by which undo would know it")
+		return nil, errNoIdentity
 	}
 	named := j.named(name)
 	if len(named) == 0 {

@@ -46,6 +46,12 @@ func (r resource) String() string { return qualified(r.name, r.group) }
 
 func qualified(name, group string) string { return strings.TrimSuffix(name+"."+group, ".") }
 
+// beta is the only version that Kubernetes 1.15, which KubeSphere 2 installs, has of webhooks and CRDs.
+func (r resource) beta() resource {
+	r.version = "v1beta1"
+	return r
+}
+
 func (r resource) root() string {
 	if r.group == "" {
 		return "/api/" + r.version
@@ -120,11 +126,11 @@ func list[T any](ctx context.Context, c *Client, r resource, namespace, selector
 	return nil, &accessError{"list", r, namespace, fmt.Errorf("there are more than %d", maxListItems)}
 }
 
-// listOrBeta also returns the resource that answered. Kubernetes 1.15, which KubeSphere 2 installs, has only v1beta1.
+// listOrBeta also returns the resource that answered.
 func listOrBeta[T any](ctx context.Context, c *Client, r resource) ([]T, resource, error) {
 	items, err := list[T](ctx, c, r, "", "")
 	if hasCode(err, http.StatusNotFound) {
-		r.version = "v1beta1"
+		r = r.beta()
 		items, err = list[T](ctx, c, r, "", "")
 	}
 	return items, r, err

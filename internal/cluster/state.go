@@ -35,16 +35,15 @@ type listing[T any] struct {
 }
 
 type metadata struct {
-	Name            string            `json:"name"`
-	UID             string            `json:"uid"`
-	ResourceVersion string            `json:"resourceVersion"`
-	Created         time.Time         `json:"creationTimestamp"`
-	Deleted         time.Time         `json:"deletionTimestamp"`
-	Labels          map[string]string `json:"labels"`
-	Annotations     map[string]string `json:"annotations"`
-	Finalizers      []string          `json:"finalizers"`
-	Owners          []ownerReference  `json:"ownerReferences"`
-	ManagedFields   []fieldManager    `json:"managedFields"`
+	Name          string            `json:"name"`
+	UID           string            `json:"uid"`
+	Created       time.Time         `json:"creationTimestamp"`
+	Deleted       time.Time         `json:"deletionTimestamp"`
+	Labels        map[string]string `json:"labels"`
+	Annotations   map[string]string `json:"annotations"`
+	Finalizers    []string          `json:"finalizers"`
+	Owners        []ownerReference  `json:"ownerReferences"`
+	ManagedFields []fieldManager    `json:"managedFields"`
 }
 
 type ownerReference struct {
