@@ -71,12 +71,16 @@ func layOut(entries []Entry, label string) ([]byte, error) {
 
 func whyNotStorable(entry Entry) string {
 	switch kind := entry.Mode.Type(); {
-	case !validPath(entry.Path) || entry.Path == ".":
+	case !validPath(entry.Path) || entry.Path == "." || strings.Contains(entry.Path, "\x00"):
 		return "it is not a path inside the image"
 	case kind != 0 && kind != fs.ModeDir && kind != fs.ModeSymlink:
 		return "it is not a file, folder or link"
 	case kind == 0 && (entry.Size < 0 || entry.Size > maxWrittenSize):
 		return "a file must be smaller than 4 GiB"
+	case kind == fs.ModeSymlink && (entry.Target == "" || strings.Contains(entry.Target, "\x00")):
+		return "a link needs a target"
+	case kind == fs.ModeSymlink && len(path.Base(entry.Path))+len(entry.Target)+strings.Count(entry.Target, "/") > maxWrittenName:
+		return fmt.Sprintf("a link's name and target may have at most %d bytes together, where a slash counts twice", maxWrittenName)
 	}
 	names := strings.Split(entry.Path, "/")
 	if len(names) > maxDepth {

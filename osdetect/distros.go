@@ -19,7 +19,6 @@ type distro struct {
 
 func distros() []distro {
 	return []distro{
-		{"centos", "CentOS Stream", []string{"CentOS Stream"}, RPM, enterpriseNumber},
 		{"centos", "CentOS", []string{"CentOS"}, RPM, enterpriseNumber},
 		{"rhel", "RHEL", []string{"Red Hat Enterprise Linux", "RHEL"}, RPM, enterpriseNumber},
 		{"rocky", "Rocky Linux", []string{"Rocky"}, RPM, enterpriseNumber},
@@ -78,7 +77,9 @@ func classify(r Release, files *tree) Release {
 		r.Family = databaseFamily(files)
 	}
 	release, series := d.number(r, files)
-	r.Name, r.Release = d.name, cmp.Or(release, r.Release)
+	if r.Release = cmp.Or(release, r.Release); r.Name != "CentOS Stream" {
+		r.Name = d.name
+	}
 	if series != "" && r.Family != "" {
 		r.Series, r.Supported = series, true
 	}
