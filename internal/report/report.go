@@ -79,9 +79,24 @@ type Finding struct {
 	Next    string `json:"next,omitempty"`
 	Ignored bool   `json:"ignored,omitempty"`
 
+	// Partial is set when Next is only the first step of the cure.
+	Partial bool `json:"-"`
+	// Carry is Next taken apart, when it can run only after packages were carried across the gap.
+	Carry *Carry `json:"-"`
 	// Changes are what fix does about the finding, given the flags of this run.
 	Changes []change.Change `json:"-"`
+	// Refused is why a repair that was asked for will not be made.
+	Refused string `json:"refused,omitempty"`
 }
+
+// Carry is what to run once the missing packages lie in a folder.
+type Carry struct {
+	Folder   string
+	Commands []string
+}
+
+// Open reports whether the finding stands in the way of a ready verdict.
+func (f Finding) Open() bool { return (f.Status == Fail || f.Status == Unknown) && !f.Ignored }
 
 // Change is a change as the report shows it.
 type Change struct {
@@ -97,8 +112,47 @@ type Report struct {
 	Version  string    `json:"version"`
 	Verdict  Verdict   `json:"verdict"`
 	Profile  string    `json:"profile,omitempty"`
+	Bundle   *Bundle   `json:"bundle,omitempty"`
+	Nodes    []Node    `json:"nodes"`
 	Findings []Finding `json:"findings"`
 	Changes  []Change  `json:"changes"`
+
+	// Fix is this run as a fix command without repair flags, so that several repairs can be shown as one line.
+	Fix string `json:"-"`
+	// Undo is the command that takes back what this run applied.
+	Undo string `json:"-"`
+}
+
+// Finish marks what is ignored, orders the findings by check and then as they came, and sets every verdict.
+func (r *Report) Finish(ignores []Ignore) {
+	r.Schema = Schema
+	r.Nodes, r.Findings, r.Changes = orEmpty(r.Nodes), orEmpty(r.Findings), orEmpty(r.Changes)
+	order := IDs()
+	slices.SortStableFunc(r.Findings, func(a, b Finding) int { return slices.Index(order, a.ID) - slices.Index(order, b.ID) })
+	for i, finding := range r.Findings {
+		r.Findings[i].Ignored = slices.ContainsFunc(ignores, func(ignore Ignore) bool { return ignore.matches(finding) })
+	}
+	byNode := r.findingsByNode()
+	for i, node := range r.Nodes {
+		r.Nodes[i].Verdict = VerdictOf(slices.Concat(byNode[""], byNode[node.Name]))
+	}
+	r.Verdict = VerdictOf(r.Findings)
+}
+
+func (r *Report) findingsByNode() map[string][]Finding {
+	byNode := map[string][]Finding{}
+	for _, finding := range r.Findings {
+		byNode[finding.Node] = append(byNode[finding.Node], finding)
+	}
+	return byNode
+}
+
+// orEmpty keeps a list from being null in JSON.
+func orEmpty[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
 }
 
 // VerdictOf weighs the findings that are not ignored: a failure wins over an unknown.

@@ -1,0 +1,331 @@
+package check
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/gapready/gapready/internal/change"
+	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/identity"
+	"github.com/gapready/gapready/internal/report"
+	"github.com/gapready/gapready/internal/words"
+	"github.com/gapready/gapready/manifests"
+)
+
+// choice is the image for the nodes that want one name, by the rule in docs/design.md.
+type choice struct {
+	*Input
+	nodes []*facts.Node
+	// wanted is the name that the installer opens, and nameErr why there is none.
+	wanted  string
+	nameErr error
+	// byContents is set when the installer opens no image on these nodes, so that no link is needed.
+	byContents bool
+	options    []*option
+
+	image *facts.Image
+	// broken are the images that would have served, had they been intact.
+	broken  []*facts.Image
+	finding report.Finding
+}
+
+func (in *Input) chooseImages(nodes []*facts.Node) map[*facts.Node]*choice {
+	var choices []*choice
+	byName, byNode := map[string]*choice{}, map[*facts.Node]*choice{}
+	for _, node := range nodes {
+		if node.Unreachable != "" {
+			continue
+		}
+		c := in.newChoice(node)
+		if shared := c.wanted != "" && !c.byContents; shared && byName[c.wanted] != nil {
+			c = byName[c.wanted]
+		} else if choices = append(choices, c); shared {
+			byName[c.wanted] = c
+		}
+		c.nodes, byNode[node] = append(c.nodes, node), c
+	}
+	for _, c := range choices {
+		c.options = in.weighImages(c.nodes)
+	}
+	// In a mixed fleet, --iso is for the nodes that it suits best.
+	bestFit := identity.Unusable
+	for _, c := range choices {
+		if forced := c.option(in.Bundle.Forced); forced != nil {
+			bestFit = max(bestFit, forced.fit)
+		}
+	}
+	for _, c := range choices {
+		forced := c.option(in.Bundle.Forced)
+		if forced != nil && forced.fit < min(bestFit, identity.Untold) {
+			forced = nil
+		}
+		c.finding = report.Finding{ID: report.ImageName, Subject: c.wanted}
+		c.decide(forced)
+	}
+	return byNode
+}
+
+func (in *Input) newChoice(node *facts.Node) *choice {
+	c := &choice{Input: in, byContents: len(in.Manifest.Images.Rules) == 0 || !in.Manifest.InstallsOn(node.OS)}
+	if len(in.Manifest.Images.Rules) > 0 && node.OSError == "" {
+		if c.wanted, c.nameErr = in.Manifest.ImagePath(node.OS); c.nameErr == nil {
+			c.wanted = path.Join(in.Bundle.Folder, c.wanted)
+		}
+	}
+	return c
+}
+
+func (c *choice) option(image *facts.Image) *option {
+	if i := slices.IndexFunc(c.options, func(o *option) bool { return o.Image == image }); i >= 0 {
+		return c.options[i]
+	}
+	return nil
+}
+
+func (c *choice) say(status report.Status, format string, args ...any) {
+	c.finding.Status, c.finding.Summary = status, fmt.Sprintf(format, args...)
+}
+
+func (c *choice) note(format string, args ...any) {
+	c.finding.Evidence = append(c.finding.Evidence, fmt.Sprintf(format, args...))
+}
+
+func (c *choice) system() string { return report.Node{OS: c.nodes[0].OS}.System() }
+
+func (c *choice) decide(forced *option) {
+	switch node := c.nodes[0]; {
+	case errors.Is(c.nameErr, manifests.ErrNoRule) && !c.byContents:
+		c.say(report.Fail, "%s has no image name for %s, so no link can help.", c.Manifest.Title, c.system())
+	case !node.OS.Supported:
+		c.say(report.Unknown, "No image can be chosen for a system that gapready does not know.")
+	case c.Bundle.Artifact != "":
+		c.awaitArtifact()
+	case forced != nil && forced.fault.Any():
+		c.broken = []*facts.Image{forced.Image}
+		c.say(statusOf(forced.fault), "%s, which --iso names, cannot be used: %s.", forced.Name, forced.fault.Cause)
+	case c.byContents:
+		c.chooseByContents(forced)
+	case c.nameErr != nil:
+		c.say(report.Unknown, "Cannot tell which image the installer will open: %v.", c.nameErr)
+		if len(intact(c.options, identity.Fits)) == 0 {
+			c.finding.Status = report.Fail
+			c.noCandidate()
+		}
+	default:
+		c.chooseByName(c.Bundle.Entry(c.wanted), forced)
+	}
+}
+
+func statusOf(fault facts.Fault) report.Status {
+	if fault.Unknown() {
+		return report.Unknown
+	}
+	return report.Fail
+}
+
+// awaitArtifact makes no link, because unpacking would write through it and overwrite its target.
+func (c *choice) awaitArtifact() {
+	spec, artifact := c.Manifest.Artifact, c.Bundle.Artifact
+	c.say(report.Unknown, "The artifact %s is not unpacked yet, so its images are not known. No link is made before that: unpacking would write through it.", artifact)
+	unpack := words.Command("mkdir", "-p", "./"+spec.Into) + " && " + words.Command("tar", "-xzf", "./"+artifact, "-C", "./"+spec.Into)
+	if len(spec.Command) > 0 {
+		unpack = words.Command(append(slices.Clone(spec.Command), artifact)...)
+	}
+	c.finding.Next = words.Command("cd", filepath.Clean(c.Bundle.Top)) + " && " + unpack
+}
+
+func (c *choice) chooseByContents(forced *option) {
+	best := forced
+	if candidates := intact(c.options, identity.Fits, identity.Untold); best == nil && len(candidates) > 0 {
+		best = candidates[0]
+	}
+	t := target{Input: c.Input, node: c.nodes[0]}
+	switch {
+	case best != nil:
+		c.finding.Subject = best.Name
+		c.use(best, best.Name+" fits this node")
+	case t.hasEverything():
+		c.say(report.Skip, "No image fits %s, and none is needed: the node has every required package.", c.system())
+	default:
+		c.say(report.Fail, "The bundle has no image or repository for %s.", c.system())
+		c.noCandidate()
+		if slices.ContainsFunc(c.broken, func(image *facts.Image) bool { return c.option(image).fault.Unknown() }) || len(c.Bundle.Unsearched) > 0 {
+			c.say(report.Unknown, "Nothing that could be read in the bundle is for %s.", c.system())
+		}
+	}
+	if c.wanted != "" {
+		c.finding.Summary += fmt.Sprintf(" %s installs nothing on %s, so no link can help.", c.Manifest.Title, c.nodes[0].OS.Name)
+	}
+}
+
+// use settles on an image that needs no change.
+func (c *choice) use(o *option, summary string) {
+	c.image = o.Image
+	switch o.fit {
+	case identity.Fits:
+		c.say(report.Pass, "%s.", summary)
+	case identity.Unusable:
+		c.say(report.Fail, "%s, which %s cannot use.", o.whyNot(), c.system())
+	default:
+		c.say(report.Warn, "%s; this node is %s.", o.whyNot(), c.system())
+	}
+	if better := intact(c.options, identity.Fits); o.fails() && len(better) > 0 && better[0].verdict == deps.Installable {
+		c.note("%s would install: %s", better[0].Name, c.fixWithImage(better[0].Path))
+	}
+}
+
+func (c *choice) chooseByName(entry *facts.Entry, forced *option) {
+	current, best := c.option(entry.Image), forced
+	if candidates := intact(c.options, identity.Fits); best == nil && len(candidates) > 0 {
+		best = candidates[0]
+	}
+	if current != nil && (current == forced || forced == nil && keeps(entry, current, best)) {
+		summary := entry.Name + " fits this node"
+		if entry.Target != "" {
+			summary = entry.Name + " links to " + path.Base(current.Name) + ", which fits this node"
+		}
+		c.use(current, summary)
+		return
+	}
+	fault := entry.Fault
+	if current != nil {
+		fault = current.fault
+	}
+	c.say(report.Fail, "The installer will open %s, %s.", entry.Name, c.whatIsWrong(entry, current))
+	movable := entry.Target != "" || fault.State == facts.Absent || forced != nil && entry.Image != nil
+	switch {
+	case fault.Unknown() && (forced == nil || !movable):
+		c.finding.Status = report.Unknown
+		c.blame(current)
+	case best == nil:
+		c.blame(current)
+		c.noCandidate()
+	case !movable:
+		c.blame(current)
+		c.offerMove(entry, best)
+	case best.silent && forced == nil:
+		c.image = best.Image
+		c.note("%s is the best image here, but with it the package manager would silently downgrade or remove packages.", best.Name)
+		c.note("No link is made. To accept that damage: %s", c.fixWithImage(best.Path))
+	default:
+		c.link(entry, best)
+	}
+}
+
+// keeps says whether to leave alone a name that already leads to an image.
+func keeps(entry *facts.Entry, current, best *option) bool {
+	switch {
+	case current.fault.Any() || current.fit < identity.Untold:
+		return false
+	case entry.Target == "" || best == nil:
+		return true
+	case current.fit == identity.OtherDistribution: // someone chose it, and it stays while it does better
+		return verdictRank(current.verdict) < verdictRank(best.verdict)
+	}
+	return !current.fails() || best.verdict != deps.Installable
+}
+
+// whatIsWrong ends the sentence "The installer will open NAME, ...".
+func (c *choice) whatIsWrong(entry *facts.Entry, current *option) string {
+	switch {
+	case entry.Fault.State == facts.Absent:
+		return "which does not exist"
+	case current == nil:
+		return "but " + entry.Fault.Cause
+	}
+	which := "which"
+	if entry.Target != "" {
+		which = "a link to " + current.Name + ", which"
+	}
+	switch {
+	case current.fault.Any():
+		return which + " cannot be used: " + current.fault.Cause
+	case current.fit != identity.Fits && current.fit != identity.Untold:
+		return fmt.Sprintf("%s is for %s, not %s", which, current.Identity, c.system())
+	case current.fails():
+		return which + " cannot install the packages safely"
+	}
+	return which + " is not the image that --iso names"
+}
+
+func (c *choice) blame(o *option) {
+	if o != nil && o.fault.Any() && !slices.Contains(c.broken, o.Image) {
+		c.broken = append(c.broken, o.Image)
+	}
+}
+
+func (c *choice) link(entry *facts.Entry, best *option) {
+	c.image = best.Image
+	text, _ := filepath.Rel(filepath.Dir(entry.Path), best.Path) // both are absolute
+	switch {
+	case entry.Target != "":
+		c.finding.Changes = []change.Change{change.Retarget(entry.Path, entry.Target, text)}
+	case entry.Image != nil:
+		c.finding.Changes = []change.Change{change.SetAside(entry.Path), change.NewLink(entry.Path, text)}
+	default:
+		c.finding.Changes = []change.Change{change.NewLink(entry.Path, text)}
+	}
+	if best.fit == identity.Fits {
+		c.note("%s fits this node.", best.Name)
+	} else {
+		c.note("%s.", best.whyNot())
+	}
+	c.finding.Next = c.fixCommand()
+}
+
+// offerMove is for a name that is taken by something other than a link.
+func (c *choice) offerMove(entry *facts.Entry, best *option) {
+	c.note("%s fits this node%s.", best.Name, c.verdictOf(best))
+	if entry.Image == nil {
+		c.note("Move what stands there out of the way first.")
+		c.finding.Next = words.Command("namei", "-l", entry.Path)
+		return
+	}
+	c.note("A file is moved aside only with --iso, and never deleted.")
+	c.finding.Next = c.fixWithImage(best.Path)
+}
+
+func (c *choice) verdictOf(o *option) string {
+	if !(target{Input: c.Input, node: c.nodes[0]}).wantsPackages() {
+		return ""
+	}
+	return fmt.Sprintf(" (packages: %s)", o.verdict)
+}
+
+// noCandidate gives the reason for each image, and suggests one that only --iso would take.
+func (c *choice) noCandidate() {
+	c.note("No intact image in the bundle is for %s.", c.systems())
+	suggestions := intact(c.options, identity.OtherDistribution, identity.Untold)
+	for _, o := range suggestions {
+		c.note("%s%s; --iso uses it.", o.whyNot(), c.verdictOf(o))
+	}
+	others := slices.DeleteFunc(slices.Clone(c.options), func(o *option) bool { return slices.Contains(suggestions, o) })
+	slices.SortStableFunc(others, func(a, b *option) int { return int(b.fit - a.fit) })
+	for _, o := range others {
+		c.note("%s.", o.whyNot())
+		if o.fit == identity.Fits || o.fit == identity.Untold && c.byContents {
+			c.blame(o)
+		}
+	}
+	switch {
+	case len(suggestions) > 0:
+		c.finding.Next = c.fixWithImage(suggestions[0].Path)
+	case len(c.broken) == 0:
+		target{Input: c.Input, node: c.nodes[0]}.offerPack(&c.finding)
+	}
+}
+
+// systems names every series among the nodes, since one image must suit them all.
+func (c *choice) systems() string {
+	var names []string
+	for _, node := range c.nodes {
+		if name := node.OS.Name + " " + node.OS.Series + " " + node.OS.Arch; !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return words.List(names, len(names))
+}

@@ -1,0 +1,91 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/repo"
+)
+
+// predictionKey makes nodes with the same installed set cost one resolution.
+type predictionKey struct {
+	installed, arch string
+	image           *facts.Image
+}
+
+// predict says what the package manager would do with the target's image. Without an image, it tells what the node lacks.
+func (t target) predict() deps.Result {
+	if t.node.Installed == nil {
+		return deps.Result{Verdict: deps.Unknown, Reason: "cannot read the installed packages: " + t.node.InstalledError}
+	}
+	key := predictionKey{t.node.Installed.Digest(), t.node.OS.Arch, t.image}
+	result, known := t.predictions[key]
+	if !known {
+		if t.predictions == nil {
+			t.predictions = map[predictionKey]deps.Result{}
+		}
+		result = t.resolve()
+		t.predictions[key] = result
+	}
+	return result
+}
+
+func (t target) resolve() deps.Result {
+	request := deps.Request{Arch: t.node.OS.Arch, Wanted: t.wanted(), SkipInstalled: true}
+	if t.image == nil {
+		return deps.Resolve(t.node.Installed, deps.NewIndex(t.node.Installed.Family(), nil, deps.Modules{}, nil), request)
+	}
+	contents := t.image.Contents[t.node.OS.Arch]
+	if contents == nil || contents.Repository == nil {
+		return deps.Result{Verdict: deps.Unknown, Reason: t.image.Name + " has no index that this node can use"}
+	}
+	request.SkipInstalled = t.Manifest.Packages.SkipInstalled
+	request.Optional = slices.DeleteFunc(t.Manifest.Packages.Optional.For(t.node.OS.Family), func(name string) bool {
+		return slices.Contains(request.Wanted, name)
+	})
+	result := deps.Resolve(t.node.Installed, contents.Repository.Index, request)
+	return withBadFiles(result, contents)
+}
+
+// withBadFiles blocks a plan that resolves but needs a file which the image does not hold whole.
+func withBadFiles(result deps.Result, contents *facts.Contents) deps.Result {
+	needed := neededBadFiles(result, contents)
+	for _, file := range needed {
+		result.Verdict = deps.Blocked
+		result.Problems = append(result.Problems, fmt.Sprintf("the install needs %s, which %s", file.Path, file.Problem))
+	}
+	if len(needed) == 0 {
+		return result
+	}
+	for _, p := range contents.Repository.Index.Packages() {
+		if slices.ContainsFunc(needed, func(file repo.Damaged) bool { return file.Path == p.Path }) {
+			result.Missing = append(result.Missing, deps.Step{Name: p.Name, Version: p.Version, Arch: p.Arch})
+		}
+	}
+	slices.SortStableFunc(result.Missing, func(a, b deps.Step) int { return cmp.Compare(a.Name, b.Name) })
+	return result
+}
+
+func neededBadFiles(result deps.Result, contents *facts.Contents) []repo.Damaged {
+	var needed []repo.Damaged
+	for _, file := range slices.Concat(contents.Repository.Damaged, contents.Damaged) {
+		if slices.Contains(result.Files, file.Path) && !slices.ContainsFunc(needed, func(seen repo.Damaged) bool { return seen.Path == file.Path }) {
+			needed = append(needed, file)
+		}
+	}
+	return needed
+}
+
+// wantsPackages is false when the packages finding is skipped.
+func (t target) wantsPackages() bool {
+	return len(t.wanted())+len(t.Manifest.Packages.Optional.For(t.node.OS.Family)) > 0
+}
+
+// hasEverything reports whether the installer will ask the package manager for nothing that it requires.
+func (t target) hasEverything() bool {
+	t.image = nil
+	return t.Manifest.Packages.SkipInstalled && len(t.wanted()) > 0 && t.predict().Verdict == deps.Installable
+}

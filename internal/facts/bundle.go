@@ -1,0 +1,122 @@
+package facts
+
+import (
+	"github.com/gapready/gapready/internal/identity"
+	"github.com/gapready/gapready/internal/repo"
+)
+
+// Bundle is the offline package as it lies on this machine. Names in it are relative to Path.
+type Bundle struct {
+	// Path is absolute, with links resolved.
+	Path string
+	// Folder is where the installer's image paths start.
+	Folder string
+	// Entries are every image, link and repository folder, the companions and the paths that nodes want, by name.
+	Entries []*Entry
+	// Images are the real files and folders behind the entries, by name.
+	Images []*Image
+	// Forced is the image that --iso names.
+	Forced *Image
+	// Unsearched are folders that could not be listed, each with its cause.
+	Unsearched []string
+	// Artifact is a tarball that the installer has yet to unpack.
+	Artifact string
+	// Top is the absolute path of the whole package: Path, or a parent when only the repository folder was named.
+	Top string
+}
+
+// Entry returns what stands at a name, or nil if it was not looked at.
+func (b *Bundle) Entry(name string) *Entry {
+	for _, entry := range b.Entries {
+		if entry.Name == name {
+			return entry
+		}
+	}
+	return nil
+}
+
+// Entry is what stands at one name in the bundle.
+type Entry struct {
+	Name string
+	// Path is absolute, with the links among its parents resolved.
+	Path string
+	// Target is the text of a link, and empty for anything else.
+	Target string
+	// Image is what the name leads to. When it is nil, Fault says why.
+	Image *Image
+	Fault Fault
+	// Companion is set for an image that the installer opens, but that holds no package repository.
+	Companion bool
+}
+
+// Image is an ISO file or a repository folder.
+type Image struct {
+	Name string
+	// Path is absolute, with links resolved.
+	Path   string
+	Folder bool
+	Size   int64
+	// Identity is from the name and contents; Contradictions are where the two differ.
+	Identity       identity.Identity
+	Contradictions []string
+	Fault          Fault
+	// Info is the repositories and keys in it.
+	Info repo.Info
+	// Contents is the parsed index by arch, for the nodes that can use the image.
+	Contents map[string]*Contents
+	// Sum is the outcome of the sha256sum file beside it, under --deep.
+	Sum *Sum
+}
+
+// Contents is an image's index for one arch. Repository is nil when there is a Fault.
+type Contents struct {
+	Repository *repo.Repository
+	Fault      Fault
+	// Hashed is set under --deep; Damaged then lists the package files with a wrong hash.
+	Hashed  bool
+	Damaged []repo.Damaged
+}
+
+// FaultFor is what keeps the image from being intact for a node of that arch.
+func (i *Image) FaultFor(arch string) Fault {
+	if contents := i.Contents[arch]; contents != nil && !i.Fault.Any() {
+		return contents.Fault
+	}
+	return i.Fault
+}
+
+// Sum is the check of an image against a sha256sum file.
+type Sum struct {
+	File  string
+	Fault Fault
+}
+
+// Fault is what is wrong with an entry or image. The zero value is no fault.
+type Fault struct {
+	State State
+	Cause string
+}
+
+// Any reports whether something is wrong.
+func (f Fault) Any() bool { return f.State != "" }
+
+// Unknown reports whether we could not look, so that the installer may yet manage.
+func (f Fault) Unknown() bool { return f.State == Unreadable || f.State == Unsupported }
+
+// State is a fault in one word, as the report's bundle entries show it.
+type State string
+
+// The states.
+const (
+	Absent       State = "absent"
+	Dangling     State = "dangling"
+	Looping      State = "looping"
+	Obstructed   State = "obstructed"
+	Flattened    State = "flattened-link"
+	NotISO       State = "not-iso"
+	Truncated    State = "truncated"
+	Damaged      State = "damaged"
+	NoRepository State = "no-repository"
+	Unreadable   State = "unreadable"
+	Unsupported  State = "unsupported"
+)

@@ -1,0 +1,191 @@
+package gather
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/words"
+	"github.com/gapready/gapready/manifests"
+	"github.com/gapready/gapready/osdetect"
+)
+
+// Inspector looks at a bundle. It reads each image once, however often it looks.
+type Inspector struct {
+	// Path and ISO (the image of --iso, if any) are absolute.
+	Path, ISO string
+	Manifest  *manifests.Manifest
+	// Recognised is false when nothing says that the folder is a bundle, so that it must hold an image.
+	Recognised bool
+	Deep       bool
+	// Meter shows the progress of a long read.
+	Meter func(title string, total int64) (add func(int64), finish func())
+
+	opened map[string]*openImage
+}
+
+// CheckBundle refuses a path that cannot be a bundle.
+func CheckBundle(path string) error {
+	info, err := os.Stat(path)
+	if err == nil && !info.IsDir() {
+		return fmt.Errorf("cannot use %s as the bundle: it is a file; name the unpacked folder (and an image with --iso)", path)
+	}
+	var dir *os.File
+	if err == nil {
+		dir, err = os.Open(path)
+	}
+	if err == nil {
+		defer dir.Close()
+		_, err = dir.ReadDir(1)
+	}
+	if errors.Is(err, io.EOF) {
+		return fmt.Errorf("cannot use %s as the bundle: the folder is empty", path)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot open the bundle %s: %w", path, words.Cause(err))
+	}
+	return nil
+}
+
+func (in *Inspector) inspect(ctx context.Context, systems []osdetect.Release) (*facts.Bundle, error) {
+	bundle := &facts.Bundle{Path: in.Path}
+	bundle.Top, bundle.Folder = locate(in.Path, in.Manifest.Images)
+	found := searchBundle(ctx, in.Path, bundle.Folder, len(in.Manifest.Images.Rules) == 0)
+	bundle.Unsearched = found.unsearched
+	for _, system := range systems {
+		if wanted, err := in.Manifest.ImagePath(system); err == nil {
+			found.names[path.Join(bundle.Folder, wanted)] = true
+		}
+	}
+	companions := map[string]bool{}
+	for _, name := range in.Manifest.Images.Companions {
+		companions[path.Join(bundle.Folder, name)] = true
+	}
+	maps.Copy(found.names, companions)
+	for _, name := range slices.Sorted(maps.Keys(found.names)) {
+		bundle.Entries = append(bundle.Entries, &facts.Entry{Name: name, Companion: companions[name]})
+	}
+	in.resolveEntries(bundle)
+	if err := in.openImages(bundle); err != nil {
+		return nil, err
+	}
+	if len(bundle.Entries) == 0 && bundle.Forced == nil && !in.Recognised && len(bundle.Unsearched) == 0 {
+		return nil, fmt.Errorf("cannot use %s as the bundle: it holds no ISO image or package repository, and no installer was recognised", in.Path)
+	}
+	bundle.Artifact = in.pendingArtifact(ctx, bundle.Top)
+	in.readContents(ctx, bundle, systems)
+	if in.Deep {
+		in.hash(ctx, bundle)
+	}
+	return bundle, nil
+}
+
+// resolveEntries finds what stands at each name. Real files go first, so that an image is named after its file and not a link.
+func (in *Inspector) resolveEntries(bundle *facts.Bundle) {
+	for _, entry := range bundle.Entries {
+		entry.Path = resolveParents(filepath.Join(bundle.Path, entry.Name))
+		entry.Target, _ = os.Readlink(entry.Path)
+	}
+	for _, links := range []bool{false, true} {
+		for _, entry := range bundle.Entries {
+			if (entry.Target != "") == links {
+				in.resolveEntry(bundle, entry)
+			}
+		}
+	}
+}
+
+func (in *Inspector) resolveEntry(bundle *facts.Bundle, entry *facts.Entry) {
+	info, err := os.Stat(entry.Path)
+	isLink := entry.Target != ""
+	switch {
+	case err == nil && (info.Mode().IsRegular() || info.IsDir() && len(in.Manifest.Images.Rules) == 0):
+		entry.Image = in.image(bundle, entry.Path, entry.Name, isLink)
+		if !entry.Companion && !slices.Contains(bundle.Images, entry.Image) {
+			bundle.Images = append(bundle.Images, entry.Image)
+		}
+	case err == nil:
+		entry.Fault = facts.Fault{State: facts.Obstructed, Cause: "it is a folder or a special file, not an image"}
+	case isLink && errors.Is(err, syscall.ELOOP):
+		entry.Fault = facts.Fault{State: facts.Looping, Cause: "it is a link to " + entry.Target + ", which leads round in a loop"}
+	case isLink && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)):
+		entry.Fault = facts.Fault{State: facts.Dangling, Cause: "it is a link to " + entry.Target + ", which does not exist"}
+	case errors.Is(err, fs.ErrNotExist):
+		entry.Fault = facts.Fault{State: facts.Absent, Cause: "it does not exist"}
+	case errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ELOOP):
+		entry.Fault = facts.Fault{State: facts.Obstructed, Cause: "something that is not a folder stands on its path"}
+	default:
+		entry.Fault = facts.Fault{State: facts.Unreadable, Cause: words.Cause(err).Error()}
+	}
+}
+
+// image returns the one record of the file or folder that a path leads to. It is opened later.
+func (in *Inspector) image(bundle *facts.Bundle, path, name string, viaLink bool) *facts.Image {
+	real := resolve(path)
+	if known := in.opened[real]; known != nil {
+		return known.Image
+	}
+	if viaLink {
+		name, _ = filepath.Rel(resolve(bundle.Path), real) // both are absolute
+	}
+	if in.opened == nil {
+		in.opened = map[string]*openImage{}
+	}
+	in.opened[real] = &openImage{Image: &facts.Image{Name: name, Path: real, Contents: map[string]*facts.Contents{}}}
+	return in.opened[real].Image
+}
+
+func (in *Inspector) openImages(bundle *facts.Bundle) error {
+	if in.ISO != "" {
+		info, err := os.Stat(in.ISO)
+		if err != nil {
+			return fmt.Errorf("cannot open the image %s: %w", in.ISO, words.Cause(err))
+		}
+		if info.IsDir() && len(in.Manifest.Images.Rules) > 0 {
+			return fmt.Errorf("cannot use %s as the image: it is a folder, and %s mounts an ISO; `gapready pack` makes one", in.ISO, in.Manifest.Title)
+		}
+		bundle.Forced = in.image(bundle, in.ISO, "", true)
+		if !slices.Contains(bundle.Images, bundle.Forced) {
+			bundle.Images = append(bundle.Images, bundle.Forced)
+		}
+	}
+	slices.SortFunc(bundle.Images, func(a, b *facts.Image) int { return strings.Compare(a.Name, b.Name) })
+	eachInParallel(slices.Collect(maps.Values(in.opened)), func(image *openImage) {
+		image.open(slices.Contains(bundle.Images, image.Image))
+	})
+	return nil
+}
+
+// Close closes the images. Their indexes cannot be resolved against afterwards.
+func (in *Inspector) Close() {
+	for _, image := range in.opened {
+		if closer, ok := image.files.(io.Closer); ok {
+			closer.Close()
+		}
+	}
+}
+
+// resolve follows the links in as much of an absolute path as exists.
+func resolve(path string) string {
+	if real, err := filepath.EvalSymlinks(path); err == nil {
+		return real
+	}
+	return resolveParents(path)
+}
+
+func resolveParents(path string) string {
+	if path == "/" {
+		return path
+	}
+	return filepath.Join(resolve(filepath.Dir(path)), filepath.Base(path))
+}

@@ -1,0 +1,137 @@
+package gather
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"hash"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/rootfs"
+	"github.com/gapready/gapready/internal/textfile"
+	"github.com/gapready/gapready/internal/words"
+)
+
+// hash checks every package of the images that were parsed, and those images and the companions against a sha256sum file.
+func (in *Inspector) hash(ctx context.Context, bundle *facts.Bundle) {
+	for _, path := range slices.Sorted(maps.Keys(in.opened)) {
+		image := in.opened[path]
+		isCompanion := !slices.Contains(bundle.Images, image.Image)
+		if !image.summed && !image.Fault.Any() && (isCompanion || len(image.Contents) > 0) {
+			image.summed = true
+			in.hashImage(ctx, image.Image)
+		}
+	}
+}
+
+func (in *Inspector) hashImage(ctx context.Context, image *facts.Image) {
+	var expected string
+	var total int64
+	if !image.Folder {
+		expected, image.Sum = findSum(image.Path)
+	}
+	if expected != "" {
+		total = image.Size
+	}
+	for _, contents := range image.Contents {
+		if contents.Repository != nil {
+			total += contents.Repository.Bytes
+		}
+	}
+	add, finish := in.Meter("hashing "+filepath.Base(image.Path), total)
+	defer finish()
+	var whole sync.WaitGroup
+	defer whole.Wait()
+	if expected != "" {
+		whole.Go(func() { image.Sum.Fault = compareSum(ctx, image.Path, expected, add) })
+	}
+	for _, contents := range image.Contents {
+		if contents.Repository == nil {
+			continue
+		}
+		var err error
+		if contents.Damaged, err = contents.Repository.Verify(ctx, add); err != nil {
+			contents.Repository, contents.Fault = nil, facts.Fault{State: facts.Unreadable, Cause: "cannot hash its packages: " + err.Error()}
+		}
+		contents.Hashed = true
+	}
+}
+
+func compareSum(ctx context.Context, path, expected string, add func(int64)) facts.Fault {
+	found, err := hashFile(ctx, path, sha256.New(), add)
+	if err != nil {
+		return facts.Fault{State: facts.Unreadable, Cause: words.Cause(err).Error()}
+	}
+	if found != expected {
+		return facts.Fault{State: facts.Damaged, Cause: fmt.Sprintf("its SHA-256 is %s, not %s", found, expected)}
+	}
+	return facts.Fault{}
+}
+
+func hashFile(ctx context.Context, path string, sum hash.Hash, add func(int64)) (string, error) {
+	file, err := rootfs.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	buffer := make([]byte, 256<<10)
+	for ctx.Err() == nil {
+		n, err := file.Read(buffer)
+		sum.Write(buffer[:n])
+		add(int64(n))
+		if err == io.EOF {
+			return hex.EncodeToString(sum.Sum(nil)), nil
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	return "", ctx.Err()
+}
+
+// findSum looks beside an image for its SHA-256, in a file named after it or in a list such as SHA256SUMS.
+func findSum(image string) (expected string, sum *facts.Sum) {
+	dir, base := filepath.Split(image)
+	entries, _ := os.ReadDir(dir) // the search for images has reported it
+	for _, entry := range entries {
+		name := strings.ToLower(entry.Name())
+		stem, _, isSum := strings.Cut(name, "sha256")
+		if entry.IsDir() || !isSum && !strings.HasSuffix(name, "checksum") || strings.HasSuffix(name, ".iso") {
+			continue
+		}
+		stem = strings.TrimSuffix(strings.TrimRight(stem, ".-_"), ".iso")
+		isOwn := strings.EqualFold(stem+".iso", base)
+		text, err := textfile.Read(folderFS(dir), entry.Name())
+		sums := parseSums(text)
+		switch {
+		case sums[base] != "":
+			return sums[base], &facts.Sum{File: entry.Name()}
+		case isOwn && len(sums) == 1: // the two were renamed together
+			return slices.Collect(maps.Values(sums))[0], &facts.Sum{File: entry.Name()}
+		case isOwn && err != nil:
+			sum = &facts.Sum{File: entry.Name(), Fault: facts.Fault{State: facts.Unreadable, Cause: words.Cause(err).Error()}}
+		case isOwn:
+			sum = &facts.Sum{File: entry.Name(), Fault: facts.Fault{State: facts.Unreadable, Cause: "the file holds no SHA-256 sum for it"}}
+		}
+	}
+	return "", sum
+}
+
+// parseSums reads the lines of sha256sum, with or without --tag, or a bare sum. It maps file names without their folder.
+func parseSums(text string) map[string]string {
+	line := regexp.MustCompile(`(?m)^[ \t]*(?:\\?([0-9a-fA-F]{64})(?:[ \t]+\*?(.*?))?|SHA256 ?\((.*)\) ?= ([0-9a-fA-F]{64}))[ \t]*$`)
+	sums := map[string]string{}
+	for _, match := range line.FindAllStringSubmatch(text, -1) {
+		sums[filepath.Base(match[2]+match[3])] = strings.ToLower(match[1] + match[4])
+	}
+	return sums
+}

@@ -1,0 +1,89 @@
+package gather
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/textfile"
+	"github.com/gapready/gapready/internal/words"
+)
+
+// FactsFiles reads nodes from facts files and from folders of them.
+func FactsFiles(paths []string) ([]*facts.Node, error) {
+	var files []string
+	for _, path := range paths {
+		found, err := factsFilesAt(path)
+		if err != nil {
+			return nil, fmt.Errorf("cannot read facts from %s: %w", path, words.Cause(err))
+		}
+		files = append(files, found...)
+	}
+	var decoder facts.Decoder
+	var nodes []*facts.Node
+	fileOf := map[string]string{}
+	for _, file := range files {
+		node, err := readFacts(&decoder, file)
+		if err != nil {
+			return nil, fmt.Errorf("cannot read the facts file %s: %w", file, words.Cause(err))
+		}
+		if other, taken := fileOf[node.Name]; taken {
+			return nil, fmt.Errorf("%s and %s are both for a node named %q; remove one, or name the nodes apart with `gapready facts --name`",
+				other, file, node.Name)
+		}
+		fileOf[node.Name], nodes = file, append(nodes, node)
+	}
+	return nodes, nil
+}
+
+// factsFilesAt takes every file of a folder that might be a node, so that none is left out unnoticed.
+func factsFilesAt(path string) ([]string, error) {
+	info, err := os.Stat(path)
+	if err != nil || !info.IsDir() {
+		return []string{path}, err
+	}
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return nil, err
+	}
+	var files []string
+	for _, entry := range entries {
+		file := filepath.Join(path, entry.Name())
+		extension := strings.ToLower(filepath.Ext(file))
+		switch info, err := os.Stat(file); {
+		case strings.HasPrefix(entry.Name(), "."), err == nil && !info.Mode().IsRegular():
+		case slices.Contains([]string{".json", ".facts"}, extension) || mayBeFacts(file):
+			files = append(files, file)
+		}
+	}
+	if len(files) == 0 {
+		return nil, errors.New("the folder holds no facts file; make them with `gapready facts > NODE.json` on each node")
+	}
+	return files, nil
+}
+
+// mayBeFacts is false only for a file that is plainly something else, such as a README.
+func mayBeFacts(file string) bool {
+	head, err := readHead(file, 64)
+	text, _ := textfile.Decode(head)
+	text = strings.TrimSpace(text)
+	return err != nil || text == "" || text[0] == '{'
+}
+
+// readFacts also takes a pipe, for `--facts <(ssh node gapready facts)`.
+func readFacts(decoder *facts.Decoder, path string) (*facts.Node, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := textfile.ReadAll(file, facts.MaxFileSize)
+	if err != nil {
+		return nil, err
+	}
+	return decoder.Decode(data)
+}

@@ -1,0 +1,172 @@
+package gather
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/identity"
+	"github.com/gapready/gapready/internal/repo"
+	"github.com/gapready/gapready/internal/rootfs"
+	"github.com/gapready/gapready/internal/textfile"
+	"github.com/gapready/gapready/internal/words"
+	"github.com/gapready/gapready/iso"
+	"github.com/gapready/gapready/osdetect"
+)
+
+type openImage struct {
+	*facts.Image
+	files  fs.FS
+	summed bool
+}
+
+// open reads the image's folders and, for one that should be a repository, what they tell of it. It parses no index.
+func (image *openImage) open(isRepository bool) {
+	if image.files != nil || image.Fault.Any() {
+		return
+	}
+	image.Identity = identity.FromName(image.Name)
+	if info, err := os.Stat(image.Path); err == nil && info.IsDir() {
+		image.Folder, image.files = true, folderFS(image.Path)
+	} else {
+		if err == nil {
+			image.Size = info.Size()
+		}
+		files, err := iso.Open(image.Path)
+		if err != nil {
+			image.Fault = imageFault(image.Path, err)
+			return
+		}
+		image.files = files
+	}
+	if !isRepository {
+		return
+	}
+	info, err := repo.Probe(image.files)
+	if err != nil {
+		image.Fault = faultOf(err)
+		return
+	}
+	image.learn(info)
+}
+
+func (image *openImage) learn(info repo.Info) {
+	image.Info = info
+	image.Identity, image.Contradictions = identity.Combine(identity.FromName(image.Name), identity.Identity{
+		Distribution: strings.ToLower(info.Distribution), Family: osdetect.Family(info.Family), Series: info.Series, Arch: info.Arch,
+	})
+}
+
+func faultOf(err error) facts.Fault {
+	state := facts.Damaged
+	switch {
+	case errors.Is(err, fs.ErrPermission), errors.Is(err, context.Canceled):
+		state = facts.Unreadable
+	case errors.Is(err, iso.ErrTruncated):
+		state = facts.Truncated
+	case errors.Is(err, iso.ErrNotISO):
+		state = facts.NotISO
+	case errors.Is(err, iso.ErrUDF), errors.Is(err, iso.ErrZisofs), errors.Is(err, iso.ErrTooLarge), errors.Is(err, textfile.ErrTooLarge):
+		state = facts.Unsupported
+	case errors.Is(err, repo.ErrNoRepository):
+		state = facts.NoRepository
+	}
+	return facts.Fault{State: state, Cause: err.Error()}
+}
+
+// imageFault also recognises what a copy through Windows or a zip file makes of a link.
+func imageFault(file string, err error) facts.Fault {
+	const longestLink = 4096
+	if !errors.Is(err, iso.ErrNotISO) {
+		return faultOf(words.Cause(err))
+	}
+	head, readErr := readHead(file, longestLink)
+	text, _ := textfile.Decode(head)
+	text = strings.TrimSpace(strings.ReplaceAll(text, "\x00", "")) // Cygwin and NTFS-3G store the target in UTF-16
+	switch {
+	case readErr != nil || len(head) == longestLink:
+	case text == "":
+		return facts.Fault{State: facts.Flattened, Cause: "it is an empty file, which is what a copy through Windows can make of a link"}
+	case !strings.Contains(text, "\n") && strings.EqualFold(path.Ext(text), ".iso"):
+		return facts.Fault{State: facts.Flattened, Cause: "it is a text file that reads " + words.Quote(text) + ": a link that a copy through Windows turned into a file"}
+	}
+	return faultOf(err)
+}
+
+// readContents parses the indexes that some node can use: those of its own system, the one that --iso names,
+// and the one that its installer opens. The rest of its series are parsed only when none of those is intact.
+func (in *Inspector) readContents(ctx context.Context, bundle *facts.Bundle, systems []osdetect.Release) {
+	for _, system := range systems {
+		var current *facts.Image
+		if wanted, err := in.Manifest.ImagePath(system); err == nil {
+			current = bundle.Entry(path.Join(bundle.Folder, wanted)).Image
+		}
+		in.readEach(ctx, bundle, system, func(image *facts.Image, fit identity.Fit) bool {
+			return fit == identity.Fits || fit == identity.Untold || fit > identity.Unusable && (image == bundle.Forced || image == current)
+		})
+		if !slices.ContainsFunc(bundle.Images, func(image *facts.Image) bool {
+			return image.Identity.Fit(system) == identity.Fits && !image.FaultFor(system.Arch).Any()
+		}) {
+			in.readEach(ctx, bundle, system, func(_ *facts.Image, fit identity.Fit) bool { return fit == identity.OtherDistribution })
+		}
+	}
+}
+
+func (in *Inspector) readEach(ctx context.Context, bundle *facts.Bundle, system osdetect.Release, wanted func(*facts.Image, identity.Fit) bool) {
+	eachInParallel(bundle.Images, func(record *facts.Image) {
+		if record.Fault.Any() || record.Contents[system.Arch] != nil || !wanted(record, record.Identity.Fit(system)) {
+			return
+		}
+		image := in.opened[record.Path]
+		repository, err := repo.Read(ctx, image.files, system.Arch)
+		if err != nil {
+			image.Contents[system.Arch] = &facts.Contents{Fault: faultOf(err)}
+			return
+		}
+		image.Contents[system.Arch] = &facts.Contents{Repository: repository}
+		image.learn(repository.Info)
+	})
+}
+
+func eachInParallel[T any](items []T, work func(T)) {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, item := range items {
+		group.Go(func() error { work(item); return nil })
+	}
+	_ = group.Wait() // work returns no error
+}
+
+func readHead(path string, most int64) ([]byte, error) {
+	file, err := rootfs.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, most))
+}
+
+// folderFS is os.DirFS, except that it does not hang on a pipe.
+type folderFS string
+
+func (dir folderFS) Open(name string) (fs.File, error) {
+	file, err := rootfs.Open(dir.join(name))
+	if err != nil {
+		return nil, err
+	}
+	return file, nil
+}
+
+func (dir folderFS) Stat(name string) (fs.FileInfo, error) { return os.Stat(dir.join(name)) }
+
+func (dir folderFS) join(name string) string { return filepath.Join(string(dir), path.Clean("/"+name)) }

@@ -1,0 +1,145 @@
+package identity
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/gapready/gapready/osdetect"
+)
+
+// spellings maps a word in a file name to the distribution. Whole words only: "rockylinux" contains "kylin".
+var spellings = map[string]Identity{
+	"centos":       {Distribution: "centos", Family: osdetect.RPM},
+	"centosstream": {Distribution: "centos", Family: osdetect.RPM},
+	"rhel":         {Distribution: "rhel", Family: osdetect.RPM},
+	"redhat":       {Distribution: "rhel", Family: osdetect.RPM},
+	"rocky":        {Distribution: "rocky", Family: osdetect.RPM},
+	"rockylinux":   {Distribution: "rocky", Family: osdetect.RPM},
+	"alma":         {Distribution: "almalinux", Family: osdetect.RPM},
+	"almalinux":    {Distribution: "almalinux", Family: osdetect.RPM},
+	"ol":           {Distribution: "ol", Family: osdetect.RPM},
+	"oracle":       {Distribution: "ol", Family: osdetect.RPM},
+	"oraclelinux":  {Distribution: "ol", Family: osdetect.RPM},
+	"anolis":       {Distribution: "anolis", Family: osdetect.RPM},
+	"anolisos":     {Distribution: "anolis", Family: osdetect.RPM},
+	"kylin":        {Distribution: "kylin"},
+	"kylinv":       {Distribution: "kylin"},
+	"openeuler":    {Distribution: "openeuler", Family: osdetect.RPM},
+	"uos":          {Distribution: "uos"},
+	"uniontechos":  {Distribution: "uos"},
+	"tencentos":    {Distribution: "tencentos", Family: osdetect.RPM},
+	"amzn":         {Distribution: "amzn", Family: osdetect.RPM},
+	"amazonlinux":  {Distribution: "amzn", Family: osdetect.RPM},
+	"fedora":       {Distribution: "fedora", Family: osdetect.RPM},
+	"el":           {Family: osdetect.RPM},
+	"ubuntu":       {Distribution: "ubuntu", Family: osdetect.Debian},
+	"ubuntukylin":  {Distribution: "ubuntu", Family: osdetect.Debian},
+	"debian":       {Distribution: "debian", Family: osdetect.Debian},
+}
+
+type namePatterns struct{ arch, word, version, servicePack *regexp.Regexp }
+
+var patterns = sync.OnceValue(func() namePatterns {
+	return namePatterns{
+		arch: regexp.MustCompile(`x86[_-]64|amd64|aarch64|arm64|armhf|ppc64le|ppc64el|s390x|riscv64|loongarch64|loong64|i[36]86`),
+		word: regexp.MustCompile(`[a-z]+`),
+		// A date is not a version. Oracle writes 8.5 as R8-U5.
+		version:     regexp.MustCompile(`^[^0-9]*(\d{1,2}|20\d\d)(?:(?:\.|-u)(\d{1,2})(?:\.(\d{1,2}))?)?(?:\D|$)`),
+		servicePack: regexp.MustCompile(`sp[-_]?(\d)(?:[-_](?:general-release-)?(2403))?`),
+	}
+})
+
+// FromName reads what a path says of an image, under any published name. The file name
+// speaks first; for "rocky/9/repo.iso" the folders tell the system.
+func FromName(name string) Identity {
+	name = strings.ToLower(name)
+	id := fromWords(path.Base(name))
+	if id.Series == "" && id.Distribution == "" {
+		whole := fromWords(name)
+		whole.Arch = cmp.Or(id.Arch, whole.Arch)
+		return whole
+	}
+	return id
+}
+
+func fromWords(name string) Identity {
+	p := patterns()
+	arch, _ := osdetect.Arch(strings.Replace(p.arch.FindString(name), "-", "_", 1))
+	name = p.arch.ReplaceAllString(name, "-")
+	var id Identity
+	for _, word := range p.word.FindAllStringIndex(name, -1) {
+		if known, ok := spellings[name[word[0]:word[1]]]; ok {
+			id = known
+			id.Series, id.Release = versionIn(name[word[1]:], id.Distribution)
+			break
+		}
+	}
+	id.Arch = arch
+	return id
+}
+
+func versionIn(text, distribution string) (series, release string) {
+	match := patterns().version.FindStringSubmatch(text)
+	if match == nil || len(match[1]) == 4 && distribution != "amzn" {
+		return "", ""
+	}
+	numbers := slices.DeleteFunc(match[1:], func(number string) bool { return number == "" })
+	release = strings.Join(numbers, ".")
+	switch distribution {
+	case "ubuntu":
+		if len(numbers) < 2 {
+			return "", ""
+		}
+		return numbers[0] + "." + numbers[1], release
+	case "kylin":
+		release = "V" + numbers[0]
+		fallthrough
+	case "openeuler":
+		if pack := patterns().servicePack.FindStringSubmatch(text); pack != nil {
+			release += strings.TrimSuffix(" SP"+pack[1]+"-"+pack[2], "-")
+		}
+		return release, release
+	}
+	return numbers[0], release
+}
+
+// Nearer orders two releases of one series for a node: the nearest that is not older first,
+// then the nearest older, then one that is not known.
+func Nearer(node, a, b string) int {
+	rank := func(release string) int {
+		switch {
+		case release == "":
+			return 2
+		case Compare(release, node) < 0:
+			return 1
+		}
+		return 0
+	}
+	if rank(a) != rank(b) {
+		return rank(a) - rank(b)
+	}
+	if rank(a) == 1 {
+		return Compare(b, a)
+	}
+	return Compare(a, b)
+}
+
+// Compare orders releases by their numbers, so that 7.10 follows 7.9 and 9.0 equals 9.
+func Compare(a, b string) int { return slices.Compare(numbersIn(a), numbersIn(b)) }
+
+func numbersIn(release string) []int {
+	var numbers []int
+	for _, field := range strings.FieldsFunc(release, func(r rune) bool { return r < '0' || r > '9' }) {
+		number, _ := strconv.Atoi(field) // one that overflows sorts last
+		numbers = append(numbers, number)
+	}
+	for len(numbers) > 0 && numbers[len(numbers)-1] == 0 {
+		numbers = numbers[:len(numbers)-1]
+	}
+	return numbers
+}

@@ -1,0 +1,206 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/gapready/gapready/internal/change"
+	"github.com/gapready/gapready/internal/words"
+)
+
+// How much the text report shows before it points to the full one.
+const (
+	mostEvidence      = 40
+	mostFleetEvidence = 4
+	mostChanges       = 12
+)
+
+// Terminal is what the text report may use of the screen. The zero value is plain text.
+type Terminal struct {
+	Colour bool
+	// Width is where summaries wrap, or 0 for never. Evidence may hold commands, and never wraps.
+	Width int
+}
+
+type textWriter struct {
+	Terminal
+	strings.Builder
+	idWidth int
+}
+
+// WriteText writes the report for people.
+func (r *Report) WriteText(w io.Writer, terminal Terminal) error {
+	t := &textWriter{Terminal: terminal}
+	for _, finding := range r.Findings {
+		t.idWidth = max(t.idWidth, len(finding.ID))
+	}
+	if len(r.Nodes) > 1 {
+		t.fleet(r)
+	} else {
+		t.single(r)
+	}
+	t.changes(r)
+	t.closing(r)
+	_, err := io.WriteString(w, t.String())
+	return err
+}
+
+// line is the one way in which text reaches the screen.
+func (t *textWriter) line(painted, text string) {
+	t.WriteString(painted + words.Printable(text) + "\n")
+}
+
+func (t *textWriter) paint(status Status, text string) string {
+	code := map[Status]string{Pass: "32", Warn: "33", Fail: "1;31", Unknown: "35"}[status]
+	if !t.Colour || code == "" {
+		return text
+	}
+	return "\x1b[" + code + "m" + text + "\x1b[0m"
+}
+
+func (r *Report) profileLabel() string {
+	switch {
+	case r.Bundle == nil && r.Profile == "":
+		return ""
+	case r.Bundle == nil:
+		return "    no bundle, profile: " + r.Profile
+	case !r.Bundle.Recognised:
+		return "    bundle: " + r.Profile + " (no installer was recognised)"
+	}
+	return "    bundle: " + r.Profile
+}
+
+func (t *textWriter) single(r *Report) {
+	for _, node := range r.Nodes {
+		t.line("", node.Name+": "+node.System()+r.profileLabel())
+		t.line("", "")
+	}
+	var skipped []string
+	for _, finding := range r.Findings {
+		switch {
+		case finding.Status == Skip:
+			skipped = append(skipped, string(finding.ID))
+		case finding.Status != Pass:
+			t.finding(finding, "", mostEvidence)
+		case finding.ID != OSRelease: // the heading has it
+			finding.Evidence = nil
+			t.finding(finding, "", 0)
+		}
+	}
+	if len(skipped) > 0 {
+		t.line("", "  skip  "+strings.Join(slices.Compact(skipped), ", "))
+	}
+}
+
+// fleet shows each group of nodes and each problem once, and leaves out what passed.
+func (t *textWriter) fleet(r *Report) {
+	t.line("", words.Count(len(r.Nodes), "node")+r.profileLabel())
+	t.line("", "")
+	for _, group := range r.nodeGroups() {
+		text := hostList(group.Names) + ": " + group.System()
+		if group.Image.Chosen != "" {
+			text += ", " + group.Image.Chosen
+		}
+		t.line("  "+t.paint(group.Verdict.status(), fmt.Sprintf("%-9s", group.Verdict))+"  ", text)
+	}
+	problems := r.problems()
+	if len(problems) > 0 {
+		t.line("", "")
+	}
+	for _, problem := range problems {
+		t.finding(problem.Finding, hostList(problem.Names), mostFleetEvidence)
+	}
+}
+
+func (v Verdict) status() Status {
+	return map[Verdict]Status{Ready: Pass, NotReady: Fail, Undetermined: Unknown}[v]
+}
+
+func (t *textWriter) finding(f Finding, nodes string, mostLines int) {
+	label := map[Status]string{Pass: "ok  ", Warn: "warn", Fail: "FAIL", Unknown: "??  "}[f.Status]
+	head := fmt.Sprintf("  %s  %-*s  ", t.paint(f.Status, label), t.idWidth, f.ID)
+	indent := strings.Repeat(" ", len("  FAIL    ")+t.idWidth)
+	summary := f.Summary
+	if nodes != "" {
+		summary = nodes + ": " + summary
+	}
+	if f.Ignored {
+		summary = "(ignored) " + summary
+	}
+	for _, line := range wrap(summary, t.Width-len(indent)) {
+		t.line(head, line)
+		head = indent
+	}
+	for _, line := range shorten(f.Evidence, mostLines) {
+		t.line(indent, line)
+	}
+	if f.Refused != "" {
+		t.line(indent, "Refused: "+f.Refused)
+	}
+	// The closing lines have the commands for what is open.
+	if f.Next != "" && !f.Open() {
+		t.line(indent, "$ "+f.Next)
+	}
+}
+
+func shorten(lines []string, most int) []string {
+	if len(lines) <= most+1 {
+		return lines
+	}
+	return append(slices.Clip(lines[:most]), fmt.Sprintf("... and %d more, which --format html or json shows", len(lines)-most))
+}
+
+func wrap(text string, width int) []string {
+	const narrowest = 30
+	var lines []string
+	for width >= narrowest && len(text) > width {
+		cut := strings.LastIndexByte(text[:width+1], ' ')
+		if cut <= 0 {
+			cut = strings.IndexByte(text, ' ')
+		}
+		if cut <= 0 {
+			break
+		}
+		lines, text = append(lines, text[:cut]), text[cut+1:]
+	}
+	return append(lines, text)
+}
+
+func (t *textWriter) changes(r *Report) {
+	var lines []string
+	applied := false
+	for _, c := range r.Changes {
+		lines = append(lines, fmt.Sprintf("%-7s  %s", c.State, c.Detail))
+		applied = applied || c.State == change.Applied
+	}
+	if len(lines) == 0 {
+		return
+	}
+	t.line("", "")
+	for _, line := range shorten(lines, mostChanges) {
+		t.line("  ", line)
+	}
+	if applied && r.Undo != "" {
+		t.line("  ", "To take this back: "+r.Undo)
+	}
+}
+
+func (t *textWriter) closing(r *Report) {
+	closing := r.closing()
+	t.line("", "")
+	if closing.Cures {
+		t.line(t.paint(r.Verdict.status(), closing.Headline), ", which this fixes:")
+	} else {
+		t.line(t.paint(r.Verdict.status(), closing.Headline), ".")
+	}
+	for _, step := range closing.Steps {
+		if !closing.Cures {
+			t.line("", step.Title)
+		}
+		for _, command := range step.Commands {
+			t.line("  ", command)
+		}
+	}
+}
