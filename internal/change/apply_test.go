@@ -1,0 +1,243 @@
+package change
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"golang.org/x/sys/unix"
+
+	"github.com/gapready/gapready/internal/rig"
+)
+
+func TestApplyThenUndo(t *testing.T) {
+	for _, sc := range scenarios() {
+		t.Run(sc.name, func(t *testing.T) {
+			s := newSite(t, sc.before)
+			original := s.snapshot(t)
+			prepared, err := Prepare(append(sc.plan(s), sc.plan(s)...))
+			rig.Must(t, err)
+			s.want(t, "after Prepare", original)
+			again, err := Prepare(prepared)
+			rig.Must(t, err)
+			if diff := cmp.Diff(prepared, again); diff != "" {
+				t.Errorf("preparing twice: %s", diff)
+			}
+
+			umask := syscall.Umask(0o077)
+			steps, err := s.apply(t.Context(), prepared...)
+			syscall.Umask(umask)
+			rig.Must(t, err)
+			s.wantFiles(t, sc.after)
+			wantOutcomes(t, steps, strings.Repeat("applied ", len(prepared)))
+
+			whole := rig.Tree(t, string(s))
+			dry, err := Undo(t.Context(), s.state(), UndoOptions{DryRun: true, Connect: s.connect})
+			rig.Must(t, err)
+			wantOutcomes(t, dry.Steps, strings.Repeat("planned ", len(prepared)))
+			if diff := cmp.Diff(whole, rig.Tree(t, string(s))); diff != "" {
+				t.Errorf("a dry run wrote: %s", diff)
+			}
+
+			wantOutcomes(t, s.mustUndo(t).Steps, strings.Repeat("undone ", len(prepared)))
+			s.want(t, "after undo", original)
+		})
+	}
+}
+
+func wantOutcomes(t *testing.T, steps []Step, want string) {
+	t.Helper()
+	var got string
+	for _, step := range steps {
+		got += string(step.Outcome) + " "
+	}
+	if strings.TrimSpace(got) != strings.TrimSpace(want) {
+		t.Errorf("outcomes: got %q, want %q", got, want)
+	}
+}
+
+func TestNothingToDoIsNotRecorded(t *testing.T) {
+	s := newSite(t, map[string]string{"old": "x"})
+	plan := []Change{
+		NewLink(s.at("a/link"), "x"), NewFile(s.at("file"), []byte("x"), 0o600), Move(s.at("old"), s.at("new")),
+		SetAside(s.at("absent")), Extract(s.at("copy"), s.image("a.iso")), Unmount(s.at("a"), s.image("a.iso")),
+	}
+	s.mustApply(t, plan...)
+	if steps := s.mustApply(t, plan...); len(steps) != 0 {
+		t.Errorf("the second run did %v", steps)
+	}
+	files, err := filepath.Glob(s.state() + "/*.json")
+	rig.Must(t, err)
+	if len(files) != 1 {
+		t.Fatalf("journal files: %v", files)
+	}
+	for path, mode := range map[string]fs.FileMode{files[0]: 0o600, s.state(): 0o700} {
+		if state, _ := stat(path); state.Mode != mode {
+			t.Errorf("%s has mode %v", path, state.Mode)
+		}
+	}
+}
+
+func TestPrepareRefuses(t *testing.T) {
+	s := newSite(t, map[string]string{"file": "edited", "link": "-> other", "dir/x": "", "out": "-> /tmp", "loop": "-> loop"})
+	rig.Must(t, unix.Mkfifo(s.at("pipe"), 0o600))
+	for want, c := range map[string]Change{
+		"expected nothing but found a file of 6 bytes":     NewLink(s.at("file"), "x"),
+		"expected a link to old but found a link to other": Retarget(s.at("link"), "old", "x"),
+		"expected a file of 6 bytes (SHA-256 ":             EditFile(s.at("file"), []byte("before"), []byte("x")),
+		"found a link to other":                            EditFile(s.at("link"), nil, []byte("x")),
+		"found a pipe":                                     EditFile(s.at("pipe"), nil, []byte("x")),
+		"expected a folder but found a link to /tmp":       NewFile(s.at("out/x"), nil, 0o644),
+		"expected a folder but found a file":               NewFile(s.at("file/x/y"), nil, 0o644),
+		"expected nothing but found a folder":              Extract(s.at("dir"), s.image("a.iso")),
+		"not an ISO":                                       Extract(s.at("new"), s.at("file")),
+		"expected an image but found nothing":              Mount(s.at("new"), s.at("link")),
+		"form a loop":                                      Mount(s.at("new"), s.at("loop")),
+		"only the mount of an image":                       Unmount("/proc", ""),
+		"expected no mount but found a mount of proc":      Mount("/proc", s.image("a.iso")),
+		"expected nothing but found a link":                Move(s.at("file"), s.at("link")),
+		"it is not there":                                  Move(s.at("a"), s.at("b")),
+		"into itself":                                      Move(s.at("dir"), s.at("dir/y")),
+		"not a plain absolute path":                        NewLink(s.at("dir")+"/../x", "y"),
+		"is malformed":                                     DeleteObject("here", "/x", []byte("{}")),
+	} {
+		_, err := Prepare([]Change{c})
+		wantError(t, err, "cannot "+c.String(), want)
+	}
+}
+
+func TestAsideNames(t *testing.T) {
+	long := strings.Repeat("长", 85)
+	s := newSite(t, map[string]string{"a.list": "2", "gapready-1.a.list.bak": "1", long: "3"})
+	s.mustApply(t, SetAside(s.at("a.list")), SetAside(s.at(long)))
+	s.wantFiles(t, map[string]string{
+		"gapready-1.a.list.bak": "1", "gapready-2.a.list.bak": "2", "gapready-1." + strings.Repeat("长", 66) + ".bak": "3",
+	})
+}
+
+func TestEditKeepsModeOwnerAndAttributes(t *testing.T) {
+	s := siteIn(t, t.TempDir(), map[string]string{"fstab": "old", "link": "-> old"})
+	if os.Geteuid() == 0 {
+		rig.Must(t, errors.Join(os.Chown(s.at("fstab"), 12, 34), os.Lchown(s.at("link"), 56, 78)))
+	}
+	rig.Must(t, os.Chmod(s.at("fstab"), 0o640|fs.ModeSetuid))
+	xattrs := map[string][]byte{"user.note": []byte("kept"), labelXattr: []byte("system_u:object_r:etc_t:s0\x00")}
+	for name, value := range xattrs {
+		if err := unix.Setxattr(s.at("fstab"), name, value, 0); err != nil {
+			t.Logf("%s cannot be set here: %v", name, err)
+		}
+	}
+	attributes := func() string {
+		file, _ := stat(s.at("fstab"))
+		link, _ := stat(s.at("link"))
+		text := fmt.Sprint(file.Mode, file.Owner, link.Owner)
+		for _, name := range []string{"user.note", labelXattr} {
+			value := make([]byte, 64)
+			_, _ = unix.Getxattr(s.at("fstab"), name, value)
+			text += string(value)
+		}
+		return text
+	}
+	want := attributes()
+	s.mustApply(t, EditFile(s.at("fstab"), []byte("old"), []byte("new")), Retarget(s.at("link"), "old", "new"))
+	edited := attributes()
+	s.mustUndo(t)
+	if restored := attributes(); edited != want || restored != want {
+		t.Errorf("before: %q\nedited: %q\nrestored: %q", want, edited, restored)
+	}
+}
+
+// countdown is a context that ends when it has been asked a number of times.
+type countdown struct {
+	context.Context
+	left *int
+}
+
+func (c countdown) Err() error {
+	if *c.left--; *c.left < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestInterruptAtEveryMoment(t *testing.T) {
+	for _, sc := range scenarios() {
+		s := newSite(t, sc.before)
+		original := s.snapshot(t)
+		for n := 0; ; n++ {
+			_, err := s.apply(countdown{t.Context(), new(n)}, sc.plan(s)...)
+			if err == nil {
+				break
+			}
+			wantError(t, err, "interrupted; nothing was changed")
+			s.want(t, fmt.Sprintf("%s, interrupted at %d", sc.name, n), original)
+			if numbers, _ := runNumbers(s.state()); numbers != nil {
+				t.Fatalf("%s: a run that was taken back is recorded", sc.name)
+			}
+		}
+		for n := 0; ; n++ {
+			if _, err := s.undo(countdown{t.Context(), new(n)}); err == nil {
+				break
+			} else if !errors.Is(err, ErrInterrupted) {
+				t.Fatal(err)
+			}
+		}
+		s.want(t, sc.name+", after interrupted undos", original)
+	}
+}
+
+func TestAnEditDuringTheRunIsKept(t *testing.T) {
+	s := newSite(t, map[string]string{"fstab": "old"})
+	journal, err := Open(s.state())
+	rig.Must(t, err)
+	defer journal.Close()
+	var done, total int64
+	journal.Progress = func(_ string, d, of int64) {
+		done, total = d, of
+		rig.Write(t, s.at(""), map[string]string{"fstab": "own"})
+	}
+	steps, err := journal.Apply(t.Context(), "fix", []Change{
+		Extract(s.at("repo"), s.image("a.iso")), EditFile(s.at("fstab"), []byte("old"), []byte("new")), NewLink(s.at("l"), "x"),
+	})
+	wantError(t, err, "cannot edit "+s.at("fstab"), "but found a file of 3 bytes", "nothing was changed")
+	wantOutcomes(t, steps, "undone failed planned")
+	s.wantFiles(t, map[string]string{"fstab": "own"})
+	if done != 9009 || total != 9009 {
+		t.Errorf("progress ended at %d of %d", done, total)
+	}
+}
+
+func TestSecondRunIsRefusedByName(t *testing.T) {
+	s := newSite(t, nil)
+	s.mustApply(t, NewLink(s.at("a"), "b"))
+	first, err := Open(s.state())
+	rig.Must(t, err)
+	_, err = Open(s.state())
+	wantError(t, err, ErrLocked.Error(), fmt.Sprintf("(pid %d)", os.Getpid()))
+	if _, err := s.undo(t.Context()); !errors.Is(err, ErrLocked) {
+		t.Errorf("undo under the lock: %v", err)
+	}
+	rig.Must(t, first.Close())
+	s.mustUndo(t)
+	s.wantFiles(t, nil)
+}
+
+func TestDefaultStateDir(t *testing.T) {
+	t.Setenv("HOME", "/home/op")
+	for xdg, want := range map[string]string{"/x": "/x/gapready", "relative": "/home/op/.local/state/gapready"} {
+		t.Setenv("XDG_STATE_HOME", xdg)
+		if os.Geteuid() == 0 {
+			want = "/var/lib/gapready"
+		}
+		if got, err := DefaultStateDir(); got != want {
+			t.Errorf("got %q, %v; want %q", got, err, want)
+		}
+	}
+}
