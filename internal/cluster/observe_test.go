@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -32,7 +33,9 @@ contexts: [{name: test, context: {cluster: test, user: test, namespace: home}}, 
 }
 
 func serve(t *testing.T, user string, handler http.HandlerFunc) *Client {
-	server := httptest.NewTLSServer(handler)
+	server := httptest.NewUnstartedServer(handler)
+	server.Config.ErrorLog = log.New(io.Discard, "", 0) // spare connections end in mid-handshake
+	server.StartTLS()
 	t.Cleanup(server.Close)
 	client, err := Connect(Target{Kubeconfig: kubeconfig(t, server.URL, cmp.Or(user, "token: hunter2"))})
 	rig.Must(t, err)
@@ -108,9 +111,9 @@ func TestCredentialPlugin(t *testing.T) {
 	}
 	const credential = `echo '{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": {"token": "hunter2"}}'`
 	for user, want := range map[string]string{
-		plugin("IfAvailable", credential):              "<nil>",
-		plugin("Always", credential):                   "never prompts",
-		plugin("Never", `echo '{"token": "hunter2"}'`): "no valid ExecCredential",
+		plugin("IfAvailable", credential): "<nil>",
+		plugin("Always", credential):      "cannot support interactive mode",
+		plugin("Never", "echo hunter2"):   "no valid ExecCredential",
 	} {
 		client := serve(t, user, func(w http.ResponseWriter, r *http.Request) {
 			if r.Header.Get("Authorization") == "Bearer hunter2" {
