@@ -4,7 +4,9 @@
 package report
 
 import (
+	"errors"
 	"slices"
+	"strings"
 
 	"github.com/gapready/gapready/internal/change"
 )
@@ -137,6 +139,35 @@ func (r *Report) Finish(ignores []Ignore) {
 		r.Nodes[i].Verdict = VerdictOf(slices.Concat(byNode[""], byNode[node.Name]))
 	}
 	r.Verdict = VerdictOf(r.Findings)
+}
+
+// Plan returns the changes that the findings carry. Nodes that want one link carry the same change, which is listed once.
+func (r *Report) Plan() []change.Change {
+	var plan []change.Change
+	linked := map[string]bool{}
+	for _, finding := range r.Findings {
+		if finding.ID != ImageName || !linked[finding.Subject] {
+			plan = append(plan, finding.Changes...)
+		}
+		if finding.ID == ImageName && len(finding.Changes) > 0 {
+			linked[finding.Subject] = true
+		}
+	}
+	return plan
+}
+
+// Refusals returns why repairs that were asked for were not made, or nil.
+func (r *Report) Refusals() error {
+	var causes []string
+	for _, finding := range r.Findings {
+		if finding.Refused != "" {
+			causes = appendNew(causes, finding.Refused)
+		}
+	}
+	if causes == nil {
+		return nil
+	}
+	return errors.New("refused: " + strings.Join(causes, "; "))
 }
 
 func (r *Report) findingsByNode() map[string][]Finding {

@@ -1,0 +1,170 @@
+// Package cli turns a command line into calls, and their outcome into an exit code. Each command has one file.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/gapready/gapready/internal/words"
+)
+
+// The Makefile sets these.
+var (
+	version = "0.1.0"
+	commit  = "unknown"
+)
+
+// The exit codes. 4 wins over 1, and 1 over 3.
+const (
+	exitOK       = 0
+	exitNotReady = 1
+	exitUsage    = 2
+	exitUnknown  = 3
+	exitRefused  = 4
+)
+
+// command is one row of the table from which dispatch, help, the man page and completion all come.
+type command struct {
+	name string
+	// args spells the positional arguments, and maxArgs bounds them: -1 for any number.
+	args    string
+	maxArgs int
+	summary string
+	// about is a paragraph or two for --help.
+	about    string
+	examples []example
+	// changes is set for a command that alters something, so that Ctrl-C ends it with exitRefused.
+	changes bool
+	// define adds the command's flags and returns what runs once they are parsed.
+	define func(*pflag.FlagSet) action
+}
+
+type example struct{ what, line string }
+
+// action returns the exit code. An error is printed; with exitOK it means exitUsage.
+type action func(ctx context.Context, env *environment, args []string) (int, error)
+
+func commands() []command {
+	return []command{
+		checkCommand(),
+		fixCommand(),
+		factsCommand(),
+	}
+}
+
+// environment is the process as a command sees it.
+type environment struct {
+	// program is how suggested commands name gapready.
+	program string
+	// args are the command's name and all that followed it.
+	args           []string
+	stdin          io.Reader
+	stdout, stderr io.Writer
+}
+
+// Run runs a command line, the program's name first, and returns the exit code.
+func Run(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	env := &environment{program: "gapready", args: argv[1:], stdin: stdin, stdout: stdout, stderr: stderr}
+	// Someone who typed ./gapready has it nowhere on the PATH.
+	if strings.Contains(argv[0], "/") && !filepath.IsAbs(argv[0]) {
+		env.program = argv[0]
+	}
+	code, err := dispatch(ctx, env)
+	if err == nil {
+		return code
+	}
+	prefix := "gapready: "
+	for line := range strings.SplitSeq(err.Error(), "\n") {
+		fmt.Fprintln(stderr, prefix+words.Printable(line))
+		prefix = "  "
+	}
+	if code == exitOK {
+		return exitUsage
+	}
+	return code
+}
+
+func dispatch(ctx context.Context, env *environment) (int, error) {
+	if len(env.args) == 0 {
+		writeOverview(env.stderr)
+		return exitUsage, nil
+	}
+	name, args := env.args[0], env.args[1:]
+	switch {
+	case name == "--version" || name == "version":
+		_, err := fmt.Fprintf(env.stdout, "gapready %s (commit %s)\n", version, commit)
+		return exitOK, err
+	case name == "help" && len(args) > 0:
+		name, args = args[0], []string{"--help"}
+	case name == "help" || name == "--help" || name == "-h":
+		writeOverview(env.stdout)
+		return exitOK, nil
+	}
+	all := commands()
+	i := slices.IndexFunc(all, func(c command) bool { return c.name == name })
+	if i < 0 {
+		return exitUsage, unknownCommand(name)
+	}
+	return all[i].run(ctx, env, args)
+}
+
+// flags returns a new set of the command's flags, and the action that reads them.
+func (c command) flags() (*pflag.FlagSet, action) {
+	flags := pflag.NewFlagSet(c.name, pflag.ContinueOnError)
+	flags.SortFlags, flags.Usage = false, func() {}
+	flags.SetOutput(io.Discard)
+	return flags, c.define(flags)
+}
+
+func (c command) run(ctx context.Context, env *environment, args []string) (int, error) {
+	flags, act := c.flags()
+	switch err := flags.Parse(args); {
+	case errors.Is(err, pflag.ErrHelp):
+		c.writeHelp(env.stdout)
+		return exitOK, nil
+	case err != nil:
+		return exitUsage, c.flagError(err)
+	case c.maxArgs >= 0 && flags.NArg() > c.maxArgs:
+		return exitUsage, fmt.Errorf("unexpected argument %q; usage: %s", flags.Arg(c.maxArgs), c.usage())
+	}
+	if err := refuseEmptyValues(flags); err != nil {
+		return exitUsage, err
+	}
+	code, err := act(ctx, env, flags.Args())
+	if err != nil && ctx.Err() != nil {
+		if code = exitUnknown; c.changes {
+			code = exitRefused
+		}
+		if errors.Is(err, context.Canceled) {
+			err = errors.New("interrupted")
+		}
+	}
+	return code, err
+}
+
+// refuseEmptyValues keeps an unset shell variable, as in --root "$DIR", from meaning this machine.
+func refuseEmptyValues(flags *pflag.FlagSet) (err error) {
+	if slices.Contains(flags.Args(), "") {
+		return errors.New("an argument is empty")
+	}
+	flags.Visit(func(flag *pflag.Flag) {
+		if slices.Contains(valuesOf(flag), "") {
+			err = fmt.Errorf("--%s is empty", flag.Name)
+		}
+	})
+	return err
+}
+
+func valuesOf(flag *pflag.Flag) []string {
+	if list, isList := flag.Value.(pflag.SliceValue); isList {
+		return list.GetSlice()
+	}
+	return []string{flag.Value.String()}
+}

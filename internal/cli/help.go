@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/pflag"
+)
+
+const (
+	tagline = "say whether an offline Kubernetes or KubeSphere install will get through, and fix what can be fixed"
+
+	exitCodesHelp = `  0  ready (warnings allowed), or done
+  1  not ready
+  2  bad usage or input
+  3  nothing failed, but something could not be determined
+  4  a change was refused or stopped part-way
+`
+)
+
+func writeOverview(w io.Writer) {
+	fmt.Fprintf(w, "gapready: %s.\n\nUsage: gapready COMMAND [FLAGS]\n\nCommands:\n", tagline)
+	for _, c := range commands() {
+		fmt.Fprintf(w, "  %-8s %s\n", c.name, c.summary)
+	}
+	fmt.Fprint(w, "\nExamples:\n  gapready demo\n  gapready check /data/bundle\n  gapready fix /data/bundle\n")
+	fmt.Fprintf(w, "\nExit codes:\n%s\n`gapready COMMAND --help` has each command's flags, and `gapready --version` the version.\n", exitCodesHelp)
+}
+
+func (c command) usage() string {
+	return strings.TrimSpace("gapready " + c.name + " [FLAGS] " + c.args)
+}
+
+func (c command) writeHelp(w io.Writer) {
+	flags, _ := c.flags()
+	fmt.Fprintf(w, "Usage: %s\n\n%s\n\nExamples:\n", c.usage(), c.about)
+	for _, example := range c.examples {
+		fmt.Fprintf(w, "  # %s\n  %s\n", example.what, example.line)
+	}
+	fmt.Fprintf(w, "\nFlags:\n%s", flags.FlagUsagesWrapped(110))
+}
+
+func unknownCommand(name string) error {
+	var names []string
+	for _, c := range commands() {
+		names = append(names, c.name)
+	}
+	if guess := closest(name, append(names, "--version", "--help")); guess != "" {
+		return fmt.Errorf("unknown command %q; did you mean %q?", name, guess)
+	}
+	return fmt.Errorf("unknown command %q; a command comes first, one of %s", name, strings.Join(names, ", "))
+}
+
+func (c command) flagError(err error) error {
+	unknown, isUnknown := errors.AsType[*pflag.NotExistError](err)
+	if !isUnknown {
+		return fmt.Errorf("%w; see `gapready %s --help`", err, c.name)
+	}
+	name := unknown.GetSpecifiedName()
+	if letters := unknown.GetSpecifiedShortnames(); len(letters) > 1 { // -root, typed with one dash
+		name = letters
+	}
+	for _, other := range commands() {
+		if flags, _ := other.flags(); other.name != c.name && flags.Lookup(name) != nil && c.closestFlag(name) != name {
+			return fmt.Errorf("%w; did you mean `gapready %s --%s`?", err, other.name, name)
+		}
+	}
+	if guess := c.closestFlag(name); guess != "" {
+		return fmt.Errorf("%w; did you mean --%s?", err, guess)
+	}
+	return fmt.Errorf("%w; see `gapready %s --help`", err, c.name)
+}
+
+func (c command) closestFlag(name string) string {
+	names := []string{"help"}
+	flags, _ := c.flags()
+	flags.VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+	return closest(name, names)
+}
+
+// closest returns the name that a few slips of the hand would turn into what was typed, or that starts with it.
+func closest(typed string, names []string) string {
+	best, fewest := "", min(len(typed)/3+1, 3)+1
+	for _, name := range names {
+		slips := editDistance(strings.ToLower(typed), name)
+		if len(typed) > 2 && strings.HasPrefix(name, typed) {
+			slips = min(slips, 1)
+		}
+		if slips < fewest {
+			best, fewest = name, slips
+		}
+	}
+	return best
+}
+
+func editDistance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}

@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"path/filepath"
+
+	"github.com/spf13/pflag"
+
+	"github.com/gapready/gapready/internal/change"
+	"github.com/gapready/gapready/internal/report"
+	"github.com/gapready/gapready/internal/words"
+)
+
+// journalling is the flags of every command that makes or takes back changes.
+type journalling struct {
+	dryRun   bool
+	stateDir string
+}
+
+func (j *journalling) define(flags *pflag.FlagSet) {
+	flags.BoolVar(&j.dryRun, "dry-run", false, "print the changes; make none")
+	flags.StringVar(&j.stateDir, "state-dir", "", "keep the journal in `DIR` (default /var/lib/gapready for root, else $XDG_STATE_HOME/gapready)")
+}
+
+func (j *journalling) dir() (string, error) {
+	if j.stateDir == "" {
+		return change.DefaultStateDir()
+	}
+	return filepath.Abs(j.stateDir)
+}
+
+// open takes the journal's lock.
+func (j *journalling) open() (*change.Journal, error) {
+	dir, err := j.dir()
+	if err != nil {
+		return nil, err
+	}
+	return change.Open(dir)
+}
+
+// undoCommand is the shell line that takes back a run, with the flags that it needs.
+func (j *journalling) undoCommand(env *environment, flags ...string) string {
+	if j.stateDir != "" {
+		flags = append(flags, "--state-dir", j.stateDir)
+	}
+	return words.Command(append([]string{env.program, "undo"}, flags...)...)
+}
+
+// commandLine is this run as the journal records it.
+func (env *environment) commandLine() string {
+	return words.Command(append([]string{"gapready"}, env.args...)...)
+}
+
+// stepsOf gives every change of a plan one outcome.
+func stepsOf(plan []change.Change, outcome change.Outcome) []change.Step {
+	steps := make([]change.Step, len(plan))
+	for i, c := range plan {
+		steps[i] = change.Step{Change: c, Outcome: outcome}
+	}
+	return steps
+}
+
+func reportedChanges(steps []change.Step) []report.Change {
+	changes := make([]report.Change, len(steps))
+	for i, step := range steps {
+		changes[i] = report.Change{Kind: step.Change.Kind, Path: step.Change.Path, State: step.Outcome, Detail: step.Change.String()}
+	}
+	return changes
+}

@@ -1,0 +1,147 @@
+package cli
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+	"golang.org/x/sys/unix"
+
+	"github.com/gapready/gapready/internal/report"
+	"github.com/gapready/gapready/internal/rootfs"
+	"github.com/gapready/gapready/internal/words"
+)
+
+// format is one form of the report.
+type format struct {
+	name       string
+	extensions []string
+	write      func(*report.Report, io.Writer) error
+}
+
+func formats() []format {
+	return []format{
+		{"text", []string{".txt", ".text", ".log"}, func(r *report.Report, w io.Writer) error {
+			terminal, _ := terminalOf(w)
+			return r.WriteText(w, terminal)
+		}},
+		{"json", []string{".json"}, func(r *report.Report, w io.Writer) error { return report.WriteJSON(w, r) }},
+		{"yaml", []string{".yaml", ".yml"}, (*report.Report).WriteYAML},
+	}
+}
+
+func formatNames() []string {
+	var names []string
+	for _, f := range formats() {
+		names = append(names, f.name)
+	}
+	return names
+}
+
+// output is the flags of every command that ends in a report.
+type output struct {
+	formatName, file string
+	ignore           []string
+
+	format  format
+	ignores []report.Ignore
+}
+
+func (o *output) define(flags *pflag.FlagSet) {
+	flags.StringArrayVar(&o.ignore, "ignore", nil, "keep the finding `ID[:SUBJECT]` in the report, but out of the verdict (repeatable)")
+	flags.StringVar(&o.formatName, "format", "", "the report's `FORMAT`: "+strings.Join(formatNames(), ", ")+" (default text)")
+	flags.StringVarP(&o.file, "output", "o", "", "write the report to `FILE`, in the format of its extension, and the text summary to the terminal")
+}
+
+// validate runs before any work, so that a change is never made whose report cannot be written.
+func (o *output) validate() error {
+	for _, text := range o.ignore {
+		ignore, err := report.ParseIgnore(text)
+		if err != nil {
+			return fmt.Errorf("--ignore: %w", err)
+		}
+		o.ignores = append(o.ignores, ignore)
+	}
+	if o.file == "-" {
+		o.file = ""
+	}
+	i := slices.IndexFunc(formats(), func(f format) bool {
+		if o.formatName == "" && o.file != "" {
+			return slices.Contains(f.extensions, strings.ToLower(filepath.Ext(o.file)))
+		}
+		return o.formatName == "" || o.formatName == f.name
+	})
+	switch choices := strings.Join(formatNames(), ", "); {
+	case i < 0 && o.formatName != "":
+		return fmt.Errorf("unknown format %q; the formats are %s", o.formatName, choices)
+	case i < 0:
+		return fmt.Errorf("cannot tell a format from the name %s; give --format (%s)", o.file, choices)
+	}
+	o.format = formats()[i]
+	if o.file == "" {
+		return nil
+	}
+	return checkWritable(o.file)
+}
+
+// finish sets the verdicts, writes the report and returns its exit code.
+func (o *output) finish(env *environment, r *report.Report) (int, error) {
+	r.Version = version
+	r.Finish(o.ignores)
+	if err := o.write(env, r); err != nil {
+		return exitUsage, err
+	}
+	return map[report.Verdict]int{report.Ready: exitOK, report.NotReady: exitNotReady, report.Undetermined: exitUnknown}[r.Verdict], nil
+}
+
+func (o *output) write(env *environment, r *report.Report) error {
+	if o.file == "" {
+		return o.format.write(r, env.stdout)
+	}
+	var content bytes.Buffer
+	if err := o.format.write(r, &content); err != nil {
+		return err
+	}
+	return errors.Join(writeOutput(o.file, content.Bytes()), formats()[0].write(r, env.stdout))
+}
+
+func checkWritable(file string) error {
+	info, err := os.Stat(file)
+	switch {
+	case err != nil:
+		err = unix.Access(filepath.Dir(file)+"/", unix.W_OK)
+	case info.IsDir():
+		err = unix.EISDIR
+	default:
+		err = unix.Access(file, unix.W_OK)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", file, err)
+	}
+	return nil
+}
+
+// writeOutput replaces a regular file whole or not at all. A link, pipe or device is written through, as a shell would.
+func writeOutput(file string, content []byte) error {
+	info, err := os.Lstat(file)
+	switch {
+	case err != nil:
+		if err = os.WriteFile(file, content, 0o666); err != nil {
+			os.Remove(file)
+		}
+	case info.Mode().IsRegular() && unix.Access(filepath.Dir(file), unix.W_OK) == nil:
+		err = rootfs.WriteFile(file, content, info.Mode().Perm())
+	default:
+		err = os.WriteFile(file, content, 0o666)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", file, words.Cause(err))
+	}
+	return nil
+}
