@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gapready/gapready/internal/rootfs"
@@ -135,17 +136,19 @@ func (r *run) rollBack(ctx context.Context, steps []Step, failed int, cause erro
 	if err == nil {
 		err = r.takeBack(ctx, verdicts)
 	}
-	lost := false
+	var remaining []string
 	for i := r.reached; i < failed; i++ {
 		steps[i].Outcome, steps[i].Note = verdicts[i].outcome(Undone), verdicts[i].note
-		lost = lost || steps[i].Outcome != Undone
+		if verdicts[i].stays {
+			remaining = append(remaining, fmt.Sprintf("%s (%s)", steps[i].Change, steps[i].Note))
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("%w; taking the run back failed too (%w); `gapready undo` will finish that", cause, err)
 	}
 	_ = rootfs.Remove(r.path) // an entry that reached nothing is harmless
-	if lost {
-		return fmt.Errorf("%w; the run was taken back, except for a mount that cannot be made again", cause)
+	if remaining != nil {
+		return fmt.Errorf("%w; the run was taken back, except: %s", cause, strings.Join(remaining, "; "))
 	}
 	return fmt.Errorf("%w; nothing was changed", cause)
 }

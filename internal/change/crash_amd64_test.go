@@ -18,14 +18,13 @@ func TestFaultAtEveryWrite(t *testing.T) {
 			if os.Geteuid() == 0 && sc.name == "files" {
 				rig.Must(t, os.Chown(s.at("etc/fstab"), 12, 34))
 			}
-			faultAtEveryWrite(t, s, sc)
+			faultAtEveryWrite(t, s, sc, fault{}, fault{errno: syscall.ENOSPC}, fault{errno: syscall.ENOSPC, lasting: true})
 		})
 	}
 }
 
-// faultAtEveryWrite strikes a run, and then an undo, at each of its writes in turn:
-// with a kill, with a disk that is full for that write, and with one that stays full.
-func faultAtEveryWrite(t *testing.T, s site, sc scenario) {
+// faultAtEveryWrite strikes a run, and then an undo, at each of its writes in turn, with each fault.
+func faultAtEveryWrite(t *testing.T, s site, sc scenario, faults ...fault) {
 	original := s.snapshot(t)
 	finish := func(when string) {
 		t.Helper()
@@ -38,7 +37,7 @@ func faultAtEveryWrite(t *testing.T, s site, sc scenario) {
 		}
 		rig.Must(t, os.RemoveAll(s.state()))
 	}
-	for _, f := range []fault{{}, {errno: syscall.ENOSPC}, {errno: syscall.ENOSPC, lasting: true}} {
+	for _, f := range faults {
 		var applyWrites, undoWrites int
 		for f.at = 1; applyWrites == 0; f.at++ {
 			when := fmt.Sprintf("apply with %v", f)

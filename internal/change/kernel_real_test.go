@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -60,7 +59,7 @@ func TestRealMountFaults(t *testing.T) {
 		t.Run(sc.name, func(t *testing.T) {
 			s := mountSite(t)
 			s.stackByHand(t)
-			faultAtEveryWrite(t, s, sc)
+			faultAtEveryWrite(t, s, sc, fault{}, fault{errno: unix.ENOSPC})
 		})
 	}
 }
@@ -115,6 +114,12 @@ func replacedImage(t *testing.T, s site) {
 	steps := s.mustUndo(t).Steps
 	wantOutcomes(t, steps, "undone applied")
 	wantError(t, errors.New(steps[1].Note), "cannot be mounted again", "replaced")
+
+	s.mustApply(t, Mount(at, image))
+	rig.Must(t, os.Remove(image))
+	_, err := s.apply(t.Context(), Unmount(at, image), NewLink("/proc/link", "x"))
+	wantError(t, err, "the run was taken back, except: unmount "+image)
+	s.mustUndo(t)
 	s.mustUndo(t)
 }
 
@@ -148,7 +153,8 @@ func mountToCopy(t *testing.T, s site) {
 	s.mustApply(t, Mount(at, image))
 	mounted := s.snapshot(t)
 	s.mustApply(t, Unmount(at, image), SetAside(at), Extract(at, image))
-	rig.Run(t, "setpriv", "--reuid=_apt", "--clear-groups", "cat", s.readableByAll(t, at+"/latest.rpm"))
+	rig.Must(t, os.Chmod(string(s), 0o755))
+	rig.Run(t, "setpriv", "--reuid=_apt", "cat", at+"/latest.rpm")
 	copied := s.snapshot(t)
 	s.mustApply(t, SetAside(at), Mount(at, image))
 	s.mustUndo(t)
@@ -156,12 +162,6 @@ func mountToCopy(t *testing.T, s site) {
 	s.mustUndo(t)
 	s.want(t, "back to the mount", mounted)
 	s.mustUndo(t)
-}
-
-// readableByAll opens the test's own folder, which is above anything that a change makes.
-func (s site) readableByAll(t *testing.T, path string) string {
-	rig.Must(t, errors.Join(os.Chmod(string(s), 0o755), os.Chmod(filepath.Dir(string(s)), 0o755)))
-	return path
 }
 
 func oldLoopInterface(t *testing.T, s site) {

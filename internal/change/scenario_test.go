@@ -129,8 +129,9 @@ func newSite(t testing.TB, files map[string]string) site {
 	t.Helper()
 	dir, err := os.MkdirTemp("/dev/shm", "gapready-test-")
 	if err != nil {
-		dir = t.TempDir()
+		dir, err = os.MkdirTemp("", "gapready-test-")
 	}
+	rig.Must(t, err)
 	t.Cleanup(func() { os.RemoveAll(dir) })
 	return siteIn(t, dir, files)
 }

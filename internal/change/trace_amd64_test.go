@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -76,10 +77,10 @@ func (f fault) run(t *testing.T, verb string, s site, scenario string) ending {
 			continue
 		}
 		var regs syscall.PtraceRegs
-		rig.Must(t, syscall.PtraceGetRegs(pid, &regs))
+		registers(t, syscall.PTRACE_GETREGS, pid, &regs)
 		if failing {
 			regs.Rax, failing = -uint64(f.errno), false
-			rig.Must(t, syscall.PtraceSetRegs(pid, &regs))
+			registers(t, syscall.PTRACE_SETREGS, pid, &regs)
 		} else if name := writeName(pid, &regs); entering && name != "" {
 			end.writes = append(end.writes, name)
 			if failing = len(end.writes) == f.at || end.struck && f.lasting; failing {
@@ -93,9 +94,16 @@ func (f fault) run(t *testing.T, verb string, s site, scenario string) ending {
 
 func (f fault) strike(t *testing.T, pid int, regs *syscall.PtraceRegs) {
 	regs.Orig_rax = unix.SYS_GETPID
-	rig.Must(t, syscall.PtraceSetRegs(pid, regs))
+	registers(t, syscall.PTRACE_SETREGS, pid, regs)
 	if f.errno == 0 {
 		rig.Must(t, syscall.Kill(pid, syscall.SIGKILL))
+	}
+}
+
+// registers uses the older requests, since the guest kernel lacks those that package syscall sends.
+func registers(t *testing.T, request uintptr, pid int, regs *syscall.PtraceRegs) {
+	if _, _, errno := syscall.Syscall6(syscall.SYS_PTRACE, request, uintptr(pid), 0, uintptr(unsafe.Pointer(regs)), 0, 0); errno != 0 {
+		t.Fatal(errno)
 	}
 }
 
