@@ -67,6 +67,7 @@ func checks() strictyaml.Checks {
 		"line":           checkLine,
 		"sources":        oneOf("used", "replaced"),
 		"basis":          oneOf("source", "logs", "inferred"),
+		"use":            oneOf("used", "unused"),
 		"family":         oneOf(string(osdetect.RPM), string(osdetect.Debian)),
 		"arch":           checkArch,
 		"bundle-path":    checkBundlePath,

@@ -50,3 +50,11 @@ func Size(bytes int64) string {
 	}
 	return strings.TrimSuffix(fmt.Sprintf("%.1f", value), ".0") + " " + unit
 }
+
+// Clip cuts text that is longer than most bytes, between characters, and marks the cut.
+func Clip(text string, most int) string {
+	if len(text) <= most {
+		return text
+	}
+	return strings.ToValidUTF8(text[:most], "") + "..."
+}

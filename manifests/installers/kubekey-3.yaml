@@ -34,6 +34,9 @@ leftovers:
     - {of: /etc/apt/sources.list.d, pattern: /etc/apt/sources.list.d.kubekey.bak}
   processes: [kk]
 
+python:
+  ansible: unused
+
 basis:
   - {fact: "The image path, packages, mount and backups of KubeKey 2 and 3", from: source, where: "kubesphere/kubekey 44214fea, cmd/kk/pkg/bootstrap/os"}
   - {fact: The top-level folders of an artifact, from: inferred}

@@ -52,6 +52,9 @@ leftovers:
     - {of: /etc/apt/sources.list.d, pattern: /etc/apt/sources.list.d.kubekey-*.bak}
   processes: [kk]
 
+python:
+  ansible: unused
+
 basis:
   - {fact: "The image path, packages and backups of 4.0.5 and later", from: source, where: "kubesphere/kubekey 1c3204b1, builtin/core/roles/native/repository/tasks"}
   - {fact: Earlier 4.0 releases fail to restore their backups, from: logs, where: "kubesphere/kubekey#3106"}

@@ -33,6 +33,8 @@ leftovers:
   mounts: [/kubeinstaller]
 
 python:
+  ansible: used
+  installs: "2.7"
   major: 2
   modules:
     - {name: netaddr, version: 0.7.19, bundled: true}

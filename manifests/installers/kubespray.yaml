@@ -17,6 +17,9 @@ packages:
   skip_installed: true
 
 python:
+  ansible: used
+  requirements: requirements.txt
+  roles: roles
   modules:
     - name: netaddr
 
