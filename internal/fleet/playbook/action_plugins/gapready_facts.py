@@ -1,0 +1,189 @@
+"""An Ansible action that runs `gapready facts` on a host. It also runs on Python 2.7, hence the type comments.
+
+It answers with the name of a file that holds the facts, or with a problem. What a host prints thus never
+passes through Ansible's templates. GAPREADY_REQUEST names a JSON file, whose removal means "stop".
+"""
+from __future__ import absolute_import, unicode_literals
+
+import contextlib
+import io
+import json
+import os
+import re
+import signal
+import tempfile
+import threading
+import time
+
+from ansible.plugins.action import ActionBase
+
+try:
+    from shlex import quote
+except ImportError:
+    from pipes import quote
+
+MYPY = False
+if MYPY:
+    from typing import Any, Dict, Iterator, Optional
+
+CLEANUP_SECONDS = 10
+ARCHES = {"x86_64": "amd64", "aarch64": "arm64"}
+REQUEST = os.environ["GAPREADY_REQUEST"]
+
+
+class Problem(Exception):
+    """Why a host gave no facts."""
+
+
+class Stopped(BaseException):
+    """Not an Exception, which Ansible would take as a reason to connect again."""
+
+
+@contextlib.contextmanager
+def deadline(seconds, lifeline):
+    # type: (float, str) -> Iterator[None]
+    """Raises Stopped in the block, and ends its ssh, once the time is up or the lifeline file is gone."""
+    done = threading.Event()
+    end = time.time() + seconds
+
+    def watch():
+        # type: () -> None
+        while not done.wait(0.1):
+            if time.time() > end or not os.path.exists(lifeline):
+                os.kill(os.getpid(), signal.SIGUSR2)
+                return
+
+    def stop(_signal, _frame):
+        # type: (int, Any) -> None
+        if not done.is_set():
+            previous = signal.signal(signal.SIGTERM, signal.SIG_IGN)
+            os.killpg(os.getpid(), signal.SIGTERM)
+            signal.signal(signal.SIGTERM, previous)
+            raise Stopped()
+
+    if os.getpgrp() != os.getpid():
+        os.setpgid(0, 0)
+    signal.signal(signal.SIGUSR2, stop)
+    threading.Thread(target=watch).start()
+    try:
+        yield
+    finally:
+        done.set()
+
+
+def text(value):
+    # type: (Any) -> str
+    return value.decode("utf-8", "replace") if isinstance(value, bytes) else "%s" % (value,)
+
+
+def node_script(size):
+    # type: (int) -> str
+    with io.open(os.path.join(os.path.dirname(REQUEST), "playbook", "node.sh"), encoding="utf-8") as script:
+        lines = [line.strip() for line in script]
+    return "size=%d; %s" % (size, " ".join(line for line in lines if not line.startswith("#")))
+
+
+class ActionModule(ActionBase):
+    staged = None  # type: Optional[str]
+
+    def run(self, tmp=None, task_vars=None):
+        # type: (Any, Any) -> Dict[str, Any]
+        # While this file exists, gapready waits for us to clean up.
+        with tempfile.NamedTemporaryFile(dir=os.path.dirname(REQUEST), prefix="busy-%d-" % os.getpid()):
+            try:
+                with io.open(REQUEST, encoding="utf-8") as file:
+                    request = json.load(file)
+                with deadline(request["seconds"], REQUEST):
+                    answer = {"file": self.save(self.facts(request["binaries"]))}
+            except Stopped:
+                answer = {"problem": "timed out after %g seconds" % request["seconds"]}
+            except Exception as error:
+                answer = {"problem": self.redact(text(getattr(error, "message", "") or error), task_vars)}
+            self.unstage()
+        return {"changed": False, "gapready": answer}
+
+    def facts(self, binaries):
+        # type: (Dict[str, str]) -> str
+        binary = self.binary_for(self.marked("uname -sm", sudoable=False), binaries)
+        script = node_script(os.path.getsize(binary))
+        if self.can_pipe():
+            with open(binary, "rb") as file:
+                output = self.shell(script, in_data=file.read())
+        else:
+            self.staged = self.marked("mktemp", sudoable=False)
+            self._transfer_file(binary, self.staged)
+            self.shell("chmod 644 " + quote(self.staged), sudoable=False)
+            output = self.shell("exec <{0}; rm -f {0} 2>/dev/null; {1}".format(quote(self.staged), script))
+        found = re.search(r"^gapready-facts-begin\r?$(.*)^gapready-facts-end\r?$", output, re.M | re.S)
+        if not found:
+            raise Problem("the host did not run gapready, and printed: " + output)
+        return found.group(1)
+
+    @staticmethod
+    def binary_for(uname, binaries):
+        # type: (str, Dict[str, str]) -> str
+        system, _, machine = uname.partition(" ")
+        if system != "Linux" or machine not in ARCHES:
+            raise Problem("the host is %s, and gapready runs on Linux x86_64 and aarch64" % uname)
+        binary = binaries[ARCHES[machine]]
+        if not os.path.isfile(binary):
+            raise Problem("the host is %s, so gapready for that arch is needed at %s" % (ARCHES[machine], binary))
+        return binary
+
+    def can_pipe(self):
+        # type: () -> bool
+        """Whether a command can be given standard input. It cannot where a terminal is needed to become root."""
+        if not self._connection.has_pipelining:
+            return False
+        if hasattr(self._connection, "set_become_plugin"):
+            method = getattr(self._connection.become, "name", None)
+        else:
+            method = self._play_context.become and self._play_context.become_method
+        if method != "sudo":
+            return not method
+        result = self._low_level_execute_command("cat", in_data=b"\n")
+        if result["rc"] != 0 and "tty" not in result["stderr"]:
+            raise Problem(result["stderr"] or result["stdout"])
+        return result["rc"] == 0
+
+    def shell(self, command, **options):
+        # type: (str, **Any) -> str
+        result = self._low_level_execute_command(command, **options)
+        if result["rc"] != 0:
+            printed = [line for line in (result["stdout"], result["stderr"]) if line.strip()]
+            raise Problem("\n".join(printed) or "a command on the host ended with status %d" % result["rc"])
+        return result["stdout"]
+
+    def marked(self, command, **options):
+        # type: (str, **Any) -> str
+        """The one line that a command prints, apart from whatever the login scripts print."""
+        output = self.shell('line=$(%s) && echo "gapready<$line>"' % command, **options)
+        found = re.search(r"gapready<(.+)>", output)
+        if not found:
+            raise Problem("the host does not run commands, and printed: " + output)
+        return found.group(1)
+
+    def unstage(self):
+        # type: () -> None
+        if self.staged:
+            try:
+                with deadline(CLEANUP_SECONDS, "/"):
+                    self.shell("rm -f " + quote(self.staged), sudoable=False)
+            except (Stopped, Exception):
+                pass  # The host is lost, which the answer says already.
+
+    @staticmethod
+    def save(facts):
+        # type: (str) -> str
+        with tempfile.NamedTemporaryFile(dir=os.path.dirname(REQUEST), prefix="facts-", delete=False) as file:
+            file.write(facts.encode("utf-8", "replace"))
+        return os.path.basename(file.name)
+
+    def redact(self, message, task_vars):
+        # type: (str, Dict[str, Any]) -> str
+        """Hides this host's passwords, which a terminal on the way may have echoed."""
+        secrets = [self._play_context.password, self._play_context.become_pass]
+        secrets += [task_vars[name] for name in task_vars if re.match(r"ansible_.*pass(word)?$", name)]
+        for secret in sorted((text(secret) for secret in secrets if secret), key=len, reverse=True):
+            message = re.sub(r"(?<![A-Za-z0-9])%s(?![A-Za-z0-9])" % re.escape(secret), "***", message)
+        return message

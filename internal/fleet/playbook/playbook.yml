@@ -1,0 +1,10 @@
+# One task and no module, so a node needs no Python and the controller no netaddr.
+- hosts: all
+  gather_facts: false
+  strategy: linear
+  any_errors_fatal: false
+  debugger: never
+  tasks:
+    - name: facts
+      tags: always
+      gapready_facts:

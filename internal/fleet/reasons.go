@@ -1,0 +1,122 @@
+package fleet
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gapready/gapready/internal/words"
+)
+
+// Ansible quotes the text that it cannot parse or evaluate, and that text may be any part of a password.
+// So for those errors this file passes on the place alone, and a command with which the user can see the rest.
+
+// maxReason bounds what a node can put into the report.
+const maxReason = 400
+
+// find returns the first match of a pattern, or its last group. Patterns are compiled here to keep start-up free.
+func find(pattern, text string) string {
+	match := regexp.MustCompile(pattern).FindStringSubmatch(text)
+	if match == nil {
+		return ""
+	}
+	return match[len(match)-1]
+}
+
+// redact hides the rest of a line from where it sets a password, as when a variable has strayed into a host name.
+func redact(text string) string {
+	if !strings.ContainsAny(text, "=:") {
+		return text
+	}
+	return regexp.MustCompile(`(?i)((?:_pass(?:word|wd)?\s*[=:]|pass(?:word|wd)?\s*=)).*`).ReplaceAllString(text, "$1***")
+}
+
+// reason shortens what ssh or a node printed to the lines that give the cause, which come last.
+func reason(problem string) string {
+	noise := []string{"Permanently added", "setlocale", "Shared connection to", "@@@"}
+	var lines []string
+	for line := range strings.Lines(strings.TrimPrefix(redact(problem), "Failed to connect to the host via ssh:")) {
+		line = strings.Join(strings.Fields(line), " ")
+		if line != "" && !slices.ContainsFunc(noise, func(text string) bool { return strings.Contains(line, text) }) {
+			lines = append(lines, line)
+		}
+	}
+	text := words.Clip(strings.Join(lines[max(0, len(lines)-2):], " "), maxReason)
+	switch {
+	case text == "":
+		return "the connection failed with no message"
+	case strings.HasSuffix(text, "Host key verification failed."):
+		return text + " Log in once with ssh to see the key and accept it."
+	}
+	return text
+}
+
+// taskFailure explains a host for which Ansible failed before it could start our action.
+func taskFailure(message string) string {
+	if find(`(?i)templat|undefined|jinja|\{[{%#]`, message) != "" {
+		return "Ansible cannot evaluate this host's connection variables: one is undefined, or has {{, {% or {# and is not marked !unsafe"
+	}
+	if find(`(?i)invalid (value|type)|converted|processing keyword`, message) != "" {
+		return "one of this host's connection variables, such as its port, has a value of the wrong kind"
+	}
+	first, _, _ := strings.Cut(message, "\n")
+	return reason(first)
+}
+
+// unmatchedPattern returns the part of --limit that selects nothing. Ansible only warns, and a node would go unchecked.
+func unmatchedPattern(remarks string) string {
+	if !strings.Contains(remarks, "supplied host pattern") {
+		return ""
+	}
+	if pattern := find(`supplied host pattern, ignoring:\s+(\S+)`, remarks); pattern != "all" {
+		return pattern
+	}
+	return ""
+}
+
+// explain says why a run had no hosts.
+func (r Request) explain(remarks string, started bool) error {
+	flat := strings.Join(strings.Fields(remarks), " ")
+	see := "\nTo see Ansible's own message, which may show passwords:\n  " + words.Command("ansible", "all", "--list-hosts", "-i", r.Inventory)
+	switch {
+	case started || find(`does not match any hosts|no hosts to target`, flat) != "":
+		if r.Limit != "" {
+			return fmt.Errorf("no host in %s matches --limit %s", r.Inventory, words.Quote(r.Limit))
+		}
+		return fmt.Errorf("the inventory %s has no hosts", r.Inventory)
+	case find(`(?i)vault secret|decrypt`, flat) != "":
+		return errors.New("cannot decrypt the inventory's variables: set ANSIBLE_VAULT_PASSWORD_FILE to the file with the vault password")
+	case find(`(?i)(failed|unable) to parse|yaml|json`, flat) != "":
+		return fmt.Errorf("cannot use the inventory: Ansible cannot parse %s%s", r.place(flat), see)
+	}
+	if line := find(`(?m)^\[?ERROR[]!:]+ *(.+)$`, remarks); line != "" {
+		return fmt.Errorf("ansible-playbook failed: %s%s", taskFailure(line), see)
+	}
+	// A Python that cannot start Ansible ends with its exception.
+	lines := strings.Split(strings.TrimSpace(remarks), "\n")
+	if last := lines[len(lines)-1]; find(`^\w+Error\b|error:|not found`, last) != "" {
+		return fmt.Errorf("ansible-playbook failed: %s", reason(last))
+	}
+	return fmt.Errorf("ansible-playbook ended before it listed the hosts%s", see)
+}
+
+// place is the file and line that Ansible objects to, as far as it says.
+func (r Request) place(remarks string) string {
+	file := r.Inventory
+	if vars := find(`/((?:group|host)_vars/[^\s':]+)`, remarks); vars != "" {
+		file = vars + " of " + file
+	}
+	// Each of Ansible's parsers tries the file, and the INI parser's line is right only for an INI file.
+	patterns := []string{`: line (\d+), column`, `Origin: \S+?:(\d+)`}
+	if !isYAML(r.Inventory) && file == r.Inventory {
+		patterns = []string{`with '?ini'? plugin: \S+?:(\d+):`}
+	}
+	for _, pattern := range patterns {
+		if line := find(pattern, remarks); line != "" {
+			return file + ", line " + line
+		}
+	}
+	return file
+}

@@ -1,0 +1,153 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gapready/gapready/internal/ansible"
+	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/rootfs"
+	"github.com/gapready/gapready/internal/textfile"
+	"github.com/gapready/gapready/internal/words"
+)
+
+const (
+	// stallMargin is how much longer than one node's time Ansible may say nothing, for instance in an inventory script.
+	stallMargin = time.Minute
+	// cleanupWait is a little more than the action plugin allows itself for cleaning a node.
+	cleanupWait = 12 * time.Second
+)
+
+var errStalled = errors.New("ansible-playbook stopped answering")
+
+// run plays the playbook and returns a node for each of its hosts.
+func (r Request) run(ctx context.Context, workspace *ansible.Workspace, play ansible.Play) ([]*facts.Node, error) {
+	timeout := cmp.Or(r.Timeout, NodeTimeout)
+	task := filepath.Join(workspace.Dir, "request.json")
+	if err := r.writeTask(task, timeout); err != nil {
+		return nil, err
+	}
+	play.Env = append(play.Env, "GAPREADY_REQUEST="+task)
+
+	// Ansible is ended only after the nodes are clean, so it has a context of its own.
+	stopping, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	playing, end := context.WithCancel(context.WithoutCancel(ctx))
+	defer end()
+	defer context.AfterFunc(stopping, func() { callOff(task); end() })()
+	stall := time.AfterFunc(timeout+stallMargin, func() { stop(errStalled) })
+	defer stall.Stop()
+
+	roll := roll{dir: workspace.Dir, answers: map[string]*facts.Node{}}
+	remarks, err := workspace.Run(playing, play, func(event ansible.Event) {
+		if stopping.Err() != nil {
+			return
+		}
+		stall.Reset(timeout + stallMargin)
+		if pattern := unmatchedPattern(event.Remarks); pattern != "" {
+			stop(fmt.Errorf("%q matches no host or group in %s", pattern, r.Inventory))
+			return
+		}
+		if roll.take(event); r.Progress != nil {
+			r.Progress(len(roll.answers), len(roll.hosts))
+		}
+	})
+	callOff(task) // workers may have outlived Ansible
+	switch cause := context.Cause(stopping); {
+	case errors.Is(cause, errStalled) && len(roll.hosts) > 0:
+		return roll.nodes(cause.Error()), nil
+	case cause != nil:
+		return nil, cause
+	case err != nil:
+		return nil, fmt.Errorf("cannot run %s: %w", play.Program, err)
+	case len(roll.hosts) == 0:
+		return nil, r.explain(remarks, roll.started)
+	}
+	return roll.nodes("Ansible ended with no result for this host"), nil
+}
+
+// callOff tells the action plugin to stop, by removing its request, and waits until it has cleaned up.
+func callOff(task string) {
+	_ = os.Remove(task)
+	for end := time.Now().Add(cleanupWait); time.Now().Before(end); time.Sleep(50 * time.Millisecond) {
+		if busy, _ := filepath.Glob(filepath.Join(filepath.Dir(task), "busy-*")); !slices.ContainsFunc(busy, isAlive) {
+			return
+		}
+	}
+}
+
+// isAlive reports whether the worker that a busy-PID-* file stands for still runs.
+func isAlive(busy string) bool {
+	_, err := os.Stat("/proc/" + strings.Split(filepath.Base(busy), "-")[1] + "/cwd")
+	return err == nil
+}
+
+// roll is the hosts of the play and what each has answered.
+type roll struct {
+	dir     string
+	started bool
+	hosts   []string
+	answers map[string]*facts.Node
+	decoder facts.Decoder
+}
+
+func (r *roll) take(event ansible.Event) {
+	if event.Host == "" {
+		r.started, r.hosts = true, event.Hosts
+		return
+	}
+	node, err := r.read(event)
+	if err != nil {
+		node = &facts.Node{Unreachable: err.Error()}
+	}
+	r.answers[event.Host] = node
+}
+
+func (r *roll) read(event ansible.Event) (*facts.Node, error) {
+	var answer struct{ File, Problem string }
+	if event.Failed || json.Unmarshal(event.Answer, &answer) != nil {
+		return nil, errors.New(taskFailure(event.Message))
+	}
+	if answer.File == "" {
+		return nil, errors.New(reason(answer.Problem))
+	}
+	file := filepath.Join(r.dir, filepath.Base(answer.File))
+	defer os.Remove(file)
+	data, err := textfile.ReadRaw(rootfs.Live, file, facts.MaxFileSize)
+	var node *facts.Node
+	if err == nil {
+		node, err = r.decoder.Decode(data)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read its facts: %w", words.Cause(err))
+	}
+	return node, nil
+}
+
+// nodes lists every host by name. One that never answered has the given reason.
+func (r *roll) nodes(silence string) []*facts.Node {
+	for _, host := range r.hosts {
+		if r.answers[host] == nil {
+			r.answers[host] = &facts.Node{Unreachable: silence}
+		}
+	}
+	var nodes []*facts.Node
+	for _, host := range slices.Sorted(maps.Keys(r.answers)) {
+		r.answers[host].Name = redact(host)
+		nodes = append(nodes, r.answers[host])
+	}
+	return nodes
+}
+
+func anyUnreachable(nodes []*facts.Node) bool {
+	return slices.ContainsFunc(nodes, func(node *facts.Node) bool { return node.Unreachable != "" })
+}
