@@ -108,6 +108,14 @@ type Change struct {
 	Detail string         `json:"detail,omitempty"`
 }
 
+// Cluster says which cluster a report is about.
+type Cluster struct {
+	Context string `json:"context"`
+	Server  string `json:"server"`
+	// Version is that of the API server, if it answered.
+	Version string `json:"version,omitempty"`
+}
+
 // Report is the result of one run of check, fix or cluster.
 type Report struct {
 	Schema   int       `json:"schema"`
@@ -115,6 +123,7 @@ type Report struct {
 	Verdict  Verdict   `json:"verdict"`
 	Profile  string    `json:"profile,omitempty"`
 	Bundle   *Bundle   `json:"bundle,omitempty"`
+	Cluster  *Cluster  `json:"cluster,omitempty"`
 	Nodes    []Node    `json:"nodes"`
 	Findings []Finding `json:"findings"`
 	Changes  []Change  `json:"changes"`

@@ -77,10 +77,14 @@ func (t *textWriter) single(r *Report) {
 		t.line("", node.Name+": "+node.System()+r.profileLabel())
 		t.line("", "")
 	}
+	if c := r.Cluster; c != nil {
+		t.line("", strings.TrimSpace(c.Context+": "+c.Server+"    "+c.Version))
+		t.line("", "")
+	}
 	var skipped []string
 	for _, finding := range r.Findings {
 		switch {
-		case finding.Status == Skip:
+		case finding.Status == Skip && finding.ID != ClusterWebhook: // one that is not probed is listed
 			skipped = append(skipped, string(finding.ID))
 		case finding.Status != Pass:
 			t.finding(finding, "", mostEvidence)
@@ -119,7 +123,7 @@ func (v Verdict) status() Status {
 }
 
 func (t *textWriter) finding(f Finding, nodes string, mostLines int) {
-	label := map[Status]string{Pass: "ok  ", Warn: "warn", Fail: "FAIL", Unknown: "??  "}[f.Status]
+	label := map[Status]string{Pass: "ok  ", Warn: "warn", Fail: "FAIL", Unknown: "??  ", Skip: "skip"}[f.Status]
 	head := fmt.Sprintf("  %s  %-*s  ", t.paint(f.Status, label), t.idWidth, f.ID)
 	indent := strings.Repeat(" ", len("  FAIL    ")+t.idWidth)
 	summary := f.Summary

@@ -1,0 +1,136 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gapready/gapready/internal/deps"
+)
+
+// matrix has a row for each group of nodes, and a column for each check that was made.
+type matrix struct {
+	// Columns are IDs, cut where a heading may wrap.
+	Columns [][]string
+	Rows    []row
+	// Skipped are the checks that applied to no node.
+	Skipped []ID
+}
+
+// row has no Names when it is for the bundle and the controller.
+type row struct {
+	Names         []string
+	System, Image string
+	Mark          mark
+	Cells         []cell
+}
+
+// cell shows the most urgent finding of one check, and is empty when there is none.
+type cell struct {
+	Mark    mark
+	Summary string
+	// Problems are the numbers of the cards, the most urgent first.
+	Problems []int
+}
+
+func (r *Report) matrix(cards []card) matrix {
+	var m matrix
+	var ids []ID
+	for _, id := range IDs() {
+		if slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.ID == id && f.Status != Skip }) {
+			ids = append(ids, id)
+			m.Columns = append(m.Columns, strings.SplitAfter(string(id), "."))
+		} else if slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.ID == id }) {
+			m.Skipped = append(m.Skipped, id)
+		}
+	}
+	numbers := map[string]int{}
+	for _, c := range cards {
+		numbers[c.gist()] = c.Number
+	}
+	groups := r.nodeGroups()
+	slices.SortStableFunc(groups, func(a, b *nodeGroup) int {
+		return slices.Index(worstFirst(), a.Verdict) - slices.Index(worstFirst(), b.Verdict)
+	})
+	for _, group := range groups {
+		m.Rows = append(m.Rows, row{group.Names, group.System(), group.Image.Chosen, group.Verdict.mark(), cells(ids, group.Findings, numbers)})
+	}
+	if shared := r.findingsByNode()[""]; len(shared) > 0 {
+		m.Rows = append(m.Rows, row{Mark: VerdictOf(shared).mark(), Cells: cells(ids, shared, numbers)})
+	}
+	return m
+}
+
+func cells(ids []ID, findings []Finding, numbers map[string]int) []cell {
+	row := make([]cell, len(ids))
+	for _, finding := range slices.SortedStableFunc(slices.Values(findings), func(a, b Finding) int { return a.urgency() - b.urgency() }) {
+		column := slices.Index(ids, finding.ID)
+		if column < 0 {
+			continue
+		}
+		c := &row[column]
+		if c.Mark == (mark{}) {
+			c.Mark, c.Summary = finding.mark(), finding.Summary
+		}
+		if number := numbers[finding.gist()]; number > 0 && !slices.Contains(c.Problems, number) {
+			c.Problems = append(c.Problems, number)
+		}
+	}
+	return row
+}
+
+// shipment is the packages that some nodes of one system lack.
+type shipment struct {
+	System   string
+	Names    []string
+	Packages []deps.Step
+	Download string
+}
+
+func (r *Report) shipments() []shipment {
+	var shipments []shipment
+	index := map[string]int{}
+	for _, node := range r.Nodes {
+		if node.Packages == nil || len(node.Packages.Missing) == 0 {
+			continue
+		}
+		key := fmt.Sprintf("%q %q", node.System(), node.Packages.Missing)
+		if _, known := index[key]; !known {
+			index[key] = len(shipments)
+			shipments = append(shipments, shipment{System: node.System(), Packages: node.Packages.Missing, Download: node.Packages.Download})
+		}
+		same := &shipments[index[key]]
+		same.Names = append(same.Names, node.Name)
+	}
+	return shipments
+}
+
+// entryRow is an image or link of the bundle, with the nodes that it is wanted or chosen for.
+type entryRow struct {
+	Entry
+	Mark  mark
+	Names []string
+}
+
+func (r *Report) entryRows() []entryRow {
+	if r.Bundle == nil {
+		return nil
+	}
+	users := map[string][]string{}
+	for _, node := range r.Nodes {
+		for _, image := range slices.Compact([]string{node.Image.Wanted, node.Image.Chosen}) {
+			users[image] = append(users[image], node.Name)
+		}
+	}
+	rows := make([]entryRow, len(r.Bundle.Entries))
+	for i, entry := range r.Bundle.Entries {
+		// How much a fault matters is for the findings to say.
+		state := Warn.mark()
+		if entry.State == "ok" {
+			state = Pass.mark()
+		}
+		state.Word = entry.State
+		rows[i] = entryRow{entry, state, users[entry.Path]}
+	}
+	return rows
+}
