@@ -56,6 +56,7 @@ func commands() []command {
 		checkCommand(),
 		fixCommand(),
 		factsCommand(),
+		clusterCommand(),
 	}
 }
 

@@ -33,6 +33,7 @@ func formats() []format {
 		}},
 		{"json", []string{".json"}, func(r *report.Report, w io.Writer) error { return report.WriteJSON(w, r) }},
 		{"yaml", []string{".yaml", ".yml"}, (*report.Report).WriteYAML},
+		{"html", []string{".html", ".htm"}, (*report.Report).WriteHTML},
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"os"
 	"strings"
 	"testing"
-	"unicode/utf16"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -23,28 +22,16 @@ func renderedChart(t testing.TB) string {
 
 func TestReadChartInEverySavedForm(t *testing.T) {
 	text := renderedChart(t)
-	crlf := strings.ReplaceAll(text, "\n", "\r\n")
-	var wide []byte
-	for _, unit := range utf16.Encode([]rune("\ufeff" + crlf)) {
-		wide = append(wide, byte(unit), byte(unit>>8))
-	}
+	forms := rig.Forms(text)
+	forms["from a registry"] = "Pulled: example.org/sample:1.0.0\nDigest: sha256:00\n" + text
+	forms["twice"] = text + text
 	want := []Object{
 		{APIVersion: "v1", Kind: "ServiceAccount", Name: "argocd-application-controller"},
 		{APIVersion: "v1", Kind: "Secret", Namespace: "argocd", Name: "argocd-secret"},
 		{APIVersion: "rbac.authorization.k8s.io/v1", Kind: "ClusterRole", Namespace: "ignored", Name: "sample:reader"},
 		{APIVersion: "v1", Kind: "ConfigMap", Name: "argocd-cm"},
 	}
-	for name, form := range map[string]string{
-		"as printed":       text,
-		"CRLF":             crlf,
-		"BOM":              "\ufeff" + text,
-		"PowerShell":       string(wide),
-		"trailing spaces":  strings.ReplaceAll(text, "\n", "  \n"),
-		"no final newline": strings.TrimSpace(text),
-		"comment in GBK":   "# \xd6\xd0\xce\xc4\n" + text,
-		"from a registry":  "Pulled: example.org/sample:1.0.0\nDigest: sha256:00\n" + text,
-		"twice":            text + text,
-	} {
+	for name, form := range forms {
 		got, err := ReadChart(strings.NewReader(form))
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", name, err, diff)

@@ -20,16 +20,18 @@ type Target struct {
 	Kubeconfig, Context string
 }
 
-// command is a shell line for kubectl or gapready that reaches the same cluster.
-func (t Target) command(args ...string) string {
+// Flags make kubectl or gapready reach the same cluster.
+func (t Target) Flags() (args []string) {
 	if t.Kubeconfig != "" {
 		args = append(args, "--kubeconfig", t.Kubeconfig)
 	}
 	if t.Context != "" {
 		args = append(args, "--context", t.Context)
 	}
-	return words.Command(args...)
+	return args
 }
+
+func (t Target) command(args ...string) string { return words.Command(append(args, t.Flags()...)...) }
 
 func (t Target) kubectl(args ...string) string {
 	return t.command(append([]string{"kubectl"}, args...)...)

@@ -21,11 +21,13 @@ const mostNames = 5
 type judge struct {
 	*State
 	Target
+	// program is how those commands name gapready.
+	program string
 }
 
 // Judge turns what was seen into findings, with at least one for each check.
-func Judge(state *State, target Target) []report.Finding {
-	j := judge{state, target}
+func Judge(state *State, target Target, program string) []report.Finding {
+	j := judge{state, target, program}
 	if state.Unreachable != nil {
 		return j.unreachable()
 	}

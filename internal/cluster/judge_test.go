@@ -66,14 +66,14 @@ func expect(t *testing.T, finding report.Finding, status report.Status, phrases 
 }
 
 func TestEmptyClusterPasses(t *testing.T) {
-	findings := Judge(emptyCluster(t), Target{})
+	findings := Judge(emptyCluster(t), Target{}, "gapready")
 	expect(t, only(t, findings, report.ClusterWebhook), report.Pass, "no admission")
 	expect(t, only(t, findings, report.ClusterAPIService), report.Pass, "no aggregated")
 	expect(t, only(t, findings, report.ClusterNamespace), report.Pass, "3 namespaces")
 }
 
 func TestUnreachableLeavesEveryCheckUnknown(t *testing.T) {
-	findings := Judge(&State{Unreachable: errors.New("cannot read: refused")}, Target{Context: "a b"})
+	findings := Judge(&State{Unreachable: errors.New("cannot read: refused")}, Target{Context: "a b"}, "gapready")
 	expect(t, only(t, findings, report.ClusterWebhook), report.Unknown, "Cannot read: refused.", "kubectl version --context 'a b'")
 	for _, id := range []report.ID{report.ClusterAPIService, report.ClusterNamespace, report.HelmOwnership} {
 		expect(t, only(t, findings, id), report.Unknown)
@@ -94,7 +94,7 @@ func TestForbiddenListNamesThePermission(t *testing.T) {
 	} {
 		state := emptyCluster(t)
 		*c.field(state) = forbidden("list", c.resource, "")
-		expect(t, only(t, Judge(state, Target{}), c.id), report.Unknown,
+		expect(t, only(t, Judge(state, Target{}, "gapready"), c.id), report.Unknown,
 			"permission to list "+c.resource.String(), "kubectl auth can-i list "+c.resource.String(), "forbidden for viewer")
 	}
 }
@@ -121,7 +121,7 @@ func TestAPIService(t *testing.T) {
 - metadata: {name: v1.metrics}
   spec: {service: {namespace: system, name: hook}}
   status: {conditions: `+c.conditions+`}`)
-			expect(t, only(t, Judge(state, Target{}), report.ClusterAPIService), c.status, c.phrases...)
+			expect(t, only(t, Judge(state, Target{}, "gapready"), report.ClusterAPIService), c.status, c.phrases...)
 		})
 	}
 }
@@ -146,7 +146,7 @@ func TestTerminatingNamespace(t *testing.T) {
 			state.releases = []releaseState{{Release: c.release}}
 			state.namespaces.items = decode[[]namespace](t,
 				`[{metadata: {name: old, deletionTimestamp: `+c.since+`}, spec: {finalizers: [kubernetes]}, status: {conditions: [`+c.conditions+`]}}]`)
-			expect(t, only(t, Judge(state, Target{}), report.ClusterNamespace), c.status, c.phrase)
+			expect(t, only(t, Judge(state, Target{}, "gapready"), report.ClusterNamespace), c.status, c.phrase)
 		})
 	}
 }
@@ -173,7 +173,7 @@ func TestConversionWebhook(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			state := emptyCluster(t)
 			state.definitions.items, state.backends[hookService] = decode[[]definition](t, c.crds), c.backend
-			finding := only(t, Judge(state, Target{}), report.ClusterWebhook)
+			finding := only(t, Judge(state, Target{}, "gapready"), report.ClusterWebhook)
 			expect(t, finding, c.status, c.phrase)
 			if strings.Contains(finding.Next, "--remove") {
 				t.Errorf("offers %s", finding.Next)

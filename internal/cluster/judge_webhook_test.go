@@ -87,7 +87,7 @@ func TestOnlyALeftoverMayBeRemoved(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			state := clusterWith(t, podGuard, c.backend)
-			finding := only(t, Judge(state, Target{}), report.ClusterWebhook)
+			finding := only(t, Judge(state, Target{}, "gapready"), report.ClusterWebhook)
 			expect(t, finding, c.status, c.phrase)
 			plan, err := PlanRemoval(state, []string{"guard"})
 			offered := finding.Next == "gapready cluster --remove guard"
@@ -115,17 +115,17 @@ func TestWhatAWebhookBlocks(t *testing.T) {
 		`rules: [{operations: [CREATE], apiGroups: [x.org], resources: [users], scope: Cluster}]`:       {report.Fail, "h blocks CREATE of users.x.org\n"},
 	} {
 		state := clusterWith(t, "{name: h, "+callsService+", "+fields+"}", backend{})
-		expect(t, only(t, Judge(state, Target{}), report.ClusterWebhook), c.status, c.phrase)
+		expect(t, only(t, Judge(state, Target{}, "gapready"), report.ClusterWebhook), c.status, c.phrase)
 	}
 }
 
 func TestURLWebhookIsListedWithoutItsPath(t *testing.T) {
-	finding := only(t, Judge(clusterWith(t, urlGuard, backend{}), Target{}), report.ClusterWebhook)
+	finding := only(t, Judge(clusterWith(t, urlGuard, backend{}), Target{}, "gapready"), report.ClusterWebhook)
 	expect(t, finding, report.Skip, "calls https://example.org, which is not probed")
 }
 
 func TestSuggestedCommandReachesTheSameCluster(t *testing.T) {
-	finding := only(t, Judge(clusterWith(t, podGuard, backend{}), Target{"/my config", "prod"}), report.ClusterWebhook)
+	finding := only(t, Judge(clusterWith(t, podGuard, backend{}), Target{"/my config", "prod"}, "gapready"), report.ClusterWebhook)
 	expect(t, finding, report.Fail, "gapready cluster --remove guard --kubeconfig '/my config' --context prod")
 }
 
@@ -150,7 +150,7 @@ func TestRemovalIsRefusedAsAWhole(t *testing.T) {
 }
 
 func TestPartlyLeftoverIsNotOffered(t *testing.T) {
-	finding := only(t, Judge(clusterWith(t, urlGuard+","+podGuard, backend{}), Target{}), report.ClusterWebhook)
+	finding := only(t, Judge(clusterWith(t, urlGuard+","+podGuard, backend{}), Target{}, "gapready"), report.ClusterWebhook)
 	expect(t, finding, report.Fail, "--remove will not delete it", "kubectl edit validatingwebhookconfiguration/guard")
 }
 
@@ -165,7 +165,7 @@ func TestOneNameForBothKinds(t *testing.T) {
 	if _, err := PlanRemoval(state, []string{"guard"}); err == nil || !strings.Contains(err.Error(), "mutatingwebhookconfiguration/guard must stay") {
 		t.Errorf("one is not a leftover: got %v", err)
 	}
-	expect(t, Judge(state, Target{})[0], report.Fail, "--remove validatingwebhookconfiguration/guard")
+	expect(t, Judge(state, Target{}, "gapready")[0], report.Fail, "--remove validatingwebhookconfiguration/guard")
 	plan, err := PlanRemoval(state, []string{"validatingwebhookconfiguration.admissionregistration.k8s.io/guard"})
 	if err != nil || len(plan) != 1 || plan[0].Path != "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/guard" {
 		t.Fatalf("by kind: got %v, %v", plan, err)
