@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/gapready/gapready/internal/rootfs"
 )
@@ -15,9 +13,10 @@ import (
 var ErrInterrupted = errors.New("interrupted")
 
 // Apply prepares a plan, records it as a run of that command, and makes its changes in order.
+// All the plans between Open and Close are one run, which one Undo takes back.
 //
-// A run is all or nothing. When a change fails or the context ends, the changes before it are taken back and
-// the run leaves no record. Only if that fails too, or the process dies, is the rest left for Undo.
+// A plan is all or nothing. When a change fails or the context ends, the plan's earlier changes are taken back
+// and leave no record. Only if that fails too, or the process dies, is the rest left for Undo.
 // The steps tell what became of each change, also beside an error. A plan with nothing to do records nothing.
 func (j *Journal) Apply(ctx context.Context, command string, plan []Change) ([]Step, error) {
 	plan, err := Prepare(plan)
@@ -28,18 +27,18 @@ func (j *Journal) Apply(ctx context.Context, command string, plan []Change) ([]S
 	for i, c := range plan {
 		steps[i] = Step{Change: c, Outcome: Planned}
 	}
-	r := run{entry: &entry{command: command, time: time.Now().UTC().Truncate(time.Second), changes: plan, reached: 1}, progress: j.Progress}
+	r := run{progress: j.Progress}
 	if r.cluster, err = connectFor(ctx, plan, j.Connect); err != nil {
 		return steps, err
 	}
-	numbers, err := runNumbers(j.dir)
-	if err != nil {
+	if r.entry, err = j.newEntry(command, plan); err != nil {
 		return steps, err
 	}
-	r.path = entryPath(j.dir, slices.Max(append(numbers, 0))+1)
 	if err := r.save(); err != nil {
-		return steps, errors.Join(failure("start", err), rootfs.Remove(r.path))
+		r.discard()
+		return steps, failure("start", err)
 	}
+	j.last = r.entry
 	for i := range plan {
 		if err := r.apply(ctx, i); err != nil {
 			steps[i].Outcome = Failed
@@ -146,9 +145,12 @@ func (r *run) rollBack(ctx context.Context, steps []Step, failed int, cause erro
 	if err != nil {
 		return fmt.Errorf("%w; taking the run back failed too (%w); `gapready undo` will finish that", cause, err)
 	}
-	_ = rootfs.Remove(r.path) // an entry that reached nothing is harmless
-	if remaining != nil {
+	r.discard()
+	switch {
+	case remaining != nil:
 		return fmt.Errorf("%w; the run was taken back, except: %s", cause, strings.Join(remaining, "; "))
+	case r.earlier != nil:
+		return fmt.Errorf("%w; only the changes shown as applied were made", cause)
 	}
 	return fmt.Errorf("%w; nothing was changed", cause)
 }

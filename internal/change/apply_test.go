@@ -214,6 +214,22 @@ func TestAnEditDuringTheRunIsKept(t *testing.T) {
 	}
 }
 
+func TestPlansUnderOneLockAreOneRun(t *testing.T) {
+	s := newSite(t, map[string]string{"old": "x"})
+	journal, err := Open(s.state())
+	rig.Must(t, err)
+	for _, c := range []Change{Move(s.at("old"), s.at("new")), EditFile(s.at("new"), []byte("x"), []byte("y"))} {
+		_, err = journal.Apply(t.Context(), "fix", []Change{c})
+		rig.Must(t, err)
+	}
+	_, err = journal.Apply(countdown{t.Context(), new(1)}, "fix", []Change{NewLink(s.at("a"), "x"), NewLink(s.at("b"), "x")})
+	wantError(t, err, "interrupted; only the changes shown as applied")
+	rig.Must(t, journal.Close())
+	s.wantFiles(t, map[string]string{"new": "y"})
+	wantOutcomes(t, s.mustUndo(t).Steps, "undone undone")
+	s.wantFiles(t, map[string]string{"old": "x"})
+}
+
 func TestSecondRunIsRefusedByName(t *testing.T) {
 	s := newSite(t, nil)
 	s.mustApply(t, NewLink(s.at("a"), "b"))

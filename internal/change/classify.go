@@ -88,7 +88,7 @@ func (r *run) judge(ctx context.Context, v *view, c Change) (verdict, error) {
 	if err != nil || same(c.Before, found) {
 		return asBefore(), err
 	}
-	if conflict := difference(c.Path, c.After, found); conflict != nil {
+	if conflict, differs := difference(c.Path, c.After, found); differs {
 		return verdict{conflict: conflict}, nil
 	}
 	v.put(c.Path, c.Before)
@@ -113,7 +113,7 @@ func judgeMove(ctx context.Context, v *view, c Change) (verdict, error) {
 	case parent.Type != Dir:
 		return verdict{conflict: &Conflict{c.Path, "a folder around it", parent.describe()}}, nil
 	}
-	if conflict := difference(c.After.Target, c.Before, moved); conflict != nil {
+	if conflict, differs := difference(c.After.Target, c.Before, moved); differs {
 		return verdict{conflict: conflict}, nil
 	}
 	v.move(c.After.Target, c.Path)
@@ -133,7 +133,7 @@ func (r *run) judgeFolder(ctx context.Context, v *view, c Change) (verdict, erro
 			delete(found.Tree, name)
 		}
 	}
-	if conflict := difference(c.Path, c.After, found); conflict != nil {
+	if conflict, differs := difference(c.Path, c.After, found); differs {
 		return verdict{conflict: conflict}, nil
 	}
 	v.put(c.Path, c.Before)

@@ -31,6 +31,8 @@ type entry struct {
 	path    string
 	command string
 	time    time.Time
+	// earlier is what the run has made already, when it goes on with more changes. The file has one list and one count.
+	earlier []Change
 	changes []Change
 	// reached counts the changes that may be in effect. All but the last of them are; the last is in doubt.
 	reached int
@@ -47,11 +49,13 @@ type stored struct {
 	Changes []Change  `json:"changes"`
 }
 
-func formatReached(n int) string { return fmt.Sprintf("%0*d", reachedDigits, n) }
+func (e *entry) formatReached(n int) string {
+	return fmt.Sprintf("%0*d", reachedDigits, len(e.earlier)+n)
+}
 
 func (e *entry) encode() ([]byte, error) {
-	file := stored{schema, formatReached(e.reached), e.command, e.time, nil}
-	for _, c := range e.changes {
+	file := stored{schema, e.formatReached(e.reached), e.command, e.time, nil}
+	for _, c := range slices.Concat(e.earlier, e.changes) {
 		file.Changes = append(file.Changes, c.recoded(escape))
 	}
 	data, err := json.MarshalIndent(file, "", " ")
@@ -82,7 +86,7 @@ func (e *entry) reach(n int) error {
 	file, err := os.OpenFile(e.path, os.O_WRONLY, 0)
 	if err == nil {
 		defer file.Close()
-		if _, err = file.WriteAt([]byte(formatReached(n)), int64(e.reachedAt)); err == nil {
+		if _, err = file.WriteAt([]byte(e.formatReached(n)), int64(e.reachedAt)); err == nil {
 			e.reached = n
 			err = file.Sync()
 		}
@@ -91,6 +95,13 @@ func (e *entry) reach(n int) error {
 		return e.unwritable(err)
 	}
 	return nil
+}
+
+// discard removes an entry that is in no part in effect. One that stays behind is harmless.
+func (e *entry) discard() {
+	if e.earlier == nil {
+		_ = rootfs.Remove(e.path)
+	}
 }
 
 func (e *entry) unwritable(err error) error {

@@ -99,7 +99,8 @@ func holdsMembers(found State, list []member) bool {
 	for _, m := range list {
 		listed.Tree[m.name] = m.State
 	}
-	return found.Owner != "" && difference("", listed, found) == nil
+	_, differs := difference("", listed, found)
+	return found.Owner != "" && !differs
 }
 
 // reserve refuses a copy that the filesystem has no room for, beside the plan's earlier copies.

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/gapready/gapready/internal/mounts"
 	"github.com/gapready/gapready/internal/rootfs"
@@ -28,6 +29,8 @@ type Journal struct {
 
 	dir  string
 	lock *os.File
+	// last is the record of this run so far.
+	last *entry
 }
 
 // DefaultStateDir is where this user's journal is kept.
@@ -104,6 +107,18 @@ func makeStateDir(dir string, mode fs.FileMode) error {
 		return err
 	}
 	return rootfs.SyncDir(parent)
+}
+
+// newEntry starts the record of a run, or goes on with the one that this journal has begun.
+func (j *Journal) newEntry(command string, plan []Change) (*entry, error) {
+	e := &entry{command: command, time: time.Now().UTC().Truncate(time.Second), changes: plan, reached: 1}
+	if j.last != nil {
+		e.path, e.earlier = j.last.path, slices.Concat(j.last.earlier, j.last.changes[:j.last.reached])
+		return e, nil
+	}
+	numbers, err := runNumbers(j.dir)
+	e.path = entryPath(j.dir, slices.Max(append(numbers, 0))+1)
+	return e, err
 }
 
 func entryPath(dir string, number int) string {

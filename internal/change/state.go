@@ -90,21 +90,21 @@ func same(a, b State) bool {
 }
 
 // difference is same for a path with all that it holds. It returns the first thing that differs.
-func difference(path string, expected, found State) *Conflict {
+func difference(path string, expected, found State) (first *Conflict, differs bool) {
 	if !same(expected, found) {
-		return conflict(path, expected, found)
+		return conflict(path, expected, found), true
 	}
 	if found.Type == Dir && found.Owner == "" {
-		return nil // under a mount, where nothing can be seen
+		return nil, false // under a mount, where nothing can be seen
 	}
 	names := slices.AppendSeq(slices.Collect(maps.Keys(expected.Tree)), maps.Keys(found.Tree))
 	slices.Sort(names)
 	for _, name := range names {
 		if a, b := expected.inside(name), found.inside(name); !same(a, b) {
-			return &Conflict{path, a.describe() + " at " + name, b.describe()}
+			return &Conflict{path, a.describe() + " at " + name, b.describe()}, true
 		}
 	}
-	return nil
+	return nil, false
 }
 
 func (s State) inside(name string) State {
