@@ -55,6 +55,7 @@ func commands() []command {
 	return []command{
 		checkCommand(),
 		fixCommand(),
+		undoCommand(),
 		factsCommand(),
 		clusterCommand(),
 	}
