@@ -3,15 +3,20 @@ package pack
 import (
 	"bytes"
 	"encoding/xml"
-	"errors"
+	"fmt"
 	"slices"
 	"time"
+
+	"github.com/gapready/gapready/internal/rpm"
+	"github.com/gapready/gapready/internal/words"
 )
 
 // carried is what the sources' indexes say that their packages do not.
 type carried struct {
 	// groups are the insides of <comps> elements, and modules are YAML streams.
 	groups, modules [][]byte
+	// modular are the packages that the modules list, as name-epoch:version-release.arch.
+	modular []string
 	// released is the newest date of a Release file.
 	released time.Time
 }
@@ -32,8 +37,12 @@ func (c *carried) addModules(text []byte) error {
 	if len(bytes.TrimSpace(text)) == 0 {
 		return nil
 	}
-	if !bytes.Contains(text, []byte("modulemd")) {
-		return errors.New("it is not module metadata")
+	modules, err := rpm.ReadModules(bytes.NewReader(text))
+	if err != nil {
+		return err
+	}
+	for _, build := range modules.Builds {
+		c.modular = append(c.modular, build.Artifacts...)
 	}
 	// Streams can follow one another only if each marks the start of its first document.
 	if !bytes.HasPrefix(text, []byte("---")) && !bytes.HasPrefix(text, []byte("%")) {
@@ -65,4 +74,23 @@ func (c *carried) modulesDocument() []byte {
 		return nil
 	}
 	return slices.Concat(c.modules...)
+}
+
+// orphans returns a note on the modular packages that no module lists, if there are any.
+func (c *carried) orphans(members []*member) []string {
+	listed := map[string]bool{}
+	for _, artifact := range c.modular {
+		listed[artifact] = true
+	}
+	var labels []string
+	for _, m := range members {
+		if p := m.rpm; p != nil && p.Module != "" && !listed[fmt.Sprintf("%s-%d:%s-%s.%s", p.Name, p.Epoch, p.Version, p.Release, p.Arch)] {
+			labels = append(labels, m.label)
+		}
+	}
+	if len(labels) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("dnf will refuse %s that no source has module metadata for: %s. Add the repodata folder of the repository that they came from.",
+		words.Count(len(labels), "modular package"), words.List(labels, mostNamed))}
 }

@@ -26,12 +26,13 @@ const readBufferSize = 256 << 10
 type input struct {
 	// label names it to the user: its path, or "old.iso:path".
 	label    string
+	base     string
 	size     int64
 	modified time.Time
 	open     func() (io.ReadCloser, error)
-	// listedSHA256 is what its source's index says of it, if anything.
-	listedSHA256 string
-	inImage      bool
+	// listed has the SHA-256 of each package in its source's apt indexes.
+	listed  map[string]bool
+	inImage bool
 }
 
 // member is a package that was read whole.
@@ -63,8 +64,9 @@ func newCRC() hash.Hash32 { return crc32.New(crc32.MakeTable(crc32.Castagnoli)) 
 
 // readMember reads a file through buffer. A package is told by its first bytes, since an image may have cut its name.
 func readMember(in input, buffer *bufio.Reader) (*member, error) {
-	m, err := readOnce(in, buffer, in.listedSHA256 == "")
-	if err == nil && m.deb != nil && in.listedSHA256 != "" && m.sha256 != in.listedSHA256 {
+	// Unpacking a Debian package is slow, and needless when an index vouches for it.
+	m, err := readOnce(in, buffer, len(in.listed) == 0)
+	if err == nil && m.deb != nil && len(in.listed) > 0 && !in.listed[m.sha256] {
 		return readOnce(in, buffer, true)
 	}
 	return m, err
@@ -106,18 +108,23 @@ func readOnce(in input, buffer *bufio.Reader, deep bool) (*member, error) {
 	return m, nil
 }
 
+func isPackageName(name string) bool {
+	extension := strings.ToLower(path.Ext(name))
+	return extension == ".rpm" || extension == ".deb"
+}
+
 func familyOf(in input, magic string) (osdetect.Family, error) {
-	switch extension := strings.ToLower(path.Ext(in.label)); {
+	switch extension := strings.ToLower(path.Ext(in.base)); {
 	case extension == ".udeb" || extension == ".drpm":
 		return "", skippedOther
-	case strings.HasSuffix(in.label, ".src.rpm"):
+	case strings.HasSuffix(in.base, ".src.rpm"):
 		return "", skippedSource
 	case strings.HasPrefix(magic, rpmfile.Magic):
 		return osdetect.RPM, nil
 	case magic == debfile.Magic:
 		return osdetect.Debian, nil
 	// macOS leaves a "._NAME" beside each file that it copies.
-	case extension != ".rpm" && extension != ".deb", strings.HasPrefix(magic, "\x00\x05\x16\x07"):
+	case !isPackageName(in.base), strings.HasPrefix(magic, "\x00\x05\x16\x07"):
 		return "", skippedOther
 	case in.size == 0:
 		return "", errors.New("it is empty")

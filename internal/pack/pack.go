@@ -1,5 +1,76 @@
 // Package pack builds a repository image from images, folders and package files, with no other program.
+//
+// Every package is read and checked before anything is written. The sources are only ever read.
 package pack
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/gapready/gapready/osdetect"
+)
 
 // mostNamed is how many files a message names before it counts the rest.
 const mostNamed = 3
+
+// Options says what to pack, and where.
+type Options struct {
+	// Output is the new image. It must not exist.
+	Output  string
+	Sources []string
+	// Progress, if not nil, is told how many bytes of a stage are done, by one goroutine at a time.
+	Progress func(stage string, done, total int64)
+}
+
+// Result describes the new image.
+type Result struct {
+	Family   osdetect.Family
+	Packages int
+	Size     int64
+	SHA256   string
+	// ChecksumFile is the path of the file for `sha256sum -c`.
+	ChecksumFile string
+	// Notes are sentences on what was left out. They hold raw names.
+	Notes []string
+}
+
+// SourceError lists everything that is wrong with the sources. Any other error of Pack is about the output.
+type SourceError struct {
+	// Problems hold raw names.
+	Problems []string
+}
+
+func (e *SourceError) Error() string { return strings.Join(e.Problems, "; ") }
+
+// Pack writes the image and its checksum file, or else nothing.
+func Pack(ctx context.Context, options Options) (Result, error) {
+	out, err := newOutput(options.Output)
+	if err != nil {
+		return Result{}, err
+	}
+	from := &sources{ctx: ctx}
+	defer from.close()
+	for _, source := range options.Sources {
+		from.add(source)
+	}
+	members := from.read(options.Progress)
+	if err := ctx.Err(); err != nil {
+		return Result{}, err
+	}
+	members, conflicts := distinct(members)
+	if problems := slices.Concat(from.problems, conflicts, mixture(members)); len(problems) > 0 {
+		return Result{}, &SourceError{problems}
+	}
+	if len(members) == 0 {
+		return Result{}, &SourceError{append([]string{"the sources hold no RPM or Debian package"}, from.notes...)}
+	}
+	result := Result{
+		Family:       members[0].family,
+		Packages:     len(members),
+		ChecksumFile: out.checksumFile,
+		Notes:        append(from.notes, from.carried.orphans(members)...),
+	}
+	result.Size, result.SHA256, err = out.write(ctx, newContents(result.Family, members, from.carried), options.Progress)
+	return result, err
+}

@@ -4,7 +4,6 @@ package pack
 
 import (
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -28,13 +27,4 @@ func TestRealSamplesInstall(t *testing.T) {
 	if got := rig.Run(t, "dpkg", "--root", root, "-s", "socat"); !strings.Contains(got, "ok installed") || !strings.Contains(got, "Provides: relay (= 4)") {
 		t.Errorf("dpkg has %s", got)
 	}
-}
-
-// sampleIn writes a sample package into dir and returns its path.
-func sampleIn(t testing.TB, dir string, family osdetect.Family, p SamplePackage) string {
-	t.Helper()
-	name, data, err := SampleFile(family, p)
-	rig.Must(t, err)
-	rig.Must(t, os.WriteFile(filepath.Join(dir, name), data, 0o644))
-	return filepath.Join(dir, name)
 }

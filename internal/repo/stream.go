@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"bytes"
 	"context"
 	"crypto/md5"
 	"crypto/sha1"
@@ -130,4 +131,9 @@ func (a *aheadReader) Close() {
 	for open := true; open; {
 		_, open = <-a.full
 	}
+}
+
+// CheckSum compares data with a checksum as an index gives it, such as "sha256:1f…".
+func CheckSum(data []byte, checksum string) error {
+	return checked(bytes.NewReader(data), checksum, discard)
 }

@@ -1,0 +1,126 @@
+package pack
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gapready/gapready/internal/deb"
+	"github.com/gapready/gapready/internal/decompress"
+	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/repo"
+	"github.com/gapready/gapready/internal/rpm"
+	"github.com/gapready/gapready/internal/textfile"
+	"github.com/gapready/gapready/internal/words"
+)
+
+// maxCarriedSize bounds one file of groups or module metadata.
+const maxCarriedSize = rpm.MaxModulesSize
+
+// addIndex takes what is worth keeping from a file of a source's own index, and says whether name is one.
+// A damaged index stops nothing, since a new index is the cure for it.
+func (s *sources) addIndex(t tree, name string) bool {
+	dir, base := path.Split(name)
+	switch stem, _, _ := strings.Cut(base, "."); {
+	case isPackageName(name):
+		return false
+	case path.Base(dir) == "repodata":
+		if base == "repomd.xml" {
+			s.addYumIndex(t, name)
+		}
+	case stem == "Packages":
+		t.addListed(name)
+	case base == "Release" || base == "InRelease" || base == "Release.gpg":
+		s.addReleaseDate(t, name)
+	default:
+		return false
+	}
+	return true
+}
+
+func (s *sources) addYumIndex(t tree, name string) {
+	text, err := textfile.ReadRaw(t, name, textfile.MaxConfigSize)
+	var files []rpm.IndexFile
+	if err == nil {
+		files, err = rpm.ParseRepomd(text)
+	}
+	if err != nil {
+		s.notes = append(s.notes, fmt.Sprintf("Kept no groups or modules from %s%s: %v.", t.prefix, name, words.Cause(err)))
+	}
+	top := path.Dir(path.Dir(name))
+	s.keep(t, top, files, "groups", s.carried.addGroups, "group", "group_gz", "group_xz", "group_bz2")
+	s.keep(t, top, files, "modules", s.carried.addModules, "modules")
+}
+
+// keep passes to add the first readable one of the files that hold one thing in several forms.
+func (s *sources) keep(t tree, top string, files []rpm.IndexFile, what string, add func([]byte) error, kinds ...string) {
+	var note []string
+	for _, file := range files {
+		if !slices.Contains(kinds, file.Kind) {
+			continue
+		}
+		name := path.Join(top, file.Path)
+		text, err := t.expand(name, file.Checksum)
+		if err == nil {
+			if err = add(text); err == nil {
+				return
+			}
+		}
+		note = []string{fmt.Sprintf("Could not keep the %s in %s%s: %v.", what, t.prefix, name, words.Cause(err))}
+	}
+	s.notes = append(s.notes, note...)
+}
+
+func (t tree) expand(name, checksum string) ([]byte, error) {
+	if !fs.ValidPath(name) {
+		return nil, errors.New("it is outside the source")
+	}
+	data, err := textfile.ReadRaw(t, name, maxCarriedSize)
+	if err != nil {
+		return nil, err
+	}
+	if err := repo.CheckSum(data, checksum); err != nil {
+		return nil, err
+	}
+	return decompress.ReadAll(bytes.NewReader(data), maxCarriedSize)
+}
+
+// addListed ignores failures: a package that is not listed is only checked the slow way.
+func (t tree) addListed(name string) {
+	file, err := t.Open(name)
+	if err != nil {
+		return
+	}
+	defer file.Close()
+	text, err := decompress.NewReader(file, repo.MaxIndexSize)
+	if err != nil {
+		return
+	}
+	defer text.Close()
+	_ = deb.ReadPackages(text, func(p *deps.Package) error {
+		if len(t.listed) >= maxInputs {
+			return fs.SkipAll
+		}
+		if sum, found := strings.CutPrefix(p.Checksum, "sha256:"); found {
+			t.listed[strings.Clone(sum)] = true
+		}
+		return nil
+	})
+}
+
+func (s *sources) addReleaseDate(t tree, name string) {
+	text, _ := textfile.Read(t, name) // apt cannot have kept the date of a file that cannot be read
+	for line := range strings.Lines(text) {
+		value, found := strings.CutPrefix(strings.TrimSpace(line), "Date:")
+		for _, layout := range []string{"Mon, 2 Jan 2006 15:04:05 -0700", "Mon, 2 Jan 2006 15:04:05 MST"} {
+			if date, err := time.Parse(layout, strings.TrimSpace(value)); found && err == nil && date.After(s.carried.released) {
+				s.carried.released = date
+			}
+		}
+	}
+}

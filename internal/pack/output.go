@@ -1,0 +1,126 @@
+package pack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/gapready/gapready/internal/rootfs"
+	"github.com/gapready/gapready/internal/words"
+)
+
+// checksumSuffix is the one that KubeKey's published images come with.
+const checksumSuffix = ".sha256sum.txt"
+
+// output is where the new image goes.
+type output struct{ image, checksumFile string }
+
+// newOutput finds at once what would otherwise stop the work at its end.
+func newOutput(path string) (output, error) {
+	out := output{path, path + checksumSuffix}
+	for _, name := range []string{out.image, out.checksumFile} {
+		if _, err := os.Lstat(name); err == nil {
+			return out, cannotWrite(name, fs.ErrExist)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return out, cannotWrite(name, err)
+		}
+	}
+	dir, _ := filepath.Split(path)
+	return out, cannotWrite(path, unix.Access(dir+".", unix.W_OK))
+}
+
+func cannotWrite(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot write %s: %w", path, err)
+}
+
+// write makes the image under a temporary name, checks it, and only then gives it its name.
+func (o output) write(ctx context.Context, c *contents, progress func(string, int64, int64)) (size int64, sum string, err error) {
+	if err := checkRoom(filepath.Dir(o.image), c.room()); err != nil {
+		return 0, "", cannotWrite(o.image, err)
+	}
+	temp, err := claim(rootfs.TempName(o.image))
+	if err != nil {
+		return 0, "", cannotWrite(o.image, words.Cause(err))
+	}
+	defer temp.Close()
+	size, sum, err = c.writeTo(ctx, temp, progress)
+	if err == nil {
+		err = o.publish(temp.Name(), sum)
+	}
+	if err != nil {
+		os.Remove(temp.Name())
+	}
+	return size, sum, cannotWrite(o.image, words.Cause(err))
+}
+
+func (o output) publish(temp, sum string) error {
+	if err := rootfs.Move(temp, o.image); err != nil {
+		return err
+	}
+	err := rootfs.WriteFile(o.checksumFile, []byte(checksumLine(sum, filepath.Base(o.image))), 0o644)
+	if err != nil {
+		os.Remove(o.image)
+	}
+	return err
+}
+
+// checksumLine is what sha256sum prints. It marks a line whose name is escaped with a backslash.
+func checksumLine(sum, name string) string {
+	if escaped := strings.NewReplacer(`\`, `\\`, "\n", `\n`, "\r", `\r`).Replace(name); escaped != name {
+		return `\` + sum + "  " + escaped + "\n"
+	}
+	return sum + "  " + name + "\n"
+}
+
+func checkRoom(dir string, need int64) error {
+	var disk unix.Statfs_t
+	if err := unix.Statfs(dir, &disk); err != nil {
+		return err
+	}
+	// A filesystem without limits reports no blocks at all.
+	if free := int64(disk.Bavail) * disk.Frsize; disk.Blocks > 0 && need > free {
+		return fmt.Errorf("not enough free space: it needs %s, and %s has %s", words.Size(need), dir, words.Size(free))
+	}
+	return nil
+}
+
+// claim creates the temporary file and locks it. One that is there unlocked is what a killed run left.
+func claim(temp string) (*os.File, error) {
+	if old, err := os.OpenFile(temp, os.O_RDWR|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0); err == nil {
+		defer old.Close()
+		if err := lock(old); err != nil {
+			return nil, err
+		}
+		os.Remove(temp)
+	}
+	file, err := os.OpenFile(temp, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o644)
+	if errors.Is(err, fs.ErrExist) {
+		return nil, fmt.Errorf("%s is in the way", temp)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := lock(file); err != nil {
+		file.Close()
+		return nil, err
+	}
+	return file, nil
+}
+
+// lock passes on a filesystem that has no locks.
+func lock(file *os.File) error {
+	if errors.Is(unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK) {
+		return errors.New("another gapready is writing it")
+	}
+	return nil
+}
