@@ -86,7 +86,7 @@ func parse(signature, h *header) *Package {
 }
 
 func parseDependencies(h *header) (all [Kinds][]Dependency) {
-	const posttrans, prereq, pretrans, pre, post = 1 << 5, 1 << 6, 1 << 7, 1 << 9, 1 << 10
+	const prereq, pre, post = 1 << 6, 1 << 9, 1 << 10
 	for kind, tags := range dependencyTags {
 		names, flags, versions := h.texts(tags[0]), h.numbers(tags[1]), h.texts(tags[2])
 		if len(flags) != len(names) || len(versions) != len(names) {
@@ -98,7 +98,7 @@ func parseDependencies(h *header) (all [Kinds][]Dependency) {
 				Name:    name,
 				Sense:   Sense(flags[i]) & (Less | Greater | Equal),
 				Version: versions[i],
-				Early:   Kind(kind) == Requires && flags[i]&(posttrans|prereq|pretrans|pre|post) != 0,
+				Early:   Kind(kind) == Requires && flags[i]&(prereq|pre|post) != 0,
 			})
 		}
 	}
