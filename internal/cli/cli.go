@@ -57,6 +57,7 @@ func commands() []command {
 		fixCommand(),
 		undoCommand(),
 		factsCommand(),
+		packCommand(),
 		clusterCommand(),
 	}
 }
