@@ -29,7 +29,7 @@ func Judge(in *Input) *report.Report {
 		}
 		r.Nodes, r.Findings = append(r.Nodes, summary), append(r.Findings, findings...)
 	}
-	r.Findings = slices.Concat(r.Findings, in.oneForAllFindings(r.Nodes), in.controllerFindings())
+	r.Findings = slices.Concat(r.Findings, in.oneForAllFindings(r.Nodes), in.Remarks, in.controllerFindings())
 	return r
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/report"
 	"github.com/gapready/gapready/internal/words"
 	"github.com/gapready/gapready/manifests"
 )
@@ -22,6 +23,8 @@ type Input struct {
 	Root string
 	// Remote is set when the nodes are other machines, which fix never changes; ByAnsible when it was with -i.
 	Remote, ByAnsible bool
+	// Remarks are what Ansible's run showed about the inventory and its settings.
+	Remarks []report.Finding
 	// NeedController is set by --controller.
 	NeedController bool
 	// Fix is this run as the arguments of a fix command, the program first, without --iso and the repair flags.

@@ -61,6 +61,11 @@ func (k kubeKey) files(dir string) (map[string][]byte, error) {
 	if len(hosts) == 0 {
 		return nil, errors.New("it lists no hosts")
 	}
+	for _, name := range slices.Concat(k.rpms, k.debs) {
+		if find(`^\w[\w.+:()/~=-]*$`, name) == "" {
+			return nil, fmt.Errorf("%q under spec.system is not one package name", name)
+		}
+	}
 	groups := map[string]any{}
 	for name, group := range k.groups {
 		if plain.MatchString(name) && name != "all" && name != "ungrouped" {

@@ -57,6 +57,12 @@ func CheckBundle(path string) error {
 	return nil
 }
 
+// Top returns the folder of the whole package, which is above Path when only the repository folder was named.
+func (in *Inspector) Top() string {
+	top, _ := locate(in.Path, in.Manifest.Images)
+	return top
+}
+
 func (in *Inspector) inspect(ctx context.Context, systems []osdetect.Release) (*facts.Bundle, error) {
 	bundle := &facts.Bundle{Path: in.Path}
 	bundle.Top, bundle.Folder = locate(in.Path, in.Manifest.Images)
