@@ -1,7 +1,6 @@
 package deb
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -13,10 +12,12 @@ import (
 
 // entry is the fields of one package's stanza that matter here.
 type entry struct {
-	name, version, arch, source, multiArch, priority, essential, status []byte
-	provides, preDepends, depends, conflicts, breaks, replaces          []byte
-	filename, size, checksum                                            []byte
-	hash                                                                string
+	name, version, arch, source, multiArch, priority, essential, protected, status []byte
+	provides, preDepends, depends, conflicts, breaks, replaces                     []byte
+	recommends, suggests, enhances                                                 []byte
+	filename, size, checksum                                                       []byte
+	hash                                                                           string
+	length                                                                         int
 }
 
 func (e *entry) set(key, value []byte) {
@@ -43,6 +44,8 @@ func (e *entry) set(key, value []byte) {
 		e.priority = value
 	case "essential":
 		e.essential = value
+	case "protected", "important":
+		e.protected = value
 	case "status":
 		e.status = value
 	case "provides":
@@ -57,6 +60,12 @@ func (e *entry) set(key, value []byte) {
 		e.breaks = value
 	case "replaces":
 		e.replaces = value
+	case "recommends":
+		e.recommends = value
+	case "suggests":
+		e.suggests = value
+	case "enhances":
+		e.enhances = value
 	case "filename":
 		e.filename = value
 	case "size":
@@ -69,7 +78,10 @@ func (e *entry) set(key, value []byte) {
 		e.offerChecksum("sha256:", value)
 	case "sha512":
 		e.offerChecksum("sha512:", value)
+	default:
+		return
 	}
+	e.length += len(value)
 }
 
 // offerChecksum keeps SHA-256, which processors speed up, and otherwise the longest.
@@ -87,34 +99,28 @@ func (e *entry) toPackage() (*deps.Package, error) {
 	if len(e.version) == 0 || len(e.arch) == 0 {
 		return nil, fmt.Errorf("the entry of %.80s has no Version or no Architecture", e.name)
 	}
-	requires := e.depends
-	if len(e.preDepends) > 0 {
-		requires = bytes.TrimSuffix(bytes.Join([][]byte{e.preDepends, e.depends}, []byte(deps.ListSeparator)), []byte(deps.ListSeparator))
-	}
-	p := &deps.Package{MultiArch: multiArchOf(e.multiArch), Priority: priorityOf(e.priority), Essential: string(e.essential) == "yes"}
-	fields := [...]struct {
-		to   *string
-		from []byte
-	}{
-		{&p.Name, e.name}, {&p.Version, e.version}, {&p.Arch, e.arch}, {&p.Source, e.source},
-		{&p.Provides, e.provides}, {&p.Requires, requires}, {&p.Conflicts, e.conflicts}, {&p.Breaks, e.breaks},
-		{&p.Replaces, e.replaces}, {&p.Path, e.filename},
-	}
-	size := len(e.hash) + len(e.checksum)
-	for _, field := range fields {
-		size += len(field.from)
-	}
 	var text strings.Builder
-	text.Grow(size)
+	text.Grow(len(e.hash) + e.length + 3*len(deps.ListSeparator))
+	add := func(values ...[]byte) string {
+		start := text.Len()
+		for _, value := range values {
+			if len(value) > 0 && text.Len() > start {
+				text.WriteString(deps.ListSeparator)
+			}
+			text.Write(value)
+		}
+		return text.String()[start:]
+	}
 	text.WriteString(e.hash)
 	text.Write(e.checksum)
-	p.Checksum = text.String()
-	for _, field := range fields {
-		start := text.Len()
-		text.Write(field.from)
-		*field.to = text.String()[start:]
-	}
-	return p, nil
+	checksum := text.String()
+	return &deps.Package{
+		Name: add(e.name), Version: add(e.version), Arch: add(e.arch), Source: add(e.source),
+		Provides: add(e.provides), Requires: add(e.preDepends, e.depends), Conflicts: add(e.conflicts), Breaks: add(e.breaks),
+		Replaces: add(e.replaces), Mentions: add(e.recommends, e.suggests, e.enhances), Path: add(e.filename), Checksum: checksum,
+		MultiArch: multiArchOf(e.multiArch), Priority: priorityOf(e.priority),
+		Essential: string(e.essential) == "yes" || string(e.protected) == "yes",
+	}, nil
 }
 
 func multiArchOf(value []byte) deps.MultiArch {

@@ -1,11 +1,16 @@
 package deps
 
-import "sync"
+import (
+	"maps"
+	"slices"
+	"sync"
+)
 
 // Index is what an image offers. Any number of goroutines may resolve against it.
 type Index struct {
 	catalog
-	modules Modules
+	modules  Modules
+	mentions func() map[string]int
 
 	fileLists FileLists
 	mutex     sync.Mutex
@@ -17,7 +22,44 @@ type FileLists func(paths []string, found func(path string, owner Package)) erro
 
 // NewIndex indexes packages, which must not change afterwards. Only yum repositories have modules and file lists.
 func NewIndex(family Family, packages []*Package, modules Modules, fileLists FileLists) *Index {
-	return &Index{catalog: newCatalog(family, packages), modules: modules, fileLists: fileLists, owners: map[string][]*Package{}}
+	return &Index{
+		catalog: newCatalog(family, packages), modules: modules, fileLists: fileLists, owners: map[string][]*Package{},
+		mentions: sync.OnceValue(func() map[string]int { return numberMentions(packages) }),
+	}
+}
+
+// findOwners adds the owners of paths to a map. It reads the file lists only for paths that are new to it.
+func (x *Index) findOwners(paths []string, into map[string][]*Package) error {
+	x.mutex.Lock()
+	defer x.mutex.Unlock()
+	err := x.searchFileLists(paths)
+	for _, path := range paths {
+		into[path] = x.owners[path]
+	}
+	return err
+}
+
+func (x *Index) searchFileLists(paths []string) error {
+	owners := map[string][]*Package{}
+	for _, path := range paths {
+		if _, known := x.owners[path]; !known {
+			owners[path] = nil
+		}
+	}
+	if len(owners) == 0 {
+		return nil
+	}
+	err := x.fileLists(slices.Sorted(maps.Keys(owners)), func(path string, owner Package) {
+		for q := range x.names().find(owner.Name) {
+			if q.Version == owner.Version && q.Arch == owner.Arch {
+				owners[path] = appendNew(owners[path], q)
+			}
+		}
+	})
+	if err == nil {
+		maps.Copy(x.owners, owners)
+	}
+	return err
 }
 
 // Modules is dnf's module metadata.

@@ -43,6 +43,8 @@ type Package struct {
 	Essential bool      `json:"essential,omitempty"`
 	Held      bool      `json:"held,omitempty"`
 
+	// Mentions holds Debian's weak relations. They are never followed, but they sway apt's order among equals.
+	Mentions string `json:"-"`
 	// Path, Size and Checksum ("sha256:" and hex digits) describe the package's file in an image.
 	Path     string `json:"-"`
 	Size     int64  `json:"-"`

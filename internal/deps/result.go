@@ -63,6 +63,8 @@ type Result struct {
 	Silent bool
 	// Files are the paths in the image of the packages that the plan installs.
 	Files []string
+
+	refused bool
 }
 
 // DownloadCommand returns the command that fetches packages on a connected machine of the node's release.

@@ -1,0 +1,207 @@
+package deps
+
+import (
+	"errors"
+	"slices"
+)
+
+// MaxEffort bounds the steps of one Resolve, to a few seconds. A whole DVD takes under a hundredth of it.
+const MaxEffort = 200_000_000
+
+var errEffort = errors.New("the dependencies are too tangled to resolve within the limit of effort")
+
+// effort counts steps towards MaxEffort.
+type effort int
+
+func (e *effort) spend(steps int) { *e += effort(steps) }
+func (e *effort) spent() bool     { return *e > MaxEffort }
+
+// literal says that a variable is true (even) or false (odd).
+type literal int32
+
+func positive(variable int) literal { return literal(variable << 1) }
+func (l literal) not() literal      { return l ^ 1 }
+func (l literal) variable() int     { return int(l >> 1) }
+func (l literal) isPositive() bool  { return l&1 == 0 }
+
+// clause holds when one of its literals does.
+type clause struct {
+	literals []literal
+	// watched are the positions of two literals that are not false, as long as there are two.
+	watched [2]int32
+	// premises are what a learnt clause follows from.
+	premises []*clause
+	rule
+}
+
+// search is one run of conflict-driven clause learning. What to try first is left to its caller.
+type search struct {
+	effort *effort
+	// holds and watchers are by literal; level and reason by variable.
+	holds    []bool
+	watchers [][]*clause
+	level    []int
+	reason   []*clause
+	trail    []literal
+	// decisions are the positions in trail where each level starts.
+	decisions  []int
+	propagated int
+}
+
+func (s *search) open(l literal) bool { return !s.holds[l] && !s.holds[l.not()] }
+
+// run looks for an assignment, in which what is left open is false. Failing that, it returns clauses that contradict
+// each other. decide returns the next guess, or false when none is needed; it is told when guesses were taken back.
+func (s *search) run(clauses []*clause, decide func(backtracked bool) (literal, bool)) (core []*clause, err error) {
+	s.effort.spend(len(clauses))
+	for _, c := range clauses {
+		switch {
+		case len(c.literals) > 1:
+			s.watch(c)
+		case len(c.literals) == 0 || s.holds[c.literals[0].not()]:
+			return s.core(c), nil
+		case !s.holds[c.literals[0]]:
+			s.assign(c.literals[0], c)
+		}
+	}
+	for backtracked := false; !s.effort.spent(); {
+		if conflict := s.propagate(); conflict != nil {
+			if len(s.decisions) == 0 {
+				return s.core(conflict), nil
+			}
+			s.learn(conflict)
+			backtracked = true
+			continue
+		}
+		guess, needed := decide(backtracked)
+		if !needed {
+			return nil, nil
+		}
+		s.decisions, backtracked = append(s.decisions, len(s.trail)), false
+		s.assign(guess, nil)
+	}
+	return nil, errEffort
+}
+
+func newSearch(variables int, e *effort) *search {
+	return &search{
+		effort: e, holds: make([]bool, 2*variables), watchers: make([][]*clause, 2*variables),
+		level: make([]int, variables), reason: make([]*clause, variables),
+	}
+}
+
+func (s *search) watch(c *clause) {
+	c.watched = [2]int32{0, 1}
+	for _, l := range c.literals[:2] {
+		s.watchers[l] = append(s.watchers[l], c)
+	}
+}
+
+func (s *search) assign(l literal, reason *clause) {
+	s.holds[l], s.level[l.variable()], s.reason[l.variable()] = true, len(s.decisions), reason
+	s.trail = append(s.trail, l)
+}
+
+// propagate draws every forced conclusion, and returns a clause that can no longer hold.
+func (s *search) propagate() *clause {
+	for ; s.propagated < len(s.trail); s.propagated++ {
+		failed := s.trail[s.propagated].not()
+		watchers, kept := s.watchers[failed], s.watchers[failed][:0]
+		for i, c := range watchers {
+			if c.literals[c.watched[0]] != failed {
+				c.watched[0], c.watched[1] = c.watched[1], c.watched[0]
+			}
+			other := c.literals[c.watched[1]]
+			if !s.holds[other] && s.moveWatch(c) {
+				continue
+			}
+			kept = append(kept, c)
+			if s.holds[other.not()] {
+				s.watchers[failed] = append(kept, watchers[i+1:]...)
+				return c
+			}
+			if !s.holds[other] {
+				s.assign(other, c)
+			}
+		}
+		s.effort.spend(len(watchers))
+		s.watchers[failed] = kept
+	}
+	return nil
+}
+
+func (s *search) moveWatch(c *clause) bool {
+	s.effort.spend(len(c.literals))
+	for i, l := range c.literals {
+		if int32(i) != c.watched[1] && !s.holds[l.not()] {
+			c.watched[0], s.watchers[l] = int32(i), append(s.watchers[l], c)
+			return true
+		}
+	}
+	return false
+}
+
+// learn traces a conflict back to one literal of the last level, and returns to the level where its opposite follows.
+func (s *search) learn(conflict *clause) {
+	learnt := &clause{literals: []literal{0}}
+	seen := map[int]bool{}
+	for c, at, pending := conflict, len(s.trail), 0; c != nil; {
+		learnt.premises = append(learnt.premises, c)
+		s.effort.spend(20 * len(c.literals))
+		for _, l := range c.literals {
+			if seen[l.variable()] {
+				continue
+			}
+			if seen[l.variable()] = true; s.level[l.variable()] == len(s.decisions) {
+				pending++
+			} else {
+				learnt.literals = append(learnt.literals, l)
+			}
+		}
+		for at--; !seen[s.trail[at].variable()]; {
+			at--
+		}
+		learnt.literals[0], c = s.trail[at].not(), s.reason[s.trail[at].variable()]
+		if pending--; pending == 0 {
+			c = nil
+		}
+	}
+	level := 0
+	if rest := learnt.literals[1:]; len(rest) > 0 {
+		slices.SortStableFunc(rest, func(a, b literal) int { return s.level[b.variable()] - s.level[a.variable()] })
+		level = s.level[rest[0].variable()]
+		s.watch(learnt)
+	}
+	kept := s.decisions[level]
+	for _, l := range s.trail[kept:] {
+		s.holds[l] = false
+	}
+	s.trail, s.decisions, s.propagated = s.trail[:kept], s.decisions[:level], kept
+	s.assign(learnt.literals[0], learnt)
+}
+
+// core gathers the given clauses behind a conflict that no guess led to.
+func (s *search) core(conflict *clause) []*clause {
+	var core []*clause
+	// A clause that took part in the final conflict brings in the reasons for its literals. A premise does not.
+	final := []*clause{conflict}
+	seen := map[*clause]bool{conflict: true}
+	for i := 0; i < len(final); i++ {
+		for _, l := range final[i].literals {
+			if reason := s.reason[l.variable()]; s.holds[l.not()] && !seen[reason] {
+				seen[reason], final = true, append(final, reason)
+			}
+		}
+	}
+	for i := 0; i < len(final); i++ {
+		if final[i].premises == nil {
+			core = append(core, final[i])
+		}
+		for _, premise := range final[i].premises {
+			if !seen[premise] {
+				seen[premise], final = true, append(final, premise)
+			}
+		}
+	}
+	return core
+}
