@@ -10,10 +10,11 @@ import (
 	"github.com/gapready/gapready/internal/repo"
 )
 
-// predictionKey makes nodes with the same installed set cost one resolution.
+// predictionKey makes nodes with the same installed set, which facts.Decoder shares among them, cost one resolution.
 type predictionKey struct {
-	installed, arch string
-	image           *facts.Image
+	installed *deps.Installed
+	arch      string
+	image     *facts.Image
 }
 
 // predict says what the package manager would do with the target's image. Without an image, it tells what the node lacks.
@@ -21,7 +22,7 @@ func (t target) predict() deps.Result {
 	if t.node.Installed == nil {
 		return deps.Result{Verdict: deps.Unknown, Reason: "cannot read the installed packages: " + t.node.InstalledError}
 	}
-	key := predictionKey{t.node.Installed.Digest(), t.node.OS.Arch, t.image}
+	key := predictionKey{t.node.Installed, t.node.OS.Arch, t.image}
 	result, known := t.predictions[key]
 	if !known {
 		if t.predictions == nil {

@@ -42,7 +42,7 @@ func (j *journalling) undoCommand(env *environment, flags ...string) string {
 	if j.stateDir != "" {
 		flags = append(flags, "--state-dir", j.stateDir)
 	}
-	return words.Command(append([]string{env.program, "undo"}, flags...)...)
+	return env.shellLine(append([]string{"undo"}, flags...))
 }
 
 // commandLine is this run as the journal records it.

@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/pflag"
+
+	"github.com/gapready/gapready/internal/demo"
+	"github.com/gapready/gapready/internal/words"
+)
+
+func demoCommand() command {
+	return command{
+		name:    "demo",
+		summary: "Run check, fix and undo on a sample node and bundle",
+		about: "Builds a CentOS 7.8 node, a KubeSphere 2.1.1 bundle and a small mixed fleet in a temporary folder,\n" +
+			"and runs the real check, fix and undo on them. It needs no root, no network and no other program.",
+		examples: []example{
+			{"Watch", "gapready demo"},
+			{"Keep the files and the fleet's HTML report, to play with", "gapready demo --dir /tmp/demo"},
+		},
+		define: func(flags *pflag.FlagSet) action {
+			dir := flags.String("dir", "", "build in `DIR`, which must be new or empty, and leave everything there")
+			return func(ctx context.Context, env *environment, _ []string) (int, error) { return runDemo(ctx, env, *dir) }
+		},
+	}
+}
+
+func runDemo(ctx context.Context, env *environment, keepIn string) (int, error) {
+	dir, err := demoFolder(keepIn)
+	if err != nil {
+		return exitUsage, err
+	}
+	if keepIn == "" {
+		defer os.RemoveAll(dir)
+	}
+	scene, err := demo.Build(ctx, dir)
+	if err != nil {
+		return exitRefused, fmt.Errorf("cannot build the demo: %w", err)
+	}
+	state, page := filepath.Join(dir, "state"), filepath.Join(dir, "fleet.html")
+	check := []string{"check", scene.Bundle, "--facts", scene.Facts}
+	fix := []string{"fix", scene.Bundle, "--facts", scene.Facts, "--state-dir", state}
+	undo := []string{"undo", "--state-dir", state}
+	for _, step := range []struct {
+		story string
+		args  []string
+		exit  int
+	}{
+		{"`yum update` has moved master3 from CentOS 7.7 to 7.8. Will the install get through?", check, exitNotReady},
+		{"One command cures it.", fix, exitOK},
+		{"Look again.", check, exitOK},
+		{"Take it all back.", undo, exitOK},
+		{"A mixed fleet, where a link is not enough for two nodes.", []string{"check", scene.Bundle, "--facts", scene.Fleet, "-o", page}, exitNotReady},
+	} {
+		fmt.Fprintf(env.stdout, "# %s\n$ %s\n", step.story, env.shellLine(step.args))
+		if exit := Run(ctx, append([]string{env.program}, step.args...), env.stdin, env.stdout, env.stderr); exit != step.exit {
+			return exitRefused, fmt.Errorf("the demo's %s ended with exit code %d, not %d", step.args[0], exit, step.exit)
+		}
+		fmt.Fprintln(env.stdout)
+	}
+	if keepIn == "" {
+		fmt.Fprintf(env.stdout, "Nothing is left behind. To keep the files and the HTML report: %s\n", env.shellLine([]string{"demo", "--dir", "/tmp/demo"}))
+		return exitOK, nil
+	}
+	packed := filepath.Join(dir, "centos-7.8-packed.iso")
+	fmt.Fprintf(env.stdout, "The fleet's report is %s. Try:\n", words.Printable(page))
+	for _, args := range [][]string{
+		check, fix, undo,
+		{"pack", "-o", packed, filepath.Join(scene.Bundle, "Repos", "centos-7.7-amd64.iso"), scene.Carried},
+		{"fix", scene.Bundle, "--facts", scene.Fleet, "--iso", packed, "--state-dir", state},
+	} {
+		fmt.Fprintf(env.stdout, "  %s\n", env.shellLine(args))
+	}
+	return exitOK, nil
+}
+
+func (env *environment) shellLine(args []string) string {
+	return words.Command(append([]string{env.program}, args...)...)
+}
+
+func demoFolder(keepIn string) (string, error) {
+	if keepIn == "" {
+		return os.MkdirTemp("", "gapready-demo-")
+	}
+	entries, err := os.ReadDir(keepIn)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = os.MkdirAll(keepIn, 0o755)
+	} else if len(entries) > 0 {
+		err = errors.New("the folder is not empty")
+	}
+	if err != nil {
+		return "", fmt.Errorf("cannot build the demo in %s: %w", keepIn, words.Cause(err))
+	}
+	return filepath.Abs(keepIn)
+}

@@ -1,0 +1,131 @@
+// Package demo builds a sample node, bundle and fleet, with no root, no network and no other program.
+package demo
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gapready/gapready/internal/gather"
+	"github.com/gapready/gapready/internal/pack"
+	"github.com/gapready/gapready/internal/report"
+	"github.com/gapready/gapready/internal/rootfs"
+	"github.com/gapready/gapready/iso"
+	"github.com/gapready/gapready/osdetect"
+)
+
+// Scene is the paths of what Build made.
+type Scene struct {
+	Bundle string
+	// Root is the CentOS 7.8 node's tree, and Facts that node with its installed packages.
+	Root, Facts string
+	// Fleet is a folder of facts files, and Carried holds the package that two of its nodes lack.
+	Fleet, Carried string
+}
+
+// Build fills an empty folder.
+func Build(ctx context.Context, dir string) (Scene, error) {
+	scene := Scene{
+		Bundle: filepath.Join(dir, "kubesphere-all-offline-v2.1.1"), Root: filepath.Join(dir, "node"),
+		Facts: filepath.Join(dir, "master3.json"), Fleet: filepath.Join(dir, "fleet"), Carried: filepath.Join(dir, "downloaded"),
+	}
+	if err := buildRepos(filepath.Join(scene.Bundle, "Repos")); err != nil {
+		return scene, err
+	}
+	if err := buildFleet(ctx, scene); err != nil {
+		return scene, err
+	}
+	return scene, writeCarried(scene.Carried)
+}
+
+// buildRepos follows the listing of the real v2.1.1 package.
+func buildRepos(repos string) error {
+	if err := os.MkdirAll(repos, 0o755); err != nil {
+		return err
+	}
+	errs := []error{
+		pack.Sample(filepath.Join(repos, "centos-7.7-amd64.iso"), osdetect.RPM, centOSImage()),
+		writeCompanion(filepath.Join(repos, "k8s.iso"), "v1.15.5/README"),
+		writeCompanion(filepath.Join(repos, "pip27.iso"), "README"),
+		os.Symlink("ubuntu-18.04.1-server-amd64.iso", filepath.Join(repos, "ubuntu-18.04.3-server-amd64.iso")),
+	}
+	for _, release := range []string{"7.4", "7.5", "7.6"} {
+		errs = append(errs, os.Symlink("centos-7.7-amd64.iso", filepath.Join(repos, "centos-"+release+"-amd64.iso")))
+	}
+	for _, release := range []string{"16.04.5", "16.04.6", "18.04.1", "18.04.2"} {
+		errs = append(errs, pack.Sample(filepath.Join(repos, "ubuntu-"+release+"-server-amd64.iso"), osdetect.Debian, ubuntuImage()))
+	}
+	return errors.Join(errs...)
+}
+
+func writeCompanion(path, name string) error {
+	const text = "A stand-in for the real image.\n"
+	var image bytes.Buffer
+	open := func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(text)), nil }
+	if err := iso.WriteEntries(&image, []iso.Entry{{Path: name, Mode: 0o644, Size: int64(len(text)), Open: open}}, "CDROM"); err != nil {
+		return err
+	}
+	return writeFile(path, image.Bytes())
+}
+
+// buildFleet dresses the one tree as each node in turn, and leaves it as master3.
+func buildFleet(ctx context.Context, scene Scene) error {
+	const old, updated = "7.7.1908", "7.8.2003"
+	for _, group := range []struct {
+		names, release string
+		without        []string
+	}{
+		{"master1 master2 worker01 worker02 worker03 worker04", old, nil},
+		{"worker09 worker10", updated, []string{pinned.name}},
+		{"worker05 worker06 worker07 worker08 master3", updated, nil},
+	} {
+		installed, err := installedSet(group.release == updated, group.without...)
+		if err != nil {
+			return err
+		}
+		for name := range strings.FieldsSeq(group.names) {
+			if err := writeRoot(scene.Root, name, group.release); err != nil {
+				return err
+			}
+			node := gather.Node(ctx, rootfs.Root(scene.Root), "amd64", nil)
+			node.Installed, node.InstalledError = installed, ""
+			var text bytes.Buffer
+			if err := report.WriteJSON(&text, node); err != nil {
+				return err
+			}
+			if err := errors.Join(writeFile(filepath.Join(scene.Fleet, name+".json"), text.Bytes()), writeFile(scene.Facts, text.Bytes())); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func writeRoot(root, name, release string) error {
+	const osRelease = "NAME=\"CentOS Linux\"\nVERSION=\"7 (Core)\"\nID=\"centos\"\nID_LIKE=\"rhel fedora\"\nVERSION_ID=\"7\"\n"
+	return errors.Join(
+		writeFile(filepath.Join(root, "etc/os-release"), []byte(osRelease)),
+		writeFile(filepath.Join(root, "etc/centos-release"), fmt.Appendf(nil, "CentOS Linux release %s (Core)\n", release)),
+		writeFile(filepath.Join(root, "etc/hostname"), []byte(name+"\n")),
+	)
+}
+
+func writeCarried(folder string) error {
+	name, data, err := pack.SampleFile(osdetect.RPM, pinned.at(true))
+	if err != nil {
+		return err
+	}
+	return writeFile(filepath.Join(folder, name), data)
+}
+
+func writeFile(path string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(path, content, 0o644)
+}
