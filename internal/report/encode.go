@@ -3,25 +3,32 @@ package report
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"unicode"
 	"unicode/utf16"
 
 	"gopkg.in/yaml.v3"
 )
 
-// WriteJSON writes a value as indented JSON that is safe to print: encoding/json leaves C1 controls
-// and bidirectional overrides as they are.
+// WriteJSON writes a value as indented JSON that is safe to print.
 func WriteJSON(w io.Writer, value any) error {
-	var plain, safe bytes.Buffer
+	var plain bytes.Buffer
 	encoder := json.NewEncoder(&plain)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	if err := encoder.Encode(value); err != nil {
 		return err
 	}
-	for _, r := range plain.String() {
+	return writeEscaped(w, plain.String())
+}
+
+// writeEscaped spells out the C1 controls and bidirectional overrides that the encoders leave in quoted strings.
+func writeEscaped(w io.Writer, encoded string) error {
+	var safe bytes.Buffer
+	for _, r := range encoded {
 		if r == '\n' || unicode.IsGraphic(r) {
 			safe.WriteRune(r)
 			continue
@@ -44,12 +51,13 @@ func (r *Report) WriteYAML(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	encoder := yaml.NewEncoder(w)
+	var plain bytes.Buffer
+	encoder := yaml.NewEncoder(&plain)
 	encoder.SetIndent(2)
-	if err := encoder.Encode(document); err != nil {
+	if err := errors.Join(encoder.Encode(document), encoder.Close()); err != nil {
 		return err
 	}
-	return encoder.Close()
+	return writeEscaped(w, plain.String())
 }
 
 // yamlNode converts the next JSON value, keeping the order of its keys.
@@ -89,7 +97,7 @@ func yamlString(text string) *yaml.Node {
 		return node
 	}
 	for i, r := range text {
-		if (r < 'a' || r > 'z') && (i == 0 || r != '_' && r != '-' && r != '.') {
+		if (r < 'a' || r > 'z') && (i == 0 || !strings.ContainsRune("_-."+digits, r)) {
 			return node
 		}
 	}
