@@ -7,6 +7,8 @@ type Leftovers struct {
 	// Files are package sources that the installer writes.
 	Files   []string `yaml:"files" check:"node-path"`
 	Backups []Backup `yaml:"backups"`
+	// Ports are those on which the installer serves its image to the nodes.
+	Ports []string `yaml:"ports" check:"port"`
 	// Processes are the names of the installer's programs.
 	Processes []string `yaml:"processes" check:"line"`
 }

@@ -73,6 +73,7 @@ func checks() strictyaml.Checks {
 		"bundle-path":    checkBundlePath,
 		"bundle-pattern": checkBundlePattern,
 		"node-path":      checkNodePath,
+		"port":           checkPort,
 		"template":       checkTemplate,
 	}
 }
@@ -100,6 +101,13 @@ func oneOf(allowed ...string) func(string) error {
 		}
 		return nil
 	}
+}
+
+func checkPort(value string) error {
+	if number, err := strconv.ParseUint(value, 10, 16); err != nil || number == 0 {
+		return fmt.Errorf("expected a port number, found %q", value)
+	}
+	return nil
 }
 
 func checkLine(value string) error {

@@ -120,7 +120,12 @@ func Move(path, to string) Change {
 // SetAside is Move to a free name beside the path, which no package manager or installer reads.
 func SetAside(path string) Change { return Move(path, "") }
 
-// Extract copies the files of an ISO image to a new folder.
+// SetAsideIn is SetAside to another folder, on the same filesystem.
+func SetAsideIn(path, dir string) Change {
+	return Change{Kind: KindMove, Path: path, Before: State{Target: dir}, After: State{Type: Absent}}
+}
+
+// Extract copies the files of an ISO image, or of a folder, to a new folder.
 func Extract(path, image string) Change {
 	return Change{KindExtract, path, State{Type: Absent}, State{Type: Dir, Target: image}}
 }

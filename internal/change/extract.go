@@ -63,12 +63,29 @@ func members(image fs.FS, dir string) ([]member, error) {
 	return list, nil
 }
 
+// readable is an open image or folder.
+type readable interface {
+	fs.FS
+	io.Closer
+}
+
+type folderTree struct{ fs.ReadLinkFS }
+
+func (folderTree) Close() error { return nil }
+
+func openTree(name string) (readable, error) {
+	if info, err := os.Stat(name); err == nil && info.IsDir() {
+		return folderTree{os.DirFS(name).(fs.ReadLinkFS)}, nil
+	}
+	return iso.Open(name)
+}
+
 func (p *preparation) addExtract(c Change) error {
-	name, onDisk, err := p.findImage(c.After.Target)
+	name, onDisk, err := p.findImage(c.After.Target, true)
 	if err != nil {
 		return err
 	}
-	image, err := iso.Open(onDisk)
+	image, err := openTree(onDisk)
 	if err != nil {
 		return err
 	}
@@ -129,7 +146,7 @@ func (p *preparation) reserve(dir string, list []member) error {
 
 // extract copies an image to a new folder, and returns what that holds.
 func extract(ctx context.Context, name, dir string, progress func(string, int64, int64)) (map[string]State, error) {
-	image, err := iso.Open(name)
+	image, err := openTree(name)
 	if err != nil {
 		return nil, err
 	}

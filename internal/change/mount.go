@@ -35,7 +35,7 @@ func describeMounts(names ...string) string {
 }
 
 func (p *preparation) addMount(c Change) (err error) {
-	if c.After.Target, _, err = p.findImage(c.After.Target); err != nil {
+	if c.After.Target, _, err = p.findImage(c.After.Target, false); err != nil {
 		return err
 	}
 	stack, err := p.stack(c.Path)

@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -134,6 +135,7 @@ func (p *preparation) needFolder(path string) error {
 }
 
 func (p *preparation) addMove(c Change) (err error) {
+	asideDir := cmp.Or(c.Before.Target, filepath.Dir(c.Path))
 	if c.Before, err = p.stat(c.Path); err != nil {
 		return err
 	}
@@ -141,7 +143,7 @@ func (p *preparation) addMove(c Change) (err error) {
 		if c.Before.Type == Absent {
 			return nil
 		}
-		if c.After.Target, err = p.asideName(c.Path); err != nil {
+		if c.After.Target, err = p.asideName(filepath.Join(asideDir, filepath.Base(c.Path))); err != nil {
 			return err
 		}
 	}
@@ -182,7 +184,7 @@ func (p *preparation) asideName(path string) (string, error) {
 }
 
 // findImage follows links to the real image. It returns its path once the plan has come this far, and its path now.
-func (p *preparation) findImage(path string) (image, onDisk string, err error) {
+func (p *preparation) findImage(path string, orFolder bool) (image, onDisk string, err error) {
 	const maxLinks = 40
 	for range maxLinks {
 		if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
@@ -192,7 +194,7 @@ func (p *preparation) findImage(path string) (image, onDisk string, err error) {
 		switch {
 		case err != nil:
 			return "", "", err
-		case found.Type == File:
+		case found.Type == File || orFolder && found.Type == Dir:
 			onDisk, _ = p.trace(path)
 			return path, onDisk, nil
 		case found.Type != Link:

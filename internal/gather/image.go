@@ -61,7 +61,7 @@ func (image *openImage) open(isRepository bool) {
 }
 
 func (image *openImage) learn(info repo.Info) {
-	image.Info = info
+	image.Info, image.Fingerprints = info, fingerprints(image.files, ".", info.Sources)
 	image.Identity, image.Contradictions = identity.Combine(identity.FromName(image.Name), identity.Identity{
 		Distribution: strings.ToLower(info.Distribution), Family: osdetect.Family(info.Family), Series: info.Series, Arch: info.Arch,
 	})

@@ -22,6 +22,8 @@ type Surveyor struct {
 	Inspector *Inspector
 	// AskController is set when the user said that this machine must run Ansible.
 	AskController bool
+	// Serve is set when an image is to become a package source of the local node.
+	Serve bool
 }
 
 // Survey looks at everything. It fails only on a bundle that cannot be judged at all, or when ctx ends.
@@ -42,6 +44,9 @@ func (s *Surveyor) Survey(ctx context.Context) (facts.Survey, error) {
 		survey.Nodes[0] = <-local
 		if err == nil && survey.Nodes[0].OS != early.OS {
 			err = s.inspect(ctx, &survey)
+		}
+		if err == nil && s.Serve && survey.Nodes[0].System.Manager != "" {
+			s.Inspector.readServing(ctx, survey.Bundle, survey.Nodes[0])
 		}
 	}
 	if ctx.Err() != nil {

@@ -2,11 +2,143 @@ package gather
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
 
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/rootfs"
+	"github.com/gapready/gapready/internal/sources"
+	"github.com/gapready/gapready/internal/textfile"
+	"github.com/gapready/gapready/internal/words"
 	"github.com/gapready/gapready/manifests"
+	"github.com/gapready/gapready/osdetect"
 )
 
-// System observes the node's mounts, package sources, leftovers and package manager. The manifest may be nil.
-func System(context.Context, rootfs.Root, *manifests.Manifest) facts.System { return facts.System{} }
+// LookTimeout bounds the look at a path that a source or fstab names: it may lie on a dead network mount.
+const LookTimeout = 10 * time.Second
+
+// System looks at a node's sources, mounts and package manager, and for the leftovers of every built-in
+// installer and of the given one, which may be nil. It changes nothing and takes no lock.
+func System(ctx context.Context, root rootfs.Root, manifest *manifests.Manifest) facts.System {
+	release, _ := osdetect.Detect(root) // the os.release finding reports a failure
+	system := facts.System{Manager: managerOf(root, release), Live: root == rootfs.Live, Root: string(root)}
+	if system.Manager == "" {
+		return facts.System{}
+	}
+	installers := manifests.Builtin()
+	if manifest != nil {
+		installers = slices.Concat(installers, []*manifests.Manifest{manifest})
+	}
+	system.Sources = readSources(ctx, root, system.Manager, release)
+	mounted := readMountTables(root, &system.Mounts)
+	system.Leftovers = findLeftovers(root, installers, &mounted, &system.Sources)
+	describeMounts(ctx, root, mounted, &system)
+	system.Packaging = readPackageManager(root, system.Manager)
+	return system
+}
+
+func managerOf(root rootfs.Root, release osdetect.Release) sources.Manager {
+	has := func(program string) bool {
+		_, err := root.Stat("/usr/bin/" + program)
+		return err == nil
+	}
+	// dnf can be added to these, but yum stays what installers call. Amazon Linux has the 2.
+	beforeDnf := slices.Contains([]string{"2", "5", "6", "7"}, release.Series) && release.Platform == ""
+	switch {
+	case release.Family == osdetect.Debian:
+		return sources.Apt
+	case release.Family != osdetect.RPM:
+		return ""
+	case has("yum") && !has("dnf"), beforeDnf && (has("yum") || !has("dnf")):
+		return sources.Yum
+	}
+	return sources.Dnf
+}
+
+// nodeFiles reads files of a node that need not exist, and notes those that exist and cannot be read.
+type nodeFiles struct {
+	root   rootfs.Root
+	unread *[]string
+}
+
+func isAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ELOOP)
+}
+
+// ok notes an error other than absence, and says whether there was none at all.
+func (n nodeFiles) ok(name string, err error) bool {
+	if err != nil && !isAbsent(err) {
+		if note := fmt.Sprintf("cannot read %s: %v", name, words.Cause(err)); !slices.Contains(*n.unread, note) {
+			*n.unread = append(*n.unread, note)
+		}
+	}
+	return err == nil
+}
+
+func (n nodeFiles) read(name string) facts.Editable {
+	data, err := textfile.ReadRaw(n.root, name, textfile.MaxConfigSize)
+	return facts.Editable{Real: n.real(name), Exists: n.ok(name, err), Data: data}
+}
+
+func (n nodeFiles) text(name string) string {
+	text, err := textfile.Read(n.root, name)
+	n.ok(name, err)
+	return text
+}
+
+// list returns the paths in a folder, by name.
+func (n nodeFiles) list(dir string) []string {
+	entries, err := n.root.ReadDir(dir)
+	n.ok(dir, err)
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		names[i] = path.Join(dir, entry.Name())
+	}
+	return names
+}
+
+func (n nodeFiles) isFolder(name string) bool {
+	info, err := n.root.Stat(name)
+	return n.ok(name, err) && info.IsDir()
+}
+
+// real returns the node's path with its links resolved, or as it is when they cannot be.
+func (n nodeFiles) real(name string) string {
+	resolved, err := n.root.Resolve(name)
+	if err != nil {
+		return path.Clean(name)
+	}
+	return path.Join("/", strings.TrimPrefix(resolved, string(n.root)))
+}
+
+func (n nodeFiles) realParent(name string) string {
+	return path.Join(n.real(path.Dir(name)), path.Base(name))
+}
+
+// inTime gives up on a look that does not return.
+func inTime[T any](ctx context.Context, look func() (T, error)) (T, error) {
+	type outcome struct {
+		value T
+		err   error
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, LookTimeout, fmt.Errorf("no answer within %s", LookTimeout))
+	defer cancel()
+	done := make(chan outcome, 1)
+	go func() {
+		value, err := look()
+		done <- outcome{value, err}
+	}()
+	select {
+	case result := <-done:
+		return result.value, result.err
+	case <-ctx.Done():
+		var none T
+		return none, context.Cause(ctx)
+	}
+}

@@ -53,20 +53,11 @@ func ReadInstalled(ctx context.Context, root rootfs.Root) (*deps.Installed, erro
 	if database == "" {
 		return nil, errors.New("there is no rpm database in /var/lib/rpm or /usr/lib/sysimage/rpm")
 	}
-	dir := path.Dir(database)
-	if root != rootfs.Live {
-		// Even a query writes to the database's folder.
-		copied, err := os.MkdirTemp("", "gapready-rpmdb-")
-		if err == nil {
-			defer os.RemoveAll(copied)
-			err = copyDatabase(root, database, copied)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("cannot copy the rpm database %s: %w", database, err)
-		}
-		dir = copied
+	var packages []*deps.Package
+	answer, err := ask(ctx, root, database, "-qa", "--qf", queryFormat)
+	if err == nil {
+		packages, err = parseQuery(answer)
 	}
-	packages, err := query(ctx, dir)
 	if err != nil {
 		return nil, fmt.Errorf("cannot list the packages in %s: %w", path.Dir(database), err)
 	}
@@ -75,6 +66,32 @@ func ReadInstalled(ctx context.Context, root rootfs.Root) (*deps.Installed, erro
 		return nil, err
 	}
 	return deps.NewInstalled(deps.RPM, packages, settings)
+}
+
+// ImportedKeys returns the signing keys that the node's rpm trusts, as text, or nothing if they cannot be read.
+func ImportedKeys(ctx context.Context, root rootfs.Root) []byte {
+	if database := findDatabase(root); database != "" {
+		if answer, err := ask(ctx, root, database, "-q", "gpg-pubkey", "--qf", `%{DESCRIPTION}\n`); err == nil {
+			return answer.Bytes()
+		}
+	}
+	return nil
+}
+
+// ask runs a query, under --root on a copy: even a query writes to the database's folder.
+func ask(ctx context.Context, root rootfs.Root, database string, args ...string) (*bytes.Buffer, error) {
+	if root == rootfs.Live {
+		return query(ctx, path.Dir(database), args)
+	}
+	copied, err := os.MkdirTemp("", "gapready-rpmdb-")
+	if err == nil {
+		defer os.RemoveAll(copied)
+		err = copyDatabase(root, database, copied)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot copy the rpm database %s: %w", database, err)
+	}
+	return query(ctx, copied, args)
 }
 
 func copyDatabase(root rootfs.Root, database, to string) error {
@@ -102,10 +119,10 @@ func copyFile(root rootfs.Root, name, dir string) error {
 	return errors.Join(err, to.Close())
 }
 
-func query(ctx context.Context, dir string) ([]*deps.Package, error) {
+func query(ctx context.Context, dir string, args []string) (*bytes.Buffer, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, QueryTimeout, fmt.Errorf("rpm did not answer within %s", QueryTimeout))
 	defer cancel()
-	cmd := exec.CommandContext(ctx, "rpm", "--dbpath", dir, "-qa", "--nodigest", "--nosignature", "--qf", queryFormat)
+	cmd := exec.CommandContext(ctx, "rpm", append([]string{"--dbpath", dir, "--nodigest", "--nosignature"}, args...)...)
 	cmd.Env, cmd.WaitDelay = append(os.Environ(), "LC_ALL=C"), time.Second
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
@@ -125,7 +142,7 @@ func query(ctx context.Context, dir string) ([]*deps.Package, error) {
 	if err != nil {
 		return nil, fmt.Errorf("rpm failed: %w", words.Cause(err))
 	}
-	return parseQuery(&stdout)
+	return &stdout, nil
 }
 
 func parseQuery(r io.Reader) ([]*deps.Package, error) {

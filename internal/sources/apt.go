@@ -1,6 +1,7 @@
 package sources
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -13,7 +14,9 @@ func parseList(file *File, lines []string) {
 		if len(words) == 0 {
 			continue
 		}
+		trusted := false
 		if len(words) > 1 && strings.HasPrefix(words[1], "[") {
+			trusted = strings.Contains(words[1], "trusted=yes")
 			words = slices.Delete(words, 1, 2)
 		}
 		if len(words) < 3 {
@@ -24,7 +27,7 @@ func parseList(file *File, lines []string) {
 		for j, word := range words {
 			words[j] = unescape(word)
 		}
-		file.addApt(i+1, words[:1], words[1:2], words[2:3], words[3:])
+		file.addApt(Entry{Line: i + 1, Suites: words[2:3], Unverified: trusted}, words[:1], words[1:2], words[3:])
 	}
 }
 
@@ -67,7 +70,8 @@ func parseDeb822(file *File, lines []string) {
 		case stanza.fields["types"] == nil:
 			file.flawed(textfile.FlawSyntax, stanza.line)
 		case !off && len(words("types")) > 0:
-			file.addApt(stanza.line, words("types"), words("uris"), words("suites"), words("components"))
+			entry := Entry{Line: stanza.line, Suites: words("suites"), Unverified: stanza.get("trusted") == "yes"}
+			file.addApt(entry, words("types"), words("uris"), words("components"))
 		}
 	}
 }
@@ -98,16 +102,13 @@ func stanzas(lines []string, flawed func(textfile.Flaw, int)) []*block {
 }
 
 // addApt adds an entry, or records that apt calls it malformed.
-func (f *File) addApt(line int, types, addresses, suites, components []string) {
-	entry := Entry{Line: line, Suites: suites, SourceOnly: !slices.Contains(types, "deb")}
-	if len(components) > 0 {
-		entry.Components = components
-	}
-	valid := len(addresses) > 0 && len(suites) > 0
+func (f *File) addApt(entry Entry, types, addresses, components []string) {
+	entry.SourceOnly = !slices.Contains(types, "deb")
+	valid := len(addresses) > 0 && len(entry.Suites) > 0
 	for _, kind := range types {
 		valid = valid && (kind == "deb" || kind == "deb-src")
 	}
-	for _, suite := range suites {
+	for _, suite := range entry.Suites {
 		valid = valid && Flat(suite) == (len(components) == 0)
 	}
 	for _, address := range addresses {
@@ -116,18 +117,26 @@ func (f *File) addApt(line int, types, addresses, suites, components []string) {
 		entry.Locations = append(entry.Locations, location)
 	}
 	if !valid {
-		f.flawed(textfile.FlawSyntax, line)
+		f.flawed(textfile.FlawSyntax, entry.Line)
 		return
 	}
 	// Only a local suite is looked up. Any other could be the tail of a password with a space in it.
 	if !slices.ContainsFunc(entry.Locations, Location.Local) {
-		entry.Suites, entry.Components = nil, nil
+		entry.Suites = nil
 	}
 	f.Entries = append(f.Entries, entry)
 }
 
 // Flat says that an apt suite names a folder with a Packages file, not one under dists.
 func Flat(suite string) bool { return strings.HasSuffix(suite, "/") }
+
+// ReleaseDir returns the folder of a suite's Release file.
+func ReleaseDir(dir, suite string) string {
+	if Flat(suite) {
+		return path.Join(dir, suite)
+	}
+	return path.Join(dir, "dists", suite)
+}
 
 func disableStanzas(lines []string, online map[int]Entry, edits map[int][]string) {
 	for _, stanza := range stanzas(lines, func(textfile.Flaw, int) {}) {

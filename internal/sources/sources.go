@@ -30,7 +30,7 @@ type File struct {
 	// Entries are the enabled sources. They are listed even when the file has a flaw.
 	Entries  []Entry       `json:"entries,omitempty"`
 	Flaw     textfile.Flaw `json:"flaw,omitempty"`
-	FlawLine int           `json:"flawLine,omitempty"`
+	FlawLine int           `json:"flaw_line,omitempty"`
 }
 
 // Entry is a section of a .repo file, a line of a .list file or a stanza of a .sources file.
@@ -39,13 +39,14 @@ type Entry struct {
 	// ID is yum's name for the repository.
 	ID string `json:"id,omitempty"`
 	// Locations are alternatives for yum, and each a source of its own for apt.
-	Locations  []Location `json:"locations,omitempty"`
-	Suites     []string   `json:"suites,omitempty"`
-	Components []string   `json:"components,omitempty"`
+	Locations []Location `json:"locations,omitempty"`
+	Suites    []string   `json:"suites,omitempty"`
 	// SourceOnly marks a deb-src entry, from which nothing can be installed.
-	SourceOnly bool `json:"sourceOnly,omitempty"`
+	SourceOnly bool `json:"source_only,omitempty"`
 	// Optional says that the manager carries on without it: skip_if_unavailable.
 	Optional bool `json:"optional,omitempty"`
+	// Unverified says that the entry turns signature checking off.
+	Unverified bool `json:"unverified,omitempty"`
 }
 
 // Reader parses the source lists of one node.

@@ -2,6 +2,7 @@ package sources
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/gapready/gapready/internal/words"
@@ -50,24 +51,40 @@ func (m Manager) Write(repositories []Repository) []byte {
 	return []byte(text)
 }
 
-// InstallCommand returns the shell line that installs the packages from our source list alone.
-// Without packages, it lists or indexes that source.
-func (m Manager) InstallCommand(packages []string) string {
-	if m != Apt {
-		action := []string{"repolist"}
-		if len(packages) > 0 {
-			action = append([]string{"install", "-y"}, packages...)
-		}
-		return words.Command(append([]string{string(m), "--disablerepo=*", "--enablerepo=" + ourID + "*"}, action...)...)
+// InstallCommand returns the shell line that installs the packages from our source list alone, as the package
+// verdict predicts it: without weak dependencies. Each program is started through enter, if that is not empty.
+func (m Manager) InstallCommand(enter, packages []string) string {
+	switch m {
+	case Apt:
+		return m.IndexCommand(enter) + " && " + m.command(enter, append([]string{"install", "-y", "--no-remove", "--no-install-recommends"}, packages...)...)
+	case Dnf:
+		return m.command(enter, append([]string{"--setopt=install_weak_deps=0", "install", "-y"}, packages...)...)
 	}
-	aptGet := "apt-get -o Dir::Etc::SourceList=" + OurListFile + " -o Dir::Etc::SourceParts=/dev/null "
-	// Without the last option, apt would drop what it knows of every other source.
-	update := aptGet + "update --no-list-cleanup"
-	if len(packages) == 0 {
-		return update
-	}
-	return update + " && " + aptGet + "install -y --no-remove " + words.Command(packages...)
+	return m.command(enter, append([]string{"install", "-y"}, packages...)...)
 }
+
+// IndexCommand returns the shell line that reads the index of our source list alone.
+func (m Manager) IndexCommand(enter []string) string {
+	if m == Apt {
+		// Without the option, apt would drop what it knows of every other source.
+		return m.command(enter, "update", "--no-list-cleanup")
+	}
+	return m.command(enter, "makecache")
+}
+
+// InstallHint is the install command for when no package is named yet.
+func (m Manager) InstallHint() string { return m.command(nil, "install", "NAME") }
+
+func (m Manager) command(enter []string, args ...string) string {
+	alone := []string{string(m), "--disablerepo=*", "--enablerepo=" + ourID + "*"}
+	if m == Apt {
+		alone = []string{"apt-get", "-o", "Dir::Etc::SourceList=" + OurListFile, "-o", "Dir::Etc::SourceParts=/dev/null"}
+	}
+	return words.Command(slices.Concat(enter, alone, args)...)
+}
+
+// Plain says whether a path can stand in one of apt's options, where it has no escapes.
+func Plain(name string) bool { return escape(name) == name }
 
 func (r Repository) yumSection(number int) string {
 	id := ourID

@@ -33,6 +33,7 @@ func (r Reader) parseRepo(file *File, lines []string) {
 			continue
 		}
 		entry := Entry{Line: section.line, ID: id, Optional: yumBool(section.get("skip_if_unavailable"), r.Optional)}
+		entry.Unverified = !yumBool(section.get("gpgcheck"), true)
 		for _, key := range []string{"baseurl", "mirrorlist", "metalink"} {
 			for _, address := range r.list(section, key) {
 				if location, valid := Locate(address); valid {

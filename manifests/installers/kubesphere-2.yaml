@@ -31,6 +31,8 @@ packages:
 
 leftovers:
   mounts: [/kubeinstaller]
+  ports: [5080]
+  processes: [install.sh, ansible-playbook]
 
 python:
   ansible: used
@@ -44,6 +46,7 @@ basis:
   - {fact: RHEL uses the CentOS name, from: inferred}
   - {fact: Every node gets the controller's image, from: inferred, where: nodes fetch from the controller on port 5080}
   - {fact: It adds its mounts to fstab, from: inferred}
+  - {fact: The names of its processes, from: inferred}
   - {fact: It replaces the node's repository files and never restores them, from: source, where: the official FAQ and online installer}
   - {fact: "It installs Ansible 2.7 and netaddr 0.7.19 on Python 2", from: source, where: the official FAQ and online installer}
   - {fact: The packages, from: source, where: the online installer and Kubespray 2.11; the offline list is unverified}

@@ -1,0 +1,293 @@
+package check
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/fstab"
+	"github.com/gapready/gapready/internal/identity"
+	"github.com/gapready/gapready/internal/report"
+	"github.com/gapready/gapready/internal/sources"
+	"github.com/gapready/gapready/internal/words"
+)
+
+// mountCheck judges the images that a node mounts, and the local repositories that its sources name.
+// What fix made is repaired by fix. What someone else made is only reported.
+type mountCheck struct {
+	target
+	notes
+	facts.Mounts
+	folders []facts.Folder
+	// oursBroken is set once a finding has named a fault in what fix made.
+	oursBroken bool
+}
+
+func (t target) mountFindings() []report.Finding {
+	m := &mountCheck{target: t, notes: notes{id: report.Mount}, Mounts: t.node.System.Mounts, folders: t.node.System.Sources.Folders}
+	m.unread(m.Unread)
+	m.judgeKernel()
+	for _, stack := range stacks(m.Active) {
+		m.judgeStack(stack)
+	}
+	for _, folder := range m.folders {
+		m.judgeFolder(folder)
+	}
+	m.judgeFstab()
+	if !m.oursBroken {
+		m.judgeServing()
+	}
+	if t.node.System.Live {
+		m.orElse(report.Pass, "No image is mounted wrongly, and no local source is empty.")
+	} else {
+		m.orElse(report.Skip, "The node is not running, so its mounts cannot be seen. Its fstab and local sources are in order.")
+	}
+	if t.Repairs.Mount || t.Repairs.Extract {
+		m.repair()
+	}
+	return m.findings
+}
+
+// stacks groups mounts by target, each group from the bottom up.
+func stacks(mounts []facts.Mount) [][]facts.Mount {
+	var all [][]facts.Mount
+	at := map[string]int{}
+	for _, mount := range mounts {
+		if _, seen := at[mount.Target]; !seen {
+			at[mount.Target], all = len(all), append(all, nil)
+		}
+		all[at[mount.Target]] = append(all[at[mount.Target]], mount)
+	}
+	return all
+}
+
+func mountedNames(stack []facts.Mount) []string {
+	names := make([]string, len(stack))
+	for i, mount := range stack {
+		if names[i] = mount.Image; mount.Image == "" {
+			names[i] = "a filesystem of type " + mount.Type
+		} else if mount.Deleted {
+			names[i] += " (deleted)"
+		}
+	}
+	return names
+}
+
+func (m *mountCheck) inBase(name string) bool { return facts.Within(name, m.Base) }
+
+func (m *mountCheck) isOurs(folder facts.Folder) bool {
+	return folder.File == m.node.System.Manager.OurFile()
+}
+
+func (m *mountCheck) ourFolders() []facts.Folder {
+	return slices.DeleteFunc(slices.Clone(m.folders), func(f facts.Folder) bool { return !m.isOurs(f) })
+}
+
+// settle gives a finding its next step: fix for what is ours, and otherwise the command.
+func (m *mountCheck) settle(finding *report.Finding, ours bool, command string) {
+	if !ours {
+		finding.Next = command
+		return
+	}
+	m.oursBroken, finding.Status = true, report.Fail
+	m.offerRepair(finding, m.serveFlag())
+	if m.Bundle == nil {
+		finding.Evidence = append(finding.Evidence, "The repair needs the bundle: run the command in its folder. `gapready undo` takes the source away.")
+		finding.Next, finding.Partial = words.Command("gapready", "fix", m.serveFlag()), true
+	}
+}
+
+func (m *mountCheck) judgeKernel() {
+	if m.Unable == "" || !m.installerMounts() {
+		return
+	}
+	// An installer that serves every node from one image mounts it only where the bundle is.
+	elsewhere := m.Manifest.Images.OneForAll && (m.Remote || m.Bundle == nil)
+	finding := m.add(failIf(!elsewhere), "kernel", "The kernel cannot mount an ISO image, which %s will try: %s.", m.Manifest.Title, m.Unable)
+	finding.Next, finding.Partial = "modprobe -a loop isofs", true
+	if elsewhere {
+		finding.Evidence = []string{"That matters only on the machine that runs the installer."}
+	}
+}
+
+func (m *mountCheck) judgeStack(stack []facts.Mount) {
+	top := stack[len(stack)-1]
+	ours, name := m.inBase(top.Target), mountedNames(stack)[len(stack)-1]
+	used := slices.ContainsFunc(m.folders, func(f facts.Folder) bool { return facts.Within(f.Real, top.Target) })
+	atBoot := m.bootMountOver(top.Target)
+	var finding *report.Finding
+	switch {
+	case len(stack) > 1:
+		finding = m.add(failIf(used), top.Target, "%d mounts are stacked on %s, and only the last, of %s, can be seen.", len(stack), top.Target, name)
+		finding.Evidence = mountedNames(stack)
+	case top.Deleted:
+		finding = m.add(failIf(used), top.Target, "%s still shows the old %s, which was deleted or replaced after it was mounted.", top.Target, top.Image)
+	case m.isWrongImage(top, ours, used):
+		finding = m.add(failIf(m.harms(top.Image)), top.Target, "%s is a mount of %s, but the image for this node is %s.", top.Target, name, m.image.Path)
+	case atBoot != nil && atBoot.Target == top.Target && atBoot.RealImage != "" && atBoot.RealImage != top.Image:
+		finding = m.add(report.Warn, top.Target, "%s is a mount of %s, but fstab now leads to %s, which `mount -a` would stack on it.", top.Target, name, atBoot.RealImage)
+	default:
+		return
+	}
+	finding.Partial = !ours && used && len(stack) == 1
+	m.settle(finding, ours, words.Command("umount", top.Target))
+}
+
+// isWrongImage minds someone else's mount only when a source uses it, and it is of another image in the bundle.
+func (m *mountCheck) isWrongImage(mount facts.Mount, ours, used bool) bool {
+	if m.Remote || m.image == nil || mount.Image == m.image.Path {
+		return false
+	}
+	return ours || used && m.bundleImage(mount.Image) != nil && (m.harms(mount.Image) || !m.served())
+}
+
+func (m *mountCheck) bundleImage(file string) *facts.Image {
+	if i := slices.IndexFunc(m.Bundle.Images, func(image *facts.Image) bool { return image.Path == file }); i >= 0 {
+		return m.Bundle.Images[i]
+	}
+	return nil
+}
+
+// harms says that an image is of no use to the node, or that the install would rest on it alone and fail.
+func (m *mountCheck) harms(file string) bool {
+	image := m.bundleImage(file)
+	if image == nil {
+		return true
+	}
+	weighed := m.weigh(image, []*facts.Node{m.node})
+	return weighed.fit == identity.Unusable || weighed.fault.Any() || weighed.fails() && !m.served()
+}
+
+// bootMountOver returns the line of fstab that mounts something at or above a folder.
+func (m *mountCheck) bootMountOver(dir string) *facts.BootMount {
+	for _, line := range slices.Backward(m.Boot) {
+		if !line.Broken && facts.Within(dir, line.Target) {
+			return &line
+		}
+	}
+	return nil
+}
+
+func (m *mountCheck) judgeFolder(folder facts.Folder) {
+	ours, manager := m.isOurs(folder), m.node.System.Manager
+	switch {
+	case ours && m.oursBroken:
+	case folder.Fingerprint == "":
+		m.judgeEmptyFolder(folder)
+	case folder.Closed != "":
+		finding := m.add(report.Fail, folder.Path, "apt reads %s as the user _apt, to whom %s is closed. It will say \"File not found\".", folder.Path, folder.Closed)
+		finding.Next, m.oursBroken = words.Command("chmod", "o+rX", m.pathForCommand(folder.Closed)), m.oursBroken || ours
+	case ours && m.image != nil && !slices.Contains(m.image.Fingerprints, folder.Fingerprint):
+		m.settle(m.add(report.Fail, folder.Path, "The source that fix gave %s, %s, does not hold what %s holds now.", manager, folder.Path, m.image.Name), true, "")
+	}
+}
+
+func (m *mountCheck) judgeEmptyFolder(folder facts.Folder) {
+	atBoot := m.bootMountOver(folder.Real)
+	mounted := atBoot != nil && slices.ContainsFunc(m.Active, func(mount facts.Mount) bool { return mount.Target == atBoot.Target })
+	mountable := atBoot != nil && !mounted && (atBoot.Image == "" || atBoot.RealImage != "")
+	switch {
+	case strings.Contains(folder.Path, "$") && m.node.System.Manager != sources.Apt:
+		m.add(report.Unknown, folder.Path, "%s names %s, and the value of the variable in it is not known.", placeName(folder.Place), folder.Path)
+		return
+	case mountable && !m.node.System.Live:
+		return // the node mounts it when it runs
+	}
+	index := "repodata/repomd.xml"
+	if m.node.System.Manager == sources.Apt {
+		index = "Packages or Release file"
+	}
+	finding := m.add(failIf(!folder.Optional || !m.listReplaced() && !m.served()), folder.Path,
+		"The source at %s points at nothing: %s has no %s.", placeName(folder.Place), folder.Path, index)
+	next := m.editCommand(folder.Place)
+	if mountable {
+		finding.Evidence, next = []string{"fstab has a line for " + atBoot.Target + "."}, words.Command("mount", atBoot.Target)
+	}
+	m.settle(finding, m.isOurs(folder), next)
+}
+
+func (m *mountCheck) judgeFstab() {
+	if m.FstabFlaw != "" {
+		fault, next := m.explainFlaw(m.FstabFlaw, facts.Place{File: fstab.Path})
+		lost := "any of it"
+		if m.FstabFlaw.Editable() {
+			lost = "its first line"
+		}
+		m.add(report.Warn, fstab.Path, "%s %s, so mount cannot read %s.", fstab.Path, fault, lost).Next = next
+	}
+	for _, line := range m.Boot {
+		place := facts.Place{File: fstab.Path, Line: line.Line}
+		switch {
+		case line.Broken:
+			m.add(report.Warn, placeName(place), `mount passes over %s, which is malformed. A space in a name must be written \040.`, placeName(place)).Next = m.editCommand(place)
+		case line.Image != "" && line.RealImage == "":
+			finding := m.add(failIf(line.Required), line.Target, "%s mounts %s, which does not exist.", placeName(place), line.Image)
+			if line.Required {
+				finding.Summary += " The line lacks nofail, so the next boot will stop in emergency mode."
+			}
+			m.settle(finding, m.inBase(line.Target), m.editCommand(place))
+		}
+	}
+}
+
+// served says that the node's sources offer every repository of its image.
+func (t target) served() bool { return t.serves(t.node.System.Sources.Folders) }
+
+func (t target) serves(folders []facts.Folder) bool {
+	return t.image != nil && len(t.image.Fingerprints) > 0 && !slices.ContainsFunc(t.image.Fingerprints, func(sum string) bool {
+		return !slices.ContainsFunc(folders, func(f facts.Folder) bool { return sum != "" && f.Fingerprint == sum && f.Closed == "" })
+	})
+}
+
+// needsSource says that the packages can reach the node only through a source of its own, and that it has none.
+func (t target) needsSource() bool {
+	return t.image != nil && !t.installerMounts() && !t.listReplaced() && !t.served() && (t.Manifest.InstallsOn(t.node.OS) || !t.hasEverything())
+}
+
+// judgeServing says how the image reaches the node's package manager.
+func (m *mountCheck) judgeServing() {
+	ours, manager := m.ourFolders(), m.node.System.Manager
+	switch {
+	case len(ours) > 0 && ours[0].Fingerprint == "":
+		// The node is not running, and mounts it at boot.
+	case len(ours) > 0 && (m.image == nil || m.serves(ours)):
+		m.sayServed(ours)
+	case m.served():
+		if len(m.findings) == 0 {
+			m.add(report.Pass, m.image.Name, "The node's own sources serve %s.", m.image.Name)
+		}
+	case m.needsSource():
+		finding := m.add(report.Warn, m.image.Name, "Nothing will mount %s, and no source of this node serves it. `fix --mount` or `fix --extract` makes it a source of %s.", m.image.Name, manager)
+		m.offerRepair(finding, m.serveFlag())
+	}
+}
+
+func (m *mountCheck) sayServed(ours []facts.Folder) {
+	manager, what := m.node.System.Manager, "an image"
+	if m.image != nil {
+		what = m.image.Name
+	}
+	signatures := "on"
+	if slices.ContainsFunc(ours, func(f facts.Folder) bool { return f.Unverified }) {
+		signatures = "off" + m.whyUnverified()
+	}
+	dir := ours[0].Path
+	for slices.ContainsFunc(ours, func(f facts.Folder) bool { return !facts.Within(f.Path, dir) }) && dir != path.Dir(dir) {
+		dir = path.Dir(dir)
+	}
+	finding := m.add(report.Pass, dir, "%s serves %s to %s. Signature checking is %s.", dir, what, manager, signatures)
+	if names := m.installNames(); len(names) > 0 {
+		finding.Summary += " This installs from it alone:"
+		finding.Next = manager.InstallCommand(m.enterNode(), names)
+	} else {
+		finding.Summary += " `" + manager.InstallHint() + "` installs from it alone. This reads its index:"
+		finding.Next = manager.IndexCommand(m.enterNode())
+	}
+	mounted := slices.ContainsFunc(m.Active, func(mount facts.Mount) bool {
+		return m.inBase(mount.Target) && facts.Within(ours[0].Real, mount.Target)
+	})
+	if mounted && m.bootMountOver(ours[0].Real) == nil && len(m.Unread) == 0 {
+		m.offerRepair(m.add(report.Warn, fstab.Path, "%s has no line for %s, so that source will be empty after a reboot.", fstab.Path, dir), "--mount")
+	}
+}

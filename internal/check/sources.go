@@ -1,0 +1,136 @@
+package check
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/report"
+	"github.com/gapready/gapready/internal/sources"
+	"github.com/gapready/gapready/internal/words"
+)
+
+// networkSources is the node's enabled sources that are not folders of its own. None is ever probed.
+type networkSources struct {
+	public, other []string
+	// publicHosts and otherHosts name each host once.
+	publicHosts, otherHosts []string
+}
+
+func (t target) sourceFindings() []report.Finding {
+	n := notes{id: report.RepoSources}
+	system := t.node.System
+	network := listNetworkSources(system.Sources.Files)
+	switch listed := slices.Concat(network.public, network.other); {
+	case len(listed) == 0:
+	case t.listReplaced():
+		n.add(report.Pass, "", "%s on the network, which %s puts aside while it installs.", words.Count(len(listed), "source"), t.Manifest.Title).Evidence = listed
+	case len(network.public) > 0:
+		t.sayPublic(&n, network)
+	default:
+		n.add(report.Warn, "", "%s on the network, at %s. That is fine for an internal mirror; any other will stop %s.",
+			words.Count(len(listed), "source"), words.List(network.otherHosts, 3), system.Manager).Evidence = listed
+	}
+	if len(network.public) > 0 && t.Repairs.DisableOnline {
+		t.disableOnline(&n.findings[0])
+	}
+	n.unread(system.Sources.Unread)
+	for _, file := range system.Sources.Files {
+		t.judgeSourceFile(&n, file)
+	}
+	// The worst comes first, for a reader who looks at one finding of each check.
+	slices.SortStableFunc(n.findings, func(a, b report.Finding) int { return gravity(b.Status) - gravity(a.Status) })
+	return n.orElse(report.Pass, "No enabled source needs the network.")
+}
+
+func gravity(status report.Status) int {
+	return slices.Index([]report.Status{report.Skip, report.Pass, report.Warn, report.Unknown, report.Fail}, status)
+}
+
+func listNetworkSources(files []facts.SourceFile) networkSources {
+	var found networkSources
+	for _, file := range files {
+		for _, entry := range file.Entries {
+			var addresses, hosts []string
+			online := file.Online(entry)
+			for _, location := range entry.Locations {
+				if location.Host == "" && !location.List {
+					continue
+				}
+				if addresses = append(addresses, location.String()); location.Public() == online {
+					hosts = append(hosts, cmp.Or(location.Host, location.Path))
+				}
+			}
+			line := strings.Join(slices.Concat([]string{placeName(facts.Place{File: file.Path, Line: entry.Line})}, bracketed(entry.ID), slices.Compact(addresses)), " ")
+			switch {
+			case online:
+				found.public, found.publicHosts = append(found.public, line+" (public)"), append(found.publicHosts, hosts...)
+			case len(addresses) > 0:
+				found.other, found.otherHosts = append(found.other, line), append(found.otherHosts, hosts...)
+			}
+		}
+	}
+	found.publicHosts = slices.Compact(slices.Sorted(slices.Values(found.publicHosts)))
+	found.otherHosts = slices.Compact(slices.Sorted(slices.Values(found.otherHosts)))
+	return found
+}
+
+func bracketed(id string) []string {
+	if id == "" {
+		return nil
+	}
+	return []string{"[" + id + "]"}
+}
+
+func (t target) sayPublic(n *notes, network networkSources) {
+	used := t.Manifest.Sources == "used" && t.Manifest.InstallsOn(t.node.OS)
+	outcome := "Offline, " + string(t.node.System.Manager) + " will stall or stop there."
+	if used {
+		outcome = t.Manifest.Title + " uses the node's own sources, so offline it will stop there."
+	}
+	finding := n.add(failIf(used), "", "%s on the internet, at %s. %s", words.Count(len(network.public), "enabled source"), words.List(network.publicHosts, 3), outcome)
+	finding.Evidence = slices.Concat(network.public, network.other)
+	if t.needsSource() {
+		t.offerRepair(finding, t.serveFlag(), "--disable-online")
+	} else {
+		t.offerRepair(finding, "--disable-online")
+	}
+}
+
+func (t target) disableOnline(finding *report.Finding) {
+	for _, file := range t.node.System.Sources.Files {
+		if !slices.ContainsFunc(file.Entries, file.Online) {
+			continue
+		}
+		if refusal := t.whyNotEdit(file.Path, file.Flaw); refusal != "" {
+			finding.Refused = cmp.Or(finding.Refused, refusal)
+			continue
+		}
+		finding.Changes = append(finding.Changes, t.write(file.Editable, file.DisableOnline(file.Data))...)
+	}
+}
+
+// judgeSourceFile reports what the manager itself will trip over.
+func (t target) judgeSourceFile(n *notes, file facts.SourceFile) {
+	if file.Flaw != "" {
+		fault, next := t.explainFlaw(file.Flaw, facts.Place{File: file.Path, Line: file.FlawLine})
+		outcome := "passes over the whole file"
+		if file.Stops() {
+			outcome = "stops at it, whatever it is asked to do"
+		}
+		n.add(failIf(file.Stops() && !t.listReplaced()), file.Path, "%s %s, and %s %s.", file.Path, fault, file.Manager, outcome).Next = next
+		return
+	}
+	for _, entry := range file.Entries {
+		place := facts.Place{File: file.Path, Line: entry.Line}
+		switch {
+		case len(entry.Locations) == 0:
+			n.add(failIf(!entry.Optional && !t.listReplaced()), placeName(place), "[%s] in %s is enabled but has no address. %s will say \"Cannot find a valid baseurl\".",
+				entry.ID, file.Path, file.Manager).Next = t.editCommand(place)
+		case slices.ContainsFunc(entry.Locations, func(l sources.Location) bool { return l.Scheme == "cdrom" }) && !t.listReplaced():
+			n.add(report.Warn, placeName(place), "%s is a cdrom source. Unless that disc is registered and in the drive, apt-get update fails.",
+				placeName(place)).Next = t.editCommand(place)
+		}
+	}
+}

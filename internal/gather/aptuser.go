@@ -1,0 +1,60 @@
+package gather
+
+import (
+	"io/fs"
+	"path"
+	"regexp"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/gapready/gapready/internal/rootfs"
+)
+
+// aptUser is _apt, as whom apt reads even a local repository. The zero value is root, to whom nothing is closed.
+type aptUser struct{ uid, gid uint64 }
+
+func aptUserOf(root rootfs.Root) aptUser {
+	n := nodeFiles{root, new([]string)} // apt falls back to root, too, for a user that it cannot look up
+	asRoot := regexp.MustCompile(`(?mi)^\s*APT::Sandbox::User\s+"root"`)
+	for _, name := range append(n.list("/etc/apt/apt.conf.d"), "/etc/apt/apt.conf") {
+		if asRoot.MatchString(n.text(name)) {
+			return aptUser{}
+		}
+	}
+	for line := range strings.Lines(n.text("/etc/passwd")) {
+		if fields := strings.Split(line, ":"); len(fields) > 3 && fields[0] == "_apt" {
+			uid, _ := strconv.ParseUint(fields[2], 10, 32)
+			gid, _ := strconv.ParseUint(fields[3], 10, 32)
+			return aptUser{uid, gid}
+		}
+	}
+	return aptUser{}
+}
+
+// closedTo returns the highest folder on the way to name that the user may not enter, or else name if it is
+// a file that they may not read. The "/" of a node is taken to be open.
+func (u aptUser) closedTo(fsys fs.FS, name string) (closed string) {
+	for ; u.uid != 0 && name != "/"; name = path.Dir(name) {
+		if info, err := fs.Stat(fsys, name); err == nil && !u.may(info) {
+			closed = name
+		}
+		if name == "." {
+			break
+		}
+	}
+	return closed
+}
+
+func (u aptUser) may(info fs.FileInfo) bool {
+	mode := info.Mode()
+	if owner, known := info.Sys().(*syscall.Stat_t); known && uint64(owner.Uid) == u.uid {
+		mode >>= 6
+	} else if known && uint64(owner.Gid) == u.gid {
+		mode >>= 3
+	}
+	if info.IsDir() {
+		return mode&0o001 != 0
+	}
+	return mode&0o004 != 0
+}

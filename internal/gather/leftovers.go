@@ -1,0 +1,127 @@
+package gather
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/fstab"
+	"github.com/gapready/gapready/internal/mounts"
+	"github.com/gapready/gapready/internal/rootfs"
+	"github.com/gapready/gapready/internal/sources"
+	"github.com/gapready/gapready/manifests"
+)
+
+// leftoverSearch looks for what any of some installers left. Two versions of one can both have been tried.
+type leftoverSearch struct {
+	nodeFiles
+	installers []*manifests.Manifest
+	found      *facts.Leftovers
+	// seen holds the folders, files, patterns and ports, as manifests spell them, at which something was found.
+	seen map[string]bool
+}
+
+// findLeftovers takes what it finds out of the tables and out of the node's local sources.
+func findLeftovers(root rootfs.Root, installers []*manifests.Manifest, tables *mountTables, lists *facts.Sources) facts.Leftovers {
+	found := facts.Leftovers{Unread: slices.Clone(tables.unread)}
+	l := leftoverSearch{nodeFiles{root, &found.Unread}, installers, &found, map[string]bool{}}
+	for _, dir := range l.all(func(m manifests.Leftovers) []string { return m.Mounts }) {
+		l.findMounts(dir, tables)
+	}
+	for _, name := range l.all(func(m manifests.Leftovers) []string { return m.Files }) {
+		if l.seen[name] = l.written(name, name); l.seen[name] {
+			found.Files = append(found.Files, facts.InstallerFile{Path: name, Real: l.realParent(name)})
+		}
+	}
+	l.findStrays(lists)
+	l.findSwaps()
+	found.Searched = l.all(facts.Traces)
+	var programs []string
+	for _, installer := range installers {
+		if slices.ContainsFunc(facts.Traces(installer.Leftovers), func(name string) bool { return l.seen[name] }) {
+			programs = append(programs, installer.Leftovers.Processes...)
+		}
+	}
+	found.Running = running(root, programs)
+	return found
+}
+
+// all returns one part of every manifest, sorted and without repeats.
+func (l leftoverSearch) all(part func(manifests.Leftovers) []string) []string {
+	var names []string
+	for _, installer := range l.installers {
+		names = append(names, part(installer.Leftovers)...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// findMounts leaves alone a filesystem on the folder itself, which is the node's own disk.
+func (l leftoverSearch) findMounts(dir string, tables *mountTables) {
+	folder, resolved := facts.InstallerFolder{Path: dir}, l.real(dir)
+	inside := func(target string, image bool) bool {
+		if !image {
+			target = path.Dir(target)
+		}
+		return facts.Within(target, resolved) || facts.Within(target, dir)
+	}
+	tables.active = slices.DeleteFunc(tables.active, func(m facts.Mount) bool {
+		if !inside(m.Target, isDisc(m)) {
+			return false
+		}
+		m.Holders = mounts.Holders(m.Target)
+		folder.Active = append(folder.Active, m)
+		return true
+	})
+	tables.boot = slices.DeleteFunc(tables.boot, func(entry fstab.Entry) bool {
+		if !inside(entry.Target, entry.Image != "") {
+			return false
+		}
+		folder.Boot = append(folder.Boot, entry)
+		return true
+	})
+	if l.seen[dir] = len(folder.Active)+len(folder.Boot) > 0; l.seen[dir] {
+		l.found.Folders = append(l.found.Folders, folder)
+	}
+}
+
+// written says whether the file is one that an installer wrote under the name as. The name alone does not tell:
+// people call their own file CentOS-local.repo too.
+func (l leftoverSearch) written(file, as string) bool {
+	for _, installer := range l.installers {
+		if !slices.Contains(installer.Leftovers.Files, as) {
+			continue
+		}
+		content, dirs := l.read(file), installer.Leftovers.Mounts
+		mentions := func(dir string) bool { return strings.Contains(string(content.Data), dir) }
+		if content.Exists && (len(content.Data) == 0 || len(dirs) == 0 || slices.ContainsFunc(dirs, mentions)) {
+			return true
+		}
+	}
+	return false
+}
+
+// pointsAtInstaller says whether a source is in an installer's folder, or on the port where one serves its image.
+func (l leftoverSearch) pointsAtInstaller(entry sources.Entry) bool {
+	return slices.ContainsFunc(l.installers, func(installer *manifests.Manifest) bool {
+		return slices.ContainsFunc(entry.Locations, func(location sources.Location) bool {
+			return slices.ContainsFunc(installer.Leftovers.Mounts, func(dir string) bool { return facts.Within(location.Path, dir) }) ||
+				slices.ContainsFunc(installer.Leftovers.Ports, func(port string) bool { return strings.HasSuffix(location.Host, ":"+port) })
+		})
+	})
+}
+
+func (l leftoverSearch) findStrays(lists *facts.Sources) {
+	theirs := map[facts.Place]bool{}
+	for _, file := range lists.Files {
+		for _, entry := range file.Entries {
+			place := facts.Place{File: file.Path, Line: entry.Line}
+			theirs[place] = l.seen[file.Path] || file.Path != file.Manager.OurFile() && l.pointsAtInstaller(entry)
+			if theirs[place] && !l.seen[file.Path] {
+				l.found.Strays = append(l.found.Strays, place)
+			}
+		}
+	}
+	lists.Folders = slices.DeleteFunc(lists.Folders, func(f facts.Folder) bool { return theirs[f.Place] })
+}

@@ -1,0 +1,62 @@
+package gather
+
+import (
+	"os"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gapready/gapready/internal/mounts"
+	"github.com/gapready/gapready/internal/rootfs"
+	"github.com/gapready/gapready/internal/textfile"
+)
+
+// commandLength is where the kernel cuts the name of a process.
+const commandLength = 15
+
+// process returns a process of the node that has not ended. A tree has processes only if it has a /proc.
+func process(root rootfs.Root, pid int) (mounts.Process, bool) {
+	stat, _ := textfile.Read(root, path.Join("/proc", strconv.Itoa(pid), "stat"))
+	start, end := strings.IndexByte(stat, '('), strings.LastIndexByte(stat, ')')
+	if start < 0 || end < start || strings.HasPrefix(stat[end:], ") Z") {
+		return mounts.Process{PID: pid}, false
+	}
+	return mounts.Process{PID: pid, Command: stat[start+1 : end]}, true
+}
+
+// running returns, by PID, the processes of these programs, also of one that is a script given to its interpreter.
+func running(root rootfs.Root, programs []string) []mounts.Process {
+	if len(programs) == 0 {
+		return nil
+	}
+	entries, _ := root.ReadDir("/proc")
+	var found []mounts.Process
+	for _, entry := range entries {
+		pid, err := strconv.Atoi(entry.Name())
+		if err != nil || root == rootfs.Live && pid == os.Getpid() {
+			continue
+		}
+		if p, alive := process(root, pid); alive {
+			if i := slices.IndexFunc(programs, isProgram(root, p)); i >= 0 {
+				found = append(found, mounts.Process{PID: pid, Command: programs[i]})
+			}
+		}
+	}
+	slices.SortFunc(found, func(a, b mounts.Process) int { return a.PID - b.PID })
+	return found
+}
+
+func isProgram(root rootfs.Root, p mounts.Process) func(program string) bool {
+	var script string
+	if p.Command == "bash" || p.Command == "sh" || strings.HasPrefix(p.Command, "python") {
+		line, _ := textfile.ReadRaw(root, path.Join("/proc", strconv.Itoa(p.PID), "cmdline"), textfile.MaxConfigSize)
+		arguments := strings.Split(string(line), "\x00")[1:]
+		if i := slices.IndexFunc(arguments, func(argument string) bool { return !strings.HasPrefix(argument, "-") }); i >= 0 {
+			script = path.Base(arguments[i])
+		}
+	}
+	return func(program string) bool {
+		return program == script || program[:min(len(program), commandLength)] == p.Command
+	}
+}

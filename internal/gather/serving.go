@@ -1,0 +1,139 @@
+package gather
+
+import (
+	"context"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/pack/rpmfile"
+	"github.com/gapready/gapready/internal/pgp"
+	"github.com/gapready/gapready/internal/repo"
+	"github.com/gapready/gapready/internal/rootfs"
+	"github.com/gapready/gapready/internal/rpm"
+	"github.com/gapready/gapready/internal/sources"
+	"github.com/gapready/gapready/internal/textfile"
+)
+
+// fingerprints returns those of the repositories of an image or of its copy in dir.
+func fingerprints(fsys fs.FS, dir string, repositories []repo.Source) []string {
+	sums := make([]string, len(repositories))
+	for i, source := range repositories {
+		_, sums[i], _ = fingerprint(fsys, path.Join(dir, source.Dir), source.Suite) // what cannot be read matches nothing
+	}
+	return sums
+}
+
+// readServing looks at every image whose index was read for the node.
+func (in *Inspector) readServing(ctx context.Context, bundle *facts.Bundle, node *facts.Node) {
+	root, isApt := rootfs.Root(node.System.Root), node.System.Manager == sources.Apt
+	own := nodeKeys(ctx, root, isApt)
+	for _, image := range bundle.Images {
+		contents := image.Contents[node.OS.Arch]
+		if contents == nil || contents.Repository == nil {
+			continue
+		}
+		files := in.opened[image.Path].files
+		if image.Serving == nil {
+			image.Serving = &facts.Serving{Signers: signers(ctx, files, contents.Repository, isApt)}
+		}
+		serving := image.Serving
+		serving.Keys = slices.Clone(own)
+		for _, name := range image.Info.Keys {
+			serving.Keys = append(serving.Keys, keysIn(files, facts.Key{File: name, InImage: true}, name, isApt)...)
+		}
+		copied := path.Join(node.System.Mounts.Base, image.MountName()+facts.CopySuffix)
+		_, err := root.Lstat(copied)
+		serving.Copied = err == nil
+		serving.CopyCurrent = slices.Equal(fingerprints(root, copied, image.Info.Sources), image.Fingerprints)
+		if isApt {
+			serving.Closed = closedInImage(root, image, files, contents.Repository)
+		}
+	}
+}
+
+// closedInImage matters for an ISO too: genisoimage -R keeps the mode of a private folder.
+func closedInImage(root rootfs.Root, image *facts.Image, files fs.FS, repository *repo.Repository) string {
+	user, dir := aptUserOf(root), "."
+	if image.Folder && facts.Within(image.Path, string(root)) {
+		files, dir = root, path.Join("/", strings.TrimPrefix(image.Path, string(root)))
+	}
+	for _, source := range repository.Info.Sources {
+		index, _, _ := fingerprint(files, path.Join(dir, source.Dir), source.Suite)
+		if closed := user.closedTo(files, path.Clean(index)); index != "" && closed != "" {
+			return closed
+		}
+	}
+	return ""
+}
+
+// signers takes a signature that cannot be read for none.
+func signers(ctx context.Context, files fs.FS, repository *repo.Repository, isApt bool) map[string][]pgp.ID {
+	found := map[string][]pgp.ID{}
+	if isApt {
+		for _, source := range repository.Info.Sources {
+			dir := sources.ReleaseDir(source.Dir, source.Suite)
+			signature, err := textfile.ReadRaw(files, path.Join(dir, "InRelease"), textfile.MaxConfigSize)
+			if err != nil {
+				signature, _ = textfile.ReadRaw(files, path.Join(dir, "Release.gpg"), textfile.MaxConfigSize)
+			}
+			found[dir] = pgp.Signers(signature)
+		}
+		return found
+	}
+	for _, p := range repository.Index.Packages() {
+		if ctx.Err() != nil {
+			break
+		}
+		if file, err := files.Open(p.Path); err == nil {
+			found[p.Path] = pgp.Signers(rpmfile.Signature(file))
+			file.Close()
+		}
+	}
+	return found
+}
+
+func nodeKeys(ctx context.Context, root rootfs.Root, isApt bool) []facts.Key {
+	n := nodeFiles{root, new([]string)} // a key that cannot be read cannot be used
+	var keys []facts.Key
+	if !isApt {
+		for _, key := range pgp.Keys(rpm.ImportedKeys(ctx, root)) {
+			keys = append(keys, facts.Key{ID: key.ID})
+		}
+		for _, name := range n.list("/etc/pki/rpm-gpg") {
+			keys = append(keys, keysIn(root, facts.Key{File: name}, name, isApt)...)
+		}
+		return keys
+	}
+	user := aptUserOf(root)
+	for _, name := range slices.Concat([]string{"/etc/apt/trusted.gpg"}, n.list("/etc/apt/trusted.gpg.d"), n.list("/etc/apt/keyrings"), n.list("/usr/share/keyrings")) {
+		key := facts.Key{File: name}
+		if strings.HasPrefix(name, "/etc/apt/trusted") {
+			key.File = ""
+		}
+		if !strings.Contains(name, "removed-keys") && user.closedTo(root, n.real(name)) == "" {
+			keys = append(keys, keysIn(root, key, name, isApt)...)
+		}
+	}
+	return keys
+}
+
+// keysIn returns the keys in a file that the manager can use. rpm takes only text. apt goes by the end of
+// the name, and refuses a key that has expired.
+func keysIn(fsys fs.FS, like facts.Key, name string, isApt bool) []facts.Key {
+	data, _ := textfile.ReadRaw(fsys, name, textfile.MaxConfigSize)
+	armored := pgp.Armored(data)
+	if isApt && (armored && path.Ext(name) != ".asc" || !armored && path.Ext(name) != ".gpg") || !isApt && !armored {
+		return nil
+	}
+	var keys []facts.Key
+	for _, key := range pgp.Keys(data) {
+		if like.ID = key.ID; !isApt || key.Expires.IsZero() || key.Expires.After(time.Now()) {
+			keys = append(keys, like)
+		}
+	}
+	return keys
+}

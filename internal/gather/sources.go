@@ -1,0 +1,213 @@
+package gather
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/rootfs"
+	"github.com/gapready/gapready/internal/sources"
+	"github.com/gapready/gapready/osdetect"
+)
+
+// MaxLocalSources bounds the folders that are looked at. One stanza names one for each address and suite.
+const MaxLocalSources = 1000
+
+var errTooManySources = errors.New("there are too many")
+
+// fingerprintSize is how much of an index is hashed.
+const fingerprintSize = 16 << 20
+
+func readSources(ctx context.Context, root rootfs.Root, manager sources.Manager, release osdetect.Release) facts.Sources {
+	var found facts.Sources
+	n := nodeFiles{root, &found.Unread}
+	reader, names := sourceLists(n, manager, release)
+	var seen []string
+	for _, name := range names {
+		content := n.read(name)
+		if !content.Exists || slices.Contains(seen, content.Real) {
+			continue
+		}
+		seen = append(seen, content.Real)
+		file := reader.Parse(name, content.Data)
+		followMirrorLists(n, file)
+		found.Files = append(found.Files, facts.SourceFile{File: file, Editable: content})
+	}
+	found.Ours = n.read(manager.OurFile())
+	found.Folders = localFolders(ctx, n, found.Files)
+	return found
+}
+
+// sourceLists returns the files that the manager reads, in its order.
+func sourceLists(n nodeFiles, manager sources.Manager, release osdetect.Release) (sources.Reader, []string) {
+	reader := sources.Reader{Manager: manager}
+	main, dirs := "/etc/apt/sources.list", []string{"/etc/apt/sources.list.d"}
+	if manager != sources.Apt {
+		main, dirs = "/etc/yum.conf", []string{"/etc/yum.repos.d", "/etc/yum/repos.d"}
+		if manager == sources.Dnf {
+			main, dirs = "/etc/dnf/dnf.conf", append(dirs, "/etc/distro.repos.d")
+		}
+		reader.Vars = yumVars(n, manager, release)
+		if named := reader.Configure(n.read(main).Data); len(named) > 0 {
+			dirs = named
+		}
+	}
+	names := []string{main}
+	for _, dir := range dirs {
+		for _, name := range n.list(dir) {
+			if reader.Reads(path.Base(name)) && !n.isFolder(name) {
+				names = append(names, name)
+			}
+		}
+	}
+	return reader, names
+}
+
+func yumVars(n nodeFiles, manager sources.Manager, release osdetect.Release) map[string]string {
+	vars := map[string]string{}
+	if machine := map[string]string{"amd64": "x86_64", "arm64": "aarch64", "loong64": "loongarch64", "ppc64le": "ppc64le", "s390x": "s390x"}[release.Arch]; machine != "" {
+		vars["arch"], vars["basearch"] = machine, machine
+	}
+	// Where the series is not a plain number, the release package has a spelling of its own, which stays unset.
+	if major := release.Series; major != "" && strings.Trim(major, "0123456789") == "" {
+		vars["releasever"], vars["releasever_major"] = major, major
+		if release.ID == "rhel" && manager == sources.Yum {
+			vars["releasever"] = major + "Server"
+		}
+	}
+	names := n.list("/etc/yum/vars")
+	if manager == sources.Dnf {
+		names = append(names, n.list("/etc/dnf/vars")...)
+	}
+	for _, name := range names {
+		// A variable that only root may read is a credential. It stays unset, which matters only in a local path.
+		value, _, _ := strings.Cut(nodeFiles{n.root, new([]string)}.text(name), "\n")
+		if value = strings.TrimSpace(value); value != "" {
+			vars[path.Base(name)] = value
+		}
+	}
+	return vars
+}
+
+// followMirrorLists puts, in the place of a list of mirrors on the node, the mirror that decides how it fares offline.
+func followMirrorLists(n nodeFiles, file sources.File) {
+	for _, entry := range file.Entries {
+		for i, list := range entry.Locations {
+			if !list.List || list.Path == "" {
+				continue
+			}
+			for line := range strings.Lines(n.text(list.Path)) {
+				address, _, _ := strings.Cut(strings.TrimSpace(line), "\t")
+				if mirror, valid := sources.Locate(address); valid && (entry.Locations[i].List || entry.Locations[i].Public()) {
+					entry.Locations[i] = mirror
+				}
+			}
+		}
+	}
+}
+
+func localFolders(ctx context.Context, n nodeFiles, files []facts.SourceFile) []facts.Folder {
+	var folders []facts.Folder
+	looked := 0
+	look := func(file sources.File, entry sources.Entry, dir, suite string) []facts.Folder {
+		if looked++; looked > MaxLocalSources {
+			n.ok("the local sources", errTooManySources)
+			return nil
+		}
+		folder, err := inTime(ctx, func() (facts.Folder, error) { return lookAtFolder(n.root, dir, suite) })
+		if !n.ok(dir, err) {
+			return nil
+		}
+		folder.Place, folder.Optional, folder.Unverified = facts.Place{File: file.Path, Line: entry.Line}, entry.Optional, entry.Unverified
+		return []facts.Folder{folder}
+	}
+	for _, file := range files {
+		for _, entry := range file.Entries {
+			suites := entry.Suites
+			if file.Manager != sources.Apt {
+				suites = []string{""}
+			}
+			var own []facts.Folder
+			for _, location := range entry.Locations {
+				for i := 0; location.Local() && !entry.SourceOnly && i < len(suites) && looked <= MaxLocalSources; i++ {
+					own = append(own, look(file.File, entry, location.Path, suites[i])...)
+				}
+			}
+			if file.Manager != sources.Apt {
+				own = firstAlternative(own, len(entry.Locations))
+			}
+			folders = append(folders, own...)
+		}
+	}
+	return folders
+}
+
+// firstAlternative returns the folder that yum ends up with. An empty one matters only when yum has nowhere else to go.
+func firstAlternative(folders []facts.Folder, alternatives int) []facts.Folder {
+	if i := slices.IndexFunc(folders, func(f facts.Folder) bool { return f.Fingerprint != "" }); i >= 0 {
+		return folders[i : i+1]
+	}
+	if len(folders) == 0 || len(folders) < alternatives {
+		return nil
+	}
+	return folders[:1]
+}
+
+func lookAtFolder(root rootfs.Root, dir, suite string) (facts.Folder, error) {
+	n := nodeFiles{root: root}
+	folder := facts.Folder{Path: dir, Real: n.real(dir)}
+	index, sum, err := fingerprint(root, dir, suite)
+	if folder.Fingerprint = sum; sum != "" && suite != "" {
+		folder.Closed = aptUserOf(root).closedTo(root, n.real(index))
+	}
+	return folder, err
+}
+
+// fingerprint finds the index of a repository and hashes it, so that a copy or a mount of an image can be told
+// from any other. The suite is empty for yum. A repository without an index has no fingerprint, and no error.
+func fingerprint(fsys fs.FS, dir, suite string) (index, sum string, err error) {
+	for _, index := range indexNames(fsys, dir, suite) {
+		file, err := fsys.Open(index)
+		if isAbsent(err) {
+			continue
+		}
+		if err != nil {
+			return "", "", err
+		}
+		hash := sha256.New()
+		_, err = io.Copy(hash, io.LimitReader(file, fingerprintSize))
+		file.Close()
+		return index, hex.EncodeToString(hash.Sum(nil)), err
+	}
+	return "", "", nil
+}
+
+func indexNames(fsys fs.FS, dir, suite string) []string {
+	if suite == "" {
+		return []string{path.Join(dir, "repodata/repomd.xml")}
+	}
+	dir = sources.ReleaseDir(dir, suite)
+	names, folders := []string{path.Join(dir, "InRelease"), path.Join(dir, "Release")}, []string{dir}
+	if !sources.Flat(suite) {
+		folders = nil
+		if below, err := fs.Sub(fsys, strings.TrimPrefix(dir, "/")); err == nil {
+			matches, _ := fs.Glob(below, "*/binary-*") // the pattern is sound
+			for _, match := range matches {
+				folders = append(folders, path.Join(dir, match))
+			}
+		}
+	}
+	for _, folder := range folders {
+		for _, ending := range []string{".xz", ".bz2", ".gz", ".zst", ".lz4", ".lzma", ""} {
+			names = append(names, path.Join(folder, "Packages"+ending))
+		}
+	}
+	return names
+}

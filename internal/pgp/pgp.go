@@ -1,0 +1,172 @@
+// Package pgp tells which OpenPGP keys a file holds and which key made a signature (RFC 9580, sections 4 to 6).
+//
+// It verifies nothing. It only decides whether the package manager has what it needs to verify.
+package pgp
+
+import (
+	"crypto/sha1"
+	"encoding/base64"
+	"encoding/binary"
+	"strings"
+	"time"
+)
+
+// ID is the long ID of a key.
+type ID uint64
+
+// Key is a version 4 key or subkey, the only kind that distributions sign with.
+type Key struct {
+	ID ID
+	// Expires is zero for a key that never does.
+	Expires time.Time
+}
+
+const (
+	signatureTag = 2
+	keyTag       = 6
+	subkeyTag    = 14
+)
+
+// Armored says whether the data is text and not bare packets, whose first bit is always set.
+func Armored(data []byte) bool { return len(data) > 0 && data[0]&0x80 == 0 }
+
+// Keys returns the keys and subkeys in a key file, as far as it can be read.
+func Keys(data []byte) []Key {
+	var keys []Key
+	var primary int
+	var created, signed time.Time
+	eachPacket(data, func(tag byte, body []byte) {
+		switch {
+		case (tag == keyTag || tag == subkeyTag) && len(body) > 5 && body[0] == 4:
+			sum := sha1.Sum(append([]byte{0x99, byte(len(body) >> 8), byte(len(body))}, body...))
+			key := Key{ID: ID(binary.BigEndian.Uint64(sum[12:]))}
+			if tag == keyTag || len(keys) == 0 {
+				primary = len(keys)
+			} else {
+				key.Expires = keys[primary].Expires
+			}
+			keys, created, signed = append(keys, key), timeOf(body[1:]), time.Time{}
+		case tag == signatureTag && len(keys) > 0:
+			// The owner's newest signature says how long the key lasts.
+			if s := parseSignature(body); s.issuer == keys[primary].ID && !s.created.Before(signed) {
+				last := &keys[len(keys)-1]
+				if signed = s.created; s.lifetime > 0 {
+					last.Expires = created.Add(s.lifetime)
+				} else if primary == len(keys)-1 {
+					last.Expires = time.Time{}
+				}
+			}
+		}
+	})
+	return keys
+}
+
+// Signers returns the keys that made the signatures in a detached signature or a signed text.
+func Signers(data []byte) []ID {
+	var signers []ID
+	eachPacket(data, func(tag byte, body []byte) {
+		if tag == signatureTag {
+			if issuer := parseSignature(body).issuer; issuer != 0 {
+				signers = append(signers, issuer)
+			}
+		}
+	})
+	return signers
+}
+
+type signature struct {
+	issuer   ID
+	created  time.Time
+	lifetime time.Duration
+}
+
+func parseSignature(body []byte) (s signature) {
+	if len(body) >= 15 && body[0] == 3 {
+		return signature{issuer: ID(binary.BigEndian.Uint64(body[7:]))}
+	}
+	if len(body) < 4 || body[0] != 4 {
+		return s
+	}
+	rest := cursor(body[4:])
+	for range 2 { // the hashed subpackets, then the others
+		for area := rest.take(rest.number(2)); len(area) > 0; {
+			switch sub := area.take(area.length(255)); {
+			case len(sub) == 5 && sub[0]&0x7f == 2:
+				s.created = timeOf(sub[1:])
+			case len(sub) == 5 && sub[0]&0x7f == 9:
+				s.lifetime = time.Duration(binary.BigEndian.Uint32(sub[1:])) * time.Second
+			case len(sub) == 9 && sub[0]&0x7f == 16, len(sub) == 22 && sub[0]&0x7f == 33:
+				s.issuer = ID(binary.BigEndian.Uint64(sub[len(sub)-8:]))
+			}
+		}
+	}
+	return s
+}
+
+func timeOf(data []byte) time.Time { return time.Unix(int64(binary.BigEndian.Uint32(data)), 0) }
+
+func eachPacket(data []byte, use func(tag byte, body []byte)) {
+	if Armored(data) {
+		data = dearmor(string(data))
+	}
+	for rest := cursor(data); len(rest) > 0 && rest[0]&0x80 != 0; {
+		if header := byte(rest.number(1)); header&0x40 != 0 {
+			use(header&0x3f, rest.take(rest.length(224)))
+		} else {
+			use(header>>2&0x0f, rest.take(rest.number(1<<(header&3))))
+		}
+	}
+}
+
+// dearmor joins the key and signature blocks of a text.
+func dearmor(text string) []byte {
+	var data []byte
+	var block strings.Builder
+	inside := false
+	for line := range strings.Lines(text) {
+		switch line = strings.TrimSpace(line); {
+		case line == "-----BEGIN PGP PUBLIC KEY BLOCK-----" || line == "-----BEGIN PGP SIGNATURE-----":
+			inside = true
+			block.Reset()
+		case inside && strings.HasPrefix(line, "-----END"):
+			if decoded, err := base64.StdEncoding.DecodeString(block.String()); err == nil {
+				data = append(data, decoded...)
+			}
+			inside = false
+		case inside && !strings.Contains(line, ":") && (len(line) != 5 || line[0] != '='): // neither a header nor the checksum
+			block.WriteString(line)
+		}
+	}
+	return data
+}
+
+// cursor reads from the front of its bytes. Past their end it gives nothing.
+type cursor []byte
+
+func (c *cursor) take(n uint64) cursor {
+	if n > uint64(len(*c)) {
+		*c = nil
+		return nil
+	}
+	front := (*c)[:n]
+	*c = (*c)[n:]
+	return front
+}
+
+func (c *cursor) number(size uint64) (n uint64) {
+	for _, b := range c.take(size) {
+		n = n<<8 | uint64(b)
+	}
+	return n
+}
+
+// length reads a length of one, two or five bytes. A first byte from 192 to below twoByteEnd starts one of two.
+func (c *cursor) length(twoByteEnd uint64) uint64 {
+	switch first := c.number(1); {
+	case first < 192:
+		return first
+	case first < twoByteEnd:
+		return (first-192)<<8 + c.number(1) + 192
+	}
+	return c.number(4)
+}
