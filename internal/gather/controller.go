@@ -103,7 +103,7 @@ func judgeSystemPackages(copies []facts.Copy, bundle *facts.Bundle) {
 			holder >= 0 && bundle.Images[holder].Identity.Fit(release) < identity.Untold:
 			copies[i].Error = "it is a package for another system"
 		case found.Member != "":
-			copies[i].Install = manager.InstallCommand([]string{found.Package})
+			copies[i].Install = manager.InstallCommand(nil, []string{found.Package})
 		case manager == sources.Apt:
 			copies[i].Install = words.Command("apt-get", "install", "-y", "--no-remove", found.Path)
 		default:
