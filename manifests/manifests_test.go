@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"unicode/utf16"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -119,15 +118,7 @@ func TestManifestAsPeopleSaveIt(t *testing.T) {
 	rig.Must(t, err)
 	want, err := manifests.Parse("m.yaml", data)
 	rig.Must(t, err)
-	text := string(data)
-	var wide []byte
-	for _, unit := range utf16.Encode([]rune("\ufeff" + text)) {
-		wide = append(wide, byte(unit), byte(unit>>8))
-	}
-	for form, saved := range map[string]string{
-		"CRLF": strings.ReplaceAll(text, "\n", "\r\n"), "BOM": "\ufeff" + text, "UTF-16": string(wide), "GBK": "# \xb0\xb2\xd7\xb0\n" + text,
-		"trailing spaces": strings.ReplaceAll(text, "\n", "  \n"), "no final newline": strings.TrimSpace(text),
-	} {
+	for form, saved := range rig.Forms(string(data)) {
 		got, err := manifests.Parse("m.yaml", []byte(saved))
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s: %v\n%s", form, err, diff)

@@ -1,0 +1,34 @@
+package cli_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/gapready/gapready/internal/rig"
+)
+
+func TestDemoNeedsNoProgramAndLeavesNothing(t *testing.T) {
+	temp := t.TempDir()
+	t.Setenv("PATH", "")
+	t.Setenv("TMPDIR", temp)
+	runText(t, 0, "demo").says("Repos/centos-7.8-amd64.iso, which does not exist").says("13 to install").
+		says("Bring across the gap: policycoreutils-python 2.5-34.el7")
+	if left, err := os.ReadDir(temp); len(left) > 0 || err != nil {
+		t.Errorf("left behind: %v, %v", left, err)
+	}
+}
+
+func TestDemoCommandsWorkAsPrinted(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "demo")
+	_, commands, _ := strings.Cut(runText(t, 0, "demo", "--dir", dir).Stdout, "Try:\n")
+	lines := strings.Split(strings.TrimSpace(commands), "\n")
+	for i, exit := range []int{1, 0, 0, 0, 0} {
+		runText(t, exit, strings.Fields(lines[i])[1:]...)
+	}
+	if page := rig.Tree(t, dir)["/fleet.html"]; page == "" {
+		t.Error("there is no fleet.html")
+	}
+	runText(t, 2, "demo", "--dir", dir).says("not empty")
+}
