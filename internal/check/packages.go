@@ -86,10 +86,15 @@ func (t target) sayInstallByHand(finding *report.Finding) {
 	canInstall := finding.Status == report.Pass || finding.Status == report.Warn
 	finding.Evidence = slices.Concat([]string{finding.Summary}, finding.Evidence)
 	finding.Status = report.Fail
-	finding.Summary = fmt.Sprintf("%s installs nothing on %s, and no link changes that. Install %s first: `fix --mount` serves an image and prints the command.",
+	finding.Summary = fmt.Sprintf("%s installs nothing on %s, and no link changes that. Install %s first.",
 		t.Manifest.Title, t.node.OS.Name, words.List(lacking, len(lacking)))
-	if canInstall {
-		finding.Next, finding.Partial = t.fixCommand("--mount"), true
+	switch {
+	case canInstall && t.served():
+		finding.Next = t.node.System.Manager.InstallCommand(t.enterNode(), t.installNames())
+	case canInstall:
+		finding.Summary += fmt.Sprintf(" `fix %s` serves the image and prints the command.", t.serveFlag())
+		t.offerRepair(finding, t.serveFlag())
+		finding.Partial = true
 	}
 }
 

@@ -103,7 +103,7 @@ func TestKubeKey4KylinServicePack(t *testing.T) {
 func TestKubeKey4InstallsNothingOnRocky(t *testing.T) {
 	w := rocky93World(t)
 	w.image("kubekey/kubekey/repository/rocky-9-rpms-amd64.iso", osdetect.RPM, each(kubeKeyPackages, "1-1.el9 x86_64")...)
-	w.leavesAlone(1).has(report.Packages, report.Fail, "KubeKey 4 installs nothing on Rocky").says("--mount").says("socat")
+	w.leavesAlone(1).has(report.Packages, report.Fail, "KubeKey 4 installs nothing on Rocky").says("--extract").says("socat")
 	w.node("n", rocky("9.3"), each(kubeKeyPackages, "1-1.el9 x86_64")...)
 	w.leavesAlone(0)
 	rig.Must(t, os.Remove(w.path("kubekey/kubekey/repository/rocky-9-rpms-amd64.iso")))

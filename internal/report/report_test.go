@@ -48,7 +48,7 @@ func TestRepairsFoldIntoOneCommand(t *testing.T) {
 		Finding{ID: Leftovers, Status: Fail, Summary: "A mount is left.", Next: "gapready fix /b --clean"},
 		Finding{ID: ImageName, Status: Fail, Summary: "No such image.", Evidence: []string{"7.7 fits."}, Next: "gapready fix /b"},
 		Finding{ID: Packages, Status: Pass, Summary: "2 to install"},
-		Finding{ID: Mount, Status: Skip},
+		Finding{ID: Mount, Status: Skip, Summary: "Not running."},
 	)
 	want := `n: CentOS 7.10 amd64    bundle: kubesphere-2
 
@@ -56,7 +56,7 @@ func TestRepairsFoldIntoOneCommand(t *testing.T) {
                     7.7 fits.
   ok    packages    2 to install
   FAIL  leftovers   A mount is left.
-  skip  mount
+  skip  mount       Not running.
 
 Not ready: 2 problems, which this fixes:
   gapready fix /b --clean

@@ -93,8 +93,24 @@ func (t *textWriter) single(r *Report) {
 			t.finding(finding, "", 0)
 		}
 	}
-	if len(skipped) > 0 {
-		t.line("", "  skip  "+strings.Join(slices.Compact(skipped), ", "))
+	t.skipped(r.Findings)
+}
+
+// skipped gives each reason for not looking one line, so that "Ready" is never taken to cover it.
+func (t *textWriter) skipped(findings []Finding) {
+	var reasons []string
+	ids := map[string][]string{}
+	for _, finding := range findings {
+		if finding.Status == Skip {
+			reasons, ids[finding.Summary] = appendNew(reasons, finding.Summary), appendNew(ids[finding.Summary], string(finding.ID))
+		}
+	}
+	for _, reason := range reasons {
+		first, also := ids[reason][0], ids[reason][1:]
+		if len(also) > 0 {
+			reason = "Also " + words.List(also, len(also)) + ". " + reason
+		}
+		t.finding(Finding{ID: ID(first), Status: Skip, Summary: reason}, "", 0)
 	}
 }
 
@@ -109,13 +125,11 @@ func (t *textWriter) fleet(r *Report) {
 		}
 		t.line("  "+t.paint(group.Verdict.status(), fmt.Sprintf("%-9s", group.Verdict))+"  ", text)
 	}
-	problems := r.problems()
-	if len(problems) > 0 {
-		t.line("", "")
-	}
-	for _, problem := range problems {
+	t.line("", "")
+	for _, problem := range r.problems() {
 		t.finding(problem.Finding, hostList(problem.Names), mostFleetEvidence)
 	}
+	t.skipped(r.findingsByNode()[""])
 }
 
 func (v Verdict) status() Status {
