@@ -62,7 +62,7 @@ func (k kubeKey) files(dir string) (map[string][]byte, error) {
 		return nil, errors.New("it lists no hosts")
 	}
 	for _, name := range slices.Concat(k.rpms, k.debs) {
-		if find(`^\w[\w.+:()/~=-]*$`, name) == "" {
+		if !matches(`^\w[\w.+:()/~=-]*$`, name) {
 			return nil, fmt.Errorf("%q under spec.system is not one package name", name)
 		}
 	}

@@ -102,7 +102,7 @@ type source struct {
 func readSource(path string) (source, error) {
 	data, err := textfile.ReadRaw(rootfs.Live, path, textfile.MaxConfigSize)
 	if info, _ := os.Stat(path); info != nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 &&
-		(errors.Is(err, textfile.ErrTooLarge) || find(`^(#!|\x7fELF)`, string(data[:min(4, len(data))])) != "") {
+		(errors.Is(err, textfile.ErrTooLarge) || matches(`^(#!|\x7fELF)`, string(data[:min(4, len(data))]))) {
 		return source{path: path}, nil // a program that prints the inventory
 	}
 	if err != nil {

@@ -49,7 +49,7 @@ type group struct {
 }
 
 func isKubeKey(text string) bool {
-	return find(`(?m)^(apiVersion: *["']?kubekey\.kubesphere\.io/|kind: *["']?(Cluster|Inventory)\b)`, text) != ""
+	return matches(`(?m)^(apiVersion: *["']?kubekey\.kubesphere\.io/|kind: *["']?(Cluster|Inventory)\b)`, text)
 }
 
 // parseKubeKey reads the first document that lists hosts. A sample config has KubeSphere's settings after it.

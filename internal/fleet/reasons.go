@@ -16,13 +16,15 @@ import (
 // maxReason bounds what a node can put into the report.
 const maxReason = 400
 
-// find returns the first match of a pattern, or its last group. Patterns are compiled here to keep start-up free.
+// matches compiles its pattern on the spot, to keep start-up free.
+func matches(pattern, text string) bool { return regexp.MustCompile(pattern).MatchString(text) }
+
+// find returns what the one group of a pattern matches.
 func find(pattern, text string) string {
-	match := regexp.MustCompile(pattern).FindStringSubmatch(text)
-	if match == nil {
-		return ""
+	if match := regexp.MustCompile(pattern).FindStringSubmatch(text); match != nil {
+		return match[1]
 	}
-	return match[len(match)-1]
+	return ""
 }
 
 // redact hides the rest of a line from where it sets a password, as when a variable has strayed into a host name.
@@ -55,13 +57,16 @@ func reason(problem string) string {
 
 // taskFailure explains a host for which Ansible failed before it could start our action.
 func taskFailure(message string) string {
-	if find(`(?i)templat|undefined|jinja|\{[{%#]`, message) != "" {
+	if matches(`(?i)templat|undefined|jinja|\{[{%#]`, message) {
 		return "Ansible cannot evaluate this host's connection variables: one is undefined, or has {{, {% or {# and is not marked !unsafe"
 	}
-	if find(`(?i)invalid (value|type)|converted|processing keyword`, message) != "" {
+	if matches(`(?i)invalid (value|type)|converted|processing keyword`, message) {
 		return "one of this host's connection variables, such as its port, has a value of the wrong kind"
 	}
 	first, _, _ := strings.Cut(message, "\n")
+	if !matches(`(?i)plugin.* not found|invalid become method`, first) {
+		first = regexp.MustCompile(`['"(].*`).ReplaceAllString(first, "...") // where a value would be quoted
+	}
 	return reason(first)
 }
 
@@ -81,14 +86,14 @@ func (r Request) explain(remarks string, started bool) error {
 	flat := strings.Join(strings.Fields(remarks), " ")
 	see := "\nTo see Ansible's own message, which may show passwords:\n  " + words.Command("ansible", "all", "--list-hosts", "-i", r.Inventory)
 	switch {
-	case started || find(`does not match any hosts|no hosts to target`, flat) != "":
+	case started || matches(`does not match any hosts|no hosts to target`, flat):
 		if r.Limit != "" {
 			return fmt.Errorf("no host in %s matches --limit %s", r.Inventory, words.Quote(r.Limit))
 		}
 		return fmt.Errorf("the inventory %s has no hosts", r.Inventory)
-	case find(`(?i)vault secret|decrypt`, flat) != "":
+	case matches(`(?i)vault secret|decrypt`, flat):
 		return errors.New("cannot decrypt the inventory's variables: set ANSIBLE_VAULT_PASSWORD_FILE to the file with the vault password")
-	case find(`(?i)(failed|unable) to parse|yaml|json`, flat) != "":
+	case matches(`(?i)(failed|unable) to parse|yaml|json`, flat):
 		return fmt.Errorf("cannot use the inventory: Ansible cannot parse %s%s", r.place(flat), see)
 	}
 	if line := find(`(?m)^\[?ERROR[]!:]+ *(.+)$`, remarks); line != "" {
@@ -96,7 +101,7 @@ func (r Request) explain(remarks string, started bool) error {
 	}
 	// A Python that cannot start Ansible ends with its exception.
 	lines := strings.Split(strings.TrimSpace(remarks), "\n")
-	if last := lines[len(lines)-1]; find(`^\w+Error\b|error:|not found`, last) != "" {
+	if last := lines[len(lines)-1]; matches(`^\w+Error\b|error:|not found`, last) {
 		return fmt.Errorf("ansible-playbook failed: %s", reason(last))
 	}
 	return fmt.Errorf("ansible-playbook ended before it listed the hosts%s", see)

@@ -24,6 +24,9 @@ exec 3>&-;
 [ "$(wc -c <&4)" -eq "$size" ] || fail "gapready arrived incomplete";
 echo;
 echo gapready-facts-begin;
-complaint=$(/proc/self/fd/4 facts 2>&1 >&5) || fail "gapready facts ended with status $?: $complaint";
+complaint=$(/proc/self/fd/4 facts 2>&1 >&5);
+status=$?;
+# 3 comes with facts that say what could not be read.
+[ $status -eq 0 ] || [ $status -eq 3 ] || fail "gapready facts ended with status $status: $complaint";
 echo;
 echo gapready-facts-end
