@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/gapready/gapready/internal/rootfs"
 	"github.com/gapready/gapready/internal/words"
 	"github.com/gapready/gapready/iso"
 )
@@ -69,13 +70,14 @@ type readable interface {
 	io.Closer
 }
 
-type folderTree struct{ fs.ReadLinkFS }
+// folderTree takes names that are not UTF-8, which os.DirFS refuses.
+type folderTree struct{ rootfs.Root }
 
 func (folderTree) Close() error { return nil }
 
 func openTree(name string) (readable, error) {
 	if info, err := os.Stat(name); err == nil && info.IsDir() {
-		return folderTree{os.DirFS(name).(fs.ReadLinkFS)}, nil
+		return folderTree{rootfs.Root(name)}, nil
 	}
 	return iso.Open(name)
 }

@@ -58,6 +58,16 @@ type openAnything struct{ renamed }
 
 func (o openAnything) Open(string) (fs.File, error) { return o.MapFS.Open("outside") }
 
+func TestAFolderIsCopiedLikeAnImage(t *testing.T) {
+	files := with(imageFiles(), "", map[string]string{gbk + "/" + gbk: "x"})
+	source := with(nil, "source/", files)
+	s := newSite(t, source)
+	s.mustApply(t, Extract(s.at("copy"), s.at("source")))
+	s.wantFiles(t, with(source, "copy/", files))
+	s.mustUndo(t)
+	s.wantFiles(t, source)
+}
+
 func TestExtractedFilesAreReadableAndPlain(t *testing.T) {
 	s := newSite(t, nil)
 	_, err := copyTree(t.Context(), fstest.MapFS{

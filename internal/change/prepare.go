@@ -146,6 +146,9 @@ func (p *preparation) addMove(c Change) (err error) {
 		if c.After.Target, err = p.asideName(filepath.Join(asideDir, filepath.Base(c.Path))); err != nil {
 			return err
 		}
+		if err := c.checkShape(); err != nil {
+			return err
+		}
 	}
 	to := c.After.Target
 	found, err := p.stat(to)

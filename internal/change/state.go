@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"syscall"
 
@@ -101,7 +102,7 @@ func difference(path string, expected, found State) (first *Conflict, differs bo
 	slices.Sort(names)
 	for _, name := range names {
 		if a, b := expected.inside(name), found.inside(name); !same(a, b) {
-			return &Conflict{path, a.describe() + " at " + name, b.describe()}, true
+			return &Conflict{path, a.describe() + " at " + filepath.Join(path, name), b.describe()}, true
 		}
 	}
 	return nil, false

@@ -97,7 +97,7 @@ func TestUndoRemovesBytecodeAndNothingElse(t *testing.T) {
 	for _, own := range []string{"own.pyc", "__pycache__/own.cpython-311.pyc", "ip/__pycache__/sets.txt"} {
 		rig.Write(t, s.at("site/netaddr"), map[string]string{own: "mine"})
 		_, err := s.undo(t.Context())
-		wantError(t, err, "expected nothing at "+strings.TrimPrefix(own, "ip/"))
+		wantError(t, err, "expected nothing at "+s.at("site/netaddr/"+own))
 		rig.Must(t, os.Remove(s.at("site/netaddr/"+own)))
 	}
 	s.mustUndo(t)
@@ -146,7 +146,7 @@ func TestRandomRunsComeUndone(t *testing.T) {
 				path, old, text := name.Draw(rt, "path"), fmt.Sprint(rapid.IntRange(0, 1).Draw(rt, "old")), fmt.Sprint(len(plan)%2)
 				c := rapid.SampledFrom([]Change{
 					NewLink(path, text), Retarget(path, old, text), NewFile(path, []byte(text), 0o600), EditFile(path, []byte(old), []byte(text)),
-					SetAside(path), Move(path, name.Draw(rt, "to")), Extract(path, s.image("a.iso")),
+					SetAside(path), SetAsideIn(path, name.Draw(rt, "in")), Move(path, name.Draw(rt, "to")), Extract(path, s.image("a.iso")),
 				}).Draw(rt, "change")
 				if _, err := Prepare(append(plan, c)); err == nil {
 					plan = append(plan, c)

@@ -83,9 +83,13 @@ func (v *view) list(ctx context.Context, dir string, hashUpTo int64) (map[string
 			names = append(names, entry.Name())
 		}
 	}
-	for _, e := range v.edits {
-		// Whichever folder an edit was made in, that folder may since have been moved here.
-		names = append(names, filepath.Base(e.path))
+	then := dir // the folder's path at the time of each edit
+	for _, e := range slices.Backward(v.edits) {
+		if filepath.Dir(e.path) == then {
+			names = append(names, filepath.Base(e.path))
+		} else if rest, affected := within(then, e.path); affected && e.from != "" {
+			then = e.from + rest
+		}
 	}
 	slices.Sort(names)
 	held := map[string]State{}

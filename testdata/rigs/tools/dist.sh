@@ -1,0 +1,1 @@
+debian git make qemu-user-static man-db groff-base zsh bash-completion bsdutils

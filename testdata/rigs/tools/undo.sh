@@ -1,0 +1,1 @@
+debian strace util-linux mount
