@@ -70,11 +70,15 @@ func newFormula(p *pool, jobs []job) *formula {
 func (p *pool) successors(old *Package) []*Package {
 	found := []*Package{old}
 	for _, q := range p.usable(p.named(old.Name)) {
-		if !p.onNode[q] && p.sameSlot(q, old) && !p.coexist(q, old) {
+		if !p.onNode[q] && p.supersedes(q, old) {
 			found = append(found, q)
 		}
 	}
-	return append(found, filter(p.replacers(&p.index.catalog, old), func(q *Package) bool {
+	replacers := p.replacers(&p.index.catalog, old)
+	if p.Family == RPM {
+		replacers = append(replacers, p.replacers(&p.installed.catalog, old)...)
+	}
+	return append(found, filter(replacers, func(q *Package) bool {
 		return !p.isReinstall(q) && (p.archOf(q) == p.archOf(old) || q.anyArch() || old.anyArch())
 	})...)
 }

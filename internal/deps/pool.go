@@ -59,6 +59,9 @@ func (p *pool) sameSlot(a, b *Package) bool {
 	return a.Name == b.Name && (p.archOf(a) == p.archOf(b) || p.Family == RPM && (a.anyArch() || b.anyArch()))
 }
 
+// supersedes says that installing a package takes out another version of it.
+func (p *pool) supersedes(q, old *Package) bool { return p.sameSlot(q, old) && !p.installOnly(q) }
+
 // current returns the newest installed version of a package, or nil.
 func (p *pool) current(q *Package) *Package {
 	var newest *Package
@@ -72,7 +75,7 @@ func (p *pool) current(q *Package) *Package {
 
 func (p *pool) isDowngrade(q *Package) bool {
 	old := p.current(q)
-	return old != nil && !p.onNode[q] && p.Compare(q.Version, old.Version) < 0 && !(p.installOnly(q) && p.installOnly(old))
+	return old != nil && !p.onNode[q] && p.Compare(q.Version, old.Version) < 0 && !p.installOnly(q)
 }
 
 // isReinstall says that a package of the image is the very build that the node has.

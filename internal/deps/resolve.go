@@ -117,7 +117,7 @@ func (p *pool) plan(outcome []*Package, result *Result) {
 	for _, q := range added {
 		result.Files = append(result.Files, q.Path)
 		switch old := p.current(q); {
-		case old == nil || stays[old]:
+		case old == nil || !p.supersedes(q, old):
 			result.Install = append(result.Install, stepOf(q, ""))
 		case p.Compare(q.Version, old.Version) < 0:
 			result.Downgrade = append(result.Downgrade, stepOf(q, old.Version))
@@ -126,11 +126,11 @@ func (p *pool) plan(outcome []*Package, result *Result) {
 		}
 	}
 	for _, old := range gone {
-		if slices.ContainsFunc(added, func(q *Package) bool { return p.sameSlot(q, old) }) {
+		if slices.ContainsFunc(added, func(q *Package) bool { return p.supersedes(q, old) }) {
 			continue
 		}
-		if i := slices.IndexFunc(added, func(q *Package) bool { return p.replaces(q, old) }); i >= 0 {
-			result.Replace = append(result.Replace, stepOf(added[i], old.Name))
+		if i := slices.IndexFunc(outcome, func(q *Package) bool { return p.replaces(q, old) }); i >= 0 {
+			result.Replace = append(result.Replace, stepOf(outcome[i], old.Name))
 		} else {
 			result.Remove = append(result.Remove, stepOf(old, ""))
 		}
