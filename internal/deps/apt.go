@@ -26,7 +26,7 @@ type dependency struct {
 	text         string
 	alternatives []alternative
 	// negative marks Conflicts and Breaks, which have one alternative.
-	negative bool
+	negative, breaks bool
 }
 
 type alternative struct {
@@ -103,13 +103,13 @@ func (a *aptState) dependencies(q *Package) []dependency {
 		}
 		list = append(list, d)
 	}
-	for _, entry := range a.split(q.Conflicts + "," + q.Breaks) {
+	for offset, entry := range a.split(q.Conflicts + "," + q.Breaks) {
 		r := a.parse(entry)
-		list = append(list, dependency{entry, []alternative{{r.name, a.victims(q, r)}}, true})
+		list = append(list, dependency{entry, []alternative{{r.name, a.victims(q, r)}}, true, offset > len(q.Conflicts)})
 	}
 	twins := filter(a.named(q.Name), func(other *Package) bool { return !a.sameSlot(q, other) && !a.coexist(q, other) })
 	if len(twins) > 0 {
-		list = append(list, dependency{q.Name + " of another architecture", []alternative{{q.Name, twins}}, true})
+		list = append(list, dependency{q.Name + " of another architecture", []alternative{{q.Name, twins}}, true, true})
 	}
 	a.parsed[q] = list
 	return list
@@ -202,5 +202,5 @@ func (a *aptState) run(jobs []job) {
 	for _, q := range wanted {
 		a.mark(a.slot(q))
 	}
-	a.repair()
+	a.repair(wanted)
 }

@@ -19,6 +19,8 @@ const (
 	ruleKeep
 	ruleHold
 	ruleNoDowngrade
+	// rulePreference is dropped when it cannot hold.
+	rulePreference
 )
 
 // rule is the meaning of a clause.
@@ -53,7 +55,11 @@ func newFormula(p *pool, jobs []job) *formula {
 		f.general = append(f.general, f.add(rule{kind: ruleWanted, text: j.name}, oneOf(j.best)[0]))
 	}
 	for _, old := range p.installed.packages {
-		f.goals = append(f.goals, f.add(rule{kind: ruleKeep, owner: old}, oneOf(p.successors(old))[0]))
+		successors := p.successors(old)
+		f.goals = append(f.goals, f.add(rule{kind: ruleKeep, owner: old}, oneOf(successors)[0]))
+		if p.Family == RPM && len(successors) > 2 {
+			f.addSplits(old, successors)
+		}
 		if old.Held {
 			f.add(rule{kind: ruleHold, owner: old}, []term{{pkg: old}})
 		}
@@ -64,36 +70,6 @@ func newFormula(p *pool, jobs []job) *formula {
 	}
 	f.allowReinstalls(f.goals[len(jobs):])
 	return f
-}
-
-// successors returns an installed package and those that may take its place.
-func (p *pool) successors(old *Package) []*Package {
-	found := []*Package{old}
-	for _, q := range p.usable(p.named(old.Name)) {
-		if !p.onNode[q] && p.supersedes(q, old) {
-			found = append(found, q)
-		}
-	}
-	replacers := p.replacers(&p.index.catalog, old)
-	if p.Family == RPM {
-		replacers = append(replacers, p.replacers(&p.installed.catalog, old)...)
-	}
-	return append(found, filter(replacers, func(q *Package) bool {
-		return !p.isReinstall(q) && (p.archOf(q) == p.archOf(old) || q.anyArch() || old.anyArch())
-	})...)
-}
-
-// usable leaves out what yum would not come back to: it tries only the newest match of a name.
-func (p *pool) usable(packages []*Package) []*Package {
-	if p.manager != Yum {
-		return packages
-	}
-	p.effort.spend(len(packages) * len(packages))
-	return filter(packages, func(q *Package) bool {
-		return p.onNode[q] || p.isDowngrade(q) || !slices.ContainsFunc(packages, func(other *Package) bool {
-			return p.sameSlot(other, q) && p.Compare(other.Version, q.Version) > 0
-		})
-	})
 }
 
 func (f *formula) allowReinstalls(keeps []*clause) {
@@ -140,12 +116,17 @@ func (f *formula) impose(r rule, c condition) {
 			continue
 		}
 		added := f.add(r, append([]term{{r.owner, true}}, terms...))
-		if len(added.literals) > 2 && slices.ContainsFunc(added.literals, literal.isPositive) {
-			for _, l := range added.literals {
-				if !l.isPositive() {
-					f.choices[l.variable()] = append(f.choices[l.variable()], added)
-				}
-			}
+		if f.offerChoice(added); f.manager == Dnf && len(added.literals) > 2 {
+			f.addPreference(added)
+		}
+	}
+}
+
+// offerChoice registers a clause that propagation alone may not settle.
+func (f *formula) offerChoice(c *clause) {
+	for _, l := range c.literals {
+		if !l.isPositive() && len(c.literals) > 2 {
+			f.choices[l.variable()] = append(f.choices[l.variable()], c)
 		}
 	}
 }
@@ -198,6 +179,9 @@ func (f *formula) addExclusions(q *Package) {
 	f.impose(rule{kind: ruleOneVersion, owner: q}, noneOf(filter(f.named(q.Name), func(other *Package) bool {
 		return other != q && !f.coexist(q, other)
 	})))
+	if f.manager == Dnf && f.archOf(q) != f.arch {
+		f.addNativeTwin(q)
+	}
 	if f.isDowngrade(q) {
 		f.add(rule{kind: ruleNoDowngrade, owner: q}, []term{{q, true}})
 	}

@@ -158,7 +158,7 @@ func (w world) harmless(plan string) bool {
 	var replaced []string
 	for _, p := range w.image {
 		installs := regexp.MustCompile(`(?m)^Inst ` + p.Name + ` (\[\S+\] )?\(` + p.Version + ` `)
-		if p.Replaces != "" && firstWord(p.Replaces) == firstWord(p.Conflicts) && installs.MatchString(plan) {
+		if p.Replaces != "" && strings.Contains(p.Conflicts, firstWord(p.Replaces)) && installs.MatchString(plan) {
 			replaced = append(replaced, firstWord(p.Replaces))
 		}
 	}
@@ -180,4 +180,16 @@ func TestRealAptAgreesOnGeneratedRepositories(t *testing.T) {
 	apt := startApt(t)
 	checkSeeded(t, 200, func(r *rapid.T) { agreement.compare(t, r, apt, worlds(deps.Deb).Draw(r, "world")) })
 	agreement.require(t, 99)
+}
+
+func TestRealManagersAgreeOnTheScenes(t *testing.T) {
+	for family, scenes := range map[deps.Family][]scene{deps.RPM: dnfScenes, deps.Deb: aptScenes} {
+		ask := map[deps.Family]func(*testing.T) manager{deps.RPM: startDnf, deps.Deb: startApt}[family](t)
+		for _, s := range scenes {
+			var agreement tally
+			if agreement.compare(t, t, ask, s.world(family)); agreement.differ > 0 {
+				t.Errorf("%s, %s: the real manager says %v", family, s.name, agreement.verdicts)
+			}
+		}
+	}
 }

@@ -36,6 +36,7 @@ func newPool(installed *Installed, index *Index, request Request, owners map[str
 	if p.arch == "" {
 		p.arch = index.Arch()
 	}
+	p.arches["386"] = p.Family == RPM && p.arch == "amd64"
 	p.arches[p.arch] = true
 	for _, q := range installed.packages {
 		p.onNode[q], p.arches[p.archOf(q)] = true, true
@@ -113,14 +114,7 @@ func (p *pool) whyHidden(q *Package) string {
 }
 
 func (p *pool) hiddenByArch(q *Package) string {
-	arch := p.archOf(q)
-	if p.arches[arch] {
-		return ""
-	}
-	// A node with no 32-bit package gets one only where there is no other of that name.
-	native := func(twin *Package) bool { return !twin.anyArch() && GoArch(twin.Arch) == p.arch }
-	if p.Family == RPM && p.arch == "amd64" && arch == "386" &&
-		!slices.ContainsFunc(p.index.Named(q.Name), native) && !slices.ContainsFunc(p.installed.Named(q.Name), native) {
+	if p.arches[p.archOf(q)] {
 		return ""
 	}
 	return "is for " + q.Arch
@@ -276,32 +270,6 @@ func (p *pool) replacers(in *catalog, old *Package) []*Package {
 		}
 	}
 	return found
-}
-
-// best keeps the packages that dnf likes most, in its order: the native architecture, the newest of each name,
-// and none that another of them obsoletes. Names that the node has come first.
-func (p *pool) best(packages []*Package) []*Package {
-	if len(packages) < 2 {
-		return packages
-	}
-	if slices.ContainsFunc(packages, func(q *Package) bool { return !q.anyArch() && p.archOf(q) == p.arch }) {
-		packages = filter(packages, func(q *Package) bool { return p.archOf(q) == p.arch })
-	}
-	packages = slices.SortedStableFunc(slices.Values(packages), func(a, b *Package) int {
-		if a.Name != b.Name {
-			return cmp.Or(trueFirst(p.installed.Has(a.Name), p.installed.Has(b.Name)), strings.Compare(a.Name, b.Name))
-		}
-		return cmp.Or(p.Compare(b.Version, a.Version), trueFirst(p.onNode[a], p.onNode[b]))
-	})
-	packages = slices.CompactFunc(packages, func(a, b *Package) bool { return a.Name == b.Name })
-	p.effort.spend(len(packages) * len(packages))
-	current := filter(packages, func(old *Package) bool {
-		return !slices.ContainsFunc(packages, func(q *Package) bool { return p.replaces(q, old) && !p.replaces(old, q) })
-	})
-	if len(current) == 0 { // they obsolete each other in a ring
-		return packages
-	}
-	return current
 }
 
 func trueFirst(a, b bool) int {

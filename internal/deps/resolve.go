@@ -60,15 +60,11 @@ func (p *pool) resolve(request Request) (Result, error) {
 
 func (p *pool) predictRPM(jobs []job, result *Result) error {
 	f := newFormula(p, jobs)
-	allowed := harmless
-	if p.manager == Dnf {
-		allowed = mayDowngrade
-	}
-	outcome, core, err := f.solve(allowed, nil)
+	outcome, err := f.predict()
 	if err != nil {
 		return err
 	}
-	if core != nil {
+	if outcome == nil {
 		return f.judgeFailure(result, "")
 	}
 	p.plan(outcome, result)

@@ -8,17 +8,20 @@ type leeway int
 const (
 	harmless leeway = iota
 	mayDowngrade
+	// asDnf may downgrade too, and heeds dnf's preferences.
+	asDnf
 	mayRemove
 )
 
 // solve returns the packages that the node ends up with, or else clauses that contradict each other.
 // It guesses in dnf's order, so that of several solutions it finds the one that dnf does.
 func (f *formula) solve(allowed leeway, waived map[*clause]bool) (outcome []*Package, core []*clause, err error) {
+	preferences := allowed == asDnf
 	clauses := filter(f.clauses, func(c *clause) bool {
 		lifted := c.kind == ruleNoDowngrade && allowed >= mayDowngrade || c.kind == ruleKeep && allowed == mayRemove && !c.owner.Essential
-		return !lifted && !waived[c]
+		return !lifted && !waived[c] && (c.kind != rulePreference || preferences)
 	})
-	g := guesser{formula: f, search: newSearch(len(f.packages), &f.effort), waived: waived}
+	g := guesser{formula: f, search: newSearch(len(f.packages), &f.effort), waived: waived, preferences: preferences}
 	if core, err = g.search.run(clauses, g.next); core != nil || err != nil {
 		return nil, core, err
 	}
@@ -30,11 +33,28 @@ func (f *formula) solve(allowed leeway, waived map[*clause]bool) (outcome []*Pac
 	return outcome, nil, nil
 }
 
+// predict returns what yum or dnf ends up with, or nil if it gives up.
+func (f *formula) predict() ([]*Package, error) {
+	allowed := harmless
+	if f.manager == Dnf {
+		allowed = asDnf
+	}
+	for dropped := map[*clause]bool{}; ; {
+		outcome, core, err := f.solve(allowed, dropped)
+		preferences := filter(core, func(c *clause) bool { return c.kind == rulePreference })
+		if len(preferences) == 0 {
+			return outcome, err
+		}
+		dropped[preferences[0]] = true
+	}
+}
+
 // guesser settles the goals in order, and then the dependencies of whatever has come in.
 type guesser struct {
 	*formula
-	search *search
-	waived map[*clause]bool
+	search      *search
+	waived      map[*clause]bool
+	preferences bool
 	// goal and step are how far the goals and the search's trail are known to be settled.
 	goal, step int
 }
@@ -85,7 +105,8 @@ func (g *guesser) guessAny(clauses []*clause) (literal, bool) {
 // options returns the packages that could settle a clause, or none if it holds without any more.
 func (g *guesser) options(c *clause) []*Package {
 	g.effort.spend(len(c.literals))
-	if slices.ContainsFunc(c.literals, func(l literal) bool { return g.search.holds[l] || !l.isPositive() && g.search.open(l) }) || g.waived[c] {
+	if slices.ContainsFunc(c.literals, func(l literal) bool { return g.search.holds[l] || !l.isPositive() && g.search.open(l) }) ||
+		g.waived[c] || c.kind == rulePreference && !g.preferences {
 		return nil
 	}
 	var options []*Package
