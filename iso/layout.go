@@ -105,20 +105,20 @@ func cannotStore(entry Entry, why string) error {
 func emptyImage(entries []Entry, label string) ([]byte, error) {
 	workspace, err := os.MkdirTemp("", "gapready-iso-")
 	if err != nil {
-		return nil, err
+		return nil, cannotUseTemp(err)
 	}
 	defer os.RemoveAll(workspace)
 	// The top folder must be readable by all, so it lies inside the private one.
 	top := filepath.Join(workspace, "top")
 	made := standIns{top: top, folders: map[string]bool{}}
 	if err := made.folder("."); err != nil {
-		return nil, err
+		return nil, cannotUseTemp(err)
 	}
 	for _, entry := range entries {
 		if err := made.add(entry); errors.Is(err, fs.ErrExist) {
 			return nil, cannotStore(entry, "its name, or that of a folder above it, is taken")
 		} else if err != nil {
-			return nil, fmt.Errorf("cannot use the temporary folder %s: %w", os.TempDir(), words.Cause(err))
+			return nil, cannotUseTemp(err)
 		}
 	}
 	var out memory
@@ -131,6 +131,10 @@ func emptyImage(entries []Entry, label string) ([]byte, error) {
 	}
 	size := int64(len(out.data))
 	return append(out.data, make([]byte, sectors(size)*sectorSize-size)...), err
+}
+
+func cannotUseTemp(err error) error {
+	return fmt.Errorf("cannot use the temporary folder %s (TMPDIR names another): %w", os.TempDir(), words.Cause(err))
 }
 
 // standIns makes empty files under top. It never goes through a link, since every folder on the way is one that it made.

@@ -12,8 +12,8 @@ import (
 	"github.com/gapready/gapready/internal/rig"
 )
 
-// BenchmarkRealPack packs 1,000 RPMs of 1 MB and 50 files each. The peer only indexes and copies them: it does not
-// check them, read the image back, hash it or wait for the disk.
+// BenchmarkRealPack packs 1,000 RPMs of 1 MB and 50 files each. The peer only indexes and copies them. The thorough
+// peer also does the rest of our work but for reading back: it checks the packages, hashes the image and waits for the disk.
 func BenchmarkRealPack(b *testing.B) {
 	const packages = 1000
 	spec := "Name: all\nVersion: 1\nRelease: 1\nLicense: MIT\nSummary: x\nBuildArch: noarch\nAutoReqProv: no\n%description\n"
@@ -24,7 +24,7 @@ func BenchmarkRealPack(b *testing.B) {
 	dir, out := b.TempDir(), b.TempDir()
 	rpmbuild(b, dir, spec, "_binary_payload w1.zstdio", "_build_id_links none", "__check_files %{nil}")
 
-	var ours, peer rig.Cost
+	var ours, peer, thorough rig.Cost
 	measure := func(cost *rig.Cost, cmd *exec.Cmd) {
 		if result := cost.Measure(b, cmd); result.Exit != 0 {
 			b.Fatalf("%s: %+v", cmd, result)
@@ -35,9 +35,12 @@ func BenchmarkRealPack(b *testing.B) {
 	}
 	binary, image := rig.Binary(b), filepath.Join(out, "new.iso")
 	rig.Run(b, "sync", "-f", dir)
+	const build = `createrepo_c -q "$1" && genisoimage -quiet -r -o "$2" "$1"`
 	for b.Loop() {
 		measure(&ours, exec.Command(binary, "pack", "-o", image, dir))
-		measure(&peer, exec.Command("sh", "-c", `createrepo_c -q --no-database "$1" && genisoimage -quiet -r -o "$2" "$1"`, "sh", dir, image))
+		measure(&peer, exec.Command("sh", "-c", build, "sh", dir, image))
+		measure(&thorough, exec.Command("sh", "-c", `rpm --dbpath "$3" -K --quiet --nosignature "$1"/*.noarch.rpm && `+build+` && sha256sum "$2" && sync "$2"`, "sh", dir, image, b.TempDir()))
 	}
 	rig.Compare(b, &ours, &peer)
+	b.ReportMetric(thorough.Seconds(), "thorough-peer-s")
 }

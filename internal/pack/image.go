@@ -42,8 +42,20 @@ func (c *contents) add(entry iso.Entry, crc uint32) {
 	c.entries, c.crcs, c.size = append(c.entries, entry), append(c.crcs, crc), c.size+entry.Size
 }
 
-// room is a little more than the image will take: each file may waste a sector, and has a record.
-func (c *contents) room() int64 { return c.size + int64(len(c.entries))*(2048+256) + 512<<10 }
+// room is a little more than the image will take.
+func (c *contents) room() int64 {
+	room := c.headRoom()
+	for _, entry := range c.entries {
+		room += roomFor(entry)
+	}
+	return room
+}
+
+// headRoom is more than all but the files will take. A file's record has at most 255 bytes, and never spans two sectors.
+func (c *contents) headRoom() int64 { return 512<<10 + 300*int64(len(c.entries)) }
+
+// roomFor is a file's size in whole sectors.
+func roomFor(entry iso.Entry) int64 { return (entry.Size + 2047) &^ 2047 }
 
 func openBytes(data []byte) func() (io.ReadCloser, error) {
 	return func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }

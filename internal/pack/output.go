@@ -60,7 +60,11 @@ func (o output) write(ctx context.Context, c *contents, progress func(string, in
 	if err != nil {
 		os.Remove(temp.Name())
 	}
-	return size, sum, cannotWrite(o.image, words.Cause(err))
+	// The path in an error is kept when it is a source's.
+	if pathErr, ok := errors.AsType[*fs.PathError](err); !ok || pathErr.Path == temp.Name() {
+		err = words.Cause(err)
+	}
+	return size, sum, cannotWrite(o.image, err)
 }
 
 func (o output) publish(temp, sum string) error {

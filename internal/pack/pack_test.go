@@ -241,8 +241,8 @@ func TestPackOverwritesNothing(t *testing.T) {
 }
 
 // packWith runs act once, when a stage first reports.
-func packWith(ctx context.Context, stage string, act func()) error {
-	_, err := Pack(ctx, Options{Output: "new.iso", Sources: []string{"a.rpm"}, Progress: func(now string, _, _ int64) {
+func packWith(ctx context.Context, source, stage string, act func()) error {
+	_, err := Pack(ctx, Options{Output: "new.iso", Sources: []string{source}, Progress: func(now string, _, _ int64) {
 		if now == stage {
 			stage = ""
 			act()
@@ -259,7 +259,7 @@ func TestInterruptLeavesNothing(t *testing.T) {
 	defer unchanged(t)()
 	for _, stage := range []string{"reading", "writing"} {
 		ctx, cancel := context.WithCancel(t.Context())
-		if err := packWith(ctx, stage, cancel); !errors.Is(err, context.Canceled) {
+		if err := packWith(ctx, "a.rpm", stage, cancel); !errors.Is(err, context.Canceled) {
 			t.Errorf("%s: got %v", stage, err)
 		}
 	}
@@ -273,7 +273,7 @@ func TestWhatHappensMeanwhileIsNoticed(t *testing.T) {
 		"file exists":                             {"new.iso": "someone else's"},
 	} {
 		workIn(t, map[string]string{"a.rpm": rpm})
-		err := packWith(t.Context(), "writing", func() { rig.Write(t, ".", files) })
+		err := packWith(t.Context(), "a.rpm", "writing", func() { rig.Write(t, ".", files) })
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q, got %v", want, err)
 		}
@@ -285,10 +285,48 @@ func TestWhatHappensMeanwhileIsNoticed(t *testing.T) {
 	}
 }
 
+// bigSource is a folder of many strides, with one package that is larger than several.
+func bigSource(t *testing.T) map[string]string {
+	files := map[string]string{"in/big": sampleOf(t, "big", "1-1", "noarch", "rpmlib("+strings.Repeat("x", 3*stride))}
+	for i := range 60 {
+		files[fmt.Sprint("in/", i)] = sampleOf(t, fmt.Sprint("p", i), "1-1", "noarch", "rpmlib("+strings.Repeat("x", i*15_000))
+	}
+	return files
+}
+
+func TestLargeImageIsHashedAndCheckedWhileItIsWritten(t *testing.T) {
+	files := bigSource(t)
+	workIn(t, files)
+	result, _ := mustPack(t, "whole.iso", "in")
+	same(t, fmt.Sprintf("%x", sha256.Sum256([]byte(readFile(t, os.DirFS("."), "whole.iso")))), result.SHA256)
+
+	for _, name := range []string{"in/big", "in/9"} { // the first and the last
+		err := packWith(t.Context(), "in", "writing", func() { rig.Write(t, ".", map[string]string{name: flip(files[name], 5000)}) })
+		if err == nil || !strings.Contains(err.Error(), "does not read back as it was first read") {
+			t.Errorf("%s changed: got %v", name, err)
+		}
+		rig.Write(t, ".", map[string]string{name: files[name]})
+	}
+}
+
+func TestWriteThatFailsHalfWayLeavesNothing(t *testing.T) {
+	workIn(t, bigSource(t))
+	defer unchanged(t)()
+	var limit syscall.Rlimit
+	rig.Must(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit))
+	err := packWith(t.Context(), "in", "writing", func() {
+		rig.Must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 5 * stride, Max: limit.Max}))
+	})
+	rig.Must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit))
+	if !errors.Is(err, syscall.EFBIG) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestSecondRunIsRefusedButAKilledOneIsClearedUp(t *testing.T) {
 	workIn(t, map[string]string{"a.rpm": sampleOf(t, "a", "1-1", "noarch"), rootfs.TempName("new.iso"): "half an image"})
 	var second error
-	rig.Must(t, packWith(t.Context(), "writing", func() { second = packWith(t.Context(), "", nil) }))
+	rig.Must(t, packWith(t.Context(), "a.rpm", "writing", func() { second = packWith(t.Context(), "a.rpm", "", nil) }))
 	if second == nil || !strings.Contains(second.Error(), "another gapready is writing it") {
 		t.Errorf("the second run: %v", second)
 	}

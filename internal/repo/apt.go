@@ -186,6 +186,10 @@ func (r *reader) readAptIndex(ctx context.Context, source Source, release deb.Re
 	if forms := indexesIn(r.fsys, dir, aptOrder); len(release) == 0 && len(forms) > 0 {
 		return r.parse(ctx, forms[0], "", parser)
 	}
+	// apt looks for the uncompressed name in Release, whichever form it then fetches.
+	if plain := path.Join(dir, "Packages"); len(release) > 0 && release[strings.TrimPrefix(plain, source.releaseDir()+"/")] == "" {
+		return fmt.Errorf("%s does not list %s uncompressed, so apt ignores it", path.Join(source.releaseDir(), "Release"), plain)
+	}
 	parsed := false
 	for _, name := range indexesIn(r.fsys, dir, quickOrder) {
 		var err error
