@@ -110,7 +110,7 @@ func unquote(value string) string {
 	var quote byte
 	for i := 0; i < len(value); i++ {
 		switch c := value[i]; {
-		case c == '\\' && i+1 < len(value) && (quote == 0 || quote == '"' && strings.Contains("\"\\$`", value[i+1:i+2])):
+		case c == '\\' && i+1 < len(value) && (quote == 0 || quote == '"' && strings.ContainsAny(value[i+1:i+2], "\"\\$`")):
 			i++
 			out = append(out, value[i])
 		case quote != 0 && c == quote:

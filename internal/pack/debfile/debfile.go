@@ -135,7 +135,7 @@ func eachFile(part io.Reader, limit int64, visit func(name string, content io.Re
 	files := tar.NewReader(stream)
 	for {
 		header, err := files.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			_, err = io.Copy(io.Discard, stream)
 			return err
 		}
