@@ -88,7 +88,7 @@ func load(data io.ReaderAt, size int64) (*Image, error) {
 		return nil, err
 	}
 	image := &Image{data: data, label: volumes.label, naming: w.naming}
-	image.root = node{name: ".", mode: fs.ModeDir | defaultPermissions, offset: root.offset, size: root.size}
+	image.root = node{name: ".", mode: fs.ModeDir | w.rootPermissions(root), offset: root.offset, size: root.size}
 	if err := w.walk(&image.root); err != nil {
 		return nil, err
 	}

@@ -71,6 +71,16 @@ func (w *walker) chooseTree(v volumes) (extent, error) {
 	return v.primary.root, nil
 }
 
+// rootPermissions are in the root's ".", since it has no record in a parent.
+func (w *walker) rootPermissions(root extent) fs.FileMode {
+	if w.naming == RockRidge {
+		if self, err := w.selfRecord(root.offset); err == nil && w.readRockRidge(slices.Clone(self)) == nil && w.rock.hasMode {
+			return w.rock.mode.Perm()
+		}
+	}
+	return defaultPermissions
+}
+
 // selfRecord reads the "." of the folder at offset.
 func (w *walker) selfRecord(offset int64) (record, error) {
 	data, err := w.read(&w.continuations, extent{offset, 255})

@@ -48,7 +48,9 @@ func (t target) leftoverFindings() []report.Finding {
 	}
 	l.unread(l.Unread)
 	if slices.ContainsFunc(facts.Traces(t.Manifest.Leftovers), func(trace string) bool { return !slices.Contains(l.Searched, trace) }) {
-		l.add(report.Unknown, "", "The facts were gathered without this profile, so its leftovers were not looked for. Run `gapready check --node-only` with it on the node.")
+		finding := l.add(report.Unknown, "profile", "The facts were gathered without this profile, so its leftovers were not looked for.")
+		finding.Evidence = []string{"Gather them again on the node, or go without: --ignore leftovers:profile."}
+		finding.Next = words.Command("gapready", "facts", "--profile", t.profileArgument(), "-o", t.node.Name+".json")
 	}
 	if !t.node.System.Live {
 		return l.orElse(report.Pass, "No installer has left a backup, a source list or an fstab line.")

@@ -89,16 +89,20 @@ func (t target) offerRepair(finding *report.Finding, flags ...string) {
 		finding.Next = t.fixCommand(flags...)
 		return
 	}
-	profile := t.Manifest.Name
-	if i := slices.Index(t.Fix, "--profile"); i >= 0 && i+1 < len(t.Fix) {
-		profile = t.Fix[i+1]
-	}
 	where, advice := "--node-only", "Run the command on the node itself."
 	if t.Bundle != nil && (slices.Contains(flags, "--mount") || slices.Contains(flags, "--extract")) {
 		where, advice = t.Bundle.Path, "Run the command on the node itself, with a copy of the bundle there."
 	}
 	finding.Evidence = append(finding.Evidence, advice)
-	finding.Next, finding.Partial = words.Command(append([]string{"gapready", "fix", where, "--profile", profile}, flags...)...), true
+	finding.Next, finding.Partial = words.Command(append([]string{"gapready", "fix", where, "--profile", t.profileArgument()}, flags...)...), true
+}
+
+// profileArgument names the profile as the user did, or else by its name.
+func (t target) profileArgument() string {
+	if i := slices.Index(t.Fix, "--profile"); i >= 0 && i+1 < len(t.Fix) {
+		return t.Fix[i+1]
+	}
+	return t.Manifest.Name
 }
 
 // pathForCommand is where someone who pastes a command finds a node's file.

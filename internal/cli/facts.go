@@ -27,6 +27,7 @@ func factsCommand() command {
 			var f factsFlags
 			f.node.define(flags)
 			flags.StringVar(&f.name, "name", "", "call the node `NAME` (default: its host name)")
+			flags.StringVar(&f.profile, "profile", defaultProfile, "also look for the leftovers that the manifest in `FILE` names")
 			flags.StringVarP(&f.file, "output", "o", "", "write to `FILE`")
 			return f.run
 		},
@@ -34,8 +35,8 @@ func factsCommand() command {
 }
 
 type factsFlags struct {
-	node       localNode
-	name, file string
+	node                localNode
+	name, file, profile string
 }
 
 // run succeeds even when a part could not be read: the file says so, and check then answers unknown.
@@ -44,7 +45,11 @@ func (f *factsFlags) run(ctx context.Context, env *environment, _ []string) (int
 	if err != nil {
 		return exitUsage, err
 	}
-	node := gather.Node(ctx, root, arch, nil)
+	manifest, err := loadProfile(f.profile)
+	if err != nil {
+		return exitUsage, err
+	}
+	node := gather.Node(ctx, root, arch, manifest)
 	if ctx.Err() != nil {
 		return exitUnknown, ctx.Err()
 	}

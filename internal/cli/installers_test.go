@@ -166,7 +166,7 @@ func TestOwnManifest(t *testing.T) {
 	w.image("os/rocky-9.4-x86_64.iso", osdetect.RPM, each("socat conntrack chrony", "1-1.el9 x86_64")...)
 	profile := rig.Source("docs", "example-manifest.yaml")
 	before := rig.Tree(t, w.bundle)
-	w.fix(0, "--profile", profile).chose("os/el9-next-x86_64.iso", "os/rocky-9.4-x86_64.iso")
+	w.fix(0, "--profile", profile, "--ignore", "leftovers:profile").chose("os/el9-next-x86_64.iso", "os/rocky-9.4-x86_64.iso")
 	runText(t, 0, "undo", "--state-dir", w.state)
 	w.isStill(before)
 	rig.Write(t, w.dir, map[string]string{"bad.yaml": "schema: 1\nname: mine\npackages:\n  requird: []\n"})

@@ -148,5 +148,6 @@ func TestLeftoversOfAnotherNode(t *testing.T) {
 	n.world.check(1).has(report.Leftovers, report.Fail, "gapready fix --node-only --profile generic --clean")
 	profile := path.Join(n.dir, "own.yaml")
 	n.world.check(1, "--profile", profile).has(report.Leftovers, report.Unknown, "gathered without this profile")
-	n.check(1, "--profile", profile).has(report.Leftovers, report.Fail, "sources.list.mine")
+	runText(t, 0, "facts", "--root", n.root, "--profile", profile, "-o", path.Join(n.facts, "n.json"))
+	n.world.check(1, "--profile", profile).has(report.Leftovers, report.Fail, "sources.list.mine")
 }

@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/gapready/gapready/internal/gather"
 	"github.com/gapready/gapready/internal/report"
 	"github.com/gapready/gapready/internal/rig"
 )
@@ -157,4 +158,14 @@ func TestAHeldLockIsSeenAndNotTaken(t *testing.T) {
 	if want := fmt.Sprintf("(pid %d) holds /var/lib/dpkg/lock-frontend", os.Getpid()); result.Exit != 1 || !strings.Contains(result.Stdout, want) {
 		t.Errorf("no %q in %+v", want, result)
 	}
+}
+
+func TestPastALimitTheFindingIsUnknown(t *testing.T) {
+	ubuntuTree(t, map[string]string{"etc/apt/sources.list": strings.Repeat(ownList, gather.MaxSources+1)}).
+		check(3).has(report.RepoSources, report.Unknown, "the limit is 10000 enabled sources")
+	ubuntuTree(t, map[string]string{"etc/fstab": strings.Repeat("/a.iso /a iso9660\n", gather.MaxFstabMounts+1)}).
+		check(3).has(report.Mount, report.Unknown, "the limit is 5000 mounts")
+	many := strings.Repeat(" file:/srv", 5000) + "\nSuites:" + strings.Repeat(" ./", 5000)
+	ubuntuTree(t, map[string]string{"etc/apt/sources.list.d/a.sources": "Types: deb\nURIs:" + many, "srv/Packages": ""}).
+		check(3).has(report.RepoSources, report.Unknown, "the limit is 1000 local sources")
 }

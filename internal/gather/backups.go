@@ -81,6 +81,10 @@ func (b backupSearch) stampOf(name string) (stamp string, matched bool) {
 func (b backupSearch) visit(name, outerStamp string, depth int) {
 	stamp, _ := b.stampOf(name)
 	backup := facts.Backup{Path: b.realParent(name), Stamp: cmp.Or(stamp, outerStamp)}
+	if _, again := b.backups[backup.Path]; again {
+		return // links lead in a circle
+	}
+	b.backups[backup.Path] = backup
 	switch {
 	case b.isFolder(name):
 		for _, inner := range b.list(name) {

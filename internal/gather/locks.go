@@ -42,18 +42,6 @@ func readPackageManager(root rootfs.Root, manager sources.Manager) facts.Package
 	return found
 }
 
-// distinct drops the names that lead to the same file as an earlier one.
-func (n nodeFiles) distinct(names []string) []string {
-	var kept []string
-	seen := map[string]bool{}
-	for _, name := range names {
-		if resolved := n.real(name); !seen[resolved] {
-			kept, seen[resolved] = append(kept, name), true
-		}
-	}
-	return kept
-}
-
 // pidLocks passes over a file whose process has ended: yum and dnf take those over.
 func pidLocks(n nodeFiles, names ...string) []facts.Lock {
 	var locks []facts.Lock

@@ -25,6 +25,9 @@ func readMountTables(root rootfs.Root, into *facts.Mounts) mountTables {
 	n := nodeFiles{root, &tables.unread}
 	into.Fstab = n.read(fstab.Path)
 	tables.boot, into.FstabFlaw = fstab.Parse(into.Fstab.Data)
+	if n.exceeds(fstab.Path, len(tables.boot), MaxFstabMounts, "mount") {
+		tables.boot = nil
+	}
 	if root != rootfs.Live {
 		return tables
 	}

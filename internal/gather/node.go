@@ -22,7 +22,7 @@ import (
 // Node observes the node at root. An arch that is given overrides what its packages tell. The manifest may be nil.
 func Node(ctx context.Context, root rootfs.Root, arch string, manifest *manifests.Manifest) *facts.Node {
 	node := identify(root, arch)
-	node.System = System(ctx, root, manifest)
+	node.System = System(ctx, root, node.OS, manifest)
 	installed, err := readInstalled(ctx, root, node.OS.Family)
 	if err != nil {
 		node.InstalledError = err.Error()

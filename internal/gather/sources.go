@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"io"
 	"io/fs"
 	"path"
@@ -17,11 +16,6 @@ import (
 	"github.com/gapready/gapready/osdetect"
 )
 
-// MaxLocalSources bounds the folders that are looked at. One stanza names one for each address and suite.
-const MaxLocalSources = 1000
-
-var errTooManySources = errors.New("there are too many")
-
 // fingerprintSize is how much of an index is hashed.
 const fingerprintSize = 16 << 20
 
@@ -29,15 +23,20 @@ func readSources(ctx context.Context, root rootfs.Root, manager sources.Manager,
 	var found facts.Sources
 	n := nodeFiles{root, &found.Unread}
 	reader, names := sourceLists(n, manager, release)
-	var seen []string
-	for _, name := range names {
+	count, mirrors := 0, map[string]sources.Location{}
+	for _, name := range n.distinct(names) {
 		content := n.read(name)
-		if !content.Exists || slices.Contains(seen, content.Real) {
+		if !content.Exists {
 			continue
 		}
-		seen = append(seen, content.Real)
 		file := reader.Parse(name, content.Data)
-		followMirrorLists(n, file)
+		for _, entry := range file.Entries {
+			count += max(len(entry.Locations), 1)
+		}
+		if n.exceeds(name, count, MaxSources, "enabled source") {
+			break
+		}
+		followMirrorLists(n, file, mirrors)
 		found.Files = append(found.Files, facts.SourceFile{File: file, Editable: content})
 	}
 	found.Ours = n.read(manager.OurFile())
@@ -97,28 +96,37 @@ func yumVars(n nodeFiles, manager sources.Manager, release osdetect.Release) map
 }
 
 // followMirrorLists puts, in the place of a list of mirrors on the node, the mirror that decides how it fares offline.
-func followMirrorLists(n nodeFiles, file sources.File) {
+func followMirrorLists(n nodeFiles, file sources.File, known map[string]sources.Location) {
 	for _, entry := range file.Entries {
 		for i, list := range entry.Locations {
 			if !list.List || list.Path == "" {
 				continue
 			}
-			for line := range strings.Lines(n.text(list.Path)) {
-				address, _, _ := strings.Cut(strings.TrimSpace(line), "\t")
-				if mirror, valid := sources.Locate(address); valid && (entry.Locations[i].List || entry.Locations[i].Public()) {
-					entry.Locations[i] = mirror
-				}
+			if _, read := known[list.Path]; !read {
+				known[list.Path] = bestMirror(list, n.text(list.Path))
 			}
+			entry.Locations[i] = known[list.Path]
 		}
 	}
+}
+
+// bestMirror returns a public mirror only when the list has no other.
+func bestMirror(list sources.Location, text string) sources.Location {
+	best := list
+	for line := range strings.Lines(text) {
+		address, _, _ := strings.Cut(strings.TrimSpace(line), "\t")
+		if mirror, valid := sources.Locate(address); valid && (best == list || best.Public()) {
+			best = mirror
+		}
+	}
+	return best
 }
 
 func localFolders(ctx context.Context, n nodeFiles, files []facts.SourceFile) []facts.Folder {
 	var folders []facts.Folder
 	looked := 0
 	look := func(file sources.File, entry sources.Entry, dir, suite string) []facts.Folder {
-		if looked++; looked > MaxLocalSources {
-			n.ok("the local sources", errTooManySources)
+		if looked++; n.exceeds(file.Path, looked, MaxLocalSources, "local source") {
 			return nil
 		}
 		folder, err := inTime(ctx, func() (facts.Folder, error) { return lookAtFolder(n.root, dir, suite) })

@@ -20,13 +20,20 @@ import (
 	"github.com/gapready/gapready/osdetect"
 )
 
-// LookTimeout bounds the look at a path that a source or fstab names: it may lie on a dead network mount.
-const LookTimeout = 10 * time.Second
+// Limits of a node's configuration. Past one, the finding is unknown.
+const (
+	// MaxSources bounds the enabled sources, each counted with its addresses. A RHEL subscription enables a handful.
+	MaxSources = 10_000
+	// MaxLocalSources bounds the folders that are looked at. One stanza names one for each address and suite.
+	MaxLocalSources = 1000
+	MaxFstabMounts  = 5000
+	// LookTimeout bounds the look at a path that a source or fstab names: it may lie on a dead network mount.
+	LookTimeout = 10 * time.Second
+)
 
 // System looks at a node's sources, mounts and package manager, and for the leftovers of every built-in
 // installer and of the given one, which may be nil. It changes nothing and takes no lock.
-func System(ctx context.Context, root rootfs.Root, manifest *manifests.Manifest) facts.System {
-	release, _ := osdetect.Detect(root) // the os.release finding reports a failure
+func System(ctx context.Context, root rootfs.Root, release osdetect.Release, manifest *manifests.Manifest) facts.System {
 	system := facts.System{Manager: managerOf(root, release), Live: root == rootfs.Live, Root: string(root)}
 	if system.Manager == "" {
 		return facts.System{}
@@ -81,6 +88,11 @@ func (n nodeFiles) ok(name string, err error) bool {
 	return err == nil
 }
 
+// exceeds notes a count that is past its limit.
+func (n nodeFiles) exceeds(name string, count, limit int, noun string) bool {
+	return count > limit && !n.ok(name, fmt.Errorf("the limit is %s", words.Count(limit, noun)))
+}
+
 func (n nodeFiles) read(name string) facts.Editable {
 	data, err := textfile.ReadRaw(n.root, name, textfile.MaxConfigSize)
 	return facts.Editable{Real: n.real(name), Exists: n.ok(name, err), Data: data}
@@ -119,6 +131,18 @@ func (n nodeFiles) real(name string) string {
 
 func (n nodeFiles) realParent(name string) string {
 	return path.Join(n.real(path.Dir(name)), path.Base(name))
+}
+
+// distinct drops the names that lead to the same file as an earlier one.
+func (n nodeFiles) distinct(names []string) []string {
+	var kept []string
+	seen := map[string]bool{}
+	for _, name := range names {
+		if resolved := n.real(name); !seen[resolved] {
+			kept, seen[resolved] = append(kept, name), true
+		}
+	}
+	return kept
 }
 
 // inTime gives up on a look that does not return.
