@@ -2,6 +2,7 @@ package change
 
 import (
 	"context"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -151,6 +152,25 @@ func TestEditKeepsModeOwnerAndAttributes(t *testing.T) {
 	s.mustUndo(t)
 	if restored := attributes(); edited != want || restored != want {
 		t.Errorf("before: %q\nedited: %q\nrestored: %q", want, edited, restored)
+	}
+}
+
+func TestEditKeepsTheAccessListAndGainsNone(t *testing.T) {
+	// The kernel's form of user::rw-, user:12:r--, group::---, mask::r--, other::---.
+	acl, err := hex.DecodeString("02000000" + "01000600ffffffff" + "020004000c000000" + "04000000ffffffff" + "10000400ffffffff" + "20000000ffffffff")
+	rig.Must(t, err)
+	s := siteIn(t, t.TempDir(), map[string]string{"shared": "old", "open/private": "old"})
+	if err := unix.Setxattr(s.at("shared"), aclXattr, acl, 0); err != nil {
+		t.Skipf("no access lists here: %v", err)
+	}
+	rig.Must(t, unix.Setxattr(s.at("open"), "system.posix_acl_default", acl, 0))
+	s.mustApply(t, EditFile(s.at("shared"), []byte("old"), nil), EditFile(s.at("open/private"), []byte("old"), nil))
+	for name, want := range map[string][]byte{"shared": acl, "open/private": nil} {
+		got := make([]byte, 256)
+		n, _ := unix.Getxattr(s.at(name), aclXattr, got)
+		if got = got[:max(n, 0)]; string(got) != string(want) {
+			t.Errorf("%s has the access list %x, want %x", name, got, want)
+		}
 	}
 }
 

@@ -50,6 +50,17 @@ func TestRealSignals(t *testing.T) {
 	r.is(r.original)
 }
 
+// CentOS 7 has none of these system calls.
+func TestRealFixAndUndoWithoutNewSystemCalls(t *testing.T) {
+	r := newRepairable(t)
+	strace := []string{"-f", "-qq", "-o", os.DevNull, "-e", "inject=renameat2,statx,openat2,faccessat2,copy_file_range:error=ENOSYS", rig.Binary(t)}
+	if result := rig.Try(t, exec.Command("strace", append(strace, r.fix...)...)); result.Exit != 3 || !strings.Contains(result.Stdout, "applied  copy") {
+		t.Fatalf("%+v", result)
+	}
+	rig.Run(t, "strace", append(strace, r.undo...)...)
+	r.is(r.original)
+}
+
 func TestRealRefusalsWithoutRoot(t *testing.T) {
 	output := rig.Kernel(t, `
 		install `+words.Quote(rig.Binary(t))+` /usr/bin/gapready
