@@ -21,9 +21,11 @@ func TestRealKubernetes134(t *testing.T) { onCluster(t, "1.34", "", everyCase) }
 
 func TestRealKubernetes118(t *testing.T) { onCluster(t, "1.18", "", everyCase) }
 
-// Kubernetes 1.15 is not to be had, but 1.18 without the v1 API answers as it does.
+// Kubernetes 1.18 without the v1 API stands in for 1.15.
 func TestRealBetaWebhooks(t *testing.T) {
-	onCluster(t, "1.18", "--runtime-config=admissionregistration.k8s.io/v1=false", func(s site) {
+	const withoutV1 = "--runtime-config=admissionregistration.k8s.io/v1=false " +
+		"--disable-admission-plugins=MutatingAdmissionWebhook,ValidatingAdmissionWebhook" // these two need v1
+	onCluster(t, "1.18", withoutV1, func(s site) {
 		s.apply(webhookObject(validating.beta(), "old", "old.example.org", goneService, "failurePolicy: Fail, "+creating("", "pods")))
 		s.want(1, "kubectl get --raw "+validating.path(""), "NotFound")
 		s.finds(1, "old", report.Fail, "does not exist")

@@ -60,10 +60,11 @@ func (j judge) releaseFindings(release releaseState) []report.Finding {
 		findings = append(findings, j.unreadObjectsFinding(release.Release, failed))
 	}
 	if len(findings) == 0 {
-		findings = append(findings, report.Finding{
-			ID: report.HelmOwnership, Status: report.Pass, Subject: release.Name,
-			Summary: fmt.Sprintf("%s: no conflict among %s, %d already its own", release.title(), words.Count(len(release.sightings), "object"), owned),
-		})
+		summary := release.title() + ": no conflict among " + words.Count(len(release.sightings), "object")
+		if owned > 0 {
+			summary += fmt.Sprintf(", %d already its own", owned)
+		}
+		findings = append(findings, report.Finding{ID: report.HelmOwnership, Status: report.Pass, Subject: release.Name, Summary: summary})
 	}
 	return append(findings, j.unservedFindings(release.Release, unserved)...)
 }

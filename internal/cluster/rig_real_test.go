@@ -71,7 +71,8 @@ func (s site) try(stdin, line string) rig.Result {
 	s.Helper()
 	args := strings.Fields(line)
 	if args[0] == "gapready" {
-		args[0], args = s.binary, append(args, "--state-dir", s.stateDir)
+		args[0] = s.binary
+		args = append(args, "--state-dir", s.stateDir)
 	}
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Stdin = strings.NewReader(stdin)
@@ -104,7 +105,7 @@ func (s site) apply(objects ...string) {
 // until waits for what a controller or a cache of the API server does in its own time.
 func (s site) until(done func() (bool, any)) {
 	s.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(200 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(200 * time.Millisecond) {
 		ok, last := done()
 		if ok {
 			return

@@ -33,7 +33,7 @@ func kubeSphereWebhook(s site) {
 	before := s.want(0, show)
 
 	s.finds(1, name, report.Fail, "kubesphere-system/ks-controller-manager, which does not exist", "CREATE of users.iam.kubesphere.io", "gapready cluster --remove "+name)
-	s.Log(s.want(1, "gapready cluster"))
+	s.want(1, "gapready cluster", "FAIL  cluster.webhook", "Not ready: 1 problem")
 	s.want(1, "gapready cluster --dry-run --remove "+name, "planned")
 	s.want(4, "gapready cluster --remove "+name+" --remove mistyped", "cannot remove mistyped")
 	s.want(0, show)
@@ -49,7 +49,7 @@ func kubeSphereWebhook(s site) {
 	if after := s.want(0, show); after != before {
 		s.Errorf("undo restored\n%s\nand not\n%s", after, before)
 	}
-	s.Log(s.want(0, "gapready cluster --remove "+name))
+	s.want(0, "gapready cluster --remove "+name, "To take this back: gapready undo --state-dir")
 }
 
 func istioWebhooks(s site) {
@@ -71,7 +71,7 @@ func istioWebhooks(s site) {
 
 	s.finds(1, injector, report.Fail, "no endpoint, pod or workload", "CREATE of pods, in namespaces labelled istio.io/rev=1-11-2 (now kubesphere-devops-worker)")
 	s.finds(1, validator, report.Warn, "failurePolicy is Ignore", "--remove "+validator)
-	s.Log(s.want(1, "gapready cluster"))
+	s.want(1, "gapready cluster", "FAIL  cluster.webhook", "Not ready: 1 problem")
 	s.want(0, "gapready cluster --ignore cluster.webhook:"+injector)
 
 	remove := "gapready cluster --remove " + injector + " --remove " + validator
@@ -130,9 +130,14 @@ func backendLife(s site) {
 // reportPod does a kubelet's part.
 func (s site) reportPod(app, ready, state string) {
 	name := s.want(0, "kubectl get pods --selector app="+app+" --output jsonpath={.items[0].metadata.name}")
-	s.feed(fmt.Sprintf(`{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": %q, "labels": {"app": %q}}, "status": {"phase": "Running",
-		"podIP": "10.244.0.5", "qosClass": "BestEffort", "conditions": [{"type": "Ready", "status": %q}], "containerStatuses": [{"name": "a", "state": %s}]}}`,
-		name, app, ready, state), "kubectl replace --raw "+pods.path("default")+"/"+name+"/status -f -")
+	path := pods.path("default") + "/" + name + "/status"
+	var fields map[string]json.RawMessage
+	rig.Must(s, json.Unmarshal([]byte(s.want(0, "kubectl get --raw "+path)), &fields))
+	fields["status"] = fmt.Appendf(nil, `{"phase": "Running", "podIP": "10.244.0.5", "qosClass": "BestEffort",
+		"conditions": [{"type": "Ready", "status": %q}], "containerStatuses": [{"name": "a", "state": %s}]}`, ready, state)
+	updated, err := json.Marshal(fields)
+	rig.Must(s, err)
+	s.feed(string(updated), "kubectl replace --raw "+path+" -f -")
 }
 
 // serveWebhook allows everything, at a ClusterIP, which with-cluster routes to its own loopback.

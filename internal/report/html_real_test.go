@@ -16,15 +16,19 @@ import (
 func TestRealPage(t *testing.T) {
 	b := startBrowser(t)
 	dir := t.TempDir()
+	hostile := pageHostile(pageFleet(8))
+	for i := range hostile.Bundle.Entries { // these two are always single words, which the layout keeps whole
+		hostile.Bundle.Entries[i].State, hostile.Bundle.Entries[i].Type = "ok", "file"
+	}
 	for _, c := range []struct {
 		name    string
 		report  *Report
 		rows    int
 		printed []string
 	}{
-		{"fleet", pageFleet(200), 5, []string{"worker[098-196]", "manager", "netaddr", "chain-39", "glibc-devel", "gapready undo"}},
+		{"fleet", pageFleet(200), 4, []string{"worker[098-196]", "manager", "netaddr", "chain-39", "glibc-devel", "gapready undo"}},
 		{"cluster", pageCluster(), 0, []string{"Not ready", "gapready cluster --remove guard"}},
-		{"hostile", pageHostile(pageFleet(8)), 5, []string{"<img"}},
+		{"hostile", hostile, 4, []string{"<img"}},
 	} {
 		file := filepath.Join(dir, c.name+".html")
 		rig.Write(t, dir, map[string]string{c.name + ".html": pageHTML(t, c.report)})

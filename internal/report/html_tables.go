@@ -2,22 +2,24 @@ package report
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/gapready/gapready/internal/deps"
 )
 
-// matrix has a row for each group of nodes, and a column for each check that was made.
+// matrix has a row for each group of nodes, and a column for each check that was made on a node.
 type matrix struct {
 	// Columns are IDs, cut where a heading may wrap.
 	Columns [][]string
 	Rows    []row
-	// Skipped are the checks that applied to no node.
+	// Shared are the checks of the bundle and the controller, which count for every node.
+	Shared []cell
+	// Skipped are the checks that applied nowhere.
 	Skipped []ID
 }
 
-// row has no Names when it is for the bundle and the controller.
 type row struct {
 	Names         []string
 	System, Image string
@@ -27,6 +29,7 @@ type row struct {
 
 // cell shows the most urgent finding of one check, and is empty when there is none.
 type cell struct {
+	ID      ID
 	Mark    mark
 	Summary string
 	// Problems are the numbers of the cards, the most urgent first.
@@ -35,12 +38,19 @@ type cell struct {
 
 func (r *Report) matrix(cards []card) matrix {
 	var m matrix
-	var ids []ID
+	var columns, shared []ID
 	for _, id := range IDs() {
-		if slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.ID == id && f.Status != Skip }) {
-			ids = append(ids, id)
+		has := func(test func(Finding) bool) bool {
+			return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.ID == id && test(f) })
+		}
+		if has(func(f Finding) bool { return f.Status != Skip && f.Node != "" }) {
+			columns = append(columns, id)
 			m.Columns = append(m.Columns, strings.SplitAfter(string(id), "."))
-		} else if slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.ID == id }) {
+		}
+		if has(func(f Finding) bool { return f.Status != Skip && f.Node == "" }) {
+			shared = append(shared, id)
+		}
+		if !slices.Contains(columns, id) && !slices.Contains(shared, id) && has(Finding.quiet) {
 			m.Skipped = append(m.Skipped, id)
 		}
 	}
@@ -53,11 +63,10 @@ func (r *Report) matrix(cards []card) matrix {
 		return slices.Index(worstFirst(), a.Verdict) - slices.Index(worstFirst(), b.Verdict)
 	})
 	for _, group := range groups {
-		m.Rows = append(m.Rows, row{group.Names, group.System(), group.Image.Chosen, group.Verdict.mark(), cells(ids, group.Findings, numbers)})
+		_, image := path.Split(group.Image.Chosen)
+		m.Rows = append(m.Rows, row{group.Names, group.System(), image, group.Verdict.mark(), cells(columns, group.Findings, numbers)})
 	}
-	if shared := r.findingsByNode()[""]; len(shared) > 0 {
-		m.Rows = append(m.Rows, row{Mark: VerdictOf(shared).mark(), Cells: cells(ids, shared, numbers)})
-	}
+	m.Shared = cells(shared, r.findingsByNode()[""], numbers)
 	return m
 }
 
@@ -70,7 +79,7 @@ func cells(ids []ID, findings []Finding, numbers map[string]int) []cell {
 		}
 		c := &row[column]
 		if c.Mark == (mark{}) {
-			c.Mark, c.Summary = finding.mark(), finding.Summary
+			c.ID, c.Mark, c.Summary = finding.ID, finding.mark(), finding.Summary
 		}
 		if number := numbers[finding.gist()]; number > 0 && !slices.Contains(c.Problems, number) {
 			c.Problems = append(c.Problems, number)

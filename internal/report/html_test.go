@@ -125,9 +125,9 @@ func TestPageSays(t *testing.T) {
 		"fleet": {pageFleet(200), []string{
 			"report on 200 nodes ✕ Not ready: 2 problems, and 1 check could not be made",
 			"✕ 196 not ready ? 1 unknown ✓ 3 ready",
-			"worker[001-097] 97 nodes CentOS 7.8 amd64 Repos/centos-7.7-amd64.iso ✕ not ready ✓ ok ✓ ok ✕ fail #1 ✓ ok",
+			"worker[001-097] 97 nodes CentOS 7.8 amd64 · centos-7.7-amd64.iso ✕ not ready ✓ ok ✓ ok ✕ fail #1 ✓ ok",
 			"worker197 unknown system ? unknown ? unknown #3 master[1-3]",
-			"Bundle and controller counts for every node ✓ ready ✕ fail, ignored #5 ✓ ok ! warn #4",
+			"Bundle and controller bundle.layout ✕ fail, ignored #5 ansible.python ✓ ok ansible.netaddr ! warn #4",
 			"#2 ✕ fail packages on worker[098-196] Blocked. chain-0 needs", "chain-39",
 			"1 package for CentOS 7.8 amd64 on worker[098-196] glibc-devel 2.17-307.el7 x86_64",
 			"Repos/centos-7.6-amd64.iso → link to centos-7.7-amd64.iso", "396 MiB master[1-3], worker[001-196]", "! truncated",
