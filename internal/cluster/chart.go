@@ -6,14 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
-	"sigs.k8s.io/yaml"
 
 	"github.com/gapready/gapready/internal/textfile"
-	"github.com/gapready/gapready/internal/words"
 )
 
 const (
@@ -44,41 +41,6 @@ func ReadChart(r io.Reader) ([]Object, error) {
 	return chart.objects, nil
 }
 
-// document is the text between two "---" lines.
-type document struct {
-	text string
-	line int
-	// source is the chart's file, from Helm's latest "# Source:" comment.
-	source string
-}
-
-// documents splits by lines, as Helm and kubectl do, so that one document at a time is parsed.
-func documents(text string) iter.Seq[document] {
-	return func(yield func(document) bool) {
-		doc := document{line: 1}
-		start, end, number := 0, 0, 0
-		for line := range strings.Lines(text) {
-			number++
-			if source, named := strings.CutPrefix(line, "# Source: "); named {
-				doc.source = strings.TrimSpace(source)
-			}
-			if rest, marked := strings.CutPrefix(line, "---"); marked && (rest == "" || strings.ContainsAny(rest[:1], " \t\n")) {
-				if doc.text = text[start:end]; !yield(doc) {
-					return
-				}
-				doc.line, start = number, end
-			}
-			end += len(line)
-		}
-		doc.text = text[start:]
-		yield(doc)
-	}
-}
-
-func (d document) inCRDFolder() bool {
-	return strings.Contains("/"+d.source, "/crds/") && !strings.Contains("/"+d.source, "/templates/")
-}
-
 type rendered struct {
 	APIVersion string `json:"apiVersion"`
 	Kind       string `json:"kind"`
@@ -105,12 +67,9 @@ type chartReader struct {
 }
 
 func (c *chartReader) read(doc document) error {
-	if len(doc.text) > maxDocumentSize {
-		return fmt.Errorf("the document at line %d is %w: the limit is %s", doc.line, textfile.ErrTooLarge, words.Size(maxDocumentSize))
-	}
 	var object *rendered
-	if err := yaml.Unmarshal([]byte(doc.text), &object); err != nil {
-		return syntaxError(doc, err)
+	if err := doc.decode(&object); err != nil {
+		return err
 	}
 	if object == nil || (object.Pulled != "" && object.Kind == "") {
 		return nil
@@ -119,17 +78,6 @@ func (c *chartReader) read(doc document) error {
 		return fmt.Errorf("the document at line %d %w", doc.line, err)
 	}
 	return nil
-}
-
-// syntaxError passes on only the parser's fixed messages, which are those with a line number.
-func syntaxError(doc document, err error) error {
-	_, located, _ := strings.Cut(err.Error(), "error converting YAML to JSON: yaml: line ")
-	var line int
-	if _, scanErr := fmt.Sscanf(located, "%d:", &line); scanErr != nil {
-		return fmt.Errorf("the document at line %d is not a Kubernetes object in YAML", doc.line)
-	}
-	_, problem, _ := strings.Cut(located, ": ")
-	return fmt.Errorf("line %d: %s", doc.line+line-1, problem)
 }
 
 func (c *chartReader) add(found rendered, inCRDFolder bool) error {

@@ -53,6 +53,7 @@ func TestReadChartKeepsWhatHelmChecks(t *testing.T) {
 		"another kind after a crds file":    {"# Source: c/crds/a.yaml\n" + crd + "---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: b}", []Object{config}},
 		"a generated name":                  {"apiVersion: v1\nkind: Pod\nmetadata: {generateName: a-}", []Object{}},
 		"a repeated key, as Helm allows":    {"apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n  name: b\n", []Object{config}},
+		"aliases":                           {"apiVersion: v1\nkind: ConfigMap\ndata: &d {name: b}\nmetadata: {<<: *d}", []Object{config}},
 		"JSON":                              {`--- {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "b"}}`, []Object{config}},
 		"a kind with items of its own":      {"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: b}\nitems: [x]", []Object{config}},
 	} {
@@ -78,11 +79,13 @@ func TestReadChartRefusesWithoutQuotingValues(t *testing.T) {
 		good + "data: {[a]: hunter2}":           "line 1 is not a Kubernetes object",
 		good + "---\n" + good + "a: b: hunter2": "line 8: mapping values are not allowed",
 		good + "---\napiVersion: v1\nkind: A":   "line 4 has no name",
-		"apiVersion: v1\nkind: A\nmetadata: {name: ../secrets}":       "invalid name",
-		"apiVersion: v1\nkind: A\nmetadata: {name: a, namespace: ..}": "invalid namespace",
-		"apiVersion: ../v1\nkind: A\nmetadata: {name: a}":             "invalid apiVersion",
-		good + "data: " + strings.Repeat("a", maxDocumentSize):        "the limit is 4 MiB",
-		"kind: List\nitems:\n" + many.String():                        "limit of 20000 objects",
+		"apiVersion: v1\nkind: A\nmetadata: {name: ../secrets}":                "invalid name",
+		"apiVersion: v1\nkind: A\nmetadata: {name: a, namespace: ..}":          "invalid namespace",
+		"apiVersion: ../v1\nkind: A\nmetadata: {name: a}":                      "invalid apiVersion",
+		good + "data: " + strings.Repeat("a", maxDocumentSize):                 "the limit is 4 MiB",
+		good + "a: &a " + strings.Repeat("x", 1<<20) + "\nb: [*a, *a, *a, *a]": "the limit is 4 MiB",
+		good + "a: &a [*a]":                    "the limit is 4 MiB",
+		"kind: List\nitems:\n" + many.String(): "limit of 20000 objects",
 	} {
 		_, err := ReadChart(strings.NewReader(text))
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {

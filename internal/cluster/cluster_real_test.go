@@ -181,13 +181,15 @@ func deadAPIService(s site) {
 	s.apply(namespaceObject("name: monitoring"), object(apiServices.apiVersion(), apiServices.kind, "name: "+name,
 		"spec: {group: metrics.k8s.io, version: v1beta1, groupPriorityMinimum: 100, versionPriority: 100, insecureSkipTLSVerify: true, "+goneService+"}"))
 	s.until(func() (bool, any) {
-		result := s.try("", "kubectl api-resources")
-		return strings.Contains(result.Stderr, "unable to retrieve the complete list of server APIs"), result.Stderr
+		result := s.try("", "kubectl get --raw /apis/metrics.k8s.io/v1beta1")
+		return strings.Contains(result.Stderr, "ServiceUnavailable"), result
 	})
 	s.finds(1, name, report.Fail, "ServiceNotFound", "This is a leftover")
 
+	// The finalizer keeps the namespace until the controller has noticed the dead API.
+	s.apply(object("v1", "ConfigMap", "namespace: monitoring, name: held, finalizers: [example.org/hold]", ""))
 	s.want(0, "kubectl delete namespace monitoring --wait=false")
 	s.admits(object("v1", "ConfigMap", "namespace: monitoring, generateName: a-", ""), "because it is being terminated")
-	s.finds(1, "monitoring", report.Fail, "NamespaceDeletionDiscoveryFailure", "metrics.k8s.io", "stuck in Terminating")
+	s.finds(1, "monitoring", report.Fail, "NamespaceDeletionDiscoveryFailure", "unable to retrieve the complete list of server APIs", "example.org/hold")
 	s.want(4, "gapready cluster --remove "+name, "no webhook configuration of that name")
 }

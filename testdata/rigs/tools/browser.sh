@@ -1,1 +1,1 @@
-debian chromium poppler-utils fonts-dejavu-core
+debian chromium fonts-dejavu-core fonts-liberation pngquant poppler-utils
