@@ -81,11 +81,9 @@ func (t *textWriter) single(r *Report) {
 		t.line("", strings.TrimSpace(c.Context+": "+c.Server+"    "+c.Version))
 		t.line("", "")
 	}
-	var skipped []string
 	for _, finding := range r.Findings {
 		switch {
-		case finding.Status == Skip && finding.ID != ClusterWebhook: // one that is not probed is listed
-			skipped = append(skipped, string(finding.ID))
+		case finding.Status == Skip: // listed last
 		case finding.Status != Pass:
 			t.finding(finding, "", mostEvidence)
 		case finding.ID != OSRelease: // the heading has it
