@@ -64,6 +64,11 @@ func (w *Workspace) Run(ctx context.Context, play Play, handle func(Event)) (rem
 		cmd.Dir = play.Dir
 	}
 	cmd.Env = append(append(cmd.Env, w.settings(cmd.Dir)...), play.Env...)
+	// Ansible makes ~/.ansible even when it is told to use other folders. It stays only if something was put there.
+	own := filepath.Join(os.Getenv("HOME"), ".ansible")
+	if _, err := os.Lstat(own); err != nil && filepath.IsAbs(own) {
+		defer os.Remove(own)
+	}
 	output, sink := io.Pipe()
 	cmd.Stdout, cmd.Stderr = sink, sink
 	if err := cmd.Start(); err != nil {

@@ -23,8 +23,6 @@ const (
 type Workspace struct {
 	Dir   string
 	fence Fence
-	// newHome is ~/.ansible when it did not exist. Ansible makes it even when it is told to use other folders.
-	newHome string
 }
 
 // NewWorkspace makes the folder. The caller must Close it.
@@ -37,13 +35,7 @@ func NewWorkspace(fence Fence) (*Workspace, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot make a temporary folder for Ansible: %w", err)
 	}
-	w := &Workspace{Dir: dir, fence: fence}
-	if home, err := os.UserHomeDir(); err == nil {
-		if _, err := os.Lstat(filepath.Join(home, ".ansible")); err != nil {
-			w.newHome = filepath.Join(home, ".ansible")
-		}
-	}
-	return w, nil
+	return &Workspace{Dir: dir, fence: fence}, nil
 }
 
 // Close ends the ssh connections that Ansible keeps open, and removes the folder.
@@ -58,9 +50,6 @@ func (w *Workspace) Close() {
 		}
 	}
 	_ = os.RemoveAll(w.Dir)
-	if w.newHome != "" {
-		_ = syscall.Rmdir(w.newHome)
-	}
 }
 
 func (w *Workspace) socketDir() string { return filepath.Join(w.Dir, "ssh") }

@@ -44,7 +44,7 @@ func (in *Input) pythonFinding() report.Finding {
 	switch {
 	// The installer runs where the bundle is, also when it has yet to install Ansible.
 	case ansible == nil && !in.NeedController && (in.Bundle == nil || python == nil), ansible == nil && needs.Major == 0:
-		return saying(report.Skip, "Ansible is not installed here.")
+		return saying(report.Skip, "There is no Ansible on the PATH.")
 	case python != nil && python.Error != "":
 		return saying(report.Unknown, "Cannot run the default python, %s: %s", python.Path, python.Error)
 	case python != nil && python.Version[0] != needs.Major:

@@ -39,7 +39,7 @@ func (in *Input) noAnsible() report.Finding {
 	search, title := in.Controller.Search, in.Manifest.Title
 	switch {
 	case !in.NeedController:
-		return saying(report.Skip, "Ansible is not installed here. If the installer will run here, add --controller.")
+		return saying(report.Skip, "There is no Ansible on the PATH. If the installer will run here, add --controller.")
 	case in.Manifest.Python.Installs == "":
 		return saying(report.Fail, "There is no ansible-playbook on the PATH, and this machine must run Ansible.")
 	case in.Bundle == nil:

@@ -24,17 +24,17 @@ func (in *Input) offerNetaddr(finding *report.Finding) {
 		return
 	}
 	best := usable[0]
-	if best.Package != "" {
-		finding.Evidence = append(finding.Evidence, fmt.Sprintf("The package manager can install %s %s.", best.Package, in.describeCopy(best)))
-		if finding.Next = best.Install; best.Member != "" {
-			finding.Next = in.fixCommand("--mount") + "; " + best.Install // fix ends in failure until the package is there
-		}
-		return
-	}
 	if obstacle := in.obstacle(); obstacle != "" {
 		finding.Evidence = append(finding.Evidence, fmt.Sprintf("The bundle has netaddr %s, but %s.", in.describeCopy(best), obstacle))
 		if in.Repairs.Netaddr {
 			finding.Refused = obstacle
+		}
+		return
+	}
+	if best.Package != "" {
+		finding.Evidence = append(finding.Evidence, fmt.Sprintf("The package manager can install %s %s.", best.Package, in.describeCopy(best)))
+		if finding.Next = best.Install; best.Member != "" {
+			finding.Next = in.fixCommand("--mount") + "; " + best.Install // fix ends in failure until the package is there
 		}
 		return
 	}
@@ -66,7 +66,7 @@ func (in *Input) offerDownload(finding *report.Finding, rejected []string) {
 	finding.Next = words.Command("pip", "download", "--no-deps", "netaddr=="+version)
 }
 
-// obstacle says why unpacking would not help.
+// obstacle says why a new copy would not help.
 func (in *Input) obstacle() string {
 	switch found := in.Controller.Ansible.Python.Netaddr; {
 	case in.Controller.Site == "":

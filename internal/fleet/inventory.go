@@ -85,7 +85,7 @@ func mirror(dir, private string, flawed []source) (inventory, error) {
 		}
 		err = errors.Join(err, os.WriteFile(stand, []byte(flawed[i].text), 0o600))
 		mirrored.notes = append(mirrored.notes, Note{original, fmt.Sprintf(
-			"%s %s. gapready used a clean copy, but Ansible itself misreads the file, and so will an installer; save it as plain UTF-8.",
+			"%s %s. gapready used a clean copy, but an installer will not: save it as plain UTF-8.",
 			entry.Name(), flawed[i].flaw)})
 	}
 	if err != nil {
@@ -122,16 +122,17 @@ func cleanSource(path string, data []byte) (source, error) {
 		if lines[i] = cutComment(line); !utf8.ValidString(lines[i]) {
 			return source{}, fmt.Errorf("cannot read %s: line %d is not UTF-8, outside a comment; save the file as UTF-8", path, i+1)
 		}
-		// Ansible's INI parser passes over a comment that fills its line.
-		if file.flaw == "" && (isYAML(path) || line[0] != '#' && line[0] != ';') {
-			file.flaw = fmt.Sprintf("has a comment that is not UTF-8 on line %d", i+1)
+		if isYAML(path) {
+			file.flaw = fmt.Sprintf("has a comment on line %d that is not UTF-8, which Ansible cannot read", i+1)
+		} else if line[0] != '#' && line[0] != ';' { // the INI parser passes over a comment that fills its line
+			file.flaw = fmt.Sprintf("has a comment on line %d that is not UTF-8, which Ansible on Python 2 cannot read", i+1)
 		}
 	}
 	switch {
 	case form.UTF16:
-		file.flaw = "is saved as UTF-16"
+		file.flaw = "is saved as UTF-16, which Ansible cannot read"
 	case form.BOM && !isYAML(path):
-		file.flaw = "starts with a byte order mark"
+		file.flaw = "starts with a byte order mark, which Ansible takes for part of the first line"
 	}
 	file.text = strings.Join(lines, "\n")
 	return file, nil

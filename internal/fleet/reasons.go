@@ -3,6 +3,7 @@ package fleet
 import (
 	"errors"
 	"fmt"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -81,47 +82,66 @@ func unmatchedPattern(remarks string) string {
 	return ""
 }
 
-// explain says why a run had no hosts.
-func (r Request) explain(remarks string, started bool) error {
-	flat := strings.Join(strings.Fields(remarks), " ")
-	see := "\nTo see Ansible's own message, which may show passwords:\n  " + words.Command("ansible", "all", "--list-hosts", "-i", r.Inventory)
+// seeForYourself ends an error whose details were held back.
+func (r Request) seeForYourself() string {
+	return "\nTo see Ansible's own message, which may show passwords:\n  " + words.Command("ansible", "all", "-m", "debug", "-i", r.Inventory)
+}
+
+// unreadable returns an error if Ansible gave up on the inventory. It reads group_vars and host_vars only once the play has started.
+func (r Request) unreadable(remarks string) error {
+	fatal := strings.Join(strings.Fields(find(`(?ms)^\[?ERROR[]!](.*)`, remarks)), " ")
 	switch {
-	case started || matches(`does not match any hosts|no hosts to target`, flat):
+	case matches(`(?i)vault secret|decrypt`, fatal):
+		return errors.New("cannot decrypt the inventory's variables: set ANSIBLE_VAULT_PASSWORD_FILE to the file with the vault password")
+	case matches(`(?i)failed to parse|no inventory was parsed|(loading|nor) YAML|YAML parsing`, fatal):
+		return fmt.Errorf("cannot use the inventory: Ansible cannot parse %s%s", r.place(strings.Join(strings.Fields(remarks), " ")), r.seeForYourself())
+	}
+	return nil
+}
+
+// noHosts says why a run had no hosts, although its inventory could be read.
+func (r Request) noHosts(remarks string, started bool) error {
+	if started || matches(`does not match any hosts|no\s+hosts\s+to\s+target`, remarks) {
 		if r.Limit != "" {
 			return fmt.Errorf("no host in %s matches --limit %s", r.Inventory, words.Quote(r.Limit))
 		}
 		return fmt.Errorf("the inventory %s has no hosts", r.Inventory)
-	case matches(`(?i)vault secret|decrypt`, flat):
-		return errors.New("cannot decrypt the inventory's variables: set ANSIBLE_VAULT_PASSWORD_FILE to the file with the vault password")
-	case matches(`(?i)(failed|unable) to parse|yaml|json`, flat):
-		return fmt.Errorf("cannot use the inventory: Ansible cannot parse %s%s", r.place(flat), see)
 	}
-	if line := find(`(?m)^\[?ERROR[]!:]+ *(.+)$`, remarks); line != "" {
-		return fmt.Errorf("ansible-playbook failed: %s%s", taskFailure(line), see)
+	if cause := fatalLine(remarks); cause != "" {
+		return fmt.Errorf("ansible-playbook failed: %s%s", cause, r.seeForYourself())
 	}
-	// A Python that cannot start Ansible ends with its exception.
-	lines := strings.Split(strings.TrimSpace(remarks), "\n")
-	if last := lines[len(lines)-1]; matches(`^\w+Error\b|error:|not found`, last) {
-		return fmt.Errorf("ansible-playbook failed: %s", reason(last))
+	return fmt.Errorf("ansible-playbook ended before it listed the hosts%s", r.seeForYourself())
+}
+
+// fatalLine is Ansible's last word: its error, or the exception of a Python that cannot start it.
+func fatalLine(remarks string) string {
+	if line := find(`(?m)^(?:ModuleNotFound|Import)Error: (.+)$`, remarks); line != "" {
+		return reason(line)
 	}
-	return fmt.Errorf("ansible-playbook ended before it listed the hosts%s", see)
+	if line := find(`(?m)^(?:\[?ERROR[]!:]+|\w+Error:|ansible-playbook: error:) *(.+)$`, remarks); line != "" {
+		return taskFailure(line)
+	}
+	return ""
 }
 
 // place is the file and line that Ansible objects to, as far as it says.
 func (r Request) place(remarks string) string {
 	file := r.Inventory
-	if vars := find(`/((?:group|host)_vars/[^\s':]+)`, remarks); vars != "" {
+	// Each of Ansible's parsers tries a file, and only the line of the one for its format is right.
+	pattern := `(?:: line |Origin: \S+?:)(\d+)`
+	vars := find(`/((?:group|host)_vars/[^\s':]+)`, remarks)
+	switch info, err := os.Stat(file); {
+	case vars != "":
 		file = vars + " of " + file
+	case !matches(`(?i)(failed|unable) to parse`, remarks):
+		return "a file in the group_vars or host_vars of " + file
+	case err == nil && info.IsDir():
+		return "a file in " + file + ", or finds none there (older versions pass over .ini files in a folder); name the file itself"
+	case !isYAML(file):
+		pattern = `with ini plugin: \S+?:(\d+):`
 	}
-	// Each of Ansible's parsers tries the file, and the INI parser's line is right only for an INI file.
-	patterns := []string{`: line (\d+), column`, `Origin: \S+?:(\d+)`}
-	if !isYAML(r.Inventory) && file == r.Inventory {
-		patterns = []string{`with '?ini'? plugin: \S+?:(\d+):`}
-	}
-	for _, pattern := range patterns {
-		if line := find(pattern, remarks); line != "" {
-			return file + ", line " + line
-		}
+	if line := find(pattern, remarks); line != "" {
+		return file + ", line " + line
 	}
 	return file
 }

@@ -69,10 +69,16 @@ func (r Request) run(ctx context.Context, workspace *ansible.Workspace, play ans
 		return nil, cause
 	case err != nil:
 		return nil, fmt.Errorf("cannot run %s: %w", play.Program, err)
-	case len(roll.hosts) == 0:
-		return nil, r.explain(remarks, roll.started)
+	case len(roll.hosts) > 0 && len(roll.answers) == len(roll.hosts):
+		return roll.nodes(""), nil
 	}
-	return roll.nodes("Ansible ended with no result for this host"), nil
+	if err := r.unreadable(remarks); err != nil {
+		return nil, err
+	}
+	if len(roll.hosts) == 0 {
+		return nil, r.noHosts(remarks, roll.started)
+	}
+	return roll.nodes(strings.TrimSpace("Ansible ended with no result for this host. " + fatalLine(remarks))), nil
 }
 
 // callOff tells the action plugin to stop, by removing its request, and waits until it has cleaned up.

@@ -1,0 +1,194 @@
+//go:build real
+
+package fleet_test
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/gapready/gapready/internal/rig"
+)
+
+// password is ops's on every node. It has what INI, YAML, Jinja and shells each make something of.
+const password = `s3cr3t {{ 7*7 }} #x`
+
+// lab is a controller's folders, and the nodes that it can reach. All of them listen on this machine's loopback.
+type lab struct {
+	t *testing.T
+	// dir is the controller's working folder, with an ansible.cfg; home and temp are its HOME and TMPDIR.
+	dir, home, temp string
+	path            string
+	roots           map[string]map[string]string
+}
+
+// eachAnsible runs a test with the Ansible of KubeSphere 2, Debian's and a current one. Only Debian's has netaddr.
+func eachAnsible(t *testing.T, test func(*testing.T, *lab)) {
+	for name, bin := range map[string]string{
+		"2.7": rig.CondaBin(t, "ansible-2.7"), "debian": "/usr/bin", "current": rig.CondaBin(t, "ansible-current"),
+	} {
+		t.Run(name, func(t *testing.T) { test(t, newLab(t, bin)) })
+	}
+}
+
+func newLab(t *testing.T, bin string) *lab {
+	if os.Geteuid() != 0 {
+		t.Fatal("the nodes need namespaces and several users, so this test needs root")
+	}
+	rig.Binary(t)
+	temp, err := os.MkdirTemp("/tmp", "lab") // short, as socket names must be
+	rig.Must(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(temp) })
+	l := &lab{t, t.TempDir(), t.TempDir(), temp, bin + ":/usr/bin:/bin", map[string]map[string]string{}}
+	for _, key := range []string{"id", "host"} {
+		rig.Run(t, "ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", filepath.Join(l.dir, key))
+	}
+	// The relative paths work only if the user's configuration and working folder are honoured.
+	rig.Write(t, l.dir, map[string]string{
+		"ansible.cfg": "[defaults]\nlog_path = " + l.home + "/ansible.log\nstdout_callback = json\nretry_files_enabled = True\nforce_color = 1\n" +
+			"[ssh_connection]\nssh_args = -F ssh_config -o ControlMaster=auto -o ControlPersist=30m\n",
+		"ssh_config":  "UserKnownHostsFile known_hosts\nGlobalKnownHostsFile /dev/null\nIdentityFile id\nIdentitiesOnly yes\nIdentityAgent none\n",
+		"known_hosts": "[127.0.0.1]:* " + l.read("host.pub"),
+	})
+	return l
+}
+
+func (l *lab) read(name string) string {
+	data, err := os.ReadFile(filepath.Join(l.dir, name))
+	rig.Must(l.t, err)
+	return string(data)
+}
+
+func ubuntu(release string) map[string]string {
+	return map[string]string{
+		"etc/os-release":      fmt.Sprintf("ID=ubuntu\nID_LIKE=debian\nVERSION_ID=%q\nVERSION=\"%s LTS\"\n", release[:5], release),
+		"var/lib/dpkg/status": "Package: base-files\nStatus: install ok installed\nVersion: 10\nArchitecture: amd64\n",
+	}
+}
+
+func with(files map[string]string, more map[string]string) map[string]string {
+	maps.Copy(files, more)
+	return files
+}
+
+// node is a running sshd. It lets in root and tty by key, and ops by password. sudo asks ops for
+// the password, and gives tty root only on a terminal. Programs in its /opt/bin come first on the PATH.
+type node struct {
+	root string
+	port int
+}
+
+func (n node) vars() string { return fmt.Sprintf("ansible_host=127.0.0.1 ansible_port=%d", n.port) }
+
+func (l *lab) start(files map[string]string, noexec ...string) node {
+	t := l.t
+	n := node{t.TempDir(), closedPort(t)}
+	hash := strings.TrimSpace(rig.Run(t, "openssl", "passwd", "-6", password))
+	pam := "auth required pam_unix.so nodelay\naccount required pam_unix.so\nsession required pam_permit.so\n"
+	rig.Write(t, n.root, with(map[string]string{
+		"bin": "-> usr/bin", "sbin": "-> usr/sbin", "lib": "-> usr/lib", "lib64": "-> usr/lib64",
+		"usr/": "", "proc/": "", "dev/": "", "run/": "", "tmp/": "", "var/tmp/": "", "root/": "", "home/ops/": "", "home/tty/": "",
+		"etc/passwd": "root:x:0:0::/root:/bin/bash\nops:x:1000:1000::/home/ops:/bin/bash\ntty:x:1001:1000::/home/tty:/bin/sh\nsshd:x:100:1000::/run/sshd:/bin/false\n",
+		"etc/shadow": "root:" + hash + ":1::::::\nops:" + hash + ":1::::::\ntty:*:1::::::\n", "etc/group": "root:x:0:\ntty:x:5:\nops:x:1000:\n",
+		"etc/hosts": "127.0.0.1 node\n", "etc/pam.d/other": pam,
+		"etc/sudoers":   "Defaults !lecture, secure_path=/opt/bin:/usr/bin\nDefaults:tty requiretty\nops ALL=(ALL) ALL\ntty ALL=(ALL) NOPASSWD: ALL\n",
+		"etc/ssh/host":  l.read("host"),
+		"etc/keys/root": l.read("id.pub"), "etc/keys/tty": l.read("id.pub"),
+		"etc/ssh/sshd_config": fmt.Sprintf("ListenAddress 127.0.0.1:%d\nHostKey /etc/ssh/host\nAuthorizedKeysFile /etc/keys/%%u\nStrictModes no\n", n.port) +
+			"PidFile none\nLogLevel FATAL\nMaxStartups 100\nSubsystem sftp internal-sftp\nSetEnv PATH=/opt/bin:/usr/bin\n",
+	}, files))
+	rig.Run(t, "sh", "-c", `cd "$0" && chmod 755 . && chmod 1777 tmp var/tmp && chmod 600 etc/ssh/host && chown 1000 home/ops &&
+		chown 1001 home/tty && mkdir -p opt/bin && chmod -R 755 opt`, n.root)
+	var log bytes.Buffer
+	sshd := exec.Command(rig.Source("testdata", "rigs", "sshd-node"), append([]string{n.root}, noexec...)...)
+	sshd.Stderr = &log
+	rig.Must(t, sshd.Start())
+	t.Cleanup(func() {
+		_, _ = sshd.Process.Kill(), sshd.Wait()
+		if t.Failed() && log.Len() > 0 {
+			t.Logf("sshd on port %d:\n%s", n.port, &log)
+		}
+	})
+	waitFor(t, "sshd to listen", func() bool {
+		conn, err := net.Dial("tcp", "127.0.0.1:"+strconv.Itoa(n.port))
+		return err == nil && conn.Close() == nil
+	})
+	l.roots[n.root] = rig.Tree(t, n.root)
+	return n
+}
+
+// closedPort holds a port for this test without listening on it: connections are refused, unless an sshd takes it.
+func closedPort(t *testing.T) int {
+	socket, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
+	rig.Must(t, err)
+	t.Cleanup(func() { _ = syscall.Close(socket) })
+	rig.Must(t, syscall.SetsockoptInt(socket, syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1))
+	rig.Must(t, syscall.Bind(socket, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}}))
+	address, err := syscall.Getsockname(socket)
+	rig.Must(t, err)
+	return address.(*syscall.SockaddrInet4).Port
+}
+
+func waitFor(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for end := time.Now().Add(time.Minute); !holds(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(end) {
+			t.Fatalf("waited a minute for %s", what)
+		}
+	}
+}
+
+func (l *lab) env() []string {
+	return []string{"PATH=" + l.path, "HOME=" + l.home, "TMPDIR=" + l.temp}
+}
+
+func (l *lab) command(args ...string) *exec.Cmd {
+	cmd := exec.Command(rig.Binary(l.t), args...)
+	cmd.Dir, cmd.Env = l.dir, l.env()
+	return cmd
+}
+
+// processes returns the command lines of what runs in the controller's working folder: Ansible, its workers and ssh.
+func (l *lab) processes() []string {
+	var lines []string
+	folders, _ := filepath.Glob("/proc/[0-9]*")
+	for _, folder := range folders {
+		cwd, _ := os.Readlink(folder + "/cwd")
+		line, _ := os.ReadFile(folder + "/cmdline")
+		if (cwd == l.dir || bytes.Contains(line, []byte(l.temp))) && folder != "/proc/"+strconv.Itoa(os.Getpid()) {
+			lines = append(lines, string(bytes.ReplaceAll(line, []byte{0}, []byte{' '})))
+		}
+	}
+	return lines
+}
+
+// expectNoTrace wants every node as it was, and no file or process left on the controller.
+func (l *lab) expectNoTrace() {
+	l.t.Helper()
+	for root, before := range l.roots {
+		if diff := cmp.Diff(before, rig.Tree(l.t, root)); diff != "" {
+			l.t.Errorf("a node changed (-before +after):\n%s", diff)
+		}
+	}
+	for _, dir := range []string{l.home, l.temp} {
+		if tree := rig.Tree(l.t, dir); len(tree) > 1 {
+			l.t.Errorf("left in %s: %v", dir, tree)
+		}
+	}
+	for end := time.Now().Add(10 * time.Second); len(l.processes()) > 0; time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(end) {
+			l.t.Fatalf("still running: %q", l.processes())
+		}
+	}
+}
