@@ -11,9 +11,6 @@ import (
 	"github.com/gapready/gapready/internal/rootfs"
 )
 
-// maxLinks is the kernel's own limit for one path.
-const maxLinks = 40
-
 // node is a file, folder or link. It is its own fs.FileInfo and fs.DirEntry, and never changes after Open.
 type node struct {
 	name string
@@ -167,7 +164,7 @@ func (im *Image) resolve(pending string, follow bool) (*node, error) {
 			trail = append(trail, next)
 		case strings.HasPrefix(next.rare.link, "/"):
 			return nil, fs.ErrNotExist
-		case links == maxLinks:
+		case links == rootfs.MaxLinks:
 			return nil, syscall.ELOOP
 		case more:
 			links, pending = links+1, next.rare.link+"/"+pending

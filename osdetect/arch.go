@@ -32,9 +32,8 @@ func Arch(name string) (string, bool) {
 
 // programArch reads the machine from a program that every system has. The arch is a bonus, so failures are ignored.
 func programArch(files *tree) string {
-	programs := &tree{fsys: files.fsys}
 	for _, name := range []string{"bin/sh", "usr/bin/sh", "usr/bin/env"} {
-		resolved, err := programs.regular(name)
+		resolved, err := files.regular(name)
 		if err != nil {
 			continue
 		}

@@ -13,9 +13,6 @@ import (
 	"github.com/gapready/gapready/internal/words"
 )
 
-// maxLinks is the kernel's own limit for one path.
-const maxLinks = 40
-
 // tree reads a system's files. An absent file reads as empty, and the first other failure is kept in err.
 type tree struct {
 	fsys fs.FS
@@ -35,13 +32,16 @@ func (t *tree) text(name string) string {
 
 // hasContent says whether name is a file that is not empty.
 func (t *tree) hasContent(name string) bool {
-	info, err := fs.Stat(t.fsys, t.resolve(name))
+	_, info, err := t.stat(name)
 	t.note(name, err)
 	return err == nil && info.Size() > 0
 }
 
-func (t *tree) list(name string) []fs.DirEntry {
-	entries, err := fs.ReadDir(t.fsys, t.resolve(name))
+func (t *tree) list(name string) (entries []fs.DirEntry) {
+	resolved, info, err := t.stat(name)
+	if err == nil && info.IsDir() {
+		entries, err = fs.ReadDir(t.fsys, resolved)
+	}
 	t.note(name, err)
 	return entries
 }
@@ -54,33 +54,20 @@ func (t *tree) note(name string, err error) {
 
 // regular resolves the name of a regular file. Opening a pipe would wait for ever.
 func (t *tree) regular(name string) (string, error) {
-	resolved := t.resolve(name)
-	info, err := fs.Stat(t.fsys, resolved)
+	resolved, info, err := t.stat(name)
 	if err == nil && !info.Mode().IsRegular() {
 		err = rootfs.ErrSpecial
 	}
 	return resolved, err
 }
 
-// resolve follows every link in name inside the tree.
-func (t *tree) resolve(name string) string {
-	resolved, pending := "/", strings.Split(name, "/")
-	for links := 0; len(pending) > 0; {
-		next := path.Join(resolved, pending[0])
-		pending = pending[1:]
-		target, err := fs.ReadLink(t.fsys, path.Join(".", next))
-		if err != nil { // not a link, or a failure that using the name will meet again
-			resolved = next
-			continue
-		}
-		if links++; links > maxLinks {
-			t.note(name, syscall.ELOOP)
-			return "."
-		}
-		if path.IsAbs(target) {
-			resolved = "/"
-		}
-		pending = append(strings.Split(target, "/"), pending...)
+// stat follows every link in name inside the tree.
+func (t *tree) stat(name string) (resolved string, info fs.FileInfo, err error) {
+	resolved, err = rootfs.Follow(name, func(name string) (string, error) { return fs.ReadLink(t.fsys, path.Join(".", name)) })
+	if err != nil {
+		return "", nil, err
 	}
-	return path.Join(".", resolved)
+	resolved = path.Join(".", resolved)
+	info, err = fs.Stat(t.fsys, resolved)
+	return resolved, info, err
 }

@@ -14,8 +14,8 @@ import (
 	"syscall"
 )
 
-// maxLinks is the kernel's own limit for one path.
-const maxLinks = 40
+// MaxLinks is the kernel's own limit for one path.
+const MaxLinks = 40
 
 // Root is the absolute path on this machine of a node's "/".
 // As an fs.FS it also takes names that start with a slash.
@@ -27,27 +27,39 @@ const Live Root = "/"
 // Resolve returns the path on this machine of the node's name, with every link followed inside the root.
 // The end of the name need not exist.
 func (r Root) Resolve(name string) (string, error) {
+	resolved, err := Follow(name, func(name string) (string, error) { return os.Readlink(filepath.Join(string(r), name)) })
+	if errors.Is(err, syscall.ELOOP) {
+		err = &fs.PathError{Op: "resolve", Path: filepath.Join(string(r), name), Err: syscall.ELOOP}
+	}
+	if err != nil {
+		return "", err
+	}
+	return filepath.Join(string(r), resolved), nil
+}
+
+// Follow is Resolve for any tree. readLink is given paths that start with a slash, and so does the result.
+func Follow(name string, readLink func(string) (string, error)) (string, error) {
 	resolved, pending := "/", strings.Split(name, "/")
 	for links := 0; len(pending) > 0; {
 		next := path.Join(resolved, pending[0])
 		pending = pending[1:]
-		target, err := os.Readlink(filepath.Join(string(r), next))
-		if errors.Is(err, syscall.EINVAL) || errors.Is(err, fs.ErrNotExist) {
+		target, err := readLink(next)
+		if errors.Is(err, syscall.EINVAL) || errors.Is(err, fs.ErrInvalid) || errors.Is(err, fs.ErrNotExist) {
 			resolved = next
 			continue
 		}
 		if err != nil {
 			return "", err
 		}
-		if links++; links > maxLinks {
-			return "", &fs.PathError{Op: "resolve", Path: filepath.Join(string(r), name), Err: syscall.ELOOP}
+		if links++; links > MaxLinks {
+			return "", syscall.ELOOP
 		}
 		if path.IsAbs(target) {
 			resolved = "/"
 		}
 		pending = append(strings.Split(target, "/"), pending...)
 	}
-	return filepath.Join(string(r), resolved), nil
+	return resolved, nil
 }
 
 // ResolveParent is Resolve, except that a link at the end of the name is not followed.

@@ -2,7 +2,11 @@ package rpmfile
 
 import (
 	"bytes"
+	"crypto/md5"
+	"crypto/sha1"
 	"encoding/binary"
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -48,6 +52,25 @@ func TestEveryCutAndEveryChangedByteIsRefused(t *testing.T) {
 	}
 	if _, err := readBytes(append(data, 0)); err == nil {
 		t.Error("an added byte was taken")
+	}
+}
+
+// Packages of EL7 and older have only SHA-1 of the header, and MD5 of header and payload.
+func TestOlderDigests(t *testing.T) {
+	tags := mainTable(sample(), nil)
+	delete(tags, tagPayloadDigest)
+	main, payload := tags.encode(tagRegion), []byte("payload")
+	sum := md5.Sum(slices.Concat(main, payload))
+	signature := table{sigSHA1: texts(typeString, fmt.Sprintf("%x", sha1.Sum(main))), sigMD5: {typeBinary, md5.Size, sum[:]}}.encode(sigRegion)
+	data := slices.Concat(Build(sample())[:leadSize], signature, make([]byte, padding(len(signature), 8)), main, payload)
+	for change, want := range map[[2]string]string{
+		{"", ""}:               "<nil>",
+		{"relay", "Relay"}:     "its header does not match its checksum",
+		{"payload", "Payload"}: "its content does not match its checksum",
+	} {
+		if _, err := readBytes(bytes.Replace(data, []byte(change[0]), []byte(change[1]), 1)); fmt.Sprint(err) != want {
+			t.Errorf("%q: got %v", change, err)
+		}
 	}
 }
 

@@ -4,6 +4,9 @@
 #   preinstall DIR, install, installed      put packages on the node; run the installer's command; list the node
 #   node                                    gapready's flags for the node
 
+# Ansible plays no part here, and is slow to probe.
+rm -f $(type -ap ansible ansible-playbook)
+
 # The node was updated to version 2 after the image was made, and the image also lacks a package.
 mkdir -p bundle/Repos vendor updates mirror mnt
 build vendor loop-lib 1
@@ -33,7 +36,7 @@ packages:
   required:
     all: [loop-tool, loop-absent, loop-other]
 EOF
-flags=(bundle --profile profile.yaml --ignore ansible.netaddr --ignore ansible.python "${node[@]}")
+flags=(bundle --profile profile.yaml "${node[@]}")
 
 mount -o loop,ro $image mnt
 install loop-absent && exit 1
