@@ -98,7 +98,7 @@ func (l *leftoverCheck) judgeStack(folder facts.InstallerFolder, stack []facts.M
 		refusal = top.Target + " is busy, held by " + processList(top.Holders)
 	}
 	if l.cure(finding, changes, refusal); byHand {
-		finding.Next = words.Command("umount", top.Target)
+		finding.Next = words.Command("umount", l.pathForCommand(top.Target))
 	}
 }
 

@@ -44,7 +44,7 @@ func (t target) judgeLock(n *notes, lock facts.Lock) {
 }
 
 func (t target) judgeUnfinished(n *notes, state facts.PackageManager) {
-	command := func(args ...string) string { return words.Command(append(t.enterNode(), args...)...) }
+	command := func(args ...string) string { return words.Command(slices.Concat(t.enterNode(), args)...) }
 	if t.node.System.Manager != sources.Apt {
 		if len(state.Unfinished) > 0 {
 			finding := n.add(report.Fail, "/var/lib/yum", "yum has %s, so some packages may be half upgraded or installed twice.", words.Count(len(state.Unfinished), "unfinished transaction"))

@@ -131,7 +131,7 @@ func (m *mountCheck) judgeStack(stack []facts.Mount) {
 		return
 	}
 	finding.Partial = !ours && used && len(stack) == 1
-	m.settle(finding, ours, words.Command("umount", top.Target))
+	m.settle(finding, ours, words.Command("umount", m.pathForCommand(top.Target)))
 }
 
 // isWrongImage minds someone else's mount only when a source uses it, and it is of another image in the bundle.
@@ -202,7 +202,7 @@ func (m *mountCheck) judgeEmptyFolder(folder facts.Folder) {
 		"The source at %s points at nothing: %s has no %s.", placeName(folder.Place), folder.Path, index)
 	next := m.editCommand(folder.Place)
 	if mountable {
-		finding.Evidence, next = []string{"fstab has a line for " + atBoot.Target + "."}, words.Command("mount", atBoot.Target)
+		finding.Evidence, next = []string{"fstab has a line for " + atBoot.Target + "."}, words.Command("mount", m.pathForCommand(atBoot.Target))
 	}
 	m.settle(finding, m.isOurs(folder), next)
 }

@@ -10,13 +10,15 @@ import (
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/fstab"
 	"github.com/gapready/gapready/internal/report"
+	"github.com/gapready/gapready/internal/sources"
 	"github.com/gapready/gapready/internal/textfile"
 	"github.com/gapready/gapready/internal/words"
 )
 
 // systemFindings judges the node's mounts, package sources, leftovers and package manager.
 func (t target) systemFindings() []report.Finding {
-	if t.node.System.Manager == "" {
+	// The manager's name starts suggested commands, so a facts file may not make one up.
+	if !slices.Contains([]sources.Manager{sources.Yum, sources.Dnf, sources.Apt}, t.node.System.Manager) {
 		return t.ungatheredFindings()
 	}
 	leftovers := t.leftoverFindings()
@@ -105,13 +107,8 @@ func (t target) profileArgument() string {
 	return t.Manifest.Name
 }
 
-// pathForCommand is where someone who pastes a command finds a node's file.
-func (t target) pathForCommand(name string) string {
-	if t.Remote {
-		return name
-	}
-	return t.node.System.Here(name)
-}
+// pathForCommand is where someone who pastes a command finds a node's file. It is absolute, so never an option.
+func (t target) pathForCommand(name string) string { return t.node.System.Here("/" + name) }
 
 // enterNode is the start of a command that must run the node's own program.
 func (t target) enterNode() []string {

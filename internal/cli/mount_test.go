@@ -54,6 +54,37 @@ func TestACopyThatNoLongerServes(t *testing.T) {
 	n.repairs("--extract")
 }
 
+func TestSignaturesStayOnWithAKey(t *testing.T) {
+	fixture := func(name string) string {
+		data, err := os.ReadFile(rig.Source("internal", "pgp", "testdata", name))
+		rig.Must(t, err)
+		return string(data)
+	}
+	for key, want := range map[string]string{
+		"bundle/ubuntu-24.04/keys.asc":        "[signed-by=" + strings.Replace(nobleCopy, "-amd64", "", 1) + "/keys.asc ",
+		"root/usr/share/keyrings/keys.gpg":    "[signed-by=/usr/share/keyrings/keys.gpg ",
+		"root/etc/apt/trusted.gpg.d/keys.asc": "[check-valid-until=no]",
+		"root/opt/keys.asc":                   "[trusted=yes ",
+	} {
+		n := ubuntuTree(t, nil)
+		n.withImage(nobleISO, "socat 1 amd64").unpack(nobleISO, "ubuntu-24.04")
+		rig.Write(t, n.dir, map[string]string{key: fixture(filepath.Base(key)), "bundle/ubuntu-24.04/Release.gpg": fixture("Release.gpg")})
+		fixed, files := n.repairs("--extract")
+		if off := strings.Contains(fixed.Stdout, "Signature checking is off"); !strings.Contains(files[ourList], want) || off != strings.Contains(want, "trusted") {
+			t.Errorf("with %s, the report says off: %t, and the source list is %q", key, off, files[ourList])
+		}
+	}
+}
+
+func TestAFactsFileCannotPutAnOptionInACommand(t *testing.T) {
+	n := ubuntuTree(t, map[string]string{"etc/apt/sources.list": "junk\n"}).withImage(nobleISO, "socat 1 amd64")
+	gathered := runText(t, 0, "facts", "--root", n.root).Stdout
+	rig.Write(t, n.facts, map[string]string{"n.json": strings.ReplaceAll(gathered, "/etc/apt/sources.list\"", "+!true\"")})
+	n.world.check(1).has(report.RepoSources, report.Fail, "vi +1 '/+!true'")
+	rig.Write(t, n.facts, map[string]string{"n.json": strings.ReplaceAll(gathered, `"apt"`, `"true"`)})
+	n.world.check(3).has(report.Mount, report.Unknown, "gather them again")
+}
+
 func TestNoImageNameAddsALine(t *testing.T) {
 	n := ubuntuTree(t, nil).withImage("ubuntu-24.04-amd64 本地\ndeb evil $x.ISO", "socat 1 amd64")
 	if _, files := n.repairs("--extract"); strings.Count(files[ourList], "\n") != 2 {

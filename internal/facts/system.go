@@ -29,7 +29,7 @@ type System struct {
 	Leftovers Leftovers      `json:"leftovers"`
 	Packaging PackageManager `json:"package_manager"`
 
-	// Root is the node's "/" on this machine.
+	// Root is the node's "/" on this machine, and empty in facts from another.
 	Root string `json:"-"`
 }
 

@@ -69,7 +69,7 @@ func FuzzEdits(f *testing.F) {
 		added := Add(data, image, target)
 		after, _ := Parse(added)
 		lines, _ := textfile.Lines(data)
-		if want := append(before, Entry{Line: len(lines) + 1, Target: target, Image: image}); !bytes.HasPrefix(added, data) || !slices.Equal(after, want) {
+		if want := slices.Concat(before, []Entry{{Line: len(lines) + 1, Target: target, Image: image}}); !bytes.HasPrefix(added, data) || !slices.Equal(after, want) {
 			t.Fatalf("after Add: %+v, want %+v", after, want)
 		}
 		if left, flaw := Parse(Disable(added, after)); len(left) > 0 && flaw.Editable() {

@@ -105,15 +105,13 @@ func (r Repository) yumSection(number int) string {
 }
 
 func (r Repository) aptLine() string {
-	line := []string{"deb"}
+	options := "check-valid-until=no" // the Release file of an image is as old as the image
 	if !r.Verify {
-		// The Release file of an image is as old as the image.
-		line = append(line, "[trusted=yes check-valid-until=no]")
+		options = "trusted=yes " + options
 	} else if len(r.Keys) > 0 {
-		line = append(line, "[signed-by="+strings.Join(escapeAll(r.Keys), ",")+" check-valid-until=no]")
-	} else {
-		line = append(line, "[check-valid-until=no]")
+		options = "signed-by=" + strings.Join(escapeAll(r.Keys), ",") + " " + options
 	}
+	line := []string{"deb", "[" + options + "]"}
 	dir := r.Dir
 	if unescape(dir) != dir {
 		dir = strings.ReplaceAll(dir, "%", "%25") // apt decodes twice
