@@ -43,12 +43,15 @@ func (t target) judgeLock(n *notes, lock facts.Lock) {
 	finding.Next = words.Command("tail", "--pid="+pid, "-f", "/dev/null")
 }
 
+func (t target) nodeCommand(args ...string) string {
+	return words.Command(slices.Concat(t.enterNode(), args)...)
+}
+
 func (t target) judgeUnfinished(n *notes, state facts.PackageManager) {
-	command := func(args ...string) string { return words.Command(slices.Concat(t.enterNode(), args)...) }
 	if t.node.System.Manager != sources.Apt {
 		if len(state.Unfinished) > 0 {
 			finding := n.add(report.Fail, "/var/lib/yum", "yum has %s, so some packages may be half upgraded or installed twice.", words.Count(len(state.Unfinished), "unfinished transaction"))
-			finding.Evidence, finding.Next = append(slices.Clone(state.Unfinished), "The command comes with yum-utils."), command("yum-complete-transaction")
+			finding.Evidence, finding.Next = append(slices.Clone(state.Unfinished), "The command comes with yum-utils."), t.nodeCommand("yum-complete-transaction")
 		}
 		return
 	}
@@ -68,9 +71,9 @@ func (t target) judgeUnfinished(n *notes, state facts.PackageManager) {
 	default:
 		return
 	}
-	finding.Evidence, finding.Next = slices.Concat(evidence, state.Unfinished), command("dpkg", "--configure", "-a")
+	finding.Evidence, finding.Next = slices.Concat(evidence, state.Unfinished), t.nodeCommand("dpkg", "--configure", "-a")
 	// Configuring cannot mend a package whose files are only partly there.
 	if len(broken) > 0 {
-		finding.Next += "; " + command(append([]string{"apt-get", "install", "--reinstall", "--"}, broken...)...)
+		finding.Next += "; " + t.nodeCommand(append([]string{"apt-get", "install", "--reinstall", "--"}, broken...)...)
 	}
 }
