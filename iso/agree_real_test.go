@@ -163,7 +163,7 @@ func BenchmarkRealOpen(b *testing.B) {
 	}
 	rig.Write(b, dir+"/tree", files)
 	rig.Run(b, "genisoimage", "-quiet", "-r", "-o", dir+"/pool.iso", dir+"/tree")
-	names := slices.Collect(maps.Keys(files))
+	names := slices.Sorted(maps.Keys(files)) // as an index lists them
 	b.ReportAllocs()
 	for b.Loop() {
 		image, err := Open(dir + "/pool.iso")
