@@ -17,6 +17,7 @@ type entry struct {
 	recommends, suggests, enhances                                                 []byte
 	filename, size, checksum                                                       []byte
 	hash                                                                           string
+	repeated                                                                       bool
 	length                                                                         int
 }
 
@@ -31,7 +32,7 @@ func (e *entry) set(key, value []byte) {
 	}
 	switch string(lower) {
 	case "package":
-		e.name = value
+		e.name, e.repeated = value, e.name != nil
 	case "version":
 		e.version = value
 	case "architecture":
@@ -93,6 +94,9 @@ func (e *entry) offerChecksum(hash string, sum []byte) {
 
 // toPackage copies the fields out of the reader's buffer, into one allocation.
 func (e *entry) toPackage() (*deps.Package, error) {
+	if e.repeated {
+		return nil, fmt.Errorf("the entry of %.80s and the one before it run together", e.name)
+	}
 	if len(e.name) == 0 {
 		return nil, errors.New("an entry has no Package field")
 	}
@@ -100,27 +104,32 @@ func (e *entry) toPackage() (*deps.Package, error) {
 		return nil, fmt.Errorf("the entry of %.80s has no Version or no Architecture", e.name)
 	}
 	var text strings.Builder
-	text.Grow(len(e.hash) + e.length + 3*len(deps.ListSeparator))
+	text.Grow(len(e.hash) + e.length + 16*len(deps.ListSeparator))
 	add := func(values ...[]byte) string {
 		start := text.Len()
 		for _, value := range values {
-			if len(value) > 0 && text.Len() > start {
+			if len(value) > 0 {
+				text.Write(value)
 				text.WriteString(deps.ListSeparator)
 			}
-			text.Write(value)
 		}
-		return text.String()[start:]
+		return strings.TrimSuffix(text.String()[start:], deps.ListSeparator)
 	}
+	// The relations go in the order in which apt reads them, so that Mentions costs no second copy.
+	p := &deps.Package{Name: add(e.name), Requires: add(e.preDepends, e.depends), Conflicts: add(e.conflicts), Breaks: add(e.breaks)}
+	add(e.recommends, e.suggests)
+	p.Replaces = add(e.replaces)
+	add(e.enhances)
+	p.Provides = add(e.provides)
+	p.Mentions = text.String()
+	p.Version, p.Arch, p.Source, p.Path = add(e.version), add(e.arch), add(e.source), add(e.filename)
+	start := text.Len()
 	text.WriteString(e.hash)
 	text.Write(e.checksum)
-	checksum := text.String()
-	return &deps.Package{
-		Name: add(e.name), Version: add(e.version), Arch: add(e.arch), Source: add(e.source),
-		Provides: add(e.provides), Requires: add(e.preDepends, e.depends), Conflicts: add(e.conflicts), Breaks: add(e.breaks),
-		Replaces: add(e.replaces), Mentions: add(e.recommends, e.suggests, e.enhances), Path: add(e.filename), Checksum: checksum,
-		MultiArch: multiArchOf(e.multiArch), Priority: priorityOf(e.priority),
-		Essential: string(e.essential) == "yes" || string(e.protected) == "yes",
-	}, nil
+	p.Checksum = text.String()[start:]
+	p.MultiArch, p.Priority = multiArchOf(e.multiArch), priorityOf(e.priority)
+	p.Essential = string(e.essential) == "yes" || string(e.protected) == "yes"
+	return p, nil
 }
 
 func multiArchOf(value []byte) deps.MultiArch {

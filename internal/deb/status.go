@@ -44,7 +44,7 @@ func parseStatus(r io.Reader) (*deps.Installed, error) {
 		if len(status) != 3 {
 			return fmt.Errorf("the entry of %.80q has no valid Status", e.name)
 		}
-		if status[2] == "not-installed" || status[2] == "config-files" {
+		if !e.repeated && (status[2] == "not-installed" || status[2] == "config-files") {
 			return nil
 		}
 		p, err := e.toPackage()

@@ -56,8 +56,9 @@ func open(r *bufio.Reader) (io.ReadCloser, error) {
 		if xzWindow(head) > MaxWindow {
 			return nil, fmt.Errorf("%w: its xz dictionary is over %s", ErrTooLarge, words.Size(MaxWindow))
 		}
-		stream, err := xz.NewReader(r)
-		return io.NopCloser(stream), err
+		raw := &tail{Reader: r}
+		stream, err := xz.NewReader(bufio.NewReader(raw)) // it reads byte by byte
+		return io.NopCloser(wholeXZ{stream, raw}), err
 	case bytes.HasPrefix(head, []byte("BZh")):
 		return io.NopCloser(bzip2.NewReader(r)), nil
 	case bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")):
@@ -89,6 +90,35 @@ func xzWindow(head []byte) int64 {
 	}
 	size, _ := lzma.DecodeDictCap(rest[0]) // the library reports a bad code itself
 	return size
+}
+
+// wholeXZ insists on the stream's footer. The library takes a cut between two blocks for the end.
+type wholeXZ struct {
+	io.Reader
+	raw *tail
+}
+
+func (x wholeXZ) Read(p []byte) (int, error) {
+	n, err := x.Reader.Read(p)
+	if errors.Is(err, io.EOF) && string(x.raw.last[:]) != "YZ" {
+		err = io.ErrUnexpectedEOF
+	}
+	return n, err
+}
+
+// tail remembers the last two bytes read, but for padding with zeros.
+type tail struct {
+	io.Reader
+	last [2]byte
+}
+
+func (t *tail) Read(p []byte) (int, error) {
+	n, err := t.Reader.Read(p)
+	data := bytes.TrimRight(p[:n], "\x00")
+	for _, c := range data[max(len(data)-2, 0):] {
+		t.last = [2]byte{t.last[1], c}
+	}
+	return n, err
 }
 
 type limited struct {

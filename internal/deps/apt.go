@@ -26,7 +26,7 @@ type dependency struct {
 	text         string
 	alternatives []alternative
 	// negative marks Conflicts and Breaks, which have one alternative.
-	negative, breaks bool
+	negative bool
 }
 
 type alternative struct {
@@ -46,6 +46,9 @@ type aptState struct {
 	depth      int
 	// ordered says that apt's internal order of packages is followed, and contested that it may have mattered.
 	ordered, contested bool
+	// improvised is the first broken dependency that apt would have to find its own way around.
+	improvised string
+	mentions   map[string][]int
 }
 
 type dependent struct {
@@ -55,7 +58,7 @@ type dependent struct {
 
 func newAptState(p *pool, ordered bool) *aptState {
 	a := &aptState{
-		pool: p, ordered: ordered, slotOf: map[*Package]*slot{}, parsed: map[*Package][]dependency{},
+		pool: p, ordered: ordered, mentions: map[string][]int{}, slotOf: map[*Package]*slot{}, parsed: map[*Package][]dependency{},
 		dependents: map[*Package][]dependent{}, upgradable: map[string][]*slot{},
 	}
 	for _, old := range p.installed.packages {
@@ -103,13 +106,13 @@ func (a *aptState) dependencies(q *Package) []dependency {
 		}
 		list = append(list, d)
 	}
-	for offset, entry := range a.split(q.Conflicts + "," + q.Breaks) {
+	for _, entry := range a.split(q.Conflicts + "," + q.Breaks) {
 		r := a.parse(entry)
-		list = append(list, dependency{entry, []alternative{{r.name, a.victims(q, r)}}, true, offset > len(q.Conflicts)})
+		list = append(list, dependency{entry, []alternative{{r.name, a.victims(q, r)}}, true})
 	}
 	twins := filter(a.named(q.Name), func(other *Package) bool { return !a.sameSlot(q, other) && !a.coexist(q, other) })
 	if len(twins) > 0 {
-		list = append(list, dependency{q.Name + " of another architecture", []alternative{{q.Name, twins}}, true, true})
+		list = append(list, dependency{q.Name + " of another architecture", []alternative{{q.Name, twins}}, true})
 	}
 	a.parsed[q] = list
 	return list
@@ -162,7 +165,7 @@ func (p *pool) predictApt(jobs []job, result *Result) error {
 		a.run(jobs)
 	}
 	if broken := a.brokenSlots(); len(broken) > 0 {
-		return newFormula(p, jobs).judgeFailure(result, "apt gives up, although another choice of packages would work: "+a.describe(broken[0]))
+		return newFormula(p, jobs).judgeFailure(result, "apt's first choices lead to a dead end, although others would work: "+a.describe(broken[0]))
 	}
 	var outcome []*Package
 	for _, s := range a.slots {
@@ -174,6 +177,9 @@ func (p *pool) predictApt(jobs []job, result *Result) error {
 		}
 	}
 	if p.plan(outcome, result); len(result.Remove) == 0 {
+		if a.improvised != "" && !result.refused {
+			return fmt.Errorf("there is no telling how apt would get around a dependency that its first choices break: %s", a.improvised)
+		}
 		return nil
 	}
 	result.Verdict, result.Silent = Destructive, true
@@ -202,5 +208,5 @@ func (a *aptState) run(jobs []job) {
 	for _, q := range wanted {
 		a.mark(a.slot(q))
 	}
-	a.repair(wanted)
+	a.repair()
 }

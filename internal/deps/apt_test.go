@@ -48,6 +48,13 @@ var aptScenes = []scene{
 	},
 	{name: "any needs Multi-Arch allowed", node: "python3 1-1; multiarch allowed", image: "app 1-1 all; needs python3:any", wanted: "app", want: "installable\ninstall app 1-1 all"},
 	{name: "an installed package that objects is upgraded", node: "tool 1-1; breaks app", image: "app 1-1\ntool 2-1", wanted: "app", want: "installable\ninstall app 1-1\nupgrade tool 2-1 from 1-1"},
+	{
+		name: "apt does not try a last alternative in time", node: "lib 1-1; provides api\ntool 1-1; needs api | compat", image: "lib 2-1\ncompat 1-1", wanted: "lib",
+		want: `destructive silently
+			upgrade lib 2-1 from 1-1
+			remove tool 1-1
+			apt would remove tool, although another choice of packages would do no harm`,
+	},
 	{name: "breaks upgrades", node: "tool 1-1", image: "app 1-1; breaks tool (<< 2)\ntool 2-1", wanted: "app", want: "installable\ninstall app 1-1\nupgrade tool 2-1 from 1-1"},
 	{
 		name: "breaks with replaces is no replacement", node: "tool 1-1", image: "app 1-1; breaks tool (<< 2); replaces tool (<< 2)", wanted: "app",

@@ -2,7 +2,6 @@ package deps
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"strings"
 )
@@ -41,29 +40,37 @@ func (a *aptState) compareProviders(name string, x, y *Package) int {
 
 // compareOrder follows apt's own numbering of packages, which is by their first mention in the index.
 func (a *aptState) compareOrder(x, y *Package) int {
-	return cmp.Compare(a.index.firstMention(x.Name), a.index.firstMention(y.Name))
+	return slices.Compare(a.firstMention(x.Name), a.firstMention(y.Name))
 }
 
-func (x *Index) firstMention(name string) int {
-	if position, mentioned := x.mentions()[name]; mentioned {
-		return position
-	}
-	return math.MaxInt
-}
-
-func numberMentions(packages []*Package) map[string]int {
-	positions := make(map[string]int, len(packages))
-	for _, q := range packages {
-		for _, list := range [...]string{q.Name, q.Requires, q.Conflicts, q.Breaks, q.Mentions, q.Replaces, q.Provides} {
-			for list != "" {
-				var name string
-				name, list = cutWhile(strings.TrimLeft(list, ",| \t\n"), func(c byte) bool { return c > ' ' && c != ',' && c != '|' && c != '(' })
-				if _, seen := positions[name]; !seen {
-					positions[name] = len(positions)
-				}
-				_, list = cutWhile(list, func(c byte) bool { return c != ',' && c != '|' })
+// firstMention returns the number of an entry, and an offset in it.
+func (a *aptState) firstMention(name string) []int {
+	if a.mentions[name] == nil {
+		a.mentions[name] = []int{a.index.Len()}
+		for i, q := range a.index.packages {
+			text := q.Mentions
+			if text == "" {
+				text = strings.Join([]string{q.Name, q.Requires, q.Conflicts, q.Breaks, q.Replaces, q.Provides}, ListSeparator)
+			}
+			if offset := indexOfName(text, name); offset >= 0 {
+				a.mentions[name] = []int{i, offset}
+				break
 			}
 		}
 	}
-	return positions
+	return a.mentions[name]
+}
+
+func indexOfName(text, name string) int {
+	isEdge := func(at int) bool { return at < 0 || at == len(text) || strings.IndexByte(" \t\n,|(", text[at]) >= 0 }
+	for from := 0; from < len(text); from++ {
+		offset := strings.Index(text[from:], name)
+		if offset < 0 {
+			break
+		}
+		if from += offset; isEdge(from-1) && isEdge(from+len(name)) {
+			return from
+		}
+	}
+	return -1
 }

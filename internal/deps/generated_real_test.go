@@ -48,10 +48,10 @@ func (c *tally) add(t failer, wanted []string, theirs string, ours deps.Result) 
 	}
 	c.verdicts[theirs]++
 	c.total++
-	if ours.Verdict != deps.Installable && len(ours.Problems) == 0 {
+	if ours.Verdict != deps.Installable && len(ours.Problems) == 0 && ours.Reason == "" {
 		t.Fatalf("%v: no explanation in %+v", wanted, ours)
 	}
-	if theirs == string(ours.Verdict) || theirs == notInstallable && ours.Verdict != deps.Installable {
+	if theirs == string(ours.Verdict) || theirs == notInstallable && (ours.Verdict == deps.Destructive || ours.Verdict == deps.Blocked) {
 		return
 	}
 	c.differ++

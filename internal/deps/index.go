@@ -9,8 +9,7 @@ import (
 // Index is what an image offers. Any number of goroutines may resolve against it.
 type Index struct {
 	catalog
-	modules  Modules
-	mentions func() map[string]int
+	modules Modules
 
 	fileLists FileLists
 	mutex     sync.Mutex
@@ -24,7 +23,6 @@ type FileLists func(paths []string, found func(path string, owner Package)) erro
 func NewIndex(family Family, packages []*Package, modules Modules, fileLists FileLists) *Index {
 	return &Index{
 		catalog: newCatalog(family, packages), modules: modules, fileLists: fileLists, owners: map[string][]*Package{},
-		mentions: sync.OnceValue(func() map[string]int { return numberMentions(packages) }),
 	}
 }
 

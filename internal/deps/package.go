@@ -43,7 +43,7 @@ type Package struct {
 	Essential bool      `json:"essential,omitempty"`
 	Held      bool      `json:"held,omitempty"`
 
-	// Mentions holds Debian's weak relations. They are never followed, but they sway apt's order among equals.
+	// Mentions is a Debian package's name and all its relations, the weak ones too. It sways apt's order among equals.
 	Mentions string `json:"-"`
 	// Path, Size and Checksum ("sha256:" and hex digits) describe the package's file in an image.
 	Path     string `json:"-"`

@@ -42,7 +42,9 @@ func (f Family) split(list string) iter.Seq2[int, string] {
 func splitAt(list, separator string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
 		for rest := list; rest != ""; {
-			rest = strings.TrimLeft(rest, " \t\n")
+			for rest != "" && rest[0] <= ' ' {
+				rest = rest[1:]
+			}
 			offset := len(list) - len(rest)
 			var entry string
 			entry, rest, _ = strings.Cut(rest, separator)

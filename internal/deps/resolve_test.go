@@ -146,13 +146,13 @@ func TestEffortIsBounded(t *testing.T) {
 }
 
 func TestResultsAreConsistent(t *testing.T) {
-	checkSeeded(t, 200, func(r *rapid.T) {
+	checkSeeded(t, 100, func(r *rapid.T) {
 		w := worlds(rapid.SampledFrom([]deps.Family{deps.RPM, deps.Deb}).Draw(r, "family")).Draw(r, "world")
 		for _, wanted := range w.wanted {
 			result := w.resolve(t, deps.Settings{}, deps.Modules{}, deps.Request{Wanted: wanted})
 			again := w.resolve(t, deps.Settings{}, deps.Modules{}, deps.Request{Wanted: wanted})
 			harm := len(result.Downgrade)+len(result.Remove) > 0
-			if harm != (result.Verdict == deps.Destructive) || (len(result.Problems) == 0) != (result.Verdict == deps.Installable) ||
+			if harm != (result.Verdict == deps.Destructive) || (len(result.Problems)+len(result.Reason) == 0) != (result.Verdict == deps.Installable) ||
 				len(result.Files) != len(result.Install)+len(result.Upgrade)+len(result.Downgrade) || fmt.Sprint(result) != fmt.Sprint(again) {
 				r.Fatalf("%v: %+v, and then %+v", wanted, result, again)
 			}

@@ -123,7 +123,47 @@ func (p *primaryReader) readEntry() error {
 	}
 	name, operator, epoch, version, release := readVersioned(p.tags)
 	p.addRelation(p.list, name, operator, epoch, version, release)
+	for more := true; more; {
+		more = p.readUsualEntry()
+	}
 	return p.checkSize(p.list)
+}
+
+// readUsualEntry takes the next entry if it is written as createrepo writes them. Entries are most of an index,
+// and going tag by tag takes twice as long.
+func (p *primaryReader) readUsualEntry() bool {
+	rest := skipSpace(p.tags.unread)
+	name, rest := cutValue(rest, `<rpm:entry name="`)
+	if name == nil {
+		return false
+	}
+	flags, rest := cutValue(rest, ` flags="`)
+	epoch, rest := cutValue(rest, ` epoch="`)
+	version, rest := cutValue(rest, ` ver="`)
+	release, rest := cutValue(rest, ` rel="`)
+	rest, closed := bytes.CutPrefix(skipSpace(rest), []byte("/>"))
+	if !closed || bytes.IndexByte(p.tags.unread[:len(p.tags.unread)-len(rest)], '&') >= 0 {
+		return false
+	}
+	p.addRelation(p.list, name, operatorOf(flags), epoch, version, release)
+	p.tags.unread = rest
+	return true
+}
+
+func cutValue(text []byte, opening string) (value, rest []byte) {
+	if len(text) > len(opening) && text[1] == opening[1] && string(text[:len(opening)]) == opening {
+		if length := bytes.IndexByte(text[len(opening):], '"'); length >= 0 {
+			return text[len(opening):][:length], text[len(opening)+length+1:]
+		}
+	}
+	return nil, text
+}
+
+func skipSpace(text []byte) []byte {
+	for len(text) > 0 && text[0] <= ' ' {
+		text = text[1:]
+	}
+	return text
 }
 
 func (p *primaryReader) checkSize(list int) error {

@@ -1,0 +1,80 @@
+package rpm
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/rig"
+	"github.com/gapready/gapready/internal/rootfs"
+)
+
+const queryOutput = "Nbash\t1\t4.2\t34.el7\tx86_64\nPsh\t8\t0:4.2\nRrpmlib(X)\t16777226\t1\nRglibc\t16396\t2.17\nR/bin/sh\t512\t\nCold\t2\t1\n/bin/bash\n" +
+	"Ngpg-pubkey\t0\tf4a80eb5\t53a7ff4b\t\nPgpg(key)\t8\t4\n"
+
+func TestParseQuery(t *testing.T) {
+	got, err := parseQuery(strings.NewReader(queryOutput))
+	rig.Must(t, err)
+	want := []*deps.Package{{
+		Name: "bash", Version: "1:4.2-34.el7", Arch: "x86_64", Provides: "sh = 4.2", Requires: "glibc >= 2.17, /bin/sh", Conflicts: "old < 1", Files: "/bin/bash",
+	}}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestWhatCannotBeListedIsAnError(t *testing.T) {
+	for script, want := range map[string]string{
+		"":       "there is no rpm program",
+		"exit 0": "rpm lists no package",
+		"exit 3": "rpm failed: exit status 3",
+		`printf 'Nbash\t0\t1\t1\tnoarch\n'; echo 'error: rpmdbNextIterator: skipping h# 7' >&2`: "skipping h# 7",
+	} {
+		dir := t.TempDir()
+		rig.Write(t, dir, map[string]string{"root/var/lib/rpm/Packages": "data"})
+		if t.Setenv("PATH", dir); script != "" {
+			rig.Must(t, os.WriteFile(filepath.Join(dir, "rpm"), []byte("#!/bin/sh\n"+script), 0o755))
+		}
+		if _, err := ReadInstalled(t.Context(), rootfs.Root(filepath.Join(dir, "root"))); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+	if _, err := ReadInstalled(t.Context(), rootfs.Root(t.TempDir())); err == nil || !strings.Contains(err.Error(), "no rpm database") {
+		t.Errorf("without a database: %v", err)
+	}
+}
+
+func TestSettingsInEveryForm(t *testing.T) {
+	files := map[string]string{
+		"etc/os-release":                    "ID=centos\nPLATFORM_ID=\"platform:el8\"\n",
+		"etc/dnf/dnf.conf":                  "[main]\n# exclude=bash\nexclude = kube*,\n  docker-ce\ninstallonlypkgs=vm\n[extra]\nexclude=curl\n",
+		"etc/dnf/modules.d/perl.module":     "[perl]\nname=perl\nstream=5.30\nstate=enabled\n",
+		"etc/dnf/modules.d/php.module":      "[php]\nstream=\nstate=disabled\n[reset]\nstream=\nstate=\n",
+		"etc/dnf/plugins/versionlock.conf":  "[main]\nenabled = 1\nlocklist = /etc/dnf/plugins/versionlock.list\n",
+		"etc/dnf/plugins/versionlock.list":  "# Added lock\ncontainerd.io-0:1.6-3.el8.*\n3:docker-ce-cli-19.03-3.el7.*\n!curl-0:7-1.*\n",
+		"var/lib/dnf/modulefailsafe/a.yaml": "document: modulemd\ndata: {name: perl, stream: 5.30}\n",
+	}
+	want := deps.Settings{
+		Platform: "el8", InstallOnly: []string{"vm"}, Excludes: []string{"kube*", "docker-ce", "curl-7-1"},
+		Streams: map[string]string{"perl": "5.30", "php": ""}, FailSafe: []deps.ModuleBuild{{Name: "perl", Stream: "5.30"}},
+		Locks: map[string][]string{"containerd.io": {"1.6-3.el8"}, "docker-ce-cli": {"19.03-3.el7"}},
+	}
+	for form := range rig.Forms("") {
+		dir := t.TempDir()
+		for name, text := range files {
+			if !strings.HasSuffix(name, ".yaml") { // dnf alone writes that one
+				text = rig.Forms(text)[form]
+			}
+			rig.Write(t, dir, map[string]string{name: text})
+		}
+		got, err := readSettings(rootfs.Root(dir))
+		rig.Must(t, err)
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("%s: %s", form, diff)
+		}
+	}
+}
