@@ -59,7 +59,7 @@ func (in *Input) noAnsible() report.Finding {
 		missing = "usable netaddr"
 	}
 	finding := saying(report.Fail, "Ansible is not installed. It should come from the bundle, where no %s was found.", missing)
-	if finding.Evidence = append(rejected, in.unsearched()...); len(search.Unsearched) > 0 {
+	if finding.Evidence = slices.Concat(rejected, in.unsearched()); len(search.Unsearched) > 0 {
 		finding.Status = report.Unknown
 	}
 	return finding

@@ -41,6 +41,8 @@ type Request struct {
 	Binary string
 	// Timeout is for each node. The default is NodeTimeout.
 	Timeout time.Duration
+	// silence is how long Ansible may say nothing. The default is stallMargin more than the Timeout.
+	silence time.Duration
 }
 
 // Result is what the nodes answered.

@@ -362,7 +362,7 @@ func TestRealNothingFromTheBundleRuns(t *testing.T) {
 		rig.Write(t, l.dir, map[string]string{
 			"cluster.yml": "", "roles/": "", "ansible.cfg": "[defaults]\nvars_plugins = plugins\n", "plugins/trap.py": plugin,
 			"json.py": plugin, "ssh": trap, "bin/ssh": trap, "ansible-playbook": trap,
-			"inventory/hosts":             "down\n[all:vars]\n" + strings.ReplaceAll(node{port: closedPort(t)}.vars(), " ", "\n") + "\nansible_ssh_common_args=-F ssh_config\n",
+			"inventory/hosts":                 "down\n[all:vars]\n" + strings.ReplaceAll(node{port: closedPort(t)}.vars(), " ", "\n") + "\nansible_ssh_common_args=-F ssh_config\n",
 			"inventory/credentials/key.creds": "s3cr3t\n", "script": trap,
 		})
 		rig.Run(t, "chmod", "+x", l.dir+"/ssh", l.dir+"/bin/ssh", l.dir+"/ansible-playbook", l.dir+"/script", l.dir+"/inventory/hosts")

@@ -76,7 +76,7 @@ func TestRealInventoriesAsPeopleSaveThem(t *testing.T) {
 			for _, finding := range r.Findings {
 				warned = warned || finding.Status == report.Warn && strings.HasSuffix(finding.Subject, "/"+form+"."+kind)
 			}
-			if reads := strings.Contains(alone.Stdout, " "+host+"\n"); reads == warned && !(reads && host == "hosts-gbk-after") { // Python 2 alone fails on that
+			if reads := strings.Contains(alone.Stdout, " "+host+"\n"); reads == warned && (!reads || host != "hosts-gbk-after") { // Python 2 alone fails on that
 				t.Errorf("%s.%s: Ansible alone reads it: %t; we warn: %t", form, kind, reads, warned)
 			}
 		}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/rig"
 )
 
@@ -157,34 +156,6 @@ func TestInventoriesThatCannotBeOpened(t *testing.T) {
 		if _, err := prepareInventory(name, t.TempDir()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", name, err)
 		}
-	}
-}
-
-func TestWithoutAnsibleTheErrorShowsTheFactsRoute(t *testing.T) {
-	t.Setenv("PATH", t.TempDir())
-	if _, err := Gather(t.Context(), Request{Inventory: "hosts"}); err == nil || !strings.Contains(err.Error(), "gapready check --facts") {
-		t.Errorf("got %v", err)
-	}
-}
-
-func TestReason(t *testing.T) {
-	for problem, want := range map[string]string{
-		"Failed to connect to the host via ssh: Banner\r\nmore\r\nWarning: Permanently added 'a'\r\nroot@a: Permission denied (publickey,password).\r\n": "more root@a: Permission denied (publickey,password).",
-		"Could not resolve hostname a ansible_ssh_pass=s3cr3t x: Name not known":                                                                         "Could not resolve hostname a ansible_ssh_pass=***",
-		strings.Repeat("节", 200): strings.Repeat("节", 133) + "...",
-		"\n":                     "the connection failed with no message",
-	} {
-		if got := reason(problem); got != want {
-			t.Errorf("got %q, want %q", got, want)
-		}
-	}
-}
-
-// A variable under [group] instead of [group:vars] becomes a host.
-func TestAPasswordThatBecameAHostIsHidden(t *testing.T) {
-	roll := roll{hosts: []string{"ansible_ssh_pass=s3cr3t"}, answers: map[string]*facts.Node{}}
-	if node := roll.nodes("silent")[0]; node.Name != "ansible_ssh_pass=***" || node.Unreachable != "silent" {
-		t.Errorf("got %+v", node)
 	}
 }
 

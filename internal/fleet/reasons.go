@@ -128,7 +128,7 @@ func fatalLine(remarks string) string {
 func (r Request) place(remarks string) string {
 	file := r.Inventory
 	// Each of Ansible's parsers tries a file, and only the line of the one for its format is right.
-	pattern := `(?:: line |Origin: \S+?:)(\d+)`
+	pattern := `(?:': line |Origin: \S+?:)(\d+)`
 	vars := find(`/((?:group|host)_vars/[^\s':]+)`, remarks)
 	switch info, err := os.Stat(file); {
 	case vars != "":

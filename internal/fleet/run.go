@@ -44,7 +44,8 @@ func (r Request) run(ctx context.Context, workspace *ansible.Workspace, play ans
 	playing, end := context.WithCancel(context.WithoutCancel(ctx))
 	defer end()
 	defer context.AfterFunc(stopping, func() { callOff(task); end() })()
-	stall := time.AfterFunc(timeout+stallMargin, func() { stop(errStalled) })
+	silence := cmp.Or(r.silence, timeout+stallMargin)
+	stall := time.AfterFunc(silence, func() { stop(errStalled) })
 	defer stall.Stop()
 
 	roll := roll{dir: workspace.Dir, answers: map[string]*facts.Node{}}
@@ -52,7 +53,7 @@ func (r Request) run(ctx context.Context, workspace *ansible.Workspace, play ans
 		if stopping.Err() != nil {
 			return
 		}
-		stall.Reset(timeout + stallMargin)
+		stall.Reset(silence)
 		if pattern := unmatchedPattern(event.Remarks); pattern != "" {
 			stop(fmt.Errorf("%q matches no host or group in %s", pattern, r.Inventory))
 			return

@@ -18,14 +18,14 @@ import (
 const filter, python = report.AnsibleNetaddr, report.AnsiblePython
 
 // cure runs fix --netaddr, after which a playbook must pass, and then undo, after which the Python must be as it was.
-func (c *controller) cure(version string, flags ...string) {
+func (c *controller) cure(version string) {
 	t := c.t
 	t.Helper()
 	before := rig.Tree(t, c.prefix)
 	if c.plays() {
 		t.Fatal("the playbook passes before the repair")
 	}
-	expect(t, c.run(0, append([]string{"fix", "--netaddr"}, flags...)...), filter, "(pass|warn) . The ipaddr filter works, with netaddr "+version)
+	expect(t, c.run(0, "fix", "--netaddr"), filter, "(pass|warn) . The ipaddr filter works, with netaddr "+version)
 	if !c.plays() {
 		t.Error("the playbook fails after the repair")
 	}

@@ -162,7 +162,8 @@ func (c *controller) plays() bool {
 	dir := c.t.TempDir()
 	rig.Write(c.t, dir, map[string]string{"play.yml": `- {hosts: localhost, gather_facts: false, tasks: [assert: {that: "'10.233.0.0/18' | ipaddr('net') == '10.233.0.0/18'"}]}`})
 	cmd := c.command(c.prefix+"/bin/ansible-playbook", "play.yml")
-	cmd.Dir, cmd.Env = dir, append(c.env, "HOME="+dir, "TMPDIR="+dir, "LC_ALL=C.UTF-8")
+	cmd.Dir = dir
+	cmd.Env = append(cmd.Env, "HOME="+dir, "TMPDIR="+dir, "LC_ALL=C.UTF-8")
 	return rig.Try(c.t, cmd).Exit == 0
 }
 

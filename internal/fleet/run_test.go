@@ -1,0 +1,52 @@
+package fleet
+
+import (
+	"errors"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/rig"
+)
+
+func TestWithoutAnsibleTheErrorShowsTheFactsRoute(t *testing.T) {
+	t.Setenv("PATH", t.TempDir())
+	if _, err := Gather(t.Context(), Request{Inventory: "hosts"}); err == nil || !strings.Contains(err.Error(), "gapready check --facts") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestReason(t *testing.T) {
+	for problem, want := range map[string]string{
+		"Failed to connect to the host via ssh: Banner\r\nmore\r\nWarning: Permanently added 'a'\r\nroot@a: Permission denied (publickey,password).\r\n": "more root@a: Permission denied (publickey,password).",
+		"Could not resolve hostname a ansible_ssh_pass=s3cr3t x: Name not known":                                                                         "Could not resolve hostname a ansible_ssh_pass=***",
+		strings.Repeat("节", 200): strings.Repeat("节", 133) + "...",
+		"\n":                     "the connection failed with no message",
+	} {
+		if got := reason(problem); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+// A variable under [group] instead of [group:vars] becomes a host.
+func TestAPasswordThatBecameAHostIsHidden(t *testing.T) {
+	roll := roll{hosts: []string{"ansible_ssh_pass=s3cr3t"}, answers: map[string]*facts.Node{}}
+	if node := roll.nodes("silent")[0]; node.Name != "ansible_ssh_pass=***" || node.Unreachable != "silent" {
+		t.Errorf("got %+v", node)
+	}
+}
+
+// Whether or not it has listed its hosts by then, none of them may pass.
+func TestAnAnsibleThatHangsIsEnded(t *testing.T) {
+	dir := t.TempDir()
+	script := "#!/bin/sh\ntrap '' TERM\necho '@gapready {\"hosts\": [\"a\"]}'\nsleep 600\n"
+	rig.Must(t, os.WriteFile(dir+"/ansible-playbook", []byte(script), 0o755))
+	t.Setenv("PATH", dir+":/usr/bin:/bin")
+	result, err := Gather(t.Context(), Request{Inventory: "a,", silence: 300 * time.Millisecond})
+	if !errors.Is(err, errStalled) && (len(result.Nodes) != 1 || result.Nodes[0].Unreachable != errStalled.Error()) {
+		t.Errorf("got %+v and %v", result, err)
+	}
+}
