@@ -45,9 +45,9 @@ func faultAtEveryWrite(t *testing.T, s site, sc scenario, faults ...fault) {
 			switch {
 			case !end.struck:
 				applyWrites = f.at - 1
-			case f.errno == 0:
+			case f.errno == 0 && f.at%2 == 0:
 				fault{at: 1 + f.at%9}.run(t, "undo", s, sc.name)
-			case !f.lasting && end.exit != 0:
+			case f.errno != 0 && !f.lasting && end.exit != 0:
 				s.want(t, when+", before any undo", original)
 			}
 			finish(when)

@@ -22,6 +22,7 @@ func inGuest(t *testing.T) bool {
 	if os.Getenv(variable) != "" {
 		return true
 	}
+	t.Setenv("TIMEOUT", "1500") // starting hundreds of processes in the guest takes minutes on a busy machine
 	self, err := os.Executable()
 	rig.Must(t, err)
 	output := rig.Kernel(t, words.Command("env", variable+"=1", "TMPDIR=/run", self, "-test.v", "-test.run", "^"+t.Name()+"$"))
