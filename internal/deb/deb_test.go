@@ -115,19 +115,47 @@ func TestRelease(t *testing.T) {
 	}
 }
 
+const pinsText = `# kept back
+Package: docker-ce docker-ce-cli
+Pin: version 5:19.03.*
+Pin-Priority: 1001
+
+Package: *
+Pin: release a=unstable
+Pin-Priority: 50
+
+Package: snapd
+Pin: origin *
+Pin-Priority: -1
+`
+
+func TestPreferencesInEveryForm(t *testing.T) {
+	want := []deps.Pin{{Packages: []string{"docker-ce", "docker-ce-cli"}, Version: "5:19.03.*", Priority: 1001}, {Packages: []string{"snapd"}, Version: "*", Priority: -1}}
+	for form, text := range rig.Forms(pinsText) {
+		dir := t.TempDir()
+		rig.Write(t, dir, map[string]string{preferences + ".d/docker": text, preferences + ".d/docker.bak": text})
+		got, err := readPins(rootfs.Root(dir))
+		rig.Must(t, err)
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("%s: %s", form, diff)
+		}
+	}
+}
+
 func FuzzMetadata(f *testing.F) {
-	for _, seed := range []string{status, index, release} {
+	for _, seed := range []string{status, index, release, pinsText} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		_, _ = ParseRelease(text)
+		pins, _ := appendPins(nil, text)
 		_ = ReadPackages(strings.NewReader(text), func(p *deps.Package) error {
 			if p.Name == "" || p.Version == "" || p.Path == "" || p.Size <= 0 {
 				t.Errorf("accepted %+v", p)
 			}
 			return nil
 		})
-		if installed, err := parseStatus(strings.NewReader(text)); err == nil {
+		if installed, err := parseStatus(strings.NewReader(text), pins); err == nil {
 			request := deps.Request{Wanted: []string{installed.Packages()[0].Name}}
 			deps.Resolve(installed, deps.NewIndex(deps.Deb, nil, deps.Modules{}, nil), request)
 		}

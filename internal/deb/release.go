@@ -1,7 +1,6 @@
 package deb
 
 import (
-	"bytes"
 	"errors"
 	"strings"
 )
@@ -18,8 +17,7 @@ func ParseRelease(text string) (Release, error) {
 		}
 		_, text, _ = strings.Cut(text, "\n") // the Hash header that follows reads as a field
 	}
-	fields := map[string]string{}
-	err := eachField([]byte(strings.TrimSpace(text)), func(key, value []byte) { fields[string(bytes.ToLower(key))] = string(value) })
+	fields, err := fieldsOf([]byte(strings.TrimSpace(text)))
 	if err != nil {
 		return nil, err
 	}

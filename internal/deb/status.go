@@ -20,20 +20,24 @@ func HasDatabase(root rootfs.Root) bool {
 	return err == nil && info.Size() > 0
 }
 
-// ReadInstalled reads dpkg's status file.
+// ReadInstalled reads dpkg's status file and apt's preferences.
 func ReadInstalled(_ context.Context, root rootfs.Root) (*deps.Installed, error) {
+	pins, err := readPins(root)
+	if err != nil {
+		return nil, err
+	}
 	data, err := textfile.ReadRaw(root, statusFile, deps.MaxInstalledSize)
 	if err == nil {
 		text, _ := textfile.Decode(data)
 		var installed *deps.Installed
-		if installed, err = parseStatus(strings.NewReader(text)); err == nil {
+		if installed, err = parseStatus(strings.NewReader(text), pins); err == nil {
 			return installed, nil
 		}
 	}
 	return nil, fmt.Errorf("cannot read %s: %w", statusFile, words.Cause(err))
 }
 
-func parseStatus(r io.Reader) (*deps.Installed, error) {
+func parseStatus(r io.Reader, pins []deps.Pin) (*deps.Installed, error) {
 	var packages []*deps.Package
 	err := eachStanza(r, func(stanza []byte) error {
 		var e entry
@@ -60,5 +64,5 @@ func parseStatus(r io.Reader) (*deps.Installed, error) {
 	if err != nil {
 		return nil, err
 	}
-	return deps.NewInstalled(deps.Deb, packages, deps.Settings{})
+	return deps.NewInstalled(deps.Deb, packages, deps.Settings{Pins: pins})
 }

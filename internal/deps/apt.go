@@ -144,12 +144,13 @@ func (a *aptState) broken(s *slot) bool {
 // brokenSlots looks only at slots that exist already: any that it makes on the way holds nothing.
 func (a *aptState) brokenSlots() []*slot { return filter(a.slots, a.broken) }
 
-func (a *aptState) describe(s *slot) string {
-	d := a.unmet(s)[0]
+func (a *aptState) describe(s *slot) string { return a.describeDependency(s.chosen, a.unmet(s)[0]) }
+
+func (p *pool) describeDependency(owner *Package, d dependency) string {
 	if d.negative {
-		return fmt.Sprintf("%s conflicts with %s", s.chosen, a.spell(d.text))
+		return fmt.Sprintf("%s conflicts with %s", owner, p.spell(d.text))
 	}
-	return fmt.Sprintf("%s needs %s", s.chosen, a.spell(d.text))
+	return fmt.Sprintf("%s needs %s", owner, p.spell(d.text))
 }
 
 func (p *pool) predictApt(jobs []job, result *Result) error {
@@ -176,7 +177,13 @@ func (p *pool) predictApt(jobs []job, result *Result) error {
 			result.refuse(problem{text: fmt.Sprintf("%s would replace this node's %s, which is on hold", s.chosen, s.current)})
 		}
 	}
-	if p.plan(outcome, result); len(result.Remove) == 0 {
+	if p.plan(outcome, result); len(result.Downgrade) > 0 {
+		step := result.Downgrade[0] // with -y, apt stops rather than do it
+		result.Verdict = Destructive
+		result.note(problem{text: fmt.Sprintf("the node's apt preferences ask for %s %s, a downgrade from %s", step.Name, step.Version, step.From)})
+		return nil
+	}
+	if len(result.Remove) == 0 {
 		if a.improvised != "" && !result.refused {
 			return fmt.Errorf("there is no telling how apt would get around a dependency that its first choices break: %s", a.improvised)
 		}

@@ -1,5 +1,11 @@
 package deps_test
 
+import "github.com/gapready/gapready/internal/deps"
+
+func pinLib(version string, priority int) []deps.Pin {
+	return []deps.Pin{{Packages: []string{"li*"}, Version: version, Priority: priority}}
+}
+
 var aptScenes = []scene{
 	{name: "a newer installed package is left alone", node: "curl 2-1", image: "curl 1-1", wanted: "curl base", want: "installable"},
 	{
@@ -54,6 +60,23 @@ var aptScenes = []scene{
 			upgrade lib 2-1 from 1-1
 			remove tool 1-1
 			apt would remove tool, although another choice of packages would do no harm`,
+	},
+	{name: "a pin chooses the version", image: "lib 1-1\nlib 2-1", wanted: "lib", pins: pinLib("1*", 600), want: "installable\ninstall lib 1-1"},
+	{name: "a pin forbids", image: "lib 1-1", wanted: "lib", pins: pinLib("*", -1), want: "blocked\nlib is wanted; the image's lib 1-1 is ruled out by the node's apt preferences"},
+	{
+		name: "a pin keeps back", node: "lib 1-1", image: "lib 2-1\napp 1-1; needs lib (>= 2)", wanted: "app", pins: pinLib("1-1", 1001),
+		want: "blocked\napp 1-1 needs lib >= 2; this node has 1-1; the image's lib 2-1 is ruled out by the node's apt preferences",
+	},
+	{
+		name: "a pin downgrades", node: "lib 2-1", image: "lib 1-1", wanted: "lib", pins: pinLib("1-1", 1001),
+		want: "destructive\ndowngrade lib 1-1 from 2-1\nthe node's apt preferences ask for lib 1-1, a downgrade from 2-1",
+	},
+	{name: "a lesser pin does not", node: "lib 2-1", image: "lib 1-1\nlib 3-1", wanted: "lib", pins: pinLib("1-1", 990), want: "installable\nupgrade lib 3-1 from 2-1"},
+	{
+		name: "apt loses track of a sibling that it cannot upgrade", wanted: "aa",
+		node:  "aa 1-1\ncc 1-1\ndd 1-1",
+		image: "aa 2-1; source src\ncc 2-1; source src; needs gone\ndd 2-1; source src; needs cc (= 2-1)",
+		want:  "unknown there is no telling how apt would get around a dependency that its first choices break: dd 2-1 needs cc = 2-1",
 	},
 	{name: "breaks upgrades", node: "tool 1-1", image: "app 1-1; breaks tool (<< 2)\ntool 2-1", wanted: "app", want: "installable\ninstall app 1-1\nupgrade tool 2-1 from 1-1"},
 	{

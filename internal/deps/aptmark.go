@@ -95,7 +95,7 @@ func (a *aptState) mark(s *slot) bool {
 	hopeless := func(d dependency) bool { return !d.negative && !a.met(d) && !d.names(a.isCandidate) }
 	if s.candidate == nil || s.candidate != s.current && slices.ContainsFunc(a.dependencies(s.candidate), hopeless) {
 		if a.contested = true; !s.fixed {
-			s.candidate, s.chosen = s.current, s.current
+			a.abandon(s)
 		}
 		return false
 	}
@@ -125,6 +125,22 @@ func (a *aptState) mark(s *slot) bool {
 		s.chosen, s.candidate = s.current, s.current
 	}
 	return !m.failed
+}
+
+// abandon gives up on a candidate. If it had been chosen, apt goes on as if other packages still saw it.
+func (a *aptState) abandon(s *slot) {
+	var others []*slot
+	if s.installing() {
+		others = filter(a.slots, func(other *slot) bool { return other != s && other.chosen != nil })
+	}
+	for _, other := range others {
+		for _, d := range a.dependencies(other.chosen) {
+			if a.improvised == "" && d.names(func(q *Package) bool { return q == s.chosen }) != d.names(func(q *Package) bool { return q == s.current }) {
+				a.improvised = a.describeDependency(other.chosen, d)
+			}
+		}
+	}
+	s.candidate, s.chosen = s.current, s.current
 }
 
 // clear gets the targets of a conflict out of the way.

@@ -18,6 +18,7 @@ type scene struct {
 	// node and image hold a package a line, as spellAll writes them.
 	node, image string
 	wanted      string
+	pins        []deps.Pin
 	// want is the result, a line for each thing in it.
 	want string
 }
@@ -49,11 +50,12 @@ func parsePackages(family deps.Family, text string) []*deps.Package {
 }
 
 func (s scene) world(family deps.Family) world {
-	return world{family, parsePackages(family, "base 1-1\n"+strings.TrimSpace(s.node)), parsePackages(family, s.image), [][]string{strings.Fields(s.wanted)}}
+	return world{family, parsePackages(family, "base 1-1\n"+strings.TrimSpace(s.node)), parsePackages(family, s.image), [][]string{strings.Fields(s.wanted)}, s.pins}
 }
 
 func (w world) resolve(t testing.TB, settings deps.Settings, modules deps.Modules, request deps.Request) deps.Result {
 	t.Helper()
+	settings.Pins = w.pins
 	installed, err := deps.NewInstalled(w.family, w.installed, settings)
 	rig.Must(t, err)
 	if request.Wanted == nil {

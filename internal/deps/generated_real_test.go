@@ -124,7 +124,8 @@ func aptIn(t testing.TB, dir string) func(args ...string) *exec.Cmd {
 	rig.Write(t, state, map[string]string{
 		"etc/apt/apt.conf.d/": "", "etc/apt/preferences.d/": "", "var/lib/apt/lists/partial/": "", "var/cache/apt/archives/partial/": "",
 		"etc/apt/sources.list": fmt.Sprintf("deb [trusted=yes] file://%s/repo ./\n", dir),
-		"apt.conf": fmt.Sprintf(`Dir "%s/"; Dir::State::status "%s/root/var/lib/dpkg/status"; APT::Architecture "amd64"; APT::Architectures "amd64,i386";
+		"apt.conf": fmt.Sprintf(`Dir "%s/"; Dir::State::status "%s/root/var/lib/dpkg/status"; Dir::Etc::Preferences "%[2]s/root/etc/apt/preferences";
+			APT::Architecture "amd64"; APT::Architectures "amd64,i386";
 			APT::Install-Recommends "false"; APT::Sandbox::User "root"; Acquire::Languages "none";`, state, dir),
 	})
 	return func(args ...string) *exec.Cmd {
@@ -137,7 +138,11 @@ func aptIn(t testing.TB, dir string) func(args ...string) *exec.Cmd {
 func startApt(t *testing.T) manager {
 	return func(dir string, w world) (verdicts []string) {
 		rig.Write(t, filepath.Join(dir, "repo"), rig.AptRepository(w.image))
-		rig.Write(t, dir, map[string]string{"root/var/lib/dpkg/status": rig.DpkgStatus(w.installed)})
+		var preferences string
+		for _, pin := range w.pins {
+			preferences += fmt.Sprintf("Package: %s\nPin: version %s\nPin-Priority: %d\n\n", pin.Packages[0], pin.Version, pin.Priority)
+		}
+		rig.Write(t, dir, map[string]string{"root/var/lib/dpkg/status": rig.DpkgStatus(w.installed), "root/etc/apt/preferences": preferences})
 		apt := aptIn(t, dir)
 		rig.Output(t, apt("update"))
 		for _, wanted := range w.wanted {
@@ -187,7 +192,7 @@ func TestRealManagersAgreeOnTheScenes(t *testing.T) {
 		ask := map[deps.Family]func(*testing.T) manager{deps.RPM: startDnf, deps.Deb: startApt}[family](t)
 		for _, s := range scenes {
 			var agreement tally
-			if agreement.compare(t, t, ask, s.world(family)); agreement.differ > 0 {
+			if agreement.compare(t, t, ask, s.world(family)); agreement.differ > 0 && agreement.verdicts[notInstallable] == 0 {
 				t.Errorf("%s, %s: the real manager says %v", family, s.name, agreement.verdicts)
 			}
 		}

@@ -3,8 +3,6 @@ package deps
 import (
 	"bytes"
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -27,11 +25,9 @@ const (
 type Installed struct {
 	catalog
 	settings Settings
-	// content is the set as JSON, from which come both its digest and its stored form.
-	content func() ([]byte, error)
 }
 
-// Settings are those of yum and dnf.
+// Settings are those of yum and dnf, but for Pins.
 type Settings struct {
 	// Platform is the stream of the platform module, such as el9.
 	Platform string `json:"platform,omitempty"`
@@ -45,6 +41,7 @@ type Settings struct {
 	Excludes []string `json:"excludes,omitempty"`
 	// Locks maps a package to the patterns of the only versions that versionlock allows.
 	Locks map[string][]string `json:"locks,omitempty"`
+	Pins  []Pin               `json:"pins,omitempty"`
 }
 
 // NewInstalled makes an installed set. The packages must not change afterwards.
@@ -65,8 +62,12 @@ func NewInstalled(family Family, packages []*Package, settings Settings) (*Insta
 	packages = slices.SortedStableFunc(slices.Values(packages), func(a, b *Package) int {
 		return cmp.Or(strings.Compare(a.Name, b.Name), strings.Compare(a.Arch, b.Arch), strings.Compare(a.Version, b.Version))
 	})
-	content := func() ([]byte, error) { return json.Marshal(installedContent{packages, settings}) }
-	return &Installed{newCatalog(family, packages), settings, content}, nil
+	for i := MaxVersions; i < len(packages); i++ {
+		if packages[i].Name == packages[i-MaxVersions].Name {
+			return nil, fmt.Errorf("more than %d installed packages are named %.80q", MaxVersions, packages[i].Name)
+		}
+	}
+	return &Installed{newCatalog(family, packages), settings}, nil
 }
 
 // Manager returns the package manager that the node uses. Since EL8, yum is only another name for dnf.
@@ -78,13 +79,6 @@ func (in *Installed) Manager() Manager {
 		return Yum
 	}
 	return Dnf
-}
-
-// Digest is the same for equal sets.
-func (in *Installed) Digest() string {
-	content, _ := in.content() // strings and numbers always encode
-	sum := sha256.Sum256(content)
-	return hex.EncodeToString(sum[:])
 }
 
 // storedInstalled is the form in facts files. Every kernel provides 15,000 symbols and any file can be
@@ -105,9 +99,9 @@ var compressor = sync.OnceValues(func() (*zstd.Encoder, error) {
 	return zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1))
 })
 
-// MarshalJSON implements json.Marshaler.
+// MarshalJSON gives the same bytes for equal sets.
 func (in *Installed) MarshalJSON() ([]byte, error) {
-	content, err := in.content()
+	content, err := json.Marshal(installedContent{in.packages, in.settings})
 	if err != nil {
 		return nil, err
 	}

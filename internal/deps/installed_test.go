@@ -35,8 +35,13 @@ func TestInstalledSurvivesJSON(t *testing.T) {
 	slices.Reverse(packages)
 	reversed, _ := deps.NewInstalled(deps.RPM, packages, settings)
 	unset, _ := deps.NewInstalled(deps.RPM, packages, deps.Settings{})
-	if installed.Digest() != decoded.Digest() || installed.Digest() != reversed.Digest() || installed.Digest() == unset.Digest() {
-		t.Error("the digest must depend on the packages and settings, and on nothing else")
+	same := func(other *deps.Installed) bool {
+		again, err := json.Marshal(other)
+		rig.Must(t, err)
+		return string(again) == string(data)
+	}
+	if !same(&decoded) || !same(reversed) || same(unset) {
+		t.Error("the stored form must depend on the packages and settings, and on nothing else")
 	}
 }
 
@@ -52,7 +57,7 @@ func TestBadStoredSetsAreRefused(t *testing.T) {
 		"does not match its details": stored("deb", `"bash 2 all"`, oneBash),
 		"no package is installed":    stored("deb", "", `{}`),
 		"lacks a name":               stored("deb", "", `{"packages":[null]}`),
-		`unknown field "pins"`:       stored("deb", "", `{"pins":1}`),
+		`unknown field "veto"`:       stored("deb", "", `{"veto":1}`),
 		"details: unexpected EOF":    stored("deb", "", "\x28\xb5\x2f\xfd\x00"),
 		"more than 100000":           stored("deb", "", `{"packages":[`+strings.Repeat("{},", 500_000)),
 	} {

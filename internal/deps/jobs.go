@@ -70,23 +70,12 @@ func (p *pool) aptJob(name string, matches []*Package) (j job, ambiguity string)
 	}
 	switch len(names) {
 	case 0:
-		return j, name + " is a virtual package that the newest packages no longer provide"
+		return j, name + " has no version that apt would install"
 	case 1:
 		return job{name, matches[:1], matches[:1]}, ""
 	}
 	slices.Sort(names)
 	return j, name + " is a virtual package, and apt will not choose among " + words.List(names, 5)
-}
-
-// candidate returns the one version of a package that apt would install: the newest, be it the node's own.
-func (p *pool) candidate(q *Package) *Package {
-	var newest *Package
-	for _, other := range p.named(q.Name) {
-		if p.sameSlot(other, q) && (newest == nil || p.Compare(other.Version, newest.Version) > 0) {
-			newest = other
-		}
-	}
-	return newest
 }
 
 func (p *pool) absence(name string) problem {

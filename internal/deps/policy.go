@@ -97,7 +97,7 @@ func (f *formula) addSplits(old *Package, successors []*Package) {
 func (f *formula) addNativeTwin(q *Package) {
 	native := func(twin *Package) bool { return GoArch(twin.Arch) == f.arch }
 	onNode := f.installed.Named(q.Name)
-	if slices.ContainsFunc(f.index.Named(q.Name), native) && (len(onNode) == 0 || slices.ContainsFunc(onNode, native)) {
+	if slices.ContainsFunc(f.inImage(q.Name), native) && (len(onNode) == 0 || slices.ContainsFunc(onNode, native)) {
 		twins := filter(f.named(q.Name), func(twin *Package) bool { return native(twin) && twin.Version == q.Version })
 		f.impose(rule{ruleRequires, q, q.self().String()}, oneOf(twins))
 	}

@@ -2,9 +2,14 @@ package deps
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strings"
+)
+
+// Limits on the packages that share a name, and that provide one.
+const (
+	MaxVersions  = 1000
+	MaxProviders = 10_000
 )
 
 // pool is the packages of a node and of an image, as the node's package manager sees them during one Resolve.
@@ -16,11 +21,12 @@ type pool struct {
 	arch      string
 	effort    effort
 
-	onNode  map[*Package]bool
-	arches  map[string]bool
-	modules moduleFilter
-	hidden  map[*Package]string
-	found   map[relation][]*Package
+	onNode   map[*Package]bool
+	arches   map[string]bool
+	modules  moduleFilter
+	hidden   map[*Package]string
+	versions map[string][]*Package
+	found    map[relation][]*Package
 	// owners is what the file lists say of the paths that turned out to matter, and doubted those that may yet.
 	owners  map[string][]*Package
 	doubted []string
@@ -31,7 +37,7 @@ func newPool(installed *Installed, index *Index, request Request, owners map[str
 		Family: installed.family, installed: installed, index: index,
 		manager: cmp.Or(request.Manager, installed.Manager()), arch: cmp.Or(request.Arch, installed.Arch()),
 		onNode: make(map[*Package]bool, installed.Len()), arches: map[string]bool{},
-		hidden: map[*Package]string{}, found: map[relation][]*Package{}, owners: owners,
+		hidden: map[*Package]string{}, versions: map[string][]*Package{}, found: map[relation][]*Package{}, owners: owners,
 	}
 	if p.arch == "" {
 		p.arch = index.Arch()
@@ -107,7 +113,7 @@ func (p *pool) installOnly(q *Package) bool {
 func (p *pool) whyHidden(q *Package) string {
 	why, known := p.hidden[q]
 	if !known {
-		why = cmp.Or(p.hiddenByArch(q), p.hiddenBySettings(q), p.modules.hides(q), p.hiddenByNewer(q))
+		why = cmp.Or(p.hiddenByArch(q), p.hiddenBySettings(q), p.modules.hides(q), p.hiddenByApt(q))
 		p.hidden[q] = why
 	}
 	return why
@@ -127,35 +133,12 @@ func (p *pool) hiddenBySettings(q *Package) string {
 	}
 	parts := splitVersion(q.Version)
 	version := parts.upstream + "-" + parts.release
-	matches := func(texts ...string) func(string) bool {
-		return func(pattern string) bool {
-			return slices.ContainsFunc(texts, func(text string) bool {
-				matched, _ := path.Match(pattern, text) // a bad pattern matches nothing
-				return matched
-			})
-		}
-	}
 	full := q.Name + "-" + version
-	if slices.ContainsFunc(settings.Excludes, matches(q.Name, q.Name+"."+q.Arch, q.Name+"-"+parts.upstream, full, full+"."+q.Arch, q.artifact())) {
+	if matchesAny(settings.Excludes, q.Name, q.Name+"."+q.Arch, q.Name+"-"+parts.upstream, full, full+"."+q.Arch, q.artifact()) {
 		return "is excluded in the node's " + string(p.manager) + ".conf"
 	}
-	if locks := settings.Locks[q.Name]; len(locks) > 0 && !slices.ContainsFunc(locks, matches(version)) {
+	if locks := settings.Locks[q.Name]; len(locks) > 0 && !matchesAny(locks, version) {
 		return "is ruled out by the node's versionlock"
-	}
-	return ""
-}
-
-func (p *pool) hiddenByNewer(q *Package) string {
-	if p.manager != Apt {
-		return ""
-	}
-	for _, newest := range p.index.Named(q.Name) {
-		if newest == q {
-			break
-		}
-		if p.sameSlot(newest, q) {
-			return "is passed over, since apt takes only the newest version (" + newest.Version + ")"
-		}
 	}
 	return ""
 }
@@ -176,13 +159,37 @@ func (p *pool) offered(installed, packages []*Package) []*Package {
 
 // named returns the packages of one name, the installed ones first.
 func (p *pool) named(name string) []*Package {
-	return p.offered(p.installed.Named(name), p.index.Named(name))
+	return p.offered(p.installed.Named(name), p.inImage(name))
+}
+
+// inImage returns the image's packages of one name, the newest first. The list must not be changed.
+func (p *pool) inImage(name string) []*Package {
+	found, known := p.versions[name]
+	if !known && p.manageable(name, MaxVersions, p.index.names()) {
+		found = p.index.Named(name)
+		p.versions[name] = found
+	}
+	p.effort.spend(10 * len(found))
+	return found
+}
+
+// manageable gives up on a name that so many packages share that comparing them with each other would never end.
+func (p *pool) manageable(name string, limit int, tables ...*table) bool {
+	for _, t := range tables {
+		for range t.find(name) {
+			if limit--; limit < 0 || p.effort.spent() {
+				p.effort.spend(MaxEffort)
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // providers returns the packages that satisfy a relation, the installed ones first. The list must not be changed.
 func (p *pool) providers(r relation) []*Package {
 	found, known := p.found[r]
-	if !known {
+	if !known && p.manageable(r.name, MaxProviders, p.index.names(), p.index.provides(), p.installed.provides()) {
 		found = p.offered(p.installed.providers(r), appendNew(p.index.providers(r), p.owners[r.name]...))
 		p.found[r] = found
 	}

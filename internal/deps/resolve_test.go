@@ -37,7 +37,7 @@ func TestCentOS78WithThe77Image(t *testing.T) {
 		policycoreutils-python 2.5-33.el7; needs policycoreutils = 2.5-33.el7
 		container-selinux 2:2.107-3.el7; needs policycoreutils-python
 		docker-ce 3:18.09.7-3.el7; needs container-selinux >= 2.9`)...)
-	w := world{deps.RPM, node, image, [][]string{{"docker-ce", "curl", "nss", "libselinux-python"}}}
+	w := world{deps.RPM, node, image, [][]string{{"docker-ce", "curl", "nss", "libselinux-python"}}, nil}
 	const plan = "\ninstall container-selinux 2:2.107-3.el7\ninstall docker-ce 3:18.09.7-3.el7\n"
 	expect(t, w.resolve(t, deps.Settings{}, deps.Modules{}, deps.Request{}), "installable"+plan)
 
@@ -143,6 +143,21 @@ func TestEffortIsBounded(t *testing.T) {
 	}
 	expect(t, scene{image: image, wanted: wanted}.world(deps.RPM).resolve(t, deps.Settings{}, deps.Modules{}, deps.Request{}),
 		"unknown the dependencies are too tangled to resolve within the limit of effort")
+}
+
+func TestCrowdedNamesAreRefused(t *testing.T) {
+	for _, family := range []deps.Family{deps.RPM, deps.Deb} {
+		for _, line := range []string{"lib %d-1\n", "lib%d 1-1; provides lib\n"} {
+			var image strings.Builder
+			for i := range deps.MaxProviders + 1 {
+				fmt.Fprintf(&image, line, i)
+			}
+			w := scene{node: "lib 1-0", image: image.String() + "app 1-1; needs lib", wanted: "app"}.world(family)
+			if result := w.resolve(t, deps.Settings{}, deps.Modules{}, deps.Request{}); result.Verdict != deps.Unknown {
+				t.Errorf("%s, %q: %s", family, line, result.Verdict)
+			}
+		}
+	}
 }
 
 func TestResultsAreConsistent(t *testing.T) {

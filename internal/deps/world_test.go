@@ -38,6 +38,7 @@ type world struct {
 	family           deps.Family
 	installed, image []*deps.Package
 	wanted           [][]string
+	pins             []deps.Pin
 }
 
 var (

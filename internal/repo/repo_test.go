@@ -144,7 +144,7 @@ func TestDamagedMetadata(t *testing.T) {
 		`unknown type "crc"`:                                 image(rpms, files{"repodata/repomd.xml": strings.ReplaceAll(repomd, "sha256", "crc")}),
 		"cannot read repodata/modules.xml: yaml":             image(rig.YumRepository(nil, files{"modules": "{"})),
 		"cannot read Packages.gz: it is cut short":           image(files{"Packages.gz": gz(flat)[:len(gz(flat))-2]}),
-		"has no Filename or no Size":                         image(files{"Packages": flat[:strings.Index(flat, "Size")]}),
+		"has no Filename or no Size":                         image(files{"Packages": strings.Split(flat, "Size")[0]}),
 		"Packages does not match its checksum":               image(debs, files{"Release": releaseOf("Packages", "other")}),
 		"Packages.xz does not match its checksum":            image(debs, files{"Packages.xz": "-", "Release": releaseOf("Packages", flat) + " 00 1 Packages.xz\n"}),
 		"Release does not list Packages":                     image(debs, files{"Release": releaseOf("Sources", flat)}),

@@ -98,8 +98,8 @@ func readAhead(source io.Reader) *aheadReader {
 				if buffer == nil {
 					buffer = make([]byte, size)
 				}
-				filled := 0
-				for n := 0; filled < size && a.err == nil; filled += n {
+				var filled, n int
+				for ; filled < size && a.err == nil; filled += n {
 					n, a.err = source.Read(buffer[filled:size])
 				}
 				a.full <- buffer[:filled]

@@ -95,9 +95,9 @@ func (t *tagReader) fill() error {
 		t.buffer = make([]byte, 2*len(t.buffer))
 	}
 	kept := copy(t.buffer, t.unread)
-	added := 0
+	var added, n int
 	var err error
-	for n := 0; err == nil && kept+added < len(t.buffer); added += n {
+	for ; err == nil && kept+added < len(t.buffer); added += n {
 		n, err = t.source.Read(t.buffer[kept+added:])
 	}
 	t.unread = t.buffer[:kept+added]
