@@ -44,8 +44,6 @@ type aptState struct {
 	// upgradable maps a source package to the installed slots that have a newer candidate from it.
 	upgradable map[string][]*slot
 	depth      int
-	// ordered says that apt's internal order of packages is followed, and contested that it may have mattered.
-	ordered, contested bool
 	// improvised is the first broken dependency that apt would have to find its own way around.
 	improvised string
 	mentions   map[string][]int
@@ -56,9 +54,9 @@ type dependent struct {
 	targets []*Package
 }
 
-func newAptState(p *pool, ordered bool) *aptState {
+func newAptState(p *pool) *aptState {
 	a := &aptState{
-		pool: p, ordered: ordered, mentions: map[string][]int{}, slotOf: map[*Package]*slot{}, parsed: map[*Package][]dependency{},
+		pool: p, mentions: map[string][]int{}, slotOf: map[*Package]*slot{}, parsed: map[*Package][]dependency{},
 		dependents: map[*Package][]dependent{}, upgradable: map[string][]*slot{},
 	}
 	for _, old := range p.installed.packages {
@@ -103,6 +101,9 @@ func (a *aptState) dependencies(q *Package) []dependency {
 		for _, text := range splitAt(entry, "|") {
 			r := a.parse(text)
 			d.alternatives = append(d.alternatives, alternative{r.name, a.satisfiers(q, r)})
+		}
+		if len(d.alternatives) == 0 { // only bars
+			d.alternatives = []alternative{{}}
 		}
 		list = append(list, d)
 	}
@@ -154,17 +155,14 @@ func (p *pool) describeDependency(owner *Package, d dependency) string {
 }
 
 func (p *pool) predictApt(jobs []job, result *Result) error {
-	a := newAptState(p, false)
+	a := newAptState(p)
 	for _, s := range a.brokenSlots() {
 		result.refuse(problem{text: "whatever the image holds, apt installs nothing until this node is repaired: its " + a.describe(s)})
 	}
 	if len(a.brokenSlots()) > 0 {
 		return nil
 	}
-	if a.run(jobs); a.contested {
-		a = newAptState(p, true)
-		a.run(jobs)
-	}
+	a.run(jobs)
 	if broken := a.brokenSlots(); len(broken) > 0 {
 		return newFormula(p, jobs).judgeFailure(result, "apt's first choices lead to a dead end, although others would work: "+a.describe(broken[0]))
 	}
@@ -209,11 +207,8 @@ func (a *aptState) run(jobs []job) {
 		s := a.slot(j.best[0])
 		s.chosen, s.fixed, wanted = s.candidate, true, appendNew(wanted, s.candidate)
 	}
-	if a.ordered {
-		slices.SortStableFunc(wanted, a.compareOrder)
-	}
 	for _, q := range wanted {
 		a.mark(a.slot(q))
 	}
-	a.repair()
+	a.repair(wanted)
 }

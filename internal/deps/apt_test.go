@@ -74,9 +74,24 @@ var aptScenes = []scene{
 	{name: "a lesser pin does not", node: "lib 2-1", image: "lib 1-1\nlib 3-1", wanted: "lib", pins: pinLib("1-1", 990), want: "installable\nupgrade lib 3-1 from 2-1"},
 	{
 		name: "apt loses track of a sibling that it cannot upgrade", wanted: "aa",
-		node:  "aa 1-1\ncc 1-1\ndd 1-1",
-		image: "aa 2-1; source src\ncc 2-1; source src; needs gone\ndd 2-1; source src; needs cc (= 2-1)",
-		want:  "unknown there is no telling how apt would get around a dependency that its first choices break: dd 2-1 needs cc = 2-1",
+		node:  "aa 1-1\ncc 1-1; needs api\ndd 1-1; provides api",
+		image: "aa 2-1; source src\ncc 2-1; source src; needs gone; provides new\ndd 2-1; source src; needs new",
+		want:  "unknown there is no telling how apt would get around a dependency that its first choices break: dd 2-1 needs new",
+	},
+	{
+		name: "a replacement holds when the image has a newer victim", node: "timesyncd 1-1; provides time; conflicts time", wanted: "chrony",
+		image: "timesyncd 2-1; provides time; conflicts time\nchrony 1-1; provides time; conflicts time; replaces time",
+		want:  "installable\ninstall chrony 1-1\nreplace chrony 1-1 from timesyncd",
+	},
+	{
+		name: "names are taken in the order given", node: "old 1-1", image: "aa 1-1; needs safe\nbb 1-1; needs rough | safe\nrough 1-1; conflicts old\nsafe 1-1", wanted: "bb aa",
+		want: `destructive silently
+			install aa 1-1
+			install bb 1-1
+			install rough 1-1
+			install safe 1-1
+			remove old 1-1
+			apt would remove old for the sake of rough, although another choice of packages would do no harm`,
 	},
 	{name: "breaks upgrades", node: "tool 1-1", image: "app 1-1; breaks tool (<< 2)\ntool 2-1", wanted: "app", want: "installable\ninstall app 1-1\nupgrade tool 2-1 from 1-1"},
 	{

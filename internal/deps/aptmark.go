@@ -83,18 +83,14 @@ type marking struct {
 	upgrades, evictions []*slot
 }
 
-func (m *marking) check(ok bool) {
-	if !ok {
-		m.failed, m.contested = true, true
-	}
-}
+func (m *marking) check(ok bool) { m.failed = m.failed || !ok }
 
 func (m *marking) stopped() bool { return m.failed && !m.certain }
 
 func (a *aptState) mark(s *slot) bool {
 	hopeless := func(d dependency) bool { return !d.negative && !a.met(d) && !d.names(a.isCandidate) }
 	if s.candidate == nil || s.candidate != s.current && slices.ContainsFunc(a.dependencies(s.candidate), hopeless) {
-		if a.contested = true; !s.fixed {
+		if !s.fixed {
 			a.abandon(s)
 		}
 		return false
@@ -127,7 +123,7 @@ func (a *aptState) mark(s *slot) bool {
 	return !m.failed
 }
 
-// abandon gives up on a candidate. If it had been chosen, apt goes on as if other packages still saw it.
+// abandon gives up on a candidate. If it had been chosen, apt goes on as if what it provides were still there.
 func (a *aptState) abandon(s *slot) {
 	var others []*slot
 	if s.installing() {
@@ -135,7 +131,10 @@ func (a *aptState) abandon(s *slot) {
 	}
 	for _, other := range others {
 		for _, d := range a.dependencies(other.chosen) {
-			if a.improvised == "" && d.names(func(q *Package) bool { return q == s.chosen }) != d.names(func(q *Package) bool { return q == s.current }) {
+			if a.improvised == "" && slices.ContainsFunc(d.alternatives, func(option alternative) bool {
+				indirect := option.name != s.chosen.Name || strings.Contains(d.text, option.name+":") || a.archOf(other.chosen) != a.archOf(s.chosen)
+				return indirect && slices.Contains(option.targets, s.chosen) && !slices.Contains(option.targets, s.current)
+			}) {
 				a.improvised = a.describeDependency(other.chosen, d)
 			}
 		}
@@ -147,7 +146,6 @@ func (a *aptState) abandon(s *slot) {
 func (m *marking) clear(targets []*Package) {
 	for _, q := range targets {
 		s := m.slot(q)
-		m.contested = m.contested || s.chosen == q || s.candidate == q && !m.certain
 		switch {
 		case m.stopped() || s.candidate != q:
 		case s.current == q:
@@ -160,7 +158,7 @@ func (m *marking) clear(targets []*Package) {
 	}
 	for _, q := range targets {
 		switch s := m.slot(q); {
-		case m.stopped() || s.current != q || s.candidate == q && m.certain && s.removing():
+		case m.stopped() || s.current != q || s.candidate == q: // dealt with above, or left to the repair pass
 		case s.candidate != nil && !slices.Contains(targets, s.candidate):
 			m.upgrades = append(m.upgrades, s)
 		default:
@@ -192,7 +190,7 @@ func (m *marking) findStranded(s *slot) {
 
 func (m *marking) upgradeOrRemove() {
 	for _, s := range m.upgrades {
-		if m.contested = true; m.stopped() || s.installing() || m.install(s) {
+		if m.stopped() || s.installing() || m.install(s) {
 			continue
 		}
 		removed := s.remove(m.pkg)
@@ -212,6 +210,7 @@ func (m *marking) upgradeSiblings() {
 			}
 		}
 	}
+	slices.SortStableFunc(siblings, func(x, y *slot) int { return m.compareOrder(x.candidate, y.candidate) })
 	for _, s := range siblings {
 		m.choose(s)
 	}
@@ -230,7 +229,6 @@ func (m *marking) satisfy(d dependency) bool {
 		return !m.certain || m.fixOnlyProvider(d)
 	}
 	options := m.obtainable(d)
-	m.contested = m.contested || len(options) > 1
 	for _, q := range options {
 		s := m.slot(q)
 		if s.candidate != q {

@@ -32,7 +32,7 @@ func (a *aptState) compareProviders(name string, x, y *Package) int {
 		trueFirst(a.archOf(x) == a.arch, a.archOf(y) == a.arch),
 		cmp.Compare(x.Priority, y.Priority),
 	)
-	if order != 0 || !a.ordered {
+	if order != 0 {
 		return order
 	}
 	return a.compareOrder(y, x)
@@ -46,6 +46,7 @@ func (a *aptState) compareOrder(x, y *Package) int {
 // firstMention returns the number of an entry, and an offset in it.
 func (a *aptState) firstMention(name string) []int {
 	if a.mentions[name] == nil {
+		a.effort.spend(a.index.Len())
 		a.mentions[name] = []int{a.index.Len()}
 		for i, q := range a.index.packages {
 			text := q.Mentions
