@@ -64,6 +64,16 @@ func TestPathThatEachInstallerOpens(t *testing.T) {
 	}
 }
 
+func TestPlaceholders(t *testing.T) {
+	const path = "{id},{id_lower},{version_id},{release},{series},{major},{minor},{arch},{machine}"
+	manifest := manifests.Manifest{Images: manifests.Images{Rules: []manifests.Rule{{Path: path}}}}
+	openEuler := node("openEuler|22.03|22.03 SP1|||arm64")
+	openEuler.Series = "22.03 SP1"
+	if got, err := manifest.ImagePath(openEuler); got != "openEuler,openeuler,22.03,22.03 SP1,22.03 SP1,22,03,arm64,aarch64" {
+		t.Errorf("%s, %v", got, err)
+	}
+}
+
 func TestNodeCannotSteerThePath(t *testing.T) {
 	for _, fields := range []string{"..|..|1", "../../etc|7|7", "centos|7\n|7", "centos||7"} {
 		if path, err := builtin("kubekey-3").ImagePath(node(fields)); err == nil {

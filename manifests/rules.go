@@ -61,7 +61,8 @@ func allows(allowed []string, values ...string) bool {
 }
 
 func placeholders(node osdetect.Release) map[string]string {
-	major, rest, _ := strings.Cut(node.Release, ".")
+	number, _, _ := strings.Cut(node.Release, " ") // without a service pack
+	major, rest, _ := strings.Cut(number, ".")
 	minor, _, _ := strings.Cut(rest, ".")
 	machine := node.Arch
 	if uname, differs := map[string]string{"amd64": "x86_64", "arm64": "aarch64", "loong64": "loongarch64"}[node.Arch]; differs {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -165,10 +166,16 @@ func TestOwnManifest(t *testing.T) {
 	w.node("n", rocky("9.10"), "bash 5.1-1.el9 x86_64")
 	w.image("os/rocky-9.4-x86_64.iso", osdetect.RPM, each("socat conntrack chrony", "1-1.el9 x86_64")...)
 	profile := rig.Source("docs", "example-manifest.yaml")
-	before := rig.Tree(t, w.bundle)
-	w.fix(0, "--profile", profile, "--ignore", "leftovers:profile").chose("os/el9-next-x86_64.iso", "os/rocky-9.4-x86_64.iso")
-	runText(t, 0, "undo", "--state-dir", w.state)
-	w.isStill(before)
+	w.check(1, "--profile", profile).chose("os/el9-next-x86_64.iso", "os/rocky-9.4-x86_64.iso").
+		has(report.Leftovers, report.Unknown, "gapready facts --profile")
+
+	root := filepath.Join(w.dir, "n")
+	rig.Write(t, root, ubuntu("22.04.3"))
+	rig.Write(t, root, map[string]string{"var/lib/dpkg/status": "Package: bash\nStatus: install ok installed\nArchitecture: amd64\nVersion: 5\n"})
+	w.image("ubuntu-22.04-debs.iso", osdetect.Debian, each("socat conntrack chrony apt-transport-https", "1 amd64")...)
+	runText(t, 0, "facts", "--root", root, "--profile", profile, "-o", filepath.Join(w.facts, "n.json"))
+	w.cures(map[string]string{"os/ubuntu-22.04-amd64.iso": "../ubuntu-22.04-debs.iso"}, "--profile", profile)
+
 	rig.Write(t, w.dir, map[string]string{"bad.yaml": "schema: 1\nname: mine\npackages:\n  requird: []\n"})
 	w.check(2, "--profile", w.dir+"/bad.yaml").says("bad.yaml:4: packages.requird: unknown key")
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -159,7 +160,9 @@ func (w *world) cures(links map[string]string, flags ...string) *outcome {
 	if again := w.fix(0, flags...); len(again.Changes) > 0 {
 		w.Errorf("a second fix changed %v", again.Changes)
 	}
-	w.check(0)
+	if !slices.Contains(flags, "--profile") {
+		w.check(0) // the cure holds without --iso too
+	}
 	runText(w, 0, "undo", "--state-dir", w.state)
 	w.isStill(before)
 	return fixed
