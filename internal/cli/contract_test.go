@@ -1,0 +1,148 @@
+package cli
+
+import (
+	"flag"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/spf13/pflag"
+
+	"github.com/gapready/gapready/internal/report"
+	"github.com/gapready/gapready/internal/rig"
+)
+
+var extend = flag.Bool("extend", false, "add what is new to testdata/contract.txt")
+
+// TestContract holds every version to what earlier ones offered to scripts and programs.
+func TestContract(t *testing.T) {
+	file := rig.Source("testdata", "contract.txt")
+	data, err := os.ReadFile(file)
+	rig.Must(t, err)
+	promised := strings.FieldsFunc(string(data), func(r rune) bool { return r == '\n' })
+	offered := slices.Concat(commandLines(), jsonFields("json ", reflect.TypeFor[report.Report]()), exportedNames(t))
+	for _, line := range promised {
+		if !slices.Contains(offered, line) {
+			t.Errorf("a promise is broken: %s", line)
+		}
+	}
+	for _, line := range offered {
+		if !slices.Contains(promised, line) && !*extend {
+			t.Errorf("this is new, and would be a promise for good; if that is meant, run the test with -extend: %s", line)
+		}
+	}
+	if *extend {
+		all := slices.Compact(slices.Sorted(slices.Values(append(promised, offered...))))
+		rig.Must(t, os.WriteFile(file, []byte(strings.Join(all, "\n")+"\n"), 0o644))
+	}
+}
+
+func commandLines() []string {
+	lines := []string{
+		fmt.Sprint("exit ready ", exitOK), fmt.Sprint("exit not-ready ", exitNotReady), fmt.Sprint("exit usage ", exitUsage),
+		fmt.Sprint("exit unknown ", exitUnknown), fmt.Sprint("exit refused ", exitRefused),
+	}
+	for _, id := range report.IDs() {
+		lines = append(lines, "finding "+string(id))
+	}
+	for _, name := range formatNames() {
+		lines = append(lines, "format "+name)
+	}
+	for _, c := range commands() {
+		flags, _ := c.flags()
+		flags.VisitAll(func(f *pflag.Flag) {
+			lines = append(lines, fmt.Sprintf("flag %s --%s %s", c.name, f.Name, f.Value.Type()))
+			if f.Shorthand != "" {
+				lines = append(lines, fmt.Sprintf("flag %s -%s --%s", c.name, f.Shorthand, f.Name))
+			}
+		})
+	}
+	return lines
+}
+
+func jsonFields(path string, of reflect.Type) []string {
+	switch of.Kind() {
+	case reflect.Pointer:
+		return jsonFields(path, of.Elem())
+	case reflect.Slice:
+		return jsonFields(path+"[]", of.Elem())
+	case reflect.Struct:
+		var lines []string
+		for field := range of.Fields() {
+			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "-" && field.IsExported() {
+				lines = append(lines, jsonFields(path+"."+name, field.Type)...)
+			}
+		}
+		return lines
+	}
+	return []string{path + " " + of.Kind().String()}
+}
+
+func exportedNames(t *testing.T) []string {
+	var lines []string
+	for _, pkg := range []string{"iso", "manifests", "osdetect"} {
+		files, err := filepath.Glob(rig.Source(pkg, "*.go"))
+		rig.Must(t, err)
+		for _, name := range slices.DeleteFunc(files, func(name string) bool { return strings.HasSuffix(name, "_test.go") }) {
+			file, err := parser.ParseFile(token.NewFileSet(), name, nil, parser.SkipObjectResolution)
+			rig.Must(t, err)
+			ast.FileExports(file)
+			ast.Inspect(file, func(node ast.Node) bool {
+				declared := declarations(node)
+				for _, line := range declared {
+					lines = append(lines, "go "+pkg+"."+line)
+				}
+				_, isFunc := node.(*ast.FuncDecl)
+				return declared == nil && !isFunc
+			})
+		}
+	}
+	return lines
+}
+
+func declarations(node ast.Node) (lines []string) {
+	switch node := node.(type) {
+	case *ast.FuncDecl:
+		name := node.Name.Name
+		if node.Recv != nil {
+			name = strings.TrimPrefix(types.ExprString(node.Recv.List[0].Type), "*") + "." + name
+		}
+		if ast.IsExported(name) {
+			lines = append(lines, name+" func"+typesOf(node.Type.Params)+" "+typesOf(node.Type.Results))
+		}
+	case *ast.ValueSpec:
+		for _, name := range node.Names {
+			lines = append(lines, name.Name)
+		}
+	case *ast.TypeSpec:
+		structure, isStruct := node.Type.(*ast.StructType)
+		if !isStruct {
+			return []string{node.Name.Name + " " + types.ExprString(node.Type)}
+		}
+		lines = append(lines, node.Name.Name+" struct")
+		for _, field := range structure.Fields.List {
+			for _, name := range field.Names {
+				lines = append(lines, node.Name.Name+"."+name.Name+" "+types.ExprString(field.Type))
+			}
+		}
+	}
+	return lines
+}
+
+func typesOf(fields *ast.FieldList) string {
+	var names []string
+	if fields != nil {
+		for _, field := range fields.List {
+			names = append(names, slices.Repeat([]string{types.ExprString(field.Type)}, max(len(field.Names), 1))...)
+		}
+	}
+	return "(" + strings.Join(names, ", ") + ")"
+}
