@@ -93,7 +93,7 @@ func TestErrorNamesFileLineAndKey(t *testing.T) {
 		head + "sources: own\n":            "m.yaml:3: sources: expected used or replaced",
 		head + "title: \xb0\xb2\n":         "m.yaml:3: title: the value is not UTF-8",
 		head + "---\nname: b\n":            "m.yaml:3: a second document",
-		head + "images:\n\tfolder: x\n":    "m.yaml:4: found character",
+		head + "images:\n\tfolder: x\n":    "m.yaml:4: found character that cannot start any token; there is a tab",
 		head + "images: {folder: ../x}":    "m.yaml:3: images.folder: expected a relative path",
 		head + "images: {folder: /x}":      "m.yaml:3: images.folder: expected a relative path",
 		head + "images: {one_for_all: 2}":  "m.yaml:3: images.one_for_all: expected true or false",

@@ -34,10 +34,10 @@ func Decode(file string, data []byte, out any, checks Checks) error {
 	if err := stream.Decode(&document); errors.Is(err, io.EOF) {
 		return fmt.Errorf("%s: the file is empty", file)
 	} else if err != nil {
-		return syntaxError(file, err)
+		return syntaxError(file, text, err)
 	}
 	if err := stream.Decode(&second); err != nil && !errors.Is(err, io.EOF) {
-		return syntaxError(file, err)
+		return syntaxError(file, text, err)
 	} else if err == nil && !isNull(second.Content[0]) {
 		return fmt.Errorf("%s:%d: a second document starts here; one is expected", file, second.Line)
 	}
@@ -45,12 +45,16 @@ func Decode(file string, data []byte, out any, checks Checks) error {
 	return d.value(document.Content[0], reflect.ValueOf(out).Elem(), "", "")
 }
 
-func syntaxError(file string, err error) error {
-	message := strings.TrimPrefix(err.Error(), "yaml: ")
-	if located, ok := strings.CutPrefix(message, "line "); ok {
-		return fmt.Errorf("%s:%s", file, located)
+// syntaxError adds what cannot be seen on the line: editors and web pages slip in tabs and odd spaces.
+func syntaxError(file, text string, err error) error {
+	line, message := 1, strings.TrimPrefix(err.Error(), "yaml: ") // yaml names every line but the first
+	if _, err := fmt.Sscanf(message, "line %d:", &line); err == nil {
+		_, message, _ = strings.Cut(message, ": ")
 	}
-	return fmt.Errorf("%s: %s", file, message)
+	if lines := strings.Split(text, "\n"); line <= len(lines) && strings.ContainsAny(strings.Join(lines[max(line-2, 0):line], ""), "\t\u00a0\u3000") {
+		message += "; there is a tab, a non-breaking or a full-width space here, where YAML needs plain spaces"
+	}
+	return fmt.Errorf("%s:%d: %s", file, line, message)
 }
 
 type decoder struct {
