@@ -39,10 +39,10 @@ func buildEmptyDebs(t *testing.T, names string) string {
 	return folder
 }
 
-func shellIn(t *testing.T, dir, script string, args ...string) string {
+func shellIn(t *testing.T, dir, script string, args ...string) {
 	shell := exec.Command("bash", append([]string{"-euo", "pipefail", "-c", script, "bash"}, args...)...)
 	shell.Dir = dir
-	return rig.Output(t, shell)
+	rig.Output(t, shell)
 }
 
 const scanPackages = "dpkg-scanpackages . | gzip >Packages.gz"

@@ -137,18 +137,18 @@ func (in *Inspector) resolveEntry(bundle *facts.Bundle, entry *facts.Entry) {
 
 // image returns the one record of the file or folder that a path leads to. It is opened later.
 func (in *Inspector) image(bundle *facts.Bundle, path, name string, viaLink bool) *facts.Image {
-	real := resolve(path)
-	if known := in.opened[real]; known != nil {
+	actual := resolve(path)
+	if known := in.opened[actual]; known != nil {
 		return known.Image
 	}
 	if viaLink {
-		name, _ = filepath.Rel(resolve(bundle.Path), real) // both are absolute
+		name, _ = filepath.Rel(resolve(bundle.Path), actual) // both are absolute
 	}
 	if in.opened == nil {
 		in.opened = map[string]*openImage{}
 	}
-	in.opened[real] = &openImage{Image: &facts.Image{Name: name, Path: real, Contents: map[string]*facts.Contents{}}}
-	return in.opened[real].Image
+	in.opened[actual] = &openImage{Image: &facts.Image{Name: name, Path: actual, Contents: map[string]*facts.Contents{}}}
+	return in.opened[actual].Image
 }
 
 func (in *Inspector) openImages(bundle *facts.Bundle) error {
@@ -183,8 +183,8 @@ func (in *Inspector) Close() {
 
 // resolve follows the links in as much of an absolute path as exists.
 func resolve(path string) string {
-	if real, err := filepath.EvalSymlinks(path); err == nil {
-		return real
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
 	}
 	return resolveParents(path)
 }
