@@ -15,6 +15,6 @@ type Leftovers struct {
 
 // Backup is a copy that the installer makes of the node's package sources.
 type Backup struct {
-	Of      string `yaml:"of,required" check:"node-path"`
-	Pattern string `yaml:"pattern,required" check:"node-path"`
+	Of      string `yaml:"of" required:"true" check:"node-path"`
+	Pattern string `yaml:"pattern" required:"true" check:"node-path"`
 }

@@ -4,8 +4,8 @@ package manifests
 
 // Manifest describes one installer.
 type Manifest struct {
-	Schema int    `yaml:"schema,required" check:"schema"`
-	Name   string `yaml:"name,required" check:"name"`
+	Schema int    `yaml:"schema" required:"true" check:"schema"`
+	Name   string `yaml:"name" required:"true" check:"name"`
 	// Title is the installer's name in a sentence. It defaults to Name.
 	Title     string    `yaml:"title" check:"line"`
 	Recognise Recognise `yaml:"recognise"`
@@ -45,7 +45,7 @@ type Images struct {
 // Rule gives the image path for the nodes that it matches.
 type Rule struct {
 	When Match  `yaml:"when"`
-	Path string `yaml:"path,required" check:"template"`
+	Path string `yaml:"path" required:"true" check:"template"`
 }
 
 // Match selects nodes. Every key that is given must match, by any one of its values.
@@ -93,8 +93,8 @@ type Names struct {
 
 // Basis says how a group of facts in the manifest is known.
 type Basis struct {
-	Fact string `yaml:"fact,required"`
+	Fact string `yaml:"fact" required:"true"`
 	// From is "source" (the installer's code or docs), "logs" (users' logs) or "inferred".
-	From  string `yaml:"from,required" check:"basis"`
+	From  string `yaml:"from" required:"true" check:"basis"`
 	Where string `yaml:"where"`
 }

@@ -19,7 +19,7 @@ type Python struct {
 // Module is a Python module that Ansible needs.
 type Module struct {
 	// Name is the one that it is imported by.
-	Name    string `yaml:"name,required" check:"package"`
+	Name    string `yaml:"name" required:"true" check:"package"`
 	Version string `yaml:"version" check:"line"`
 	// Bundled is set when the installer installs the bundle's copy by itself.
 	Bundled bool `yaml:"bundled"`

@@ -54,6 +54,14 @@ func (in *Input) fixCommand(flags ...string) string {
 	return words.Command(slices.Concat(in.Fix, flags)...)
 }
 
+// fixHere is fixCommand for a repair of this machine, which a run that judges other nodes does not make.
+func (in *Input) fixHere(flag string) string {
+	if in.Remote {
+		return words.Command(in.Fix[0], "fix", in.Bundle.Path, "--profile", in.profileArgument(), flag)
+	}
+	return in.fixCommand(flag)
+}
+
 // fixWithImage is the shell line that repeats this run as fix, with that image.
 func (in *Input) fixWithImage(path string) string {
 	return words.Command(slices.Concat(in.Fix, []string{"--iso", path})...)

@@ -34,7 +34,7 @@ func (in *Input) offerNetaddr(finding *report.Finding) {
 	if best.Package != "" {
 		finding.Evidence = append(finding.Evidence, fmt.Sprintf("The package manager can install %s %s.", best.Package, in.describeCopy(best)))
 		if finding.Next = best.Install; best.Member != "" {
-			finding.Next = in.fixCommand("--mount") + "; " + best.Install // fix ends in failure until the package is there
+			finding.Next = in.fixHere("--mount") + "; " + best.Install // fix ends in failure until the package is there
 		}
 		return
 	}
@@ -46,7 +46,7 @@ func (in *Input) offerNetaddr(finding *report.Finding) {
 		best, finding.Status = usable[own], report.Warn
 		offer = fmt.Sprintf("The installer will take %s; `fix --netaddr` does it now.", in.describeCopy(best))
 	}
-	finding.Evidence, finding.Next = append(finding.Evidence, offer), in.fixCommand("--netaddr")
+	finding.Evidence, finding.Next = append(finding.Evidence, offer), in.fixHere("--netaddr")
 	if in.Repairs.Netaddr {
 		finding.Changes = in.unpacking(best)
 	}

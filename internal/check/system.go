@@ -100,11 +100,11 @@ func (t target) offerRepair(finding *report.Finding, flags ...string) {
 }
 
 // profileArgument names the profile as the user did, or else by its name.
-func (t target) profileArgument() string {
-	if i := slices.Index(t.Fix, "--profile"); i >= 0 && i+1 < len(t.Fix) {
-		return t.Fix[i+1]
+func (in *Input) profileArgument() string {
+	if i := slices.Index(in.Fix, "--profile"); i >= 0 && i+1 < len(in.Fix) {
+		return in.Fix[i+1]
 	}
-	return t.Manifest.Name
+	return in.Manifest.Name
 }
 
 // pathForCommand is where someone who pastes a command finds a node's file. It is absolute, so never an option.

@@ -35,7 +35,7 @@ func (f *fleetFlags) gather(ctx context.Context, env *environment, j *judge) err
 	var add func(int64)
 	finish := func() {}
 	request := fleet.Request{
-		Inventory: f.inventory, Limit: f.limit, Forks: int(f.forks), Become: f.become,
+		Inventory: f.inventory, Limit: f.limit, Forks: int(f.forks), Become: f.become, Leftovers: j.input.Manifest.Leftovers,
 		Progress: func(done, total int) {
 			if done == 0 {
 				add, finish = env.meter("Reading the nodes", int64(total))

@@ -14,9 +14,12 @@ import (
 	"strconv"
 	"time"
 
+	"gopkg.in/yaml.v3"
+
 	"github.com/gapready/gapready/internal/ansible"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/words"
+	"github.com/gapready/gapready/manifests"
 )
 
 // NodeTimeout is how long one node has to take the binary and answer.
@@ -35,6 +38,8 @@ type Request struct {
 	Become bool
 	// Bundle is the folder from which nothing may be run, or "".
 	Bundle string
+	// Leftovers are looked for on the nodes, besides those of the built-in manifests.
+	Leftovers manifests.Leftovers
 	// Progress, if set, is called when the hosts are known and after each one.
 	Progress func(done, total int)
 	// Binary is the gapready to send. The default is the running one.
@@ -139,6 +144,10 @@ func (r Request) writeTask(file string, timeout time.Duration) error {
 		binaries[arch] = filepath.Join(filepath.Dir(own), "gapready-linux-"+arch)
 	}
 	binaries[runtime.GOARCH] = own
-	data, err := json.Marshal(map[string]any{"binaries": binaries, "seconds": timeout.Seconds()})
+	profile, err := yaml.Marshal(map[string]any{"schema": 1, "name": "leftovers", "leftovers": r.Leftovers})
+	if err != nil {
+		return err
+	}
+	data, err := json.Marshal(map[string]any{"binaries": binaries, "seconds": timeout.Seconds(), "profile": string(profile)})
 	return errors.Join(err, os.WriteFile(file, data, 0o600))
 }

@@ -198,6 +198,19 @@ func TestRealParamiko(t *testing.T) {
 	l.expectNoTrace()
 }
 
+func TestRealOwnManifestReachesTheNodes(t *testing.T) {
+	eachAnsible(t, func(t *testing.T, l *lab) {
+		const backup = "/etc/apt/it's 100% $旧.bak"
+		n := l.start(with(ubuntu("18.04.4"), map[string]string{backup[1:]: "deb file:///srv/repo ./\n"}))
+		l.inventory("one " + n.vars())
+		rig.Write(t, l.dir, map[string]string{"own.yaml": "schema: 1\nname: own\nleftovers:\n  backups:\n    - of: /etc/apt/sources.list\n      pattern: " + backup + "\n"})
+		found := open(l.report(1, "check", "--node-only", "-i", "conf/hosts.ini", "--profile", "own.yaml"))
+		if len(found) != 1 || !strings.Contains(found[0].Summary, backup) {
+			t.Errorf("open are %v", found)
+		}
+	})
+}
+
 func TestRealOtherArchGetsItsOwnBinary(t *testing.T) {
 	l := newLab(t, "/usr/bin")
 	l.inventory("arm " + l.start(with(ubuntu("18.04.4"), map[string]string{"opt/bin/uname": "#!/bin/sh\necho Linux aarch64\n"})).vars())

@@ -24,7 +24,7 @@ const maxValues = 100_000
 // Checks validate scalars. A field tagged `check:"name"` passes each of its values to Checks["name"].
 type Checks map[string]func(value string) error
 
-// Decode fills the struct at out. A field tagged `yaml:"key,required"` must be given, any unknown key
+// Decode fills the struct at out. A field tagged `required:"true"` must be given, any unknown key
 // is an error, and a single value may stand for a list of one.
 func Decode(file string, data []byte, out any, checks Checks) error {
 	text, _ := textfile.Decode(data)
@@ -136,9 +136,9 @@ func (d *decoder) mapping(node *yaml.Node, out reflect.Value, key string) error 
 
 func keysOf(structure reflect.Type) (names, required []string) {
 	for field := range structure.Fields() {
-		name, isRequired := strings.CutSuffix(field.Tag.Get("yaml"), ",required")
+		name := field.Tag.Get("yaml")
 		names = append(names, name)
-		if isRequired {
+		if field.Tag.Get("required") == "true" {
 			required = append(required, name)
 		}
 	}

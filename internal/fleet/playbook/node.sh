@@ -1,7 +1,7 @@
-# Runs on a node, with the binary on standard input and its length in $size, and prints the facts between two marks.
+# Runs on a node, with the binary on standard input, its length in $size and a manifest in $profile. It prints the facts between two marks.
 # The binary's file loses its name before the first byte arrives, so nothing stays however this ends.
 # The lines are joined into one, for login shells such as csh: each must end as if the next followed on.
-# shellcheck shell=sh disable=SC2154,SC2046
+# shellcheck shell=sh disable=SC2154,SC2046,SC2059
 fail() { cat >/dev/null; echo "$1" >&2; exit 1; };
 file=;
 trap 'rm -f "$file"' EXIT;
@@ -24,7 +24,7 @@ exec 3>&-;
 [ "$(wc -c <&4)" -eq "$size" ] || fail "gapready arrived incomplete";
 echo;
 echo gapready-facts-begin;
-complaint=$(/proc/self/fd/4 facts 2>&1 >&5);
+complaint=$(printf "$profile" | /proc/self/fd/4 facts --profile /proc/self/fd/0 2>&1 >&5);
 status=$?;
 # 3 comes with facts that say what could not be read.
 [ $status -eq 0 ] || [ $status -eq 3 ] || fail "gapready facts ended with status $status: $complaint";

@@ -76,11 +76,13 @@ def text(value):
     return value.decode("utf-8", "replace") if isinstance(value, bytes) else "%s" % (value,)
 
 
-def node_script(size):
-    # type: (int) -> str
+def node_script(size, profile):
+    # type: (int, str) -> str
     with io.open(os.path.join(os.path.dirname(REQUEST), "playbook", "node.sh"), encoding="utf-8") as script:
         lines = [line.strip() for line in script]
-    return "size=%d; %s" % (size, " ".join(line for line in lines if not line.startswith("#")))
+    # In octal, no character of the manifest means anything to a shell on the way.
+    octal = "".join("\\%03o" % byte for byte in bytearray(profile.encode("utf-8")))
+    return "size=%d; profile='%s'; %s" % (size, octal, " ".join(line for line in lines if not line.startswith("#")))
 
 
 class ActionModule(ActionBase):
@@ -94,7 +96,7 @@ class ActionModule(ActionBase):
                 with io.open(REQUEST, encoding="utf-8") as file:
                     request = json.load(file)
                 with deadline(request["seconds"], REQUEST):
-                    answer = {"file": self.save(self.facts(request["binaries"]))}
+                    answer = {"file": self.save(self.facts(request["binaries"], request["profile"]))}
             except Stopped:
                 answer = {"problem": "timed out after %g seconds" % request["seconds"]}
             except Exception as error:
@@ -102,10 +104,10 @@ class ActionModule(ActionBase):
             self.unstage()
         return {"changed": False, "gapready": answer}
 
-    def facts(self, binaries):
-        # type: (Dict[str, str]) -> str
+    def facts(self, binaries, profile):
+        # type: (Dict[str, str], str) -> str
         binary = self.binary_for(self.marked("uname -sm", sudoable=False), binaries)
-        script = node_script(os.path.getsize(binary))
+        script = node_script(os.path.getsize(binary), profile)
         if self.can_pipe():
             with open(binary, "rb") as file:
                 output = self.shell(script, in_data=file.read())
