@@ -32,3 +32,17 @@ func TestDemoCommandsWorkAsPrinted(t *testing.T) {
 	}
 	runText(t, 2, "demo", "--dir", dir).says("not empty")
 }
+
+func TestReadmesOpenOnARealRun(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "demo")
+	run := strings.ReplaceAll(runText(t, 0, "demo", "--dir", dir).Stdout, dir, "/tmp/demo")
+	for _, name := range []string{"README.md", "README.zh-CN.md"} {
+		readme, err := os.ReadFile(rig.Source(name))
+		rig.Must(t, err)
+		for part := range strings.SplitSeq(strings.Split(string(readme), "```\n")[1], "  ...\n") {
+			if !strings.Contains(run, part) {
+				t.Errorf("%s shows what the demo does not print:\n%s", name, part)
+			}
+		}
+	}
+}

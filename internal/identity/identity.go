@@ -83,7 +83,7 @@ func (id Identity) Fit(node osdetect.Release) Fit {
 	switch {
 	case !node.Supported, id.Family != "" && id.Family != node.Family, id.Arch != "" && id.Arch != node.Arch:
 		return Unusable
-	case id.Series == "" && foreign && !(isEL(id.Distribution) && elSeries(node) != ""):
+	case id.Series == "" && foreign && (!isEL(id.Distribution) || elSeries(node) == ""):
 		return OtherSeries
 	case id.Series == "", strings.HasPrefix(node.Series, id.Series+" "):
 		return Untold
