@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
@@ -40,7 +41,10 @@ func (c *contents) writeTo(ctx context.Context, file *os.File, progress func(str
 		return err
 	})
 	group.Go(func() error { return c.verifyBehind(file.Name(), out.marks[1]) })
+	written := make(chan struct{})
+	group.Go(func() error { return syncUntil(file, written) })
 	group.Go(func() error {
+		defer close(written)
 		err := iso.WriteEntries(out, c.watched(&meter{ctx: ctx, stage: "writing", report: progress, total: c.size}), label)
 		if err = out.finish(err); err != nil {
 			return err
@@ -49,6 +53,20 @@ func (c *contents) writeTo(ctx context.Context, file *os.File, progress func(str
 	})
 	err = group.Wait()
 	return out.size, sum, err
+}
+
+// syncUntil keeps emptying the disk's own cache, so that the last sync is short.
+func syncUntil(file *os.File, written <-chan struct{}) error {
+	for {
+		select {
+		case <-written:
+			return nil
+		case <-time.After(50 * time.Millisecond):
+			if err := file.Sync(); err != nil {
+				return err
+			}
+		}
+	}
 }
 
 func (c *contents) watched(stage *meter) []iso.Entry {
