@@ -23,7 +23,7 @@ type step struct {
 
 func (r *Report) closing() closing {
 	counts := map[Status]int{}
-	for _, problem := range r.problems() {
+	for _, problem := range r.problems(hostList) {
 		if !problem.Ignored {
 			counts[problem.Status]++
 		}

@@ -33,7 +33,7 @@ func (r *Report) nodeGroups() []*nodeGroup {
 
 // gist is equal for findings that a reader would call the same. The figures in a pass do not matter.
 func (f Finding) gist() string {
-	if f.Status == Pass || f.Status == Skip {
+	if f.quiet() {
 		return fmt.Sprintf(" %s %s", f.ID, f.Status)
 	}
 	return fmt.Sprintf(" %s %s %q %q %t", f.ID, f.Status, f.Subject, f.Summary, f.Ignored)
@@ -46,11 +46,12 @@ type problem struct {
 	Names []string
 }
 
-func (r *Report) problems() []problem {
+// problems writes the names before a line of evidence with list.
+func (r *Report) problems(list func([]string) string) []problem {
 	var order []string
 	same := map[string][]Finding{}
 	for _, finding := range r.Findings {
-		if finding.Status == Pass || finding.Status == Skip {
+		if finding.quiet() {
 			continue
 		}
 		gist := finding.gist()
@@ -61,12 +62,12 @@ func (r *Report) problems() []problem {
 	}
 	problems := make([]problem, len(order))
 	for i, gist := range order {
-		problems[i] = merge(same[gist])
+		problems[i] = merge(same[gist], list)
 	}
 	return problems
 }
 
-func merge(findings []Finding) problem {
+func merge(findings []Finding, list func([]string) string) problem {
 	merged := problem{Finding: findings[0]}
 	merged.Evidence = nil
 	nodesWith := map[string][]string{}
@@ -83,7 +84,7 @@ func merge(findings []Finding) problem {
 	}
 	for i, line := range merged.Evidence {
 		if len(nodesWith[line]) < len(merged.Names) {
-			merged.Evidence[i] = hostList(nodesWith[line]) + ": " + line
+			merged.Evidence[i] = list(nodesWith[line]) + ": " + line
 		}
 	}
 	return merged
@@ -111,6 +112,15 @@ func hostList(names []string) string {
 		parts[i] = key.prefix + numberList(numbers[key]) + strings.TrimSuffix(key.suffix, "\x00")
 	}
 	return strings.Join(parts, ", ")
+}
+
+// shortHostList gives up names that do not fold into a few words.
+func shortHostList(names []string) string {
+	const longest = 40
+	if list := hostList(names); len(list) <= longest || len(names) <= 2 {
+		return list
+	}
+	return fmt.Sprintf("%s and %d more", names[0], len(names)-1)
 }
 
 const digits = "0123456789"

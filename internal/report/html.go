@@ -108,7 +108,7 @@ func (r *Report) page() page {
 		Report: r, Subject: r.subject(), Mark: r.Verdict.mark(), Closing: r.closing(), Bring: r.shipments(), Entries: r.entryRows(),
 		CanUndo: r.Undo != "" && slices.ContainsFunc(r.Changes, func(c Change) bool { return c.State == change.Applied }),
 	}
-	problems := r.problems()
+	problems := r.problems(hostList)
 	slices.SortStableFunc(problems, func(a, b problem) int { return a.urgency() - b.urgency() })
 	for i, problem := range problems {
 		p.Problems = append(p.Problems, card{problem, i + 1, problem.mark()})

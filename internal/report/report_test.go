@@ -3,6 +3,7 @@ package report
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -118,6 +119,29 @@ func TestHostList(t *testing.T) {
 	} {
 		if got := hostList(strings.Fields(names)); got != want {
 			t.Errorf("%s: %s, want %s", names, got, want)
+		}
+	}
+}
+
+func TestTextOfAFleetStaysShort(t *testing.T) {
+	r := &Report{}
+	for i := range 200 {
+		name, state := fmt.Sprintf("worker%03d", i), fmt.Sprint(i%20)
+		r.Nodes = append(r.Nodes, Node{Name: name})
+		r.Findings = append(r.Findings,
+			Finding{ID: ImageName, Status: Fail, Node: name, Summary: "No image " + state, Evidence: []string{"Another fits."}},
+			Finding{ID: Packages, Status: Warn, Node: name, Summary: "Lacks " + state},
+			Finding{ID: Leftovers, Status: Fail, Node: name, Summary: "A mount is left.", Evidence: []string{"/mnt/" + state}})
+	}
+	r.Findings[len(r.Findings)-2].Status = Fail
+	r.Finish(nil)
+	text := asText(t, r, Terminal{})
+	if lines := strings.Count(text, "\n"); lines > 50 {
+		t.Errorf("%d lines:\n%s", lines, text)
+	}
+	for _, want := range []string{"FAIL  image.name  ... and 17 more", "FAIL  packages    worker199: Lacks 19", "worker003 and 9 more: /mnt/3", "worker[003,023,"} {
+		if !strings.Contains(text, want) {
+			t.Errorf("no %q in:\n%s", want, text)
 		}
 	}
 }

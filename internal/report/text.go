@@ -14,6 +14,7 @@ import (
 const (
 	mostEvidence      = 40
 	mostFleetEvidence = 4
+	mostFleetProblems = 3
 	mostChanges       = 12
 )
 
@@ -124,10 +125,38 @@ func (t *textWriter) fleet(r *Report) {
 		t.line("  "+t.paint(group.Verdict.status(), fmt.Sprintf("%-9s", group.Verdict))+"  ", text)
 	}
 	t.line("", "")
-	for _, problem := range r.problems() {
-		t.finding(problem.Finding, hostList(problem.Names), mostFleetEvidence)
+	for _, alike := range byKind(r.problems(shortHostList)) {
+		t.fewOf(alike)
 	}
 	t.skipped(r.findingsByNode()[""])
+}
+
+// byKind gathers the problems that share a check and a status.
+func byKind(problems []problem) [][]problem {
+	var kinds [][]problem
+	for _, p := range problems {
+		i := slices.IndexFunc(kinds, func(kind []problem) bool { return kind[0].ID == p.ID && kind[0].mark() == p.mark() })
+		if i < 0 {
+			i, kinds = len(kinds), append(kinds, nil)
+		}
+		kinds[i] = append(kinds[i], p)
+	}
+	return kinds
+}
+
+// fewOf shows the first problems of a kind, and counts the rest.
+func (t *textWriter) fewOf(alike []problem) {
+	for i, p := range alike {
+		if rest := len(alike) - i; i == mostFleetProblems && rest > 1 {
+			t.finding(Finding{ID: p.ID, Status: p.Status, Ignored: p.Ignored, Summary: andMore(rest)}, "", 0)
+			return
+		}
+		t.finding(p.Finding, shortHostList(p.Names), mostFleetEvidence)
+	}
+}
+
+func andMore(count int) string {
+	return fmt.Sprintf("... and %d more, which --format html or json shows", count)
 }
 
 func (v Verdict) status() Status {
@@ -165,7 +194,7 @@ func shorten(lines []string, most int) []string {
 	if len(lines) <= most+1 {
 		return lines
 	}
-	return append(slices.Clip(lines[:most]), fmt.Sprintf("... and %d more, which --format html or json shows", len(lines)-most))
+	return append(slices.Clip(lines[:most]), andMore(len(lines)-most))
 }
 
 func wrap(text string, width int) []string {
