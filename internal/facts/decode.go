@@ -14,6 +14,10 @@ import (
 // MaxFileSize bounds a facts file. A workstation with 5,000 packages stays far below it.
 const MaxFileSize = 128 << 20
 
+// maxValues bounds the decoder's memory, since three bytes of JSON can stand for a large struct.
+// An installed package is one value.
+const maxValues = 1_000_000
+
 // Decoder reads facts files. Nodes with the same installed set share one copy of it.
 // The zero value is ready; it is not safe for concurrent use.
 type Decoder struct {
@@ -25,6 +29,9 @@ func (d *Decoder) Decode(data []byte) (*Node, error) {
 	text, _ := textfile.Decode(data)
 	if strings.TrimSpace(text) == "" {
 		return nil, errors.New("the file is empty")
+	}
+	if strings.Count(text, ",") > maxValues {
+		return nil, fmt.Errorf("%w: the limit is %d values", textfile.ErrTooLarge, maxValues)
 	}
 	var file struct {
 		Node

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/gapready/gapready/internal/decompress"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/identity"
 	"github.com/gapready/gapready/internal/repo"
@@ -76,7 +77,8 @@ func faultOf(err error) facts.Fault {
 		state = facts.Truncated
 	case errors.Is(err, iso.ErrNotISO):
 		state = facts.NotISO
-	case errors.Is(err, iso.ErrUDF), errors.Is(err, iso.ErrZisofs), errors.Is(err, iso.ErrTooLarge), errors.Is(err, textfile.ErrTooLarge):
+	case errors.Is(err, iso.ErrUDF), errors.Is(err, iso.ErrZisofs), errors.Is(err, iso.ErrTooLarge),
+		errors.Is(err, textfile.ErrTooLarge), errors.Is(err, decompress.ErrTooLarge):
 		state = facts.Unsupported
 	case errors.Is(err, repo.ErrNoRepository):
 		state = facts.NoRepository
