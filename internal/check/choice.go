@@ -65,6 +65,12 @@ func (in *Input) chooseImages(nodes []*facts.Node) map[*facts.Node]*choice {
 		c.finding = report.Finding{ID: report.ImageName, Subject: c.wanted}
 		c.decide(forced)
 	}
+	in.chosen = map[series][]string{}
+	for _, node := range nodes {
+		if c, key := byNode[node], seriesOf(node); c != nil && c.image != nil && !slices.Contains(in.chosen[key], c.image.Path) {
+			in.chosen[key] = append(in.chosen[key], c.image.Path)
+		}
+	}
 	return byNode
 }
 

@@ -31,6 +31,8 @@ type Input struct {
 	Fix []string
 
 	predictions map[predictionKey]deps.Result
+	// chosen has the images that were chosen for the nodes of each series.
+	chosen map[series][]string
 }
 
 // Repairs are the flags of fix that go beyond links.

@@ -105,9 +105,20 @@ func (t target) downloadCommand(result deps.Result) string {
 	return words.Command(deps.DownloadCommand(t.node.Installed.Manager(), result.Missing)...)
 }
 
-// offerPack closes the loop: a new image from the target's, if it has one, and the carried packages.
+// series is the nodes that one --iso applies to.
+type series struct{ id, series, arch string }
+
+func seriesOf(node *facts.Node) series { return series{node.OS.ID, node.OS.Series, node.OS.Arch} }
+
+// offerPack closes the loop with a new image from the carried packages and the chosen images.
+// A whole series gets one, named after its newest release, since a second --iso would replace the first.
 func (t target) offerPack(finding *report.Finding) {
 	os := t.node.OS
+	for _, node := range t.Nodes {
+		if seriesOf(node) == seriesOf(t.node) && compareNames(node.OS.Release, os.Release) > 0 {
+			os = node.OS
+		}
+	}
 	folder, stem := filepath.Join(t.Bundle.Path, t.Bundle.Folder), strings.ToLower(os.ID+"-"+strings.ReplaceAll(os.Release, " ", "-")+"-"+os.Arch)
 	if t.Bundle.Folder == "." || !slices.ContainsFunc(t.Bundle.Images, func(image *facts.Image) bool { return path.Dir(image.Name) == t.Bundle.Folder }) {
 		folder = t.Bundle.Path
@@ -119,10 +130,7 @@ func (t target) offerPack(finding *report.Finding) {
 	for number := 2; t.isTaken(packed); number++ {
 		packed = filepath.Join(folder, fmt.Sprintf("%s-packed-%d.iso", stem, number))
 	}
-	pack := []string{t.Fix[0], "pack", "-o", packed}
-	if t.image != nil {
-		pack = append(pack, t.image.Path)
-	}
+	pack := append([]string{t.Fix[0], "pack", "-o", packed}, t.chosen[seriesOf(t.node)]...)
 	finding.Carry = &report.Carry{Folder: carried, Commands: []string{words.Command(append(pack, carried)...), t.fixWithImage(packed)}}
 	finding.Next = strings.Join(finding.Carry.Commands, " && ")
 }
