@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
+	"os/exec"
 	"slices"
 	"strings"
 
@@ -40,8 +40,8 @@ type command struct {
 	// about is a paragraph or two for --help.
 	about    string
 	examples []example
-	// changes is set for a command that alters something, so that Ctrl-C ends it with exitRefused.
-	changes bool
+	// changes tells whether a run with these flags may alter something, so that Ctrl-C ends it with exitRefused. Nil is never.
+	changes func(*pflag.FlagSet) bool
 	// define adds the command's flags and returns what runs once they are parsed.
 	define func(*pflag.FlagSet) action
 }
@@ -67,11 +67,7 @@ type environment struct {
 
 // Run runs a command line, the program's name first, and returns the exit code.
 func Run(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	env := &environment{program: "gapready", args: argv[1:], stdin: stdin, stdout: stdout, stderr: stderr}
-	// Someone who typed ./gapready has it nowhere on the PATH.
-	if strings.Contains(argv[0], "/") && !filepath.IsAbs(argv[0]) {
-		env.program = argv[0]
-	}
+	env := &environment{program: programName(argv[0]), args: argv[1:], stdin: stdin, stdout: stdout, stderr: stderr}
 	code, err := dispatch(ctx, env)
 	if err == nil {
 		return code
@@ -85,6 +81,15 @@ func Run(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io.
 		return exitUsage
 	}
 	return code
+}
+
+// programName is the name as it was typed, unless the PATH finds that very file as gapready.
+// It is often run from where it was copied to, or as gapready-linux-amd64.
+func programName(typed string) string {
+	if onPath, err := exec.LookPath("gapready"); err == nil && onPath == typed {
+		return "gapready"
+	}
+	return typed
 }
 
 func dispatch(ctx context.Context, env *environment) (int, error) {
@@ -135,7 +140,7 @@ func (c command) run(ctx context.Context, env *environment, args []string) (int,
 	}
 	code, err := act(ctx, env, flags.Args())
 	if err != nil && ctx.Err() != nil {
-		if code = exitUnknown; c.changes {
+		if code = exitUnknown; c.changes != nil && c.changes(flags) {
 			code = exitRefused
 		}
 		if errors.Is(err, context.Canceled) {

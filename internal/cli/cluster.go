@@ -17,7 +17,8 @@ import (
 
 func clusterCommand() command {
 	return command{
-		name: "cluster", changes: true,
+		name:    "cluster",
+		changes: func(flags *pflag.FlagSet) bool { return flags.Changed("remove") && unlessDryRun(flags) },
 		summary: "Find leftovers in a cluster that will break an install",
 		about: "Finds dead webhooks, unavailable APIs, stuck namespaces and objects that Helm will refuse to take over.\n" +
 			"Without --remove it only reads. `gapready undo` brings back what --remove deleted.",
@@ -76,6 +77,9 @@ func (c *clusterFlags) run(ctx context.Context, env *environment, _ []string) (i
 	steps, refusal := c.removeLeftovers(ctx, env, client, state)
 	if len(steps) > 0 && !c.journal.dryRun {
 		state = client.Observe(ctx, releases)
+		if refusal == nil {
+			refusal = ctx.Err()
+		}
 	}
 	code, writeErr := c.output.finish(env, &report.Report{
 		Cluster:  &report.Cluster{Context: client.Context, Server: client.Server(), Version: state.Version},

@@ -18,7 +18,7 @@ const maxRounds = 2
 
 func fixCommand() command {
 	return command{
-		name: "fix", args: "[BUNDLE]", maxArgs: 1, changes: true,
+		name: "fix", args: "[BUNDLE]", maxArgs: 1, changes: unlessDryRun,
 		summary: "Make the links, and the repairs that flags ask for; then check again",
 		about: "Makes the image links that the installer needs, then looks again and reports what is now true.\n" +
 			"Without a repair flag it touches only the bundle and its own journal. `gapready undo` takes a run back.",

@@ -21,6 +21,12 @@ func (j *journalling) define(flags *pflag.FlagSet) {
 	flags.StringVar(&j.stateDir, "state-dir", "", "keep the journal in `DIR` (default /var/lib/gapready for root, else $XDG_STATE_HOME/gapready)")
 }
 
+// unlessDryRun is the changes of a command that has these flags.
+func unlessDryRun(flags *pflag.FlagSet) bool {
+	dryRun, _ := flags.GetBool("dry-run")
+	return !dryRun
+}
+
 func (j *journalling) dir() (string, error) {
 	if j.stateDir == "" {
 		return change.DefaultStateDir()

@@ -28,7 +28,7 @@ func packCommand() command {
 			{"Add the packages that you brought to the vendor's image", "gapready pack -o new.iso Repos/centos-7.7-amd64.iso /media/usb/rpms"},
 			{"From package files alone", "gapready pack -o tools.iso *.deb"},
 		},
-		changes: true,
+		changes: func(*pflag.FlagSet) bool { return true },
 		define: func(flags *pflag.FlagSet) action {
 			output := flags.StringP("output", "o", "", "write the image to `FILE`, which must not exist")
 			return func(ctx context.Context, env *environment, sources []string) (int, error) {

@@ -17,7 +17,7 @@ import (
 
 func undoCommand() command {
 	return command{
-		name: "undo", changes: true,
+		name: "undo", changes: unlessDryRun,
 		summary: "Take back the newest run that is not yet undone",
 		about: "Takes back the newest run of `fix` or `cluster --remove`, also one that was killed part-way. Repeat it for the run before.\n" +
 			"It looks at every path first. If one was changed since the run, it touches none, and shows what it found.",
