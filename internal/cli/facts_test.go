@@ -99,3 +99,15 @@ func TestTwoHundredNodesFitOnOneScreen(t *testing.T) {
 		t.Errorf("%d lines:\n%s", lines, o.Stdout)
 	}
 }
+
+func TestFactsInFoldersBelowAreNotLeftOut(t *testing.T) {
+	w := newWorld(t)
+	w.node("master", centOS("7.8"))
+	w.node("worker", centOS("7.8"))
+	rig.Write(t, w.facts, map[string]string{"workers/tmp/settings.json": `{"other": 1}`})
+	rig.Must(t, os.Rename(filepath.Join(w.facts, "worker.json"), filepath.Join(w.facts, "workers", "tmp", "worker.json")))
+	w.write(map[string]string{"Repos/k8s.iso": ""})
+	if nodes := w.check(1).Nodes; len(nodes) != 2 {
+		t.Errorf("the nodes are %v", nodes)
+	}
+}

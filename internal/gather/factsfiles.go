@@ -1,7 +1,6 @@
 package gather
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -19,7 +18,7 @@ func FactsFiles(paths []string) ([]*facts.Node, error) {
 	for _, path := range paths {
 		found, err := factsFilesAt(path)
 		if err != nil {
-			return nil, fmt.Errorf("cannot read facts from %s: %w", path, words.Cause(err))
+			return nil, err
 		}
 		files = append(files, found...)
 	}
@@ -44,34 +43,48 @@ func FactsFiles(paths []string) ([]*facts.Node, error) {
 func factsFilesAt(path string) ([]string, error) {
 	info, err := os.Stat(path)
 	if err != nil || !info.IsDir() {
-		return []string{path}, err
+		return []string{path}, nil // reading it names the cause
 	}
-	entries, err := os.ReadDir(path)
+	files, err := factsFilesIn(path, true)
+	if err == nil && len(files) == 0 {
+		err = fmt.Errorf("the folder %s holds no facts file; make them with `gapready facts > NODE.json` on each node", path)
+	}
+	return files, err
+}
+
+// factsFilesIn also looks in the folders below, but takes from those only what starts as a facts file does.
+func factsFilesIn(dir string, named bool) ([]string, error) {
+	entries, err := os.ReadDir(dir)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("cannot list %s: %w", dir, words.Cause(err))
 	}
 	var files []string
 	for _, entry := range entries {
-		file := filepath.Join(path, entry.Name())
-		extension := strings.ToLower(filepath.Ext(file))
+		file := filepath.Join(dir, entry.Name())
 		switch info, err := os.Stat(file); {
-		case strings.HasPrefix(entry.Name(), "."), err == nil && !info.Mode().IsRegular():
-		case slices.Contains([]string{".json", ".facts"}, extension) || mayBeFacts(file):
+		case strings.HasPrefix(entry.Name(), "."):
+		case entry.IsDir():
+			below, err := factsFilesIn(file, false)
+			if err != nil {
+				return nil, err
+			}
+			files = append(files, below...)
+		case err == nil && !info.Mode().IsRegular():
+		case mayBeFacts(file, named):
 			files = append(files, file)
 		}
-	}
-	if len(files) == 0 {
-		return nil, errors.New("the folder holds no facts file; make them with `gapready facts > NODE.json` on each node")
 	}
 	return files, nil
 }
 
-// mayBeFacts is false only for a file that is plainly something else, such as a README.
-func mayBeFacts(file string) bool {
+// mayBeFacts is false in the named folder only for a file that is plainly something else, such as a README.
+func mayBeFacts(file string, named bool) bool {
 	head, err := readHead(file, 64)
 	text, _ := textfile.Decode(head)
-	text = strings.TrimSpace(text)
-	return err != nil || text == "" || text[0] == '{'
+	if text = strings.Join(strings.Fields(text), ""); !named {
+		return strings.HasPrefix(text, `{"schema":`)
+	}
+	return err != nil || text == "" || text[0] == '{' || slices.Contains([]string{".json", ".facts"}, strings.ToLower(filepath.Ext(file)))
 }
 
 // readFacts also takes a pipe, for `--facts <(ssh node gapready facts)`.
