@@ -42,8 +42,11 @@ func FactsFiles(paths []string) ([]*facts.Node, error) {
 // factsFilesAt takes every file of a folder that might be a node, so that none is left out unnoticed.
 func factsFilesAt(path string) ([]string, error) {
 	info, err := os.Stat(path)
-	if err != nil || !info.IsDir() {
-		return []string{path}, nil // reading it names the cause
+	if err != nil {
+		return nil, fmt.Errorf("cannot read facts from %s: %w", path, words.Cause(err))
+	}
+	if !info.IsDir() {
+		return []string{path}, nil
 	}
 	files, err := factsFilesIn(path, true)
 	if err == nil && len(files) == 0 {
