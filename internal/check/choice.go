@@ -6,6 +6,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
@@ -140,7 +141,25 @@ func (c *choice) awaitArtifact() {
 	if len(spec.Command) > 0 {
 		unpack = words.Command(append(slices.Clone(spec.Command), artifact)...)
 	}
+	if links := c.linksInWorkFolder(); len(links) > 0 {
+		c.note("The command first removes the links that it could write through; fix makes those that are still needed.")
+		unpack = words.Command(append([]string{"rm"}, links...)...) + " && " + unpack
+	}
 	c.finding.Next = words.Command("cd", filepath.Clean(c.Bundle.Top)) + " && " + unpack
+}
+
+func (c *choice) linksInWorkFolder() []string {
+	folder := path.Clean(c.Manifest.Artifact.Into)
+	if strings.HasPrefix(c.Manifest.Images.Folder+"/", folder+"/") {
+		folder = c.Bundle.Folder // the same links, also when the bundle is named by a folder below its top
+	}
+	var links []string
+	for _, entry := range c.Bundle.Entries {
+		if entry.Target != "" && (folder == "." || strings.HasPrefix(entry.Name, folder+"/")) {
+			links = append(links, entry.Path)
+		}
+	}
+	return links
 }
 
 func (c *choice) chooseByContents(forced *option) {
@@ -175,6 +194,9 @@ func (c *choice) use(o *option, summary string) {
 		c.say(report.Pass, "%s.", summary)
 	case identity.Unusable:
 		c.say(report.Fail, "%s, which %s cannot use.", o.whyNot(), c.system())
+		if candidates := intact(c.options, identity.Fits); len(candidates) > 0 {
+			c.finding.Next = c.fixWithImage(candidates[0].Path)
+		}
 	default:
 		c.say(report.Warn, "%s; this node is %s.", o.whyNot(), c.system())
 	}

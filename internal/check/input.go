@@ -69,6 +69,15 @@ func (in *Input) fixWithImage(path string) string {
 	return words.Command(slices.Concat(in.Fix, []string{"--iso", path})...)
 }
 
+// checkOf is the shell line that repeats this run as check, on another bundle.
+func (in *Input) checkOf(bundle string) string {
+	flags := slices.Clone(in.Fix[3:])
+	if i := slices.Index(flags, "--state-dir"); i >= 0 {
+		flags = slices.Delete(flags, i, i+2)
+	}
+	return words.Command(slices.Concat([]string{in.Fix[0], "check", bundle}, flags)...)
+}
+
 // wanted is the packages that the node must get, each once.
 func (t target) wanted() []string {
 	var names []string

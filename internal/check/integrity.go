@@ -24,7 +24,11 @@ func (t target) integrityFindings(broken []*facts.Image) []report.Finding {
 	for _, image := range broken {
 		fault := image.FaultFor(t.node.OS.Arch)
 		finding := report.Finding{ID: report.ImageIntegrity, Status: statusOf(fault), Subject: image.Name, Summary: image.Name + ": " + fault.Cause + "."}
-		adviseOnFault(&finding, image.Path, fault)
+		if image.Folder && !fault.Unknown() {
+			finding.Evidence = []string{"Copy the folder again, or make its index anew."}
+		} else {
+			adviseOnFault(&finding, image.Path, fault)
+		}
 		findings = append(findings, finding)
 	}
 	if findings == nil {
@@ -42,7 +46,7 @@ func adviseOnFault(finding *report.Finding, path string, fault facts.Fault) {
 	case facts.Unsupported, facts.NoRepository:
 		finding.Evidence = append(finding.Evidence, "`gapready pack` makes an image that every installer reads, from a folder of its packages.")
 	default:
-		finding.Evidence = append(finding.Evidence, "Copy it again, and compare its sum with the original's.")
+		finding.Evidence = append(finding.Evidence, "Compare its sum with the original's. If they differ, copy it again; if not, it was made that way, and must be built anew.")
 		finding.Next = words.Command("sha256sum", path)
 	}
 }

@@ -100,6 +100,14 @@ func (in *Input) layoutFindings() []report.Finding {
 			Summary: words.Count(len(in.Bundle.Unsearched), "folder") + " of the bundle could not be searched for images.",
 		})
 	}
+	for _, top := range in.Bundle.Meant {
+		findings = append(findings, report.Finding{
+			ID: report.BundleLayout, Status: report.Unknown, Subject: top,
+			Summary:  "The images belong to an installer's package, " + top + ". Name that folder, or what its installer needs is not checked.",
+			Evidence: []string{"--profile generic takes them as plain images."},
+			Next:     in.checkOf(top),
+		})
+	}
 	if len(findings) > 0 {
 		return findings
 	}

@@ -76,6 +76,8 @@ func (o *option) whyNot() string {
 	switch {
 	case o.fault.Any() && o.fit >= identity.Untold:
 		return fmt.Sprintf("%s: %s", o.Name, o.fault.Cause)
+	case o.fit == identity.Untold && o.Identity.Series != "":
+		return fmt.Sprintf("%s is for %s, but does not tell which service pack", o.Name, o.Identity)
 	case o.fit == identity.Untold:
 		return fmt.Sprintf("%s does not tell which release it is for, by name or contents", o.Name)
 	case o.fit == identity.OtherDistribution:

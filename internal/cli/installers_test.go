@@ -129,6 +129,39 @@ func TestArtifactMustBeUnpackedFirst(t *testing.T) {
 	w.cures(map[string]string{"kubekey/repository/amd64/rocky/9.3/rocky-9.3-amd64.iso": "../../../../../rocky-9-rpms-amd64.iso"})
 }
 
+func TestFolderOfOnesOwnIsNotAnUnpackedArtifact(t *testing.T) {
+	const folder = "kubekey/kubekey/repository/"
+	w := newWorld(t)
+	w.node("n", centOS("8.5"), "bash 4.4-1.el8 x86_64")
+	w.image(folder+"centos-8-rpms-amd64.iso", osdetect.RPM, each(kubeKeyPackages, "1-1.el8 x86_64")...)
+	w.tarball("artifact.tgz", "./repository/notes.txt")
+	w.leavesAlone(3).has(report.ImageName, report.Unknown, "not unpacked yet")
+
+	w.write(map[string]string{folder + "old.iso": "-> centos-8-rpms-amd64.iso"})
+	w.check(3).has(report.ImageName, report.Unknown, "rm '"+w.path(folder+"old.iso")+"' && mkdir")
+
+	w.write(map[string]string{folder + "notes.txt": ""})
+	w.cures(map[string]string{folder + "centos8-rpms-amd64.iso": "centos-8-rpms-amd64.iso"})
+}
+
+func TestFolderAboveOrInsideThePackageIsNeverReady(t *testing.T) {
+	w := rocky93World(t)
+	top := w.bundle
+	w.image("kubekey/repository/amd64/rocky/9/rocky-9-amd64.iso", osdetect.RPM, each(kubeKeyPackages, "1-1.el9 x86_64")...)
+	for _, w.bundle = range []string{w.dir, top + "/kubekey", top + "/kubekey/repository/amd64/rocky"} {
+		w.leavesAlone(3).has(report.BundleLayout, report.Unknown, "gapready check '"+top+"' --facts '"+w.facts+"'")
+		w.check(0, "--profile", "generic")
+	}
+
+	w.bundle = top
+	w.kk("github.com/kubesphere/kubekey/v3")
+	rig.Write(t, w.dir, map[string]string{"link": "-> bundle/kubekey/repository"})
+	for bundle, folder := range map[string]string{top + "/kubekey": "repository/", w.dir + "/link": ""} {
+		w.bundle = bundle
+		w.check(1).chose(folder+"amd64/rocky/9.3/rocky-9.3-amd64.iso", folder+"amd64/rocky/9/rocky-9-amd64.iso")
+	}
+}
+
 func TestAmbiguousBundle(t *testing.T) {
 	for candidates, files := range map[string]map[string]string{
 		"kubesphere-2 and kubespray": {"Repos/": "", "cluster.yml": "", "roles/": ""},

@@ -7,7 +7,7 @@ import (
 
 // Bundle is the offline package as it lies on this machine. Names in it are relative to Path.
 type Bundle struct {
-	// Path is absolute, with links resolved.
+	// Path is absolute.
 	Path string
 	// Folder is where the installer's image paths start.
 	Folder string
@@ -23,6 +23,8 @@ type Bundle struct {
 	Artifact string
 	// Top is the absolute path of the whole package: Path, or a parent when only the repository folder was named.
 	Top string
+	// Meant are the installers' packages above or below a Path that was not recognised as one.
+	Meant []string
 }
 
 // Entry returns what stands at a name, or nil if it was not looked at.

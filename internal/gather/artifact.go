@@ -30,10 +30,14 @@ func (in *Inspector) pendingArtifact(ctx context.Context, top string) string {
 	for _, entry := range entries {
 		name, tarball := strings.ToLower(entry.Name()), filepath.Join(top, entry.Name())
 		isTarball := strings.HasSuffix(name, ".tar.gz") || strings.HasSuffix(name, ".tgz")
-		if !isTarball || name[0] == '.' || !isFile(tarball) || !mayBeArtifact(tarball, spec.Holds) {
+		if !isTarball || name[0] == '.' || !isFile(tarball) {
 			continue
 		}
-		if slices.ContainsFunc(spec.Leaves, func(mark string) bool { return in.unpacked(ctx, tarball, filepath.Join(top, spec.Into, mark)) }) {
+		first, mayBe := firstOfArtifact(tarball, spec.Holds)
+		if !mayBe {
+			continue
+		}
+		if slices.ContainsFunc(spec.Leaves, func(mark string) bool { return in.unpacked(ctx, tarball, filepath.Join(top, spec.Into), mark, first) }) {
 			return ""
 		}
 		if pending == "" {
@@ -43,41 +47,50 @@ func (in *Inspector) pendingArtifact(ctx context.Context, top string) string {
 	return pending
 }
 
-// mayBeArtifact is false only when the start of the tarball shows that it is something else, such as the installer's own download.
-func mayBeArtifact(tarball string, folders []string) bool {
+// firstOfArtifact returns the first file in one of these folders, if it can be read. mayBe is false only when
+// the start of the tarball shows that it is something else, such as the installer's own download.
+func firstOfArtifact(tarball string, folders []string) (first string, mayBe bool) {
 	const enough = 256 << 20 // past the installer's program, which may come first
 	file, err := rootfs.Open(tarball)
 	if err != nil {
-		return true
+		return "", true
 	}
 	defer file.Close()
 	unpacked, err := gzip.NewReader(file)
 	if err != nil {
-		return true
+		return "", true
 	}
 	limited := &io.LimitedReader{R: unpacked, N: enough}
 	for archive := tar.NewReader(limited); ; {
 		header, err := archive.Next()
 		if err != nil {
-			return !errors.Is(err, io.EOF) && limited.N > 0
+			return "", mayBe || !errors.Is(err, io.EOF) && limited.N > 0
 		}
-		first, _, _ := strings.Cut(path.Clean(header.Name), "/")
-		if len(folders) == 0 || slices.Contains(folders, first) {
-			return true
+		name := path.Clean("/" + header.Name)[1:]
+		if folder, _, _ := strings.Cut(name, "/"); len(folders) == 0 || slices.Contains(folders, folder) {
+			if mayBe = true; header.Typeflag == tar.TypeReg {
+				return name, true
+			}
 		}
 		if header.Size > 1<<20 { // a large file outside those folders, which would take long to skip
-			return false
+			return "", mayBe
 		}
 	}
 }
 
 // unpacked trusts the mark that unpacking leaves, unless the tarball changed later and the mark holds another's MD5.
-func (in *Inspector) unpacked(ctx context.Context, tarball, mark string) bool {
+// Anyone may have made a folder, so with such a mark the tarball's first file must be there too.
+func (in *Inspector) unpacked(ctx context.Context, tarball, into, mark, first string) bool {
+	mark = filepath.Join(into, mark)
 	markInfo, err := os.Stat(mark)
 	if err != nil {
 		return false
 	}
-	head, _ := readHead(mark, 64) // a folder is a mark without a sum
+	if markInfo.IsDir() {
+		info, err := os.Lstat(filepath.Join(into, first))
+		return first == "" || err == nil && info.Mode().IsRegular()
+	}
+	head, _ := readHead(mark, 64) // then it is a mark without a sum
 	recorded := strings.TrimSpace(string(head))
 	if sum, err := hex.DecodeString(recorded); err != nil || len(sum) != md5.Size {
 		return true

@@ -59,13 +59,13 @@ func CheckBundle(path string) error {
 
 // Top returns the folder of the whole package, which is above Path when only the repository folder was named.
 func (in *Inspector) Top() string {
-	top, _ := locate(in.Path, in.Manifest.Images)
+	top, _ := locate(in.Path, in.Manifest)
 	return top
 }
 
 func (in *Inspector) inspect(ctx context.Context, systems []osdetect.Release) (*facts.Bundle, error) {
 	bundle := &facts.Bundle{Path: in.Path}
-	bundle.Top, bundle.Folder = locate(in.Path, in.Manifest.Images)
+	bundle.Top, bundle.Folder = locate(in.Path, in.Manifest)
 	found := searchBundle(ctx, in.Path, bundle.Folder, len(in.Manifest.Images.Rules) == 0)
 	bundle.Unsearched = found.unsearched
 	for _, system := range systems {
@@ -87,6 +87,9 @@ func (in *Inspector) inspect(ctx context.Context, systems []osdetect.Release) (*
 	}
 	if len(bundle.Entries) == 0 && bundle.Forced == nil && !in.Recognised && len(bundle.Unsearched) == 0 {
 		return nil, fmt.Errorf("cannot use %s as the bundle: it holds no ISO image or package repository, and no installer was recognised", in.Path)
+	}
+	if !in.Recognised {
+		bundle.Meant = meantBundles(bundle)
 	}
 	bundle.Artifact = in.pendingArtifact(ctx, bundle.Top)
 	in.readContents(ctx, bundle, systems)

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/rootfs"
 	"github.com/gapready/gapready/internal/words"
 	"github.com/gapready/gapready/manifests"
@@ -36,7 +38,7 @@ func Recognise(bundle string) (*manifests.Manifest, error) {
 	}
 	var matches []match
 	for _, manifest := range manifests.Builtin() {
-		top, _ := locate(bundle, manifest.Images)
+		top, _ := locate(bundle, manifest)
 		if found := weigh(top, manifest.Recognise); found != none {
 			matches = append(matches, match{manifest, found, top})
 		}
@@ -88,14 +90,24 @@ func modulePath(program string) string {
 	return info.Main.Path
 }
 
-// locate returns the top of the package, and the image folder relative to the bundle, which may be either of the two.
-func locate(bundle string, images manifests.Images) (top, folder string) {
+// locate returns the top of the package, and the image folder relative to the bundle, which may be either of
+// the two, or a folder between them.
+func locate(bundle string, manifest *manifests.Manifest) (top, folder string) {
+	images, program := manifest.Images, manifest.Recognise.Program
 	folder = path.Clean(images.Folder)
 	if folder == "." || mayExist(filepath.Join(bundle, folder)) {
 		return bundle, folder
 	}
-	if parent, isFolder := strings.CutSuffix(bundle, "/"+folder); isFolder {
-		return parent + "/", "."
+	for _, spelling := range []string{bundle, resolve(bundle)} {
+		if parent, isFolder := strings.CutSuffix(spelling, "/"+folder); isFolder {
+			return parent + "/", "."
+		}
+		// People give their own folders such names too, so only the program's place shows that this one lies between.
+		for between := path.Dir(folder); between != "." && program != "" && !isFile(filepath.Join(bundle, program)); between = path.Dir(between) {
+			if parent, isBetween := strings.CutSuffix(spelling, "/"+between); isBetween && isFile(parent+"/"+program) {
+				return parent + "/", strings.TrimPrefix(folder, between+"/")
+			}
+		}
 	}
 	for _, pattern := range images.FolderHolds {
 		if matches, _ := fs.Glob(os.DirFS(bundle), pattern); len(matches) > 0 {
@@ -103,6 +115,42 @@ func locate(bundle string, images manifests.Images) (top, folder string) {
 		}
 	}
 	return bundle, folder
+}
+
+// meantBundles returns the installers' packages that the images of an unrecognised bundle belong to:
+// the operator has named the folder above one, or a folder deep inside it.
+func meantBundles(bundle *facts.Bundle) []string {
+	named, tops := resolve(bundle.Path), map[string]bool{}
+	for _, image := range bundle.Images {
+		if image == bundle.Forced || !strings.HasPrefix(image.Path, strings.TrimSuffix(named, "/")+"/") {
+			continue
+		}
+		for _, manifest := range manifests.Builtin() {
+			if top := packageOf(image.Path, named, manifest); top != "" {
+				tops[top] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(tops))
+}
+
+// packageOf returns the top of an installer's package, if the image lies where that installer opens one, or in a package below the named folder.
+func packageOf(image, named string, manifest *manifests.Manifest) string {
+	if len(manifest.Images.Rules) == 0 {
+		return ""
+	}
+	for _, rule := range manifest.Images.Rules {
+		folder := filepath.Join(image, strings.Repeat("../", strings.Count(rule.Path, "/")+1))
+		if top, isFolder := strings.CutSuffix(folder, "/"+manifest.Images.Folder); isFolder {
+			return filepath.Clean(top + "/")
+		}
+	}
+	for dir := filepath.Dir(image); len(dir) > len(named); dir = filepath.Dir(dir) {
+		if weigh(dir, manifest.Recognise) == module {
+			return dir
+		}
+	}
+	return ""
 }
 
 // mayExist is true for a dangling link too, and when a folder on the way cannot be searched.

@@ -32,6 +32,9 @@ func TestPublishedNames(t *testing.T) {
 		"openEuler-22.03-LTS-SP1-everything-aarch64-dvd.iso":    "openeuler|22.03 SP1|22.03 SP1|arm64",
 		"kubekey/repository/amd64/rocky/9/repo.iso":             "rocky|9|9|amd64",
 		"kubekey/repository/amd64/rocky/9/centos-7-aarch64.iso": "centos|7|7|arm64",
+		"../../home/ubuntu/debs.iso":                            "|||",
+		"debian-k8s-debs.iso":                                   "debian|||",
+		"ubuntu-k8s-22.04.iso":                                  "ubuntu|22.04|22.04|",
 		"packages-el7.iso":                                      "|7|7|",
 		"kubernetes-1.28.iso":                                   "|||",
 	} {

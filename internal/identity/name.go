@@ -61,6 +61,9 @@ func FromName(name string) Identity {
 	id := fromWords(path.Base(name))
 	if id.Series == "" && id.Distribution == "" {
 		whole := fromWords(name)
+		if whole.Series == "" { // such as /home/centos
+			whole = Identity{Arch: whole.Arch}
+		}
 		whole.Arch = cmp.Or(id.Arch, whole.Arch)
 		return whole
 	}
@@ -70,7 +73,7 @@ func FromName(name string) Identity {
 func fromWords(name string) Identity {
 	p := patterns()
 	arch, _ := osdetect.Arch(strings.Replace(p.arch.FindString(name), "-", "_", 1))
-	name = p.arch.ReplaceAllString(name, "-")
+	name = strings.ReplaceAll(p.arch.ReplaceAllString(name, "-"), "k8s", "-") // their digits are no version
 	var id Identity
 	for _, word := range p.word.FindAllStringIndex(name, -1) {
 		if known, ok := spellings[name[word[0]:word[1]]]; ok {
