@@ -14,7 +14,6 @@ import (
 
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/rig"
-	"github.com/gapready/gapready/iso"
 )
 
 // kubeKeyPackages are what KubeKey installs.
@@ -74,7 +73,7 @@ func writeDebianCase(b *testing.B, files func(repo string)) (dir, image string) 
 	})
 	files(filepath.Join(dir, "repo"))
 	image = filepath.Join(dir, "bundle", "debian-12-amd64.iso")
-	rig.Must(b, iso.Write(image, filepath.Join(dir, "repo"), "BENCH"))
+	rig.Run(b, "xorriso", "-as", "mkisofs", "-r", "-o", image, filepath.Join(dir, "repo"))
 	rig.Must(b, os.RemoveAll(filepath.Join(dir, "repo")))
 	return dir, image
 }
