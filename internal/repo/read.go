@@ -1,15 +1,14 @@
 package repo
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"path"
-	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gapready/gapready/internal/decompress"
 	"github.com/gapready/gapready/internal/deps"
@@ -71,8 +70,11 @@ func Read(ctx context.Context, fsys fs.FS, arch string) (*Repository, error) {
 			return nil, err
 		}
 	}
-	info.identify(fsys, r.packages)
 	repository := &Repository{Info: info, Index: deps.NewIndex(info.Family, r.packages, r.modules, r.fileSearch()), fsys: fsys}
+	var others sync.WaitGroup
+	defer others.Wait()
+	others.Go(repository.Index.Prepare)
+	others.Go(func() { repository.Info.identify(fsys, r.packages) })
 	if err := repository.findFiles(ctx); err != nil {
 		return nil, err
 	}
@@ -140,45 +142,4 @@ func (r *reader) absent(name string) error {
 		return fmt.Errorf("the metadata names %s, which is absent: %s", name, hint)
 	}
 	return fmt.Errorf("the metadata names %s, which is absent", name)
-}
-
-func (r *Repository) findFiles(ctx context.Context) error {
-	for _, p := range r.Index.Packages() {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if problem := fileProblem(r.fsys, p); problem != "" {
-			r.Damaged = append(r.Damaged, Damaged{p.Path, problem})
-			r.Hint = namingHint(r.fsys)
-		} else {
-			r.present = append(r.present, p)
-			r.Bytes += p.Size
-		}
-	}
-	r.Damaged = sortDamaged(r.Damaged)
-	return nil
-}
-
-func fileProblem(fsys fs.FS, p *deps.Package) string {
-	if strings.Contains(p.Path, "://") || strings.HasPrefix(p.Path, "../") {
-		return "is outside the image"
-	}
-	switch info, err := fs.Stat(fsys, p.Path); {
-	case errors.Is(err, fs.ErrNotExist):
-		return "is absent"
-	case err != nil:
-		return "cannot be read: " + words.Cause(err).Error()
-	case !info.Mode().IsRegular():
-		return "is not a file"
-	case info.Size() != p.Size:
-		return fmt.Sprintf("has %s, and the index says %d", words.Count(int(info.Size()), "byte"), p.Size)
-	}
-	return ""
-}
-
-func sortDamaged(damaged []Damaged) []Damaged {
-	slices.SortFunc(damaged, func(a, b Damaged) int {
-		return cmp.Or(strings.Compare(a.Path, b.Path), strings.Compare(a.Problem, b.Problem))
-	})
-	return slices.Compact(damaged)
 }
