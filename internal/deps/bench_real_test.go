@@ -40,7 +40,7 @@ func BenchmarkRealCheckAgainstDnf(b *testing.B) {
 		root := b.TempDir()
 		rig.Must(b, os.CopyFS(root, os.DirFS(filepath.Join(dir, "root"))))
 		dnf := exec.Command("dnf", append([]string{
-			"--installroot", root, "--releasever", "9", "--noplugins", "--repofrompath", "iso," + filepath.Join(dir, "repo"), "--repo", "iso",
+			"--installroot", root, "--releasever", "9", "--noplugins", "--nogpgcheck", "--repofrompath", "iso," + filepath.Join(dir, "repo"), "--repo", "iso",
 			"--setopt", "install_weak_deps=0", "--best", "--assumeno", "install",
 		}, kubeKeyPackages...)...)
 		dnf.Env = append(os.Environ(), "HOME="+dir, "LC_ALL=C.UTF-8")

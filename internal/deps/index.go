@@ -26,6 +26,12 @@ func NewIndex(family Family, packages []*Package, modules Modules, fileLists Fil
 	}
 }
 
+// Prepare does now what the first Resolve would have to, for a caller with a core to spare.
+func (x *Index) Prepare() {
+	x.provides()
+	x.names()
+}
+
 // findOwners adds the owners of paths to a map. It reads the file lists only for paths that are new to it.
 func (x *Index) findOwners(paths []string, into map[string][]*Package) error {
 	x.mutex.Lock()

@@ -70,6 +70,9 @@ func Read(ctx context.Context, fsys fs.FS, arch string) (*Repository, error) {
 			return nil, err
 		}
 	}
+	if info.Family == deps.Deb && len(r.packages) == 0 {
+		return nil, errors.New("its index lists no package") // without a Release file, nothing else shows that a copy failed
+	}
 	repository := &Repository{Info: info, Index: deps.NewIndex(info.Family, r.packages, r.modules, r.fileSearch()), fsys: fsys}
 	var others sync.WaitGroup
 	defer others.Wait()

@@ -86,7 +86,7 @@ func TestLayouts(t *testing.T) {
 		},
 		"dists": {
 			image(debs, files{"Packages": ""}, under("dists/x", files{
-				index: gz(flat), "main/binary-arm64/Packages": "not read", "Release": releaseOf(index, gz(flat)), "Release.gpg": "-",
+				index: gz(flat), "main/binary-arm64/Packages": "not read", "Release": releaseOf(index, gz(flat)) + " 00 1 main/binary-amd64/Packages\n", "Release.gpg": "-",
 			})),
 			[]repo.Source{{Dir: ".", Suite: "x", Components: []string{"main"}, Signed: true}}, 1,
 		},
@@ -144,6 +144,7 @@ func TestDamagedMetadata(t *testing.T) {
 		`unknown type "crc"`:                                 image(rpms, files{"repodata/repomd.xml": strings.ReplaceAll(repomd, "sha256", "crc")}),
 		"cannot read repodata/modules.xml: yaml":             image(rig.YumRepository(nil, files{"modules": "{"})),
 		"cannot read Packages.gz: it is cut short":           image(files{"Packages.gz": gz(flat)[:len(gz(flat))-2]}),
+		"its index lists no package":                         image(files{"Packages": "\n"}),
 		"has no Filename or no Size":                         image(files{"Packages": strings.Split(flat, "Size")[0]}),
 		"Packages does not match its checksum":               image(debs, files{"Release": releaseOf("Packages", "other")}),
 		"Packages.xz does not match its checksum":            image(debs, files{"Packages.xz": "-", "Release": releaseOf("Packages", flat) + " 00 1 Packages.xz\n"}),
