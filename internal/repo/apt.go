@@ -204,8 +204,7 @@ func (r *reader) readAptIndex(ctx context.Context, source Source, release deb.Re
 			return err
 		}
 	}
-	// apt looks in Release for the uncompressed name, even where only a compressed file is there.
-	if !parsed || release[strings.TrimPrefix(path.Join(dir, "Packages"), source.releaseDir()+"/")] == "" {
+	if !parsed {
 		return fmt.Errorf("%s does not list %s, so apt ignores it", path.Join(source.releaseDir(), "Release"), path.Join(dir, "Packages"))
 	}
 	return nil

@@ -19,6 +19,8 @@ import (
 const (
 	MaxIndexSize = 1 << 30
 	MaxPackages  = 1_000_000
+	// MaxProvides counts provides, obsoletes and the paths in the main index. A kernel has 25,000.
+	MaxProvides = 20_000_000
 )
 
 // Repository is all that an image offers.
@@ -48,6 +50,7 @@ type Damaged struct {
 type reader struct {
 	fsys     fs.FS
 	packages []*deps.Package
+	provides int
 	modules  deps.Modules
 	// fileLists are kept compressed, and searched only if the resolver asks.
 	fileLists [][]byte
@@ -89,6 +92,9 @@ func (r *reader) add(dir string) func(*deps.Package) error {
 	return func(p *deps.Package) error {
 		if len(r.packages) == MaxPackages {
 			return fmt.Errorf("it lists more than %d packages", MaxPackages)
+		}
+		if r.provides += strings.Count(p.Provides, ",") + strings.Count(p.Replaces, ",") + strings.Count(p.Files, "\n"); r.provides > MaxProvides {
+			return fmt.Errorf("its packages provide more than %d names", MaxProvides)
 		}
 		if !strings.Contains(p.Path, "://") {
 			if p.Path = path.Clean(strings.TrimLeft(p.Path, "/")); dir != "." {

@@ -145,6 +145,7 @@ func TestDamagedMetadata(t *testing.T) {
 		"cannot read repodata/modules.xml: yaml":             image(rig.YumRepository(nil, files{"modules": "{"})),
 		"cannot read Packages.gz: it is cut short":           image(files{"Packages.gz": gz(flat)[:len(gz(flat))-2]}),
 		"its index lists no package":                         image(files{"Packages": "\n"}),
+		"provide more than 20000000 names":                   image(files{"Packages.gz": strings.Repeat(gz("Provides: "+strings.Repeat(",", 1<<20)+"\n"+flat), 20)}),
 		"has no Filename or no Size":                         image(files{"Packages": strings.Split(flat, "Size")[0]}),
 		"Packages does not match its checksum":               image(debs, files{"Release": releaseOf("Packages", "other")}),
 		"Packages.xz does not match its checksum":            image(debs, files{"Packages.xz": "-", "Release": releaseOf("Packages", flat) + " 00 1 Packages.xz\n"}),
