@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// MaxEffort bounds the steps of one Resolve, to a few seconds. A whole DVD takes under a hundredth of it.
+// MaxEffort bounds the steps of one Resolve, to a few seconds.
 const MaxEffort = 200_000_000
 
 var errEffort = errors.New("the dependencies are too tangled to resolve within the limit of effort")
