@@ -55,6 +55,7 @@ func (in *Input) judgeNode(node *facts.Node, chosen *choice) (report.Node, []rep
 		}
 		var packages report.Finding
 		summary.Packages, packages = t.packagesFinding()
+		chosen.offerBetter(&packages)
 		findings = append(append(findings, chosen.finding, packages), t.integrityFindings(chosen.broken)...)
 	}
 	return summary, append(findings, t.systemFindings()...)

@@ -28,6 +28,8 @@ type choice struct {
 	options    []*option
 
 	image *facts.Image
+	// better would install where image does not, but only --iso takes it.
+	better *facts.Image
 	// broken are the images that would have served, had they been intact.
 	broken  []*facts.Image
 	finding report.Finding
@@ -201,7 +203,15 @@ func (c *choice) use(o *option, summary string) {
 		c.say(report.Warn, "%s; this node is %s.", o.whyNot(), c.system())
 	}
 	if better := intact(c.options, identity.Fits); o.fails() && len(better) > 0 && better[0].verdict == deps.Installable {
-		c.note("%s would install: %s", better[0].Name, c.fixWithImage(better[0].Path))
+		c.better = better[0].Image
+	}
+}
+
+// offerBetter spares the operator a trip across the gap for packages that the bundle already has.
+func (c *choice) offerBetter(packages *report.Finding) {
+	if c.better != nil && packages.Status == report.Fail {
+		packages.Evidence = append(packages.Evidence, c.better.Name+" would install; --iso uses it.")
+		packages.Next, packages.Carry = c.fixWithImage(c.better.Path), nil
 	}
 }
 

@@ -34,7 +34,7 @@ func entryFault(entry *facts.Entry) facts.Fault {
 	})
 	switch {
 	case fault.Any() && entry.Target != "":
-		return facts.Fault{State: fault.State, Cause: "it is a link to " + image.Name + ", and " + fault.Cause}
+		return facts.Fault{State: fault.State, Cause: "it is a link to " + image.Name + ", which cannot be used: " + fault.Cause}
 	case fault.Any():
 		return fault
 	case entry.Target != "" && len(contradictions) > 0:

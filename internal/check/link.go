@@ -71,6 +71,9 @@ func (c *choice) whatIsWrong(entry *facts.Entry, current *option) string {
 	case entry.Fault.State == facts.Absent:
 		return "which does not exist"
 	case current == nil:
+		if entry.Fault.Unknown() {
+			return "which cannot be read: " + entry.Fault.Cause
+		}
 		return "but " + entry.Fault.Cause
 	}
 	which := "which"

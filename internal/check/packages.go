@@ -57,7 +57,7 @@ func (t target) sayInstallable(finding *report.Finding, result deps.Result) {
 }
 
 func (t target) sayFailing(finding *report.Finding, result deps.Result) {
-	manager, image := t.node.Installed.Manager(), path.Base(t.image.Path)
+	manager, image := t.manager(), path.Base(t.image.Path)
 	var harm []string
 	if len(result.Downgrade) > 0 {
 		harm = append(harm, "downgrade "+words.List(stepNames(result.Downgrade), 3))
@@ -102,7 +102,7 @@ func (t target) downloadCommand(result deps.Result) string {
 	if len(result.Missing) == 0 {
 		return ""
 	}
-	return words.Command(deps.DownloadCommand(t.node.Installed.Manager(), result.Missing)...)
+	return words.Command(deps.DownloadCommand(t.manager(), result.Missing)...)
 }
 
 // series is the nodes that one --iso applies to.

@@ -8,12 +8,14 @@ import (
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/repo"
+	"github.com/gapready/gapready/internal/sources"
 )
 
 // predictionKey makes nodes with the same installed set, which facts.Decoder shares among them, cost one resolution.
 type predictionKey struct {
 	installed *deps.Installed
 	arch      string
+	manager   deps.Manager
 	image     *facts.Image
 }
 
@@ -22,7 +24,7 @@ func (t target) predict() deps.Result {
 	if t.node.Installed == nil {
 		return deps.Result{Verdict: deps.Unknown, Reason: "cannot read the installed packages: " + t.node.InstalledError}
 	}
-	key := predictionKey{t.node.Installed, t.node.OS.Arch, t.image}
+	key := predictionKey{t.node.Installed, t.node.OS.Arch, t.manager(), t.image}
 	result, known := t.predictions[key]
 	if !known {
 		if t.predictions == nil {
@@ -34,8 +36,16 @@ func (t target) predict() deps.Result {
 	return result
 }
 
+// manager is told by the installed packages or, in a tree that has neither yum nor dnf, by the release.
+func (t target) manager() deps.Manager {
+	if t.node.System.Manager == sources.Yum && len(t.node.Installed.Named("dnf"))+len(t.node.Installed.Named("yum")) == 0 {
+		return deps.Yum
+	}
+	return t.node.Installed.Manager()
+}
+
 func (t target) resolve() deps.Result {
-	request := deps.Request{Arch: t.node.OS.Arch, Wanted: t.wanted(), SkipInstalled: true}
+	request := deps.Request{Manager: t.manager(), Arch: t.node.OS.Arch, Wanted: t.wanted(), SkipInstalled: true}
 	if t.image == nil {
 		return deps.Resolve(t.node.Installed, deps.NewIndex(t.node.Installed.Family(), nil, deps.Modules{}, nil), request)
 	}

@@ -99,6 +99,7 @@ func TestFileIsMovedAsideOnlyWithISO(t *testing.T) {
 			w.el7Image(iso77)
 			place(w)
 			w.leavesAlone(1).says(cause).says("--iso '" + w.path(iso77) + "'")
+			runText(t, 1, "check", w.bundle, "--facts", w.facts).says("--iso '" + w.path(iso77) + "'")
 			w.cures(map[string]string{iso78: "centos-7.7-amd64.iso"}, "--iso", w.path(iso77))
 		})
 	}
@@ -138,7 +139,7 @@ func TestSilentDowngradeIsLinkedOnlyWithISO(t *testing.T) {
 	for _, c := range []struct {
 		release, tag, manager string
 		linked                bool
-	}{{"7", "el7", yum3, true}, {"8", "el8", "dnf 4.2-1.el8 noarch", false}} {
+	}{{"7", "el7", yum3, true}, {"7", "el7", bash, true}, {"8", "el8", "dnf 4.2-1.el8 noarch", false}} {
 		w := newWorld(t)
 		w.node("n", centOS(c.release+".8"), c.manager, "libfoo 1-2."+c.tag+" x86_64")
 		image, wanted := "Repos/centos-"+c.release+".7-amd64.iso", "Repos/centos-"+c.release+".8-amd64.iso"
