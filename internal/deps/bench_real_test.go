@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -101,6 +102,17 @@ func BenchmarkRealDeepAgainstOpenSSL(b *testing.B) {
 	rig.Compare(b, &ours, &peer)
 }
 
+// inFolders spreads packages over folders by the start of their names. xorriso takes many minutes over one huge folder.
+func inFolders(files map[string]string) map[string]string {
+	spread := map[string]string{"Packages": regexp.MustCompile(`\./(....)`).ReplaceAllString(files["Packages"], "$1/$1")}
+	for name, content := range files {
+		if name != "Packages" {
+			spread[name[:4]+"/"+name] = content
+		}
+	}
+	return spread
+}
+
 // A full DVD has under 10,000 packages. The plan grows with the image: it takes a tenth of them.
 func BenchmarkRealCheckGrowth(b *testing.B) {
 	for _, count := range []int{1000, 10_000, 100_000} {
@@ -112,7 +124,7 @@ func BenchmarkRealCheckGrowth(b *testing.B) {
 					packages[i].Requires = fmt.Sprintf("base, p%d (= 1), v%d", 2*i+1, 2*i+2)
 				}
 			}
-			dir, _ := writeDebianCase(b, func(repo string) { rig.Write(b, repo, rig.AptRepository(packages)) })
+			dir, _ := writeDebianCase(b, func(repo string) { rig.Write(b, repo, inFolders(rig.AptRepository(packages))) })
 			var cost rig.Cost
 			for b.Loop() {
 				measureCheck(b, &cost, dir, []string{"p0"})
