@@ -247,7 +247,11 @@ func (c *choice) noCandidate() {
 	case len(suggestions) > 0:
 		c.finding.Next = c.fixWithImage(suggestions[0].Path)
 	case len(c.broken) == 0:
-		target{Input: c.Input, node: c.nodes[0]}.offerPack(&c.finding)
+		t := target{Input: c.Input, node: c.nodes[0]}
+		if download := t.downloadCommand(t.predict()); download != "" {
+			c.note("Bring one, or make one of the packages that this downloads on a connected machine: %s", download)
+		}
+		t.offerPack(&c.finding)
 	}
 }
 

@@ -201,6 +201,7 @@ func TestCompanions(t *testing.T) {
 	w.el7Image("Repos/k8s.iso")
 	w.el7Image("Repos/pip27.iso")
 	w.check(0).has(report.BundleLayout, report.Pass, "3 images, 0 links")
+	w.check(2, "--iso", w.path("Repos/k8s.iso")).says("not a package repository")
 	w.truncate("Repos/pip27.iso")
 	w.check(1).has(report.BundleLayout, report.Fail, "Repos/pip27.iso too, but it cannot be used: the image is truncated")
 	w.check(0, "--ignore", "bundle.layout:pip27.iso")

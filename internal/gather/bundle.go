@@ -164,6 +164,9 @@ func (in *Inspector) openImages(bundle *facts.Bundle) error {
 			return fmt.Errorf("cannot use %s as the image: it is a folder, and %s mounts an ISO; `gapready pack` makes one", in.ISO, in.Manifest.Title)
 		}
 		bundle.Forced = in.image(bundle, in.ISO, "", true)
+		if slices.ContainsFunc(bundle.Entries, func(entry *facts.Entry) bool { return entry.Companion && entry.Image == bundle.Forced }) {
+			return fmt.Errorf("cannot use %s as the image: it is one of the installer's own, not a package repository", in.ISO)
+		}
 		if !slices.Contains(bundle.Images, bundle.Forced) {
 			bundle.Images = append(bundle.Images, bundle.Forced)
 		}

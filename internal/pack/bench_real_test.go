@@ -4,6 +4,7 @@ package pack
 
 import (
 	"fmt"
+	"hash/crc32"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,18 +13,37 @@ import (
 	"github.com/gapready/gapready/internal/rig"
 )
 
-// BenchmarkRealPack packs 1,000 RPMs of 1 MB and 50 files each. The peer only indexes and copies them. The thorough
-// peer also does the rest of our work but for reading back: it checks the packages, hashes the image and waits for the disk.
+// BenchmarkRealPack packs 1,000 RPMs of 1 MB. The peer's time depends on their headers, so there are two kinds.
+// A usual package has the 74 relations of an average one in EL9's BaseOS, and the 180 files of one on a Debian 12 machine.
 func BenchmarkRealPack(b *testing.B) {
-	const packages = 1000
-	spec := "Name: all\nVersion: 1\nRelease: 1\nLicense: MIT\nSummary: x\nBuildArch: noarch\nAutoReqProv: no\n%description\n"
-	for i := range packages {
-		spec += fmt.Sprintf("%%package p%d\nSummary: x\nAutoReqProv: no\nRequires: all-p%d >= 1, /bin/sh\n%%description p%[1]d\nText.\n%%files p%[1]d\n/opt/p%[1]d\n", i, i/2)
-	}
-	spec += fmt.Sprintf("%%install\nfor i in {0..%d}; do mkdir -p %%{buildroot}/opt/p$i; cd %%{buildroot}/opt/p$i; touch {1..49}; head -c 1000000 /dev/urandom >data; done\n", packages-1)
-	dir, out := b.TempDir(), b.TempDir()
-	rpmbuild(b, dir, spec, "_binary_payload w1.zstdio", "_build_id_links none", "__check_files %{nil}")
+	b.Run("usual", func(b *testing.B) { comparePack(b, benchmarkRPMs(b, 74, 180)) })
+	b.Run("bare", func(b *testing.B) { comparePack(b, benchmarkRPMs(b, 2, 1)) })
+}
 
+func benchmarkRPMs(b *testing.B, relations, files int) string {
+	const packages = 1000
+	name := func(i, j int) string { return fmt.Sprintf("%08x", crc32.ChecksumIEEE(fmt.Append(nil, i, j))) }
+	spec := []byte("Name: all\nVersion: 1\nRelease: 1\nLicense: MIT\nSummary: x\nBuildArch: noarch\nAutoReqProv: no\n%description\n")
+	for i := range packages {
+		spec = fmt.Appendf(spec, "%%package p%d\nSummary: x\nAutoReqProv: no\n", i)
+		for j := range relations / 2 {
+			spec = fmt.Appendf(spec, "Provides: lib%s.so.1()(64bit)\nRequires: lib%s.so.1()(64bit)\n", name(i, j), name(i/2, j))
+		}
+		spec = fmt.Appendf(spec, "%%description p%d\nText.\n%%files p%[1]d\n/opt/p%[1]d\n", i)
+		for j := range files - 1 {
+			spec = fmt.Appendf(spec, "%%ghost /usr/share/p%d/%s/%s\n", i, name(i, j/20), name(i, j))
+		}
+	}
+	spec = fmt.Appendf(spec, "%%install\nfor i in {0..%d}; do head -c 1000000 /dev/urandom | install -D /dev/stdin %%{buildroot}/opt/p$i; done\n", packages-1)
+	dir := b.TempDir()
+	rpmbuild(b, dir, string(spec), "_binary_payload w1.zstdio", "_build_id_links none", "__check_files %{nil}")
+	return dir
+}
+
+// comparePack has two peers. The first only indexes and copies. The thorough one also does the rest of our work
+// but for reading back: it checks the packages, hashes the image and waits for the disk.
+func comparePack(b *testing.B, dir string) {
+	out := b.TempDir()
 	var ours, peer, thorough rig.Cost
 	measure := func(cost *rig.Cost, cmd *exec.Cmd) {
 		if result := cost.Measure(b, cmd); result.Exit != 0 {

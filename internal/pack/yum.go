@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/gapready/gapready/internal/pack/rpmfile"
@@ -13,18 +14,20 @@ const yumNamespace = "http://linux.duke.edu/metadata/"
 
 // yumIndex returns repodata/. It uses gzip and SHA-256, so that yum 3 reads it.
 func yumIndex(members []*member, kept carried, now time.Time) []document {
-	documents := []struct {
-		kind string
-		*compressed
-	}{
-		{"primary", packageList(members, "metadata", `xmlns="`+yumNamespace+`common" xmlns:rpm="`+yumNamespace+`rpm"`, writePrimary)},
-		{"filelists", packageList(members, "filelists", `xmlns="`+yumNamespace+`filelists"`, writeFileList)},
-		{"other", packageList(members, "otherdata", `xmlns="`+yumNamespace+`other"`, writeOther)},
-	}
+	var primary, filelists, other *compressed
+	var writing sync.WaitGroup
+	writing.Go(func() {
+		primary = packageList(members, "metadata", `xmlns="`+yumNamespace+`common" xmlns:rpm="`+yumNamespace+`rpm"`, writePrimary)
+	})
+	writing.Go(func() {
+		filelists = packageList(members, "filelists", `xmlns="`+yumNamespace+`filelists"`, writeFileList)
+	})
+	writing.Go(func() { other = packageList(members, "otherdata", `xmlns="`+yumNamespace+`other"`, writeOther) })
+	writing.Wait()
 	repomd := repomd{now: now}
-	for _, d := range documents {
-		repomd.add(d.kind, d.kind+".xml.gz", d.data, d.compressed)
-	}
+	repomd.add("primary", "primary.xml.gz", primary.data, primary)
+	repomd.add("filelists", "filelists.xml.gz", filelists.data, filelists)
+	repomd.add("other", "other.xml.gz", other.data, other)
 	if groups := kept.groupsDocument(); groups != nil {
 		zipped := compress(groups)
 		repomd.add("group", "comps.xml", groups, nil)

@@ -41,6 +41,9 @@ func (r *Report) closing() closing {
 		}
 	}
 	result := closing{Headline: r.headline(counts), Cures: allRepairs && len(next) > 0}
+	if r.triedAndFailed() || r.Refusals() != nil {
+		result.Headline += ", and a repair that was asked for was not made"
+	}
 	if len(next) > 0 {
 		result.Steps = []step{{"Next:", r.joinRepairs(next)}}
 	}

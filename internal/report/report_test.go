@@ -81,6 +81,13 @@ func TestNoCureIsPromisedWhileSomethingElseIsOpen(t *testing.T) {
 	}
 }
 
+func TestReadyDoesNotHideARefusal(t *testing.T) {
+	text := asText(t, oneNode(Finding{ID: Mount, Status: Pass, Refused: "it is busy"}), Terminal{})
+	if !strings.HasSuffix(text, "Ready, and a repair that was asked for was not made.\n") {
+		t.Error(text)
+	}
+}
+
 func TestOutsideTextStaysText(t *testing.T) {
 	const hostile = "a\x1b[2J\u009b\u202e\nReady."
 	r := oneNode(Finding{ID: Packages, Status: Fail, Summary: hostile, Evidence: []string{hostile}, Next: hostile})
