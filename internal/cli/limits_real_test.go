@@ -31,15 +31,20 @@ func bomb(t *testing.T, head, filler string) string {
 // The cap on time is of the processor, so that a busy machine does not fail the test.
 func TestRealInputPastALimitIsRefusedUnderACapOnMemoryAndTime(t *testing.T) {
 	const stanza = "Package: a\nVersion: 1\nArchitecture: amd64\nFilename: a.deb\nSize: 1\n"
-	dir, primary := t.TempDir(), bomb(t, `<metadata packages="1">`, "a")
+	dir := t.TempDir()
+	for name, filler := range map[string]string{"yum": "a", "nested": "<a>"} {
+		primary := bomb(t, `<metadata packages="1">`, filler)
+		rig.Write(t, dir+"/"+name, map[string]string{
+			"repodata/primary.xml.gz": primary,
+			"repodata/repomd.xml": fmt.Sprintf(`<repomd><data type="primary"><checksum type="sha256">%x</checksum>`+
+				`<location href="repodata/primary.xml.gz"/></data></repomd>`, sha256.Sum256([]byte(primary))),
+		})
+	}
 	rig.Write(t, dir, map[string]string{
-		"line/Packages.gz":            bomb(t, stanza+"Description: ", "a"),
-		"many/Packages.gz":            bomb(t, "", stanza+"\n"),
-		"large/Packages.gz":           bomb(t, "", stanza+"Description: "+strings.Repeat("a", 1<<19)+"\n\n"),
-		"yum/repodata/primary.xml.gz": primary,
-		"yum/repodata/repomd.xml": fmt.Sprintf(`<repomd><data type="primary"><checksum type="sha256">%x</checksum>`+
-			`<location href="repodata/primary.xml.gz"/></data></repomd>`, sha256.Sum256([]byte(primary))),
-		"values.json": `{"schema":1,"system":{"mounts":{"boot":[` + strings.Repeat("{},", 20_000_000) + `{}]}}}`,
+		"line/Packages.gz":  bomb(t, stanza+"Description: ", "a"),
+		"many/Packages.gz":  bomb(t, "", stanza+"\n"),
+		"large/Packages.gz": bomb(t, "", stanza+"Description: "+strings.Repeat("a", 1<<19)+"\n\n"),
+		"values.json":       `{"schema":1,"system":{"mounts":{"boot":[` + strings.Repeat("{},", 20_000_000) + `{}]}}}`,
 	})
 	rig.Write(t, dir+"/ubuntu", ubuntu("22.04.3"))
 	rig.Write(t, dir+"/centos", centOS("7.8"))
@@ -48,6 +53,7 @@ func TestRealInputPastALimitIsRefusedUnderACapOnMemoryAndTime(t *testing.T) {
 		"check many --root ubuntu --arch amd64":         "1000000 packages",
 		"check large --root ubuntu --arch amd64":        "1 GiB",
 		"check yum --root centos --arch amd64":          "4 MiB",
+		"check nested --root centos --arch amd64":       "2000000 tags",
 		"check --node-only --facts values.json":         "1000000 values",
 		"check --node-only --facts /dev/zero":           "128 MiB",
 		"check --node-only --profile /dev/zero":         "8 MiB",
@@ -59,7 +65,7 @@ func TestRealInputPastALimitIsRefusedUnderACapOnMemoryAndTime(t *testing.T) {
 		if output := got.Stdout + got.Stderr; got.Exit < 1 || got.Exit > 3 || !strings.Contains(output, want) {
 			t.Errorf("%s: exit code %d, and no refusal that names %s:\n%.2000s", line, got.Exit, want, output)
 		}
-		if want == "1 GiB" && got.Exit != 3 {
+		if strings.Contains(line, "--root") && got.Exit != 3 {
 			t.Errorf("%s: exit code %d, though an index past the limit may be sound:\n%s", line, got.Exit, got.Stdout)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/gapready/gapready/internal/textfile"
 	"github.com/gapready/gapready/internal/words"
 )
 
@@ -33,7 +34,7 @@ func eachStanza(r io.Reader, visit func(stanza []byte) error) error {
 		}
 	}
 	if errors.Is(scanner.Err(), bufio.ErrTooLong) {
-		return fmt.Errorf("an entry is longer than %s", words.Size(MaxStanzaSize))
+		return fmt.Errorf("%w: an entry is longer than %s", textfile.ErrTooLarge, words.Size(MaxStanzaSize))
 	}
 	return scanner.Err()
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gapready/gapready/internal/decompress"
 	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/textfile"
 	"github.com/gapready/gapready/internal/words"
 )
 
@@ -91,10 +92,10 @@ func Read(ctx context.Context, fsys fs.FS, arch string) (*Repository, error) {
 func (r *reader) add(dir string) func(*deps.Package) error {
 	return func(p *deps.Package) error {
 		if len(r.packages) == MaxPackages {
-			return fmt.Errorf("it lists more than %d packages", MaxPackages)
+			return fmt.Errorf("%w: it lists more than %d packages", textfile.ErrTooLarge, MaxPackages)
 		}
 		if r.provides += strings.Count(p.Provides, ",") + strings.Count(p.Replaces, ",") + strings.Count(p.Files, "\n"); r.provides > MaxProvides {
-			return fmt.Errorf("its packages provide more than %d names", MaxProvides)
+			return fmt.Errorf("%w: its packages provide more than %d names", textfile.ErrTooLarge, MaxProvides)
 		}
 		if !strings.Contains(p.Path, "://") {
 			if p.Path = path.Clean(strings.TrimLeft(p.Path, "/")); dir != "." {

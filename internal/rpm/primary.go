@@ -9,10 +9,14 @@ import (
 	"strings"
 
 	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/textfile"
 )
 
 // MaxPackageSize bounds the relations and files of one package. A kernel has 1 MiB.
 const MaxPackageSize = 32 << 20
+
+// MaxPackageTags bounds the tags of one package, and so their depth. A kernel has 30,000.
+const MaxPackageTags = 2_000_000
 
 // ReadPrimary calls visit with each package of primary.xml. Its Path is the location as written.
 func ReadPrimary(r io.Reader, visit func(*deps.Package) error) error {
@@ -21,7 +25,10 @@ func ReadPrimary(r io.Reader, visit func(*deps.Package) error) error {
 	if err != nil {
 		return err
 	}
-	for count := 0; ; {
+	for count, tags := 0, 0; ; tags++ {
+		if tags > MaxPackageTags {
+			return fmt.Errorf("%w: a package has more than %d tags", textfile.ErrTooLarge, MaxPackageTags)
+		}
 		if err := p.tags.next(); err != nil {
 			return err
 		}
@@ -32,7 +39,7 @@ func ReadPrimary(r io.Reader, visit func(*deps.Package) error) error {
 			p.addFile(p.tags.content())
 			err = p.checkSize(files)
 		case "/package":
-			count++
+			count, tags = count+1, 0
 			err = p.endPackage(visit)
 		case "/metadata":
 			if declared != "" && declared != strconv.Itoa(count) {
@@ -168,7 +175,7 @@ func skipSpace(text []byte) []byte {
 
 func (p *primaryReader) checkSize(list int) error {
 	if len(p.lists[list]) > MaxPackageSize {
-		return fmt.Errorf("the entry of %.80s is too large", p.pkg.Name)
+		return fmt.Errorf("the entry of %.80s is %w", p.pkg.Name, textfile.ErrTooLarge)
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"html"
 	"io"
 
+	"github.com/gapready/gapready/internal/textfile"
 	"github.com/gapready/gapready/internal/words"
 )
 
@@ -90,7 +91,7 @@ func tagLength(data []byte) int {
 func (t *tagReader) fill() error {
 	if len(t.unread) == len(t.buffer) {
 		if len(t.buffer) >= MaxElementSize {
-			return fmt.Errorf("an element is longer than %s", words.Size(MaxElementSize))
+			return fmt.Errorf("%w: an element is longer than %s", textfile.ErrTooLarge, words.Size(MaxElementSize))
 		}
 		t.buffer = make([]byte, 2*len(t.buffer))
 	}
