@@ -56,7 +56,7 @@ type clusterFlags struct {
 }
 
 func (c *clusterFlags) run(ctx context.Context, env *environment, _ []string) (int, error) {
-	if err := c.output.validate(); err != nil {
+	if err := c.output.validate(env); err != nil {
 		return exitUsage, err
 	}
 	if err := c.readRelease(ctx, env.stdin); err != nil {

@@ -16,7 +16,7 @@ type judge struct {
 }
 
 func (s *scope) newJudge(ctx context.Context, env *environment, args []string, repairs check.Repairs) (*judge, error) {
-	if err := s.validate(args); err != nil {
+	if err := s.validate(env, args); err != nil {
 		return nil, err
 	}
 	root, arch, err := s.node.resolve()

@@ -61,7 +61,7 @@ func (o *output) define(flags *pflag.FlagSet) {
 }
 
 // validate runs before any work, so that a change is never made whose report cannot be written.
-func (o *output) validate() error {
+func (o *output) validate(env *environment) error {
 	for _, text := range o.ignore {
 		ignore, err := report.ParseIgnore(text)
 		if err != nil {
@@ -84,7 +84,10 @@ func (o *output) validate() error {
 	case i < 0:
 		return fmt.Errorf("cannot tell a format from the name %s; give --format (%s)", o.file, choices)
 	}
-	o.format = formats()[i]
+	// A report for a script or a colleague reads the same wherever the binary lay.
+	if o.format = formats()[i]; o.format.name != "text" && filepath.IsAbs(env.program) {
+		env.program = "gapready"
+	}
 	if o.file == "" {
 		return nil
 	}

@@ -48,7 +48,7 @@ func (s *scope) define(flags *pflag.FlagSet) {
 
 func (s *scope) remote() bool { return len(s.facts) > 0 || s.fleet.inventory != "" }
 
-func (s *scope) validate(args []string) error {
+func (s *scope) validate(env *environment, args []string) error {
 	switch {
 	case len(s.facts) > 0 && s.fleet.inventory != "":
 		return errors.New("--facts and -i are two ways to name the nodes; give one")
@@ -64,7 +64,7 @@ func (s *scope) validate(args []string) error {
 			return fmt.Errorf("--package takes one package name, not %q; repeat the flag for more", name)
 		}
 	}
-	return s.output.validate()
+	return s.output.validate(env)
 }
 
 // manifest returns the installer's manifest, and whether it was named or recognised. The bundle is empty with --node-only.

@@ -51,4 +51,9 @@ func TestSuggestedCommandsNameTheProgramAsTheShellFindsIt(t *testing.T) {
 			t.Errorf("run as %s:\n%s", typed, &out)
 		}
 	}
+	var out strings.Builder
+	cli.Run(t.Context(), []string{"/opt/gapready", "check", w.bundle, "--facts", w.facts, "--format", "json"}, nil, &out, &out)
+	if !strings.Contains(out.String(), `"next": "gapready fix `) {
+		t.Errorf("JSON names where the binary lay:\n%s", &out)
+	}
 }
