@@ -46,10 +46,12 @@ func TestRealAptArchiveInEveryFormat(t *testing.T) {
 	dir := t.TempDir()
 	rig.Write(t, dir, files{"a/DEBIAN/control": "Package: a\nVersion: 1\nArchitecture: amd64\nDepends: b | c\nMaintainer: -\nDescription: -\n"})
 	shell(t, dir, "chmod -R u=rwX,go=rX,g-s a; mkdir pool; dpkg-deb -b a pool")
-	for _, compress := range []string{"cat >$index", "gzip >$index.gz", "xz >$index.xz", "bzip2 >$index.bz2", "zstd >$index.zst"} {
+	// As in Debian's own archive, Release lists the plain index even where only a compressed one is there.
+	for _, compress := range []string{"true", "gzip -k", "xz -k", "bzip2 -k", "zstd -q"} {
 		shell(t, dir, `rm -rf dists; index=dists/bookworm/main/binary-amd64/Packages; mkdir -p ${index%/*}
-			apt-ftparchive packages pool | `+compress+`
-			apt-ftparchive release dists/bookworm >release; mv release dists/bookworm/Release`)
+			apt-ftparchive packages pool >$index; `+compress+` $index
+			apt-ftparchive release dists/bookworm >release; mv release dists/bookworm/Release
+			if ls $index.*; then rm $index; fi`)
 		mustBeWhole(t, dir, "12 b | c")
 	}
 }
