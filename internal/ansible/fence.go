@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/rootfs"
 )
 
@@ -29,7 +30,7 @@ func (f Fence) Holds(path string) bool {
 	}
 	beside := filepath.Join(resolve(filepath.Dir(path)), filepath.Base(path))
 	return slices.ContainsFunc([]string{beside, resolve(path)}, func(place string) bool {
-		return within(place, resolve(string(f))) && !f.encloses(place)
+		return facts.Within(place, resolve(string(f))) && !f.encloses(place)
 	})
 }
 
@@ -42,7 +43,7 @@ func (f Fence) encloses(place string) bool {
 			own = append(own, filepath.Join(resolve(home), name))
 		}
 	}
-	return slices.ContainsFunc(own, func(dir string) bool { return within(place, dir) && !within(resolve(string(f)), dir) })
+	return slices.ContainsFunc(own, func(dir string) bool { return facts.Within(place, dir) && !facts.Within(resolve(string(f)), dir) })
 }
 
 // Find returns the program that a shell would run by that name, with its links unresolved, since they
@@ -114,8 +115,4 @@ func resolve(path string) string {
 		return resolved
 	}
 	return path
-}
-
-func within(path, dir string) bool {
-	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
 }

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"syscall"
 	"time"
+
+	"github.com/gapready/gapready/internal/rootfs"
 )
 
 const (
@@ -73,7 +75,7 @@ func (f Fence) Config(dir string) (file, passedOver string) {
 			named = home + named[1:]
 		}
 		for _, file := range []string{named, filepath.Join(named, "ansible.cfg")} {
-			if absolute, err := filepath.Abs(file); err == nil && isFile(file) {
+			if absolute, err := filepath.Abs(file); err == nil && rootfs.IsFile(file) {
 				return absolute, ""
 			}
 		}
@@ -85,7 +87,7 @@ func (f Fence) Config(dir string) (file, passedOver string) {
 	}
 	for _, file := range candidates {
 		switch {
-		case !filepath.IsAbs(file) || !isFile(file):
+		case !filepath.IsAbs(file) || !rootfs.IsFile(file):
 		case f.Holds(file):
 			passedOver = file
 		default:
@@ -93,9 +95,4 @@ func (f Fence) Config(dir string) (file, passedOver string) {
 		}
 	}
 	return "", passedOver
-}
-
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
 }

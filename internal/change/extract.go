@@ -128,22 +128,15 @@ func (p *preparation) reserve(dir string, list []member) error {
 	for unix.Stat(dir, &info) != nil && dir != "/" {
 		dir = filepath.Dir(dir)
 	}
-	var disk unix.Statfs_t
-	if err := unix.Statfs(dir, &disk); err != nil {
+	disk, err := rootfs.DiskOf(dir)
+	if err != nil {
 		return err
 	}
-	block := max(disk.Frsize, 1)
+	block := disk.BlockSize()
 	for _, m := range list {
 		p.reserved[info.Dev] += max((m.Size+block-1)/block, 1) * block
 	}
-	// A filesystem without limits reports no blocks or no inodes at all.
-	if need, free := p.reserved[info.Dev], int64(disk.Bavail)*block; disk.Blocks > 0 && need > free {
-		return fmt.Errorf("not enough free space: it needs %s, and %s has %s", words.Size(need), dir, words.Size(free))
-	}
-	if disk.Files > 0 && uint64(len(list)) >= disk.Ffree {
-		return fmt.Errorf("not enough free space: it needs %s, and %s has %d", words.Count(len(list)+1, "inode"), dir, disk.Ffree)
-	}
-	return nil
+	return disk.CheckRoom(p.reserved[info.Dev], len(list)+1)
 }
 
 // extract copies an image to a new folder, and returns what that holds.

@@ -11,6 +11,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/gapready/gapready/internal/rootfs"
 )
 
 // folderMode lets apt's own user reach a repository.
@@ -188,8 +190,7 @@ func (p *preparation) asideName(path string) (string, error) {
 
 // findImage follows links to the real image. It returns its path once the plan has come this far, and its path now.
 func (p *preparation) findImage(path string, orFolder bool) (image, onDisk string, err error) {
-	const maxLinks = 40
-	for range maxLinks {
+	for range rootfs.MaxLinks {
 		if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
 			path = filepath.Join(dir, filepath.Base(path))
 		}

@@ -139,9 +139,5 @@ func (c *clusterFlags) removeLeftovers(ctx context.Context, env *environment, cl
 	}
 	defer journal.Close()
 	journal.Connect = func(context.Context) (change.Cluster, error) { return client, nil }
-	steps, err := journal.Apply(ctx, env.commandLine(), plan)
-	if err != nil && steps == nil {
-		steps = stepsOf(plan, change.Failed)
-	}
-	return steps, err
+	return env.apply(ctx, journal, plan)
 }

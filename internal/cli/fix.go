@@ -106,13 +106,12 @@ func (f *fixFlags) repair(ctx context.Context, env *environment, judge *judge, r
 		return r, stepsOf(r.Plan(), change.Failed), err
 	}
 	defer journal.Close()
-	journal.Progress = env.copyMeter()
+	bars := stageBars{env: env}
+	journal.Progress = func(image string, done, total int64) { bars.show("copying "+filepath.Base(image), done, total) }
 	var steps []change.Step
 	for round := 0; round < maxRounds && len(r.Plan()) > 0; round++ {
-		made, err := journal.Apply(ctx, env.commandLine(), r.Plan())
-		if err != nil && made == nil {
-			made = stepsOf(r.Plan(), change.Failed)
-		}
+		made, err := env.apply(ctx, journal, r.Plan())
+		bars.finish()
 		steps = append(steps, made...)
 		if err != nil {
 			return r, steps, err
@@ -122,21 +121,4 @@ func (f *fixFlags) repair(ctx context.Context, env *environment, judge *judge, r
 		}
 	}
 	return r, steps, nil
-}
-
-// copyMeter shows one bar for each image that is copied out.
-func (env *environment) copyMeter() func(image string, done, total int64) {
-	var add func(int64)
-	var finish func()
-	var shown int64
-	return func(image string, done, total int64) {
-		if add == nil {
-			add, finish = env.byteMeter("copying "+filepath.Base(image), total)
-		}
-		add(done - shown)
-		if shown = done; done == total {
-			finish()
-			add, shown = nil, 0
-		}
-	}
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"path/filepath"
 
 	"github.com/spf13/pflag"
@@ -51,9 +52,13 @@ func (j *journalling) undoCommand(env *environment, flags ...string) string {
 	return env.shellLine(append([]string{"undo"}, flags...))
 }
 
-// commandLine is this run as the journal records it.
-func (env *environment) commandLine() string {
-	return words.Command(append([]string{"gapready"}, env.args...)...)
+// apply records a plan as this run and makes its changes. A plan that is refused as a whole has failed as a whole.
+func (env *environment) apply(ctx context.Context, journal *change.Journal, plan []change.Change) ([]change.Step, error) {
+	steps, err := journal.Apply(ctx, words.Command(append([]string{"gapready"}, env.args...)...), plan)
+	if err != nil && steps == nil {
+		steps = stepsOf(plan, change.Failed)
+	}
+	return steps, err
 }
 
 // stepsOf gives every change of a plan one outcome.

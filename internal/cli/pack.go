@@ -45,7 +45,7 @@ func runPack(ctx context.Context, env *environment, options pack.Options) (int, 
 	case options.Output == "-":
 		return exitUsage, errors.New("-o needs a file, because the image is read back")
 	}
-	bars := stageBars{env: env, finish: func() {}}
+	bars := stageBars{env: env}
 	options.Progress = bars.show
 	result, err := pack.Pack(ctx, options)
 	bars.finish()
@@ -78,23 +78,4 @@ func packRefusal(problems []string) error {
 		lines = append(lines, "and "+words.Count(more, "more problem"))
 	}
 	return errors.New(strings.Join(lines, "\n"))
-}
-
-// stageBars shows one progress bar after another.
-type stageBars struct {
-	env    *environment
-	stage  string
-	done   int64
-	add    func(int64)
-	finish func()
-}
-
-func (b *stageBars) show(stage string, done, total int64) {
-	if stage != b.stage {
-		b.finish()
-		b.stage, b.done = stage, 0
-		b.add, b.finish = b.env.byteMeter(stage, total)
-	}
-	b.add(done - b.done)
-	b.done = done
 }

@@ -41,3 +41,30 @@ func (env *environment) meter(title string, total int64, options ...progressbar.
 	// A bar that cannot be drawn is no reason to stop.
 	return func(n int64) { _ = bar.Add64(n) }, func() { _ = bar.Finish() }
 }
+
+// stageBars shows one progress bar of bytes after another.
+type stageBars struct {
+	env   *environment
+	stage string
+	done  int64
+	add   func(int64)
+	clear func()
+}
+
+func (b *stageBars) show(stage string, done, total int64) {
+	if stage != b.stage {
+		b.finish()
+		b.stage = stage
+		b.add, b.clear = b.env.byteMeter(stage, total)
+	}
+	b.add(done - b.done)
+	b.done = done
+}
+
+// finish takes away the bar that is showing, if any.
+func (b *stageBars) finish() {
+	if b.clear != nil {
+		b.clear()
+	}
+	*b = stageBars{env: b.env}
+}

@@ -30,7 +30,7 @@ func (in *Inspector) pendingArtifact(ctx context.Context, top string) string {
 	for _, entry := range entries {
 		name, tarball := strings.ToLower(entry.Name()), filepath.Join(top, entry.Name())
 		isTarball := strings.HasSuffix(name, ".tar.gz") || strings.HasSuffix(name, ".tgz")
-		if !isTarball || name[0] == '.' || !isFile(tarball) {
+		if !isTarball || name[0] == '.' || !rootfs.IsFile(tarball) {
 			continue
 		}
 		first, mayBe := firstOfArtifact(tarball, spec.Holds)

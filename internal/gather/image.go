@@ -58,11 +58,12 @@ func (image *openImage) open(isRepository bool) {
 		image.Fault = faultOf(err)
 		return
 	}
+	image.Fingerprints = fingerprints(image.files, ".", info.Sources)
 	image.learn(info)
 }
 
 func (image *openImage) learn(info repo.Info) {
-	image.Info, image.Fingerprints = info, fingerprints(image.files, ".", info.Sources)
+	image.Info = info
 	image.Identity, image.Contradictions = identity.Combine(identity.FromName(image.Name), identity.Identity{
 		Distribution: strings.ToLower(info.Distribution), Family: osdetect.Family(info.Family), Series: info.Series, Arch: info.Arch,
 	})

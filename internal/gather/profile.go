@@ -62,7 +62,7 @@ func Recognise(bundle string) (*manifests.Manifest, error) {
 
 func weigh(top string, recognise manifests.Recognise) evidence {
 	found := none
-	if program := filepath.Join(top, recognise.Program); recognise.Program != "" && isFile(program) {
+	if program := filepath.Join(top, recognise.Program); recognise.Program != "" && rootfs.IsFile(program) {
 		found = unreadableProgram
 		if name := modulePath(program); slices.Contains(recognise.Modules, name) {
 			return module
@@ -103,8 +103,8 @@ func locate(bundle string, manifest *manifests.Manifest) (top, folder string) {
 			return parent + "/", "."
 		}
 		// People give their own folders such names too, so only the program's place shows that this one lies between.
-		for between := path.Dir(folder); between != "." && program != "" && !isFile(filepath.Join(bundle, program)); between = path.Dir(between) {
-			if parent, isBetween := strings.CutSuffix(spelling, "/"+between); isBetween && isFile(parent+"/"+program) {
+		for between := path.Dir(folder); between != "." && program != "" && !rootfs.IsFile(filepath.Join(bundle, program)); between = path.Dir(between) {
+			if parent, isBetween := strings.CutSuffix(spelling, "/"+between); isBetween && rootfs.IsFile(parent+"/"+program) {
 				return parent + "/", strings.TrimPrefix(folder, between+"/")
 			}
 		}
@@ -120,12 +120,12 @@ func locate(bundle string, manifest *manifests.Manifest) (top, folder string) {
 // meantBundles returns the installers' packages that the images of an unrecognised bundle belong to:
 // the operator has named the folder above one, or a folder deep inside it.
 func meantBundles(bundle *facts.Bundle) []string {
-	named, tops := resolve(bundle.Path), map[string]bool{}
+	named, installers, tops := resolve(bundle.Path), manifests.Builtin(), map[string]bool{}
 	for _, image := range bundle.Images {
 		if image == bundle.Forced || !strings.HasPrefix(image.Path, strings.TrimSuffix(named, "/")+"/") {
 			continue
 		}
-		for _, manifest := range manifests.Builtin() {
+		for _, manifest := range installers {
 			if top := packageOf(image.Path, named, manifest); top != "" {
 				tops[top] = true
 			}
@@ -157,9 +157,4 @@ func packageOf(image, named string, manifest *manifests.Manifest) string {
 func mayExist(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil || errors.Is(err, fs.ErrPermission)
-}
-
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
 }

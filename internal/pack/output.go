@@ -45,7 +45,11 @@ func cannotWrite(path string, err error) error {
 
 // write makes the image under a temporary name, checks it, and only then gives it its name.
 func (o output) write(ctx context.Context, c *contents, progress func(string, int64, int64)) (size int64, sum string, err error) {
-	if err := checkRoom(filepath.Dir(o.image), c.room()); err != nil {
+	disk, err := rootfs.DiskOf(filepath.Dir(o.image))
+	if err == nil {
+		err = disk.CheckRoom(c.room(), 0)
+	}
+	if err != nil {
 		return 0, "", cannotWrite(o.image, err)
 	}
 	temp, err := claim(rootfs.TempName(o.image))
@@ -84,18 +88,6 @@ func checksumLine(sum, name string) string {
 		return `\` + sum + "  " + escaped + "\n"
 	}
 	return sum + "  " + name + "\n"
-}
-
-func checkRoom(dir string, need int64) error {
-	var disk unix.Statfs_t
-	if err := unix.Statfs(dir, &disk); err != nil {
-		return err
-	}
-	// A filesystem without limits reports no blocks at all.
-	if free := int64(disk.Bavail) * disk.Frsize; disk.Blocks > 0 && need > free {
-		return fmt.Errorf("not enough free space: it needs %s, and %s has %s", words.Size(need), dir, words.Size(free))
-	}
-	return nil
 }
 
 // claim creates the temporary file and locks it. One that is there unlocked is what a killed run left.

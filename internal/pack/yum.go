@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/pack/rpmfile"
 )
 
@@ -112,17 +113,12 @@ func writePrimary(x *xmlText, m *member) {
 	x.line(`    <rpm:header-range start="%d" end="%d"/>`, p.HeaderStart, p.HeaderEnd)
 	writeDependencies(x, p)
 	for _, file := range p.Files {
-		if isPrimaryFile(file.Dir + file.Base) {
+		if deps.InPrimary(file.Dir + file.Base) {
 			writeFile(x, file)
 		}
 	}
 	x.line(`  </format>`)
 	x.line(`</package>`)
-}
-
-// isPrimaryFile picks the paths that packages often require. yum loads the full lists only for others.
-func isPrimaryFile(path string) bool {
-	return strings.HasPrefix(path, "/etc/") || strings.Contains(path, "bin/") || path == "/usr/lib/sendmail"
 }
 
 func writeFileList(x *xmlText, m *member) {

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/pack/rpmfile"
 )
 
@@ -78,7 +79,7 @@ func listedRequires(p *rpmfile.Package) []rpmfile.Dependency {
 	}
 	ownFiles := map[string]bool{}
 	for _, file := range p.Files {
-		if path := file.Dir + file.Base; isPrimaryFile(path) {
+		if path := file.Dir + file.Base; deps.InPrimary(path) {
 			ownFiles[path] = true
 		}
 	}

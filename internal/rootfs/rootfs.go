@@ -122,3 +122,9 @@ func Open(name string) (*os.File, error) {
 	}
 	return os.Open(name)
 }
+
+// IsFile reports whether a path on this machine leads to a regular file.
+func IsFile(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.Mode().IsRegular()
+}
