@@ -38,6 +38,8 @@ type Images struct {
 	Rules []Rule `yaml:"rules"`
 	// Companions are other images that the installer opens.
 	Companions []string `yaml:"companions" check:"bundle-path"`
+	// Flat is set when the installer expects the repository at the top of the image, and not in BaseOS, dists or another folder.
+	Flat bool `yaml:"flat"`
 	// OneForAll is set when every node is served the same image.
 	OneForAll bool `yaml:"one_for_all"`
 }

@@ -20,7 +20,7 @@ func TestSchema1IsReadWhole(t *testing.T) {
 		Schema: 1, Name: "stored", Title: "The stored installer", Sources: "replaced",
 		Recognise: manifests.Recognise{Program: "setup", Modules: list{"example.com/setup"}, AnyOf: []list{{"media", "setup.yml"}}},
 		Images: manifests.Images{
-			Folder: "media", FolderHolds: list{"*.iso"}, Companions: list{"tools.iso"}, OneForAll: true,
+			Folder: "media", FolderHolds: list{"*.iso"}, Companions: list{"tools.iso"}, Flat: true, OneForAll: true,
 			Rules: []manifests.Rule{{
 				When: manifests.Match{
 					ID: list{"rocky"}, IDLike: list{"rhel centos fedora"}, Family: list{"rpm"},

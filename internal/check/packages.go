@@ -35,6 +35,10 @@ func (t target) packagesFinding() (*report.Transaction, report.Finding) {
 		t.sayInstallable(&finding, result)
 	case deps.Unknown:
 		finding.Status, finding.Summary = report.Unknown, "Cannot tell whether the packages will install: "+result.Reason+"."
+		if t.overlookedFolder() != "" {
+			packed, _ := t.packPaths()
+			finding.Next = words.Command(t.Fix[0], "pack", "-o", packed, t.image.Path) + " && " + t.fixWithImage(packed)
+		}
 	default:
 		t.sayFailing(&finding, result)
 	}
@@ -111,8 +115,16 @@ type series struct{ id, series, arch string }
 func seriesOf(node *facts.Node) series { return series{node.OS.ID, node.OS.Series, node.OS.Arch} }
 
 // offerPack closes the loop with a new image from the carried packages and the chosen images.
-// A whole series gets one, named after its newest release, since a second --iso would replace the first.
 func (t target) offerPack(finding *report.Finding) {
+	packed, carried := t.packPaths()
+	pack := append([]string{t.Fix[0], "pack", "-o", packed}, t.chosen[seriesOf(t.node)]...)
+	finding.Carry = &report.Carry{Folder: carried, Commands: []string{words.Command(append(pack, carried)...), t.fixWithImage(packed)}}
+	finding.Next = strings.Join(finding.Carry.Commands, " && ")
+}
+
+// packPaths names a new image, and the folder for the packages that are carried to it.
+// A whole series gets one, named after its newest release, since a second --iso would replace the first.
+func (t target) packPaths() (packed, carried string) {
 	os := t.node.OS
 	for _, node := range t.Nodes {
 		if seriesOf(node) == seriesOf(t.node) && compareNames(node.OS.Release, os.Release) > 0 {
@@ -125,14 +137,12 @@ func (t target) offerPack(finding *report.Finding) {
 	}
 	stem = strings.ReplaceAll(stem, "/", "-")
 	// Each system has its own folder, since pack refuses mixed packages.
-	carried := filepath.Join(t.Bundle.Path, carriedFolder, stem)
-	packed := filepath.Join(folder, stem+"-packed.iso")
+	carried = filepath.Join(t.Bundle.Path, carriedFolder, stem)
+	packed = filepath.Join(folder, stem+"-packed.iso")
 	for number := 2; t.isTaken(packed); number++ {
 		packed = filepath.Join(folder, fmt.Sprintf("%s-packed-%d.iso", stem, number))
 	}
-	pack := append([]string{t.Fix[0], "pack", "-o", packed}, t.chosen[seriesOf(t.node)]...)
-	finding.Carry = &report.Carry{Folder: carried, Commands: []string{words.Command(append(pack, carried)...), t.fixWithImage(packed)}}
-	finding.Next = strings.Join(finding.Carry.Commands, " && ")
+	return packed, carried
 }
 
 func (t target) isTaken(path string) bool {

@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 
 	"github.com/gapready/gapready/internal/deps"
@@ -58,7 +59,29 @@ func (t target) resolve() deps.Result {
 		return slices.Contains(request.Wanted, name)
 	})
 	result := deps.Resolve(t.node.Installed, contents.Repository.Index, request)
-	return withBadFiles(result, contents)
+	result = withBadFiles(result, contents)
+	if folder := t.overlookedFolder(); folder != "" && result.Verdict == deps.Installable {
+		result.Verdict = deps.Unknown
+		result.Reason = fmt.Sprintf("%s has its repository in %s, and %s expects it at the top of the image", t.image.Name, folder, t.Manifest.Title)
+	}
+	return result
+}
+
+// overlookedFolder is where the image has its index, if that is not where the installer will look.
+func (t target) overlookedFolder() string {
+	if t.image == nil || !t.Manifest.Images.Flat || !t.installerMounts() {
+		return ""
+	}
+	for _, source := range t.image.Info.Sources {
+		folder := path.Join(source.Dir, source.Suite)
+		if len(source.Components) > 0 {
+			folder = path.Join(source.Dir, "dists")
+		}
+		if folder != "." {
+			return folder
+		}
+	}
+	return ""
 }
 
 // withBadFiles blocks a plan that resolves but needs a file which the image does not hold whole.

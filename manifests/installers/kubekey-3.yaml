@@ -9,6 +9,7 @@ recognise:
 
 images:
   folder: kubekey/repository
+  flat: true
   rules:
     - path: "{arch}/{id}/{version_id}/{id}-{version_id}-{arch}.iso"
 
@@ -38,5 +39,6 @@ python:
   ansible: unused
 
 basis:
+  - {fact: It reads only the top of an image, from: inferred, where: its own images are flat}
   - {fact: "The image path, packages, mount and backups of KubeKey 2 and 3", from: source, where: "kubesphere/kubekey 44214fea, cmd/kk/pkg/bootstrap/os"}
   - {fact: The top-level folders of an artifact, from: inferred}

@@ -9,6 +9,7 @@ recognise:
 
 images:
   folder: kubekey/kubekey/repository
+  flat: true
   rules:
     - when: {id: kylin, version_has: Tercel}
       path: kylin-v10SP1-rpms-{arch}.iso
@@ -56,6 +57,7 @@ python:
   ansible: unused
 
 basis:
+  - {fact: It reads only the top of an image, from: inferred, where: its own images are flat}
   - {fact: "The image path, packages and backups of 4.0.5 and later", from: source, where: "kubesphere/kubekey 1c3204b1, builtin/core/roles/native/repository/tasks"}
   - {fact: Earlier 4.0 releases fail to restore their backups, from: logs, where: "kubesphere/kubekey#3106"}
   - {fact: "The mount point and repository file are those of KubeKey 3, and an artifact's top-level folders", from: inferred}

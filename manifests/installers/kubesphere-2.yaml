@@ -15,6 +15,7 @@ images:
     - when: {id: ubuntu, arch: amd64}
       path: ubuntu-{release}-server-amd64.iso
   companions: [k8s.iso, pip27.iso]
+  flat: true
   one_for_all: true
 
 sources: replaced
@@ -42,6 +43,7 @@ python:
     - {name: netaddr, version: 0.7.19, bundled: true}
 
 basis:
+  - {fact: Its yum and apt repositories are flat, from: logs}
   - {fact: "The Repos listing, the CentOS and Ubuntu image names, the mount points", from: logs}
   - {fact: RHEL uses the CentOS name, from: inferred}
   - {fact: Every node gets the controller's image, from: inferred, where: nodes fetch from the controller on port 5080}

@@ -10,6 +10,7 @@ images:
     - when: {id: rocky, id_like: rhel centos fedora, family: rpm, version: 9.10, version_has: Onyx, arch: x86_64}
       path: "{id}/{id_lower}-{version_id}-{release}-{series}-{major}-{minor}-{arch}-{machine}.iso"
   companions: [tools.iso]
+  flat: true
   one_for_all: true
 artifact: {into: work, holds: [media], leaves: [done], command: [./setup, unpack]}
 sources: replaced
