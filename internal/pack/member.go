@@ -86,9 +86,9 @@ func readOnce(in input, buffer *bufio.Reader, deep bool) (*member, error) {
 	if m.family, err = familyOf(in, string(magic)); err != nil {
 		return nil, err
 	}
-	crc, sums := newCRC(), map[*string]hash.Hash{&m.sha256: sha256.New()}
+	crc, sums := newCRC(), map[*string]hash.Hash{}
 	if m.family == osdetect.Debian {
-		sums[&m.sha1], sums[&m.md5] = sha1.New(), md5.New()
+		sums[&m.sha256], sums[&m.sha1], sums[&m.md5] = sha256.New(), sha1.New(), md5.New()
 	}
 	writers := []io.Writer{crc}
 	for _, sum := range sums {
@@ -150,6 +150,7 @@ func (m *member) parse(r io.Reader, deep bool) (err error) {
 		return skippedOther
 	}
 	m.name, m.version, m.arch = m.rpm.Name, m.rpm.Version+"-"+m.rpm.Release, m.rpm.Arch
+	m.sha256 = m.rpm.SHA256
 	if m.rpm.Epoch != 0 {
 		m.version = fmt.Sprintf("%d:%s", m.rpm.Epoch, m.version)
 	}

@@ -30,6 +30,8 @@ const (
 // writeTo writes the image, reads it back, and returns once it is on the disk.
 // The hash, the check and the disk all follow the writer, so that none is waited for at the end.
 func (c *contents) writeTo(ctx context.Context, file *os.File, progress func(string, int64, int64)) (size int64, sum string, err error) {
+	// Writing into reserved blocks is cheaper. Not every filesystem can reserve them, and the writes report a full disk.
+	_ = unix.Fallocate(int(file.Fd()), 0, 0, c.room())
 	// An image opens only at its full length.
 	if err := file.Truncate(c.room()); err != nil {
 		return 0, "", err

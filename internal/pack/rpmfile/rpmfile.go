@@ -11,6 +11,8 @@ import (
 	"fmt"
 	"hash"
 	"io"
+
+	"github.com/gapready/gapready/internal/twohash"
 )
 
 // Magic starts every package.
@@ -32,6 +34,8 @@ type Package struct {
 	BuildTime, InstalledSize, ArchiveSize        uint64
 	// HeaderStart and HeaderEnd are where the main header lies in the file.
 	HeaderStart, HeaderEnd int64
+	// SHA256 is of the whole file, in hex. A delta has none.
+	SHA256 string
 
 	Dependencies [Kinds][]Dependency
 	Files        []File
@@ -60,7 +64,9 @@ func Read(r io.Reader, size int64) (*Package, error) {
 	return pkg, err
 }
 
-func read(r io.Reader, size int64) (*Package, error) {
+func read(file io.Reader, size int64) (*Package, error) {
+	whole := sha256.New()
+	r := io.TeeReader(file, whole)
 	lead := make([]byte, leadSize)
 	if _, err := io.ReadFull(r, lead); err != nil {
 		return nil, err
@@ -93,7 +99,9 @@ func read(r io.Reader, size int64) (*Package, error) {
 	case !headerMatches(signature, main):
 		return nil, errors.New("its header does not match its checksum")
 	}
-	return pkg, checkPayload(r, signature, main)
+	err = checkPayload(file, whole, signature, main)
+	pkg.SHA256 = hex.EncodeToString(whole.Sum(nil))
+	return pkg, err
 }
 
 func padding(size, unit int) int { return (unit - size%unit) % unit }
@@ -118,7 +126,8 @@ func headerMatches(signature, main *header) bool {
 }
 
 // checkPayload uses the digest that rpm 4.14 and later write, or else the older one of header and payload.
-func checkPayload(payload io.Reader, signature, main *header) error {
+// The payload also goes to whole.
+func checkPayload(payload io.Reader, whole hash.Hash, signature, main *header) error {
 	const algoSHA256, algoSHA512 = 8, 10
 	var sum hash.Hash
 	want := main.text(tagPayloadDigest)
@@ -134,7 +143,7 @@ func checkPayload(payload io.Reader, signature, main *header) error {
 		sum = md5.New()
 		sum.Write(main.raw)
 	}
-	if _, err := io.Copy(sum, payload); err != nil {
+	if _, err := io.Copy(twohash.Writer(whole, sum), payload); err != nil {
 		return err
 	}
 	if hex.EncodeToString(sum.Sum(nil)) != want {
