@@ -1,6 +1,7 @@
 package pack
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,7 +48,7 @@ func cannotWrite(path string, err error) error {
 func (o output) write(ctx context.Context, c *contents, progress func(string, int64, int64)) (size int64, sum string, err error) {
 	disk, err := rootfs.DiskOf(filepath.Dir(o.image))
 	if err == nil {
-		err = disk.CheckRoom(c.room(), 0)
+		err = cmp.Or(disk.CheckRoom(c.room(), 0), allowOpenFiles(len(c.entries)))
 	}
 	if err != nil {
 		return 0, "", cannotWrite(o.image, err)
@@ -69,6 +70,21 @@ func (o output) write(ctx context.Context, c *contents, progress func(string, in
 		err = words.Cause(err)
 	}
 	return size, sum, cannotWrite(o.image, err)
+}
+
+// allowOpenFiles makes room for go-diskfs, which holds every file of an image open at once.
+// EL7 allows 4,096, fewer than a large repository has packages, but lets root ask for more.
+func allowOpenFiles(files int) error {
+	const others = 64
+	var limit syscall.Rlimit
+	need := uint64(files) + others
+	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil || limit.Cur >= need {
+		return err
+	}
+	if syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: need, Max: max(need, limit.Max)}) != nil {
+		return fmt.Errorf("cannot hold %d files open at once: raise the limit with ulimit -n", need)
+	}
+	return nil
 }
 
 func (o output) publish(temp, sum string) error {
