@@ -83,7 +83,7 @@ func (c *clusterFlags) run(ctx context.Context, env *environment, _ []string) (i
 	}
 	code, writeErr := c.output.finish(env, &report.Report{
 		Cluster:  &report.Cluster{Context: client.Context, Server: client.Server(), Version: state.Version},
-		Findings: cluster.Judge(state, c.target, env.program),
+		Findings: cluster.Judge(state, c.target, env.program, c.journal.flags()...),
 		Changes:  reportedChanges(steps),
 		Undo:     c.journal.undoCommand(env, c.target.Flags()...),
 	})

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/pflag"
 
@@ -46,10 +47,15 @@ func (j *journalling) open() (*change.Journal, error) {
 
 // undoCommand is the shell line that takes back a run, with the flags that it needs.
 func (j *journalling) undoCommand(env *environment, flags ...string) string {
-	if j.stateDir != "" {
-		flags = append(flags, "--state-dir", j.stateDir)
+	return env.shellLine(slices.Concat([]string{"undo"}, flags, j.flags()))
+}
+
+// flags are what another command needs to use the same journal.
+func (j *journalling) flags() []string {
+	if j.stateDir == "" {
+		return nil
 	}
-	return env.shellLine(append([]string{"undo"}, flags...))
+	return []string{"--state-dir", j.stateDir}
 }
 
 // apply records a plan as this run and makes its changes. A plan that is refused as a whole has failed as a whole.

@@ -23,11 +23,13 @@ type judge struct {
 	Target
 	// program is how those commands name gapready.
 	program string
+	// journalFlags keep a suggested removal in the journal that this run was given.
+	journalFlags []string
 }
 
 // Judge turns what was seen into findings, with at least one for each check.
-func Judge(state *State, target Target, program string) []report.Finding {
-	j := judge{state, target, program}
+func Judge(state *State, target Target, program string, journalFlags ...string) []report.Finding {
+	j := judge{state, target, program, journalFlags}
 	if state.Unreachable != nil {
 		return j.unreachable()
 	}

@@ -90,7 +90,7 @@ func (j judge) configurationFinding(config configuration) report.Finding {
 	}
 	finding.Evidence = distinct(finding.Evidence)
 	if obstacle := j.obstacle(config); obstacle == "" {
-		finding.Next = j.command(j.program, "cluster", "--remove", j.removalName(config))
+		finding.Next = j.command(append([]string{j.program, "cluster", "--remove", j.removalName(config)}, j.journalFlags...)...)
 	} else if worst.backend.health == leftover {
 		finding.Evidence = append(finding.Evidence, "--remove will not delete it: "+obstacle)
 		finding.Next = j.kubectl("edit", config.fullName())

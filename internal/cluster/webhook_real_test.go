@@ -32,7 +32,7 @@ func kubeSphereWebhook(s site) {
 	s.admits(user, rejection...)
 	before := s.want(0, show)
 
-	s.finds(1, name, report.Fail, "kubesphere-system/ks-controller-manager, which does not exist", "CREATE of users.iam.kubesphere.io", "gapready cluster --remove "+name)
+	s.finds(1, name, report.Fail, "kubesphere-system/ks-controller-manager, which does not exist", "CREATE of users.iam.kubesphere.io", "gapready cluster --remove "+name+" --state-dir ")
 	s.want(1, "gapready cluster", "FAIL  cluster.webhook", "Not ready: 1 problem")
 	s.want(1, "gapready cluster --dry-run --remove "+name, "planned")
 	s.want(4, "gapready cluster --remove "+name+" --remove mistyped", "cannot remove mistyped")
