@@ -23,7 +23,10 @@ func (t target) systemFindings() []report.Finding {
 	}
 	leftovers := t.leftoverFindings()
 	// --clean moves the very files that the other repairs edit, so they are planned in the round after it.
-	if slices.ContainsFunc(leftovers, func(f report.Finding) bool { return len(f.Changes) > 0 || f.Refused != "" }) {
+	if i := slices.IndexFunc(leftovers, func(f report.Finding) bool { return len(f.Changes) > 0 || f.Refused != "" }); i >= 0 {
+		if r := t.Repairs; r.Mount || r.Extract || r.DisableOnline {
+			leftovers[i].Evidence = append(leftovers[i].Evidence, "The other repairs of mounts and sources wait for --clean, so their changes are not listed.")
+		}
 		waiting := *t.Input
 		waiting.Repairs, t.Input = Repairs{}, &waiting
 	}

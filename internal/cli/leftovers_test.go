@@ -132,6 +132,7 @@ func TestEveryRepairInOneRun(t *testing.T) {
 	n := ubuntuTree(t, map[string]string{
 		"etc/apt/sources.list.d.kubekey.bak/a.list": "deb http://archive.ubuntu.com/ noble main\n", "etc/apt/sources.list.d/kubekey.list": kubeKeyList,
 	}).withImage("ubuntu-24.04-amd64.iso", "socat 1 amd64")
+	n.changesNothing(1, "--clean", "--disable-online", "--dry-run").says("wait for --clean")
 	_, files := n.repairs("--clean", "--extract", "--disable-online")
 	if !strings.HasPrefix(files["etc/apt/sources.list.d/a.list"], "# deb") || files["etc/apt/sources.list.d/gapready.list"] == "" {
 		t.Errorf("files are %q", slices.Sorted(maps.Keys(files)))
