@@ -56,7 +56,7 @@ func (in *Input) judgeNode(node *facts.Node, chosen *choice) (report.Node, []rep
 		var packages report.Finding
 		summary.Packages, packages = t.packagesFinding()
 		chosen.offerBetter(&packages)
-		findings = append(append(findings, chosen.finding, packages), t.integrityFindings(chosen.broken)...)
+		findings = slices.Concat(findings, []report.Finding{chosen.finding, packages}, t.recommendedFindings(), t.integrityFindings(chosen.broken))
 	}
 	return summary, append(findings, t.systemFindings()...)
 }

@@ -73,7 +73,7 @@ func (t target) integrityFinding() report.Finding {
 		say(report.Fail, "absent or of the wrong size: %d of its %s, and the install needs %d of them.", len(bad), words.Count(total, "package"), len(needed))
 	case sum != nil && sum.Fault.Any():
 		say(report.Unknown, "cannot check it against %s: %s.", sum.File, sum.Fault.Cause)
-	case len(bad) > 0 && (result.Verdict == deps.Installable || result.Verdict == deps.Destructive):
+	case len(bad) > 0 && (result.Verdict == deps.Installable || result.Verdict == deps.Destructive) && len(neededBadFiles(t.predictWithRecommended(), contents)) == 0:
 		say(report.Warn, "absent or of the wrong size: %d of its %s. The install needs none of them.", len(bad), words.Count(total, "package"))
 	case len(bad) > 0:
 		say(report.Warn, "absent or of the wrong size: %d of its %s.", len(bad), words.Count(total, "package"))

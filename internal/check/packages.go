@@ -35,7 +35,7 @@ func (t target) packagesFinding() (*report.Transaction, report.Finding) {
 		t.sayInstallable(&finding, result)
 	case deps.Unknown:
 		finding.Status, finding.Summary = report.Unknown, "Cannot tell whether the packages will install: "+result.Reason+"."
-		if t.overlookedFolder() != "" {
+		if t.whyRepack() != "" {
 			packed, _ := t.packPaths()
 			finding.Next = words.Command(t.Fix[0], "pack", "-o", packed, t.image.Path) + " && " + t.fixWithImage(packed)
 		}

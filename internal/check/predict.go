@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
@@ -18,20 +19,23 @@ type predictionKey struct {
 	arch      string
 	manager   deps.Manager
 	image     *facts.Image
+	weak      bool
 }
 
 // predict says what the package manager would do with the target's image. Without an image, it tells what the node lacks.
-func (t target) predict() deps.Result {
+func (t target) predict() deps.Result { return t.predictWith(false) }
+
+func (t target) predictWith(weak bool) deps.Result {
 	if t.node.Installed == nil {
 		return deps.Result{Verdict: deps.Unknown, Reason: "cannot read the installed packages: " + t.node.InstalledError}
 	}
-	key := predictionKey{t.node.Installed, t.node.OS.Arch, t.manager(), t.image}
+	key := predictionKey{t.node.Installed, t.node.OS.Arch, t.manager(), t.image, weak}
 	result, known := t.predictions[key]
 	if !known {
 		if t.predictions == nil {
 			t.predictions = map[predictionKey]deps.Result{}
 		}
-		result = t.resolve()
+		result = t.resolve(weak)
 		t.predictions[key] = result
 	}
 	return result
@@ -45,8 +49,8 @@ func (t target) manager() deps.Manager {
 	return t.node.Installed.Manager()
 }
 
-func (t target) resolve() deps.Result {
-	request := deps.Request{Manager: t.manager(), Arch: t.node.OS.Arch, Wanted: t.wanted(), SkipInstalled: true}
+func (t target) resolve(weak bool) deps.Result {
+	request := deps.Request{Manager: t.manager(), Arch: t.node.OS.Arch, Wanted: t.wanted(), SkipInstalled: true, Weak: weak}
 	if t.image == nil {
 		return deps.Resolve(t.node.Installed, deps.NewIndex(t.node.Installed.Family(), nil, deps.Modules{}, nil), request)
 	}
@@ -60,11 +64,34 @@ func (t target) resolve() deps.Result {
 	})
 	result := deps.Resolve(t.node.Installed, contents.Repository.Index, request)
 	result = withBadFiles(result, contents)
-	if folder := t.overlookedFolder(); folder != "" && result.Verdict == deps.Installable {
-		result.Verdict = deps.Unknown
-		result.Reason = fmt.Sprintf("%s has its repository in %s, and %s expects it at the top of the image", t.image.Name, folder, t.Manifest.Title)
+	if why := t.whyRepack(); why != "" && result.Verdict == deps.Installable {
+		result.Verdict, result.Reason = deps.Unknown, why
+	}
+	if release := t.node.Installed.Settings().DefaultRelease; t.listReplaced() && !t.hasEverything() && !knowsRelease(contents.Repository, release) {
+		result.Verdict = deps.Blocked
+		result.Problems = append(result.Problems, fmt.Sprintf(
+			"APT::Default-Release is %q in /etc/apt/apt.conf or apt.conf.d, and apt will stop because %s is no such release; take the setting out", release, t.image.Name))
 	}
 	return result
+}
+
+// knowsRelease says that apt accepts a default release with this repository as its only source. It does not test "a=stable".
+func knowsRelease(repository *repo.Repository, release string) bool {
+	return release == "" || strings.Index(release, "=") == 1 || slices.ContainsFunc(append([]string{"now"}, repository.ReleaseNames...), deps.AptMatcher(release))
+}
+
+// whyRepack says what about the image's form may keep the node from using it.
+func (t target) whyRepack() string {
+	if folder := t.overlookedFolder(); folder != "" {
+		return fmt.Sprintf("%s has its repository in %s, and %s expects it at the top of the image", t.image.Name, folder, t.Manifest.Title)
+	}
+	if t.image == nil || t.node.Installed == nil || t.manager() != deps.Yum {
+		return ""
+	}
+	if contents := t.image.Contents[t.node.OS.Arch]; contents != nil && contents.Repository != nil && contents.Repository.Zstd {
+		return "the index of " + t.image.Name + " is compressed with zstd, which yum 3 predates"
+	}
+	return ""
 }
 
 // overlookedFolder is where the image has its index, if that is not where the installer will look.

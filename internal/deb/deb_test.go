@@ -104,7 +104,7 @@ func TestRelease(t *testing.T) {
 	for _, text := range []string{release, signed + "-----BEGIN PGP SIGNATURE-----\n\nxyz\n"} {
 		got, err := ParseRelease(text)
 		rig.Must(t, err)
-		if diff := cmp.Diff(Release{"main/Packages": "sha256:33", "Packages.gz": "md5:22"}, got); diff != "" {
+		if diff := cmp.Diff(Release{Checksums: map[string]string{"main/Packages": "sha256:33", "Packages.gz": "md5:22"}, Names: []string{"stable"}}, got); diff != "" {
 			t.Error(diff)
 		}
 	}
@@ -134,10 +134,29 @@ func TestPreferencesInEveryForm(t *testing.T) {
 	for form, text := range rig.Forms(pinsText) {
 		dir := t.TempDir()
 		rig.Write(t, dir, map[string]string{preferences + ".d/docker": text, preferences + ".d/docker.bak": text})
-		got, err := readPins(rootfs.Root(dir))
+		got, err := readSettings(rootfs.Root(dir))
 		rig.Must(t, err)
-		if diff := cmp.Diff(want, got); diff != "" {
+		if diff := cmp.Diff(want, got.Pins); diff != "" {
 			t.Errorf("%s: %s", form, diff)
+		}
+	}
+}
+
+func TestAptConfInEveryForm(t *testing.T) {
+	for conf, want := range map[string]deps.Settings{
+		"APT::Default-Release \"/^book/\"; // why\napt::install-recommends 0;\n":                                       {DefaultRelease: "/^book/", NoRecommends: true},
+		"APT\n{\n Get { Assume-Yes \"true\"; };\n List { \"a\"; \"b\"; };\n Default-Release \"stable\";\n};\n":         {DefaultRelease: "stable"},
+		"# APT::Default-Release \"a\";\n/* x\nAPT::Install-Recommends \"no\"; */\nOther { Default-Release \"b\"; };\n": {},
+		"APT::Default-Release \"a\";\n#clear APT::Default-Release;\n":                                                  {},
+	} {
+		for form, text := range rig.Forms(conf) {
+			dir := t.TempDir()
+			rig.Write(t, dir, map[string]string{aptConf + ".d/50mine": text, aptConf + ".d/60old.bak": `APT::Default-Release "old";`})
+			got, err := readSettings(rootfs.Root(dir))
+			rig.Must(t, err)
+			if diff := cmp.Diff(want, got); diff != "" {
+				t.Errorf("%q, %s: %s", conf, form, diff)
+			}
 		}
 	}
 }
@@ -148,6 +167,7 @@ func FuzzMetadata(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		_, _ = ParseRelease(text)
+		parseConf(text, map[string]string{})
 		pins, _ := appendPins(nil, text)
 		_ = ReadPackages(strings.NewReader(text), func(p *deps.Package) error {
 			if p.Name == "" || p.Version == "" || p.Path == "" || p.Size <= 0 {
@@ -155,7 +175,7 @@ func FuzzMetadata(f *testing.F) {
 			}
 			return nil
 		})
-		if installed, err := parseStatus(strings.NewReader(text), pins); err == nil {
+		if installed, err := parseStatus(strings.NewReader(text), deps.Settings{Pins: pins}); err == nil {
 			request := deps.Request{Wanted: []string{installed.Packages()[0].Name}}
 			deps.Resolve(installed, deps.NewIndex(deps.Deb, nil, deps.Modules{}, nil), request)
 		}

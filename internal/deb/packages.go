@@ -117,7 +117,8 @@ func (e *entry) toPackage() (*deps.Package, error) {
 	}
 	// The relations go in the order in which apt reads them, so that Mentions costs no second copy.
 	p := &deps.Package{Name: add(e.name), Requires: add(e.preDepends, e.depends), Conflicts: add(e.conflicts), Breaks: add(e.breaks)}
-	add(e.recommends, e.suggests)
+	p.Recommends = add(e.recommends)
+	add(e.suggests)
 	p.Replaces = add(e.replaces)
 	add(e.enhances)
 	p.Provides = add(e.provides)

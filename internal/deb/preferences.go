@@ -2,6 +2,7 @@ package deb
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,33 +16,55 @@ import (
 	"github.com/gapready/gapready/internal/words"
 )
 
-const preferences = "/etc/apt/preferences"
+const (
+	preferences = "/etc/apt/preferences"
+	aptConf     = "/etc/apt/apt.conf"
+)
 
-// readPins returns the pins that hold for any source, in apt's order. Those for one release or origin are left out.
-func readPins(root rootfs.Root) ([]deps.Pin, error) {
-	names := []string{preferences}
-	entries, err := root.ReadDir(preferences + ".d")
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("cannot read %s.d: %w", preferences, words.Cause(err))
+func readSettings(root rootfs.Root) (settings deps.Settings, err error) {
+	addPins := func(text string) (err error) {
+		settings.Pins, err = appendPins(settings.Pins, text)
+		return err
 	}
-	for _, entry := range entries {
-		if ext := path.Ext(entry.Name()); !entry.IsDir() && (ext == "" || ext == ".pref") && !strings.HasSuffix(entry.Name(), "~") {
-			names = append(names, preferences+".d/"+entry.Name())
-		}
+	options := map[string]string{}
+	addOptions := func(text string) error {
+		parseConf(text, options)
+		return nil
 	}
-	var pins []deps.Pin
-	for _, name := range names {
-		text, err := textfile.Read(root, name)
-		if err == nil {
-			pins, err = appendPins(pins, text)
-		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("cannot read %s: %w", name, words.Cause(err))
-		}
-	}
-	return pins, nil
+	err = cmp.Or(readPart(root, preferences, addPins), readParts(root, preferences+".d", ".pref", addPins),
+		readParts(root, aptConf+".d", ".conf", addOptions), readPart(root, aptConf, addOptions))
+	settings.DefaultRelease, settings.NoRecommends = options["apt::default-release"], isOff(options["apt::install-recommends"])
+	return settings, err
 }
 
+// readParts reads the files that apt does in one of its folders: those with this extension, or with none.
+func readParts(root rootfs.Root, dir, extension string, use func(text string) error) error {
+	entries, err := root.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("cannot read %s: %w", dir, words.Cause(err))
+	}
+	for _, entry := range entries {
+		if ext := path.Ext(entry.Name()); !entry.IsDir() && (ext == "" || ext == extension) && !strings.HasSuffix(entry.Name(), "~") {
+			if err := readPart(root, dir+"/"+entry.Name(), use); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func readPart(root rootfs.Root, name string, use func(text string) error) error {
+	text, err := textfile.Read(root, name)
+	if err == nil {
+		err = use(text)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("cannot read %s: %w", name, words.Cause(err))
+	}
+	return nil
+}
+
+// appendPins adds the pins that hold for any source. Those for one release or origin are left out.
 func appendPins(pins []deps.Pin, text string) ([]deps.Pin, error) {
 	err := eachStanza(strings.NewReader(text), func(stanza []byte) error {
 		fields, err := fieldsOf(stanza)

@@ -20,9 +20,9 @@ func HasDatabase(root rootfs.Root) bool {
 	return err == nil && info.Size() > 0
 }
 
-// ReadInstalled reads dpkg's status file and apt's preferences.
+// ReadInstalled reads dpkg's status file and apt's settings.
 func ReadInstalled(_ context.Context, root rootfs.Root) (*deps.Installed, error) {
-	pins, err := readPins(root)
+	settings, err := readSettings(root)
 	if err != nil {
 		return nil, err
 	}
@@ -30,14 +30,14 @@ func ReadInstalled(_ context.Context, root rootfs.Root) (*deps.Installed, error)
 	if err == nil {
 		text, _ := textfile.Decode(data)
 		var installed *deps.Installed
-		if installed, err = parseStatus(strings.NewReader(text), pins); err == nil {
+		if installed, err = parseStatus(strings.NewReader(text), settings); err == nil {
 			return installed, nil
 		}
 	}
 	return nil, fmt.Errorf("cannot read %s: %w", statusFile, words.Cause(err))
 }
 
-func parseStatus(r io.Reader, pins []deps.Pin) (*deps.Installed, error) {
+func parseStatus(r io.Reader, settings deps.Settings) (*deps.Installed, error) {
 	var packages []*deps.Package
 	err := eachStanza(r, func(stanza []byte) error {
 		var e entry
@@ -49,6 +49,9 @@ func parseStatus(r io.Reader, pins []deps.Pin) (*deps.Installed, error) {
 			return fmt.Errorf("the entry of %.80q has no valid Status", e.name)
 		}
 		if !e.repeated && (status[2] == "not-installed" || status[2] == "config-files") {
+			if status[0] == "hold" {
+				settings.Holds = append(settings.Holds, deps.Step{Name: string(e.name), Arch: string(e.arch)})
+			}
 			return nil
 		}
 		p, err := e.toPackage()
@@ -64,5 +67,5 @@ func parseStatus(r io.Reader, pins []deps.Pin) (*deps.Installed, error) {
 	if err != nil {
 		return nil, err
 	}
-	return deps.NewInstalled(deps.Deb, packages, deps.Settings{Pins: pins})
+	return deps.NewInstalled(deps.Deb, packages, settings)
 }

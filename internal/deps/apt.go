@@ -36,9 +36,9 @@ type alternative struct {
 
 type aptState struct {
 	*pool
-	slots  []*slot
-	slotOf map[*Package]*slot
-	parsed map[*Package][]dependency
+	slots               []*slot
+	slotOf              map[*Package]*slot
+	parsed, recommended map[*Package][]dependency
 	// dependents maps an installed package to the dependencies of other installed ones that it meets under its own name.
 	dependents map[*Package][]dependent
 	// upgradable maps a source package to the installed slots that have a newer candidate from it.
@@ -57,14 +57,15 @@ type dependent struct {
 func newAptState(p *pool) *aptState {
 	a := &aptState{
 		pool: p, mentions: map[string][]int{}, slotOf: map[*Package]*slot{}, parsed: map[*Package][]dependency{},
-		dependents: map[*Package][]dependent{}, upgradable: map[string][]*slot{},
+		recommended: map[*Package][]dependency{},
+		dependents:  map[*Package][]dependent{}, upgradable: map[string][]*slot{},
 	}
 	for _, old := range p.installed.packages {
 		s := a.slot(old)
 		if source, _ := s.candidate.source(); s.candidate != old {
 			a.upgradable[source] = append(a.upgradable[source], s)
 		}
-		for _, d := range a.dependencies(old) {
+		for _, d := range slices.Concat(a.dependencies(old), a.recommendations(old)) {
 			for _, option := range d.alternatives {
 				for _, q := range option.targets {
 					if !d.negative && p.onNode[q] && q.Name == option.name {
@@ -96,7 +97,22 @@ func (a *aptState) dependencies(q *Package) []dependency {
 	if known {
 		return list
 	}
-	for _, entry := range a.split(q.Requires) {
+	list = a.positive(q, q.Requires)
+	for _, entry := range a.split(q.Conflicts + "," + q.Breaks) {
+		r := a.parse(entry)
+		list = append(list, dependency{entry, []alternative{{r.name, a.victims(q, r)}}, true})
+	}
+	twins := filter(a.named(q.Name), func(other *Package) bool { return !a.sameSlot(q, other) && !a.coexist(q, other) })
+	if len(twins) > 0 {
+		list = append(list, dependency{q.Name + " of another architecture", []alternative{{q.Name, twins}}, true})
+	}
+	a.parsed[q] = list
+	return list
+}
+
+// positive parses a field such as Depends.
+func (a *aptState) positive(q *Package, field string) (list []dependency) {
+	for _, entry := range a.split(field) {
 		d := dependency{text: entry}
 		for _, text := range splitAt(entry, "|") {
 			r := a.parse(text)
@@ -107,15 +123,6 @@ func (a *aptState) dependencies(q *Package) []dependency {
 		}
 		list = append(list, d)
 	}
-	for _, entry := range a.split(q.Conflicts + "," + q.Breaks) {
-		r := a.parse(entry)
-		list = append(list, dependency{entry, []alternative{{r.name, a.victims(q, r)}}, true})
-	}
-	twins := filter(a.named(q.Name), func(other *Package) bool { return !a.sameSlot(q, other) && !a.coexist(q, other) })
-	if len(twins) > 0 {
-		list = append(list, dependency{q.Name + " of another architecture", []alternative{{q.Name, twins}}, true})
-	}
-	a.parsed[q] = list
 	return list
 }
 

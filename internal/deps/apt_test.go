@@ -7,6 +7,20 @@ func pinLib(version string, priority int) []deps.Pin {
 }
 
 var aptScenes = []scene{
+	{
+		name: "a recommendation removes silently", weak: true, node: "lib 1-1\nmine 1-1; needs lib (= 1-1)", wanted: "app",
+		image: "app 1-1; recommends gone, helper\nhelper 1-1; needs lib (>= 2)\nlib 2-1",
+		want: `destructive silently
+			install app 1-1
+			install helper 1-1
+			upgrade lib 2-1 from 1-1
+			remove mine 1-1
+			apt would remove mine for the sake of lib, although another choice of packages would do no harm`,
+	},
+	{
+		name: "but not one that the node went without", weak: true, node: "app 1-1; recommends helper\nmine 1-1", wanted: "app",
+		image: "app 2-1; recommends helper\nhelper 1-1; conflicts mine", want: "installable\nupgrade app 2-1 from 1-1",
+	},
 	{name: "a newer installed package is left alone", node: "curl 2-1", image: "curl 1-1", wanted: "curl base", want: "installable"},
 	{
 		name: "chrony replaces systemd-timesyncd", wanted: "chrony",

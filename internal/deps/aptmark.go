@@ -63,7 +63,7 @@ func (a *aptState) install(s *slot) bool {
 	if !a.admits(s) || a.depth > maxMarkDepth || a.effort.spent() {
 		return false
 	}
-	if !s.fixed && !a.broken(s) && (s.candidate == s.current || s.installing()) {
+	if !s.fixed && !a.broken(s) && !a.lacksRecommended(s) && (s.candidate == s.current || s.installing()) {
 		s.chosen = s.candidate
 		return true
 	}
@@ -97,6 +97,7 @@ func (a *aptState) mark(s *slot) bool {
 	}
 	m := marking{aptState: a, pkg: s.candidate, certain: s.fixed}
 	open := filter(a.dependencies(m.pkg), func(d dependency) bool { return m.certain || !a.met(d) })
+	recommended := filter(a.recommendations(m.pkg), func(d dependency) bool { return m.certain || !a.met(d) })
 	for _, d := range open {
 		if d.negative && !m.stopped() {
 			m.clear(d.alternatives[0].targets)
@@ -112,6 +113,11 @@ func (a *aptState) mark(s *slot) bool {
 	for _, d := range open {
 		if !d.negative && !m.stopped() {
 			m.check(m.satisfy(d))
+		}
+	}
+	for _, d := range recommended {
+		if !m.stopped() && !m.met(d) && !m.wentWithout(s, d) {
+			m.installOne(d, false)
 		}
 	}
 	for _, victim := range m.evictions {
@@ -228,13 +234,18 @@ func (m *marking) satisfy(d dependency) bool {
 	if m.met(d) {
 		return !m.certain || m.fixOnlyProvider(d)
 	}
+	return m.installOne(d, m.certain)
+}
+
+// installOne takes the first alternative that can be had. The only one for a certain need becomes certain too.
+func (m *marking) installOne(d dependency, certain bool) bool {
 	options := m.obtainable(d)
 	for _, q := range options {
 		s := m.slot(q)
 		if s.candidate != q {
 			continue
 		}
-		if m.certain && len(options) == 1 {
+		if certain && len(options) == 1 {
 			if !m.choose(s) {
 				continue
 			}

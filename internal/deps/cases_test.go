@@ -19,6 +19,7 @@ type scene struct {
 	node, image string
 	wanted      string
 	pins        []deps.Pin
+	weak        bool
 	// want is the result, a line for each thing in it.
 	want string
 }
@@ -40,7 +41,7 @@ func parsePackages(family deps.Family, text string) []*deps.Package {
 			default:
 				*map[string]*string{
 					"provides": &p.Provides, "needs": &p.Requires, "conflicts": &p.Conflicts, "breaks": &p.Breaks,
-					"replaces": &p.Replaces, "files": &p.Files, "source": &p.Source,
+					"replaces": &p.Replaces, "files": &p.Files, "source": &p.Source, "recommends": &p.Recommends, "supplements": &p.Supplements,
 				}[key] = value
 			}
 		}
@@ -50,12 +51,15 @@ func parsePackages(family deps.Family, text string) []*deps.Package {
 }
 
 func (s scene) world(family deps.Family) world {
-	return world{family, parsePackages(family, "base 1-1\n"+strings.TrimSpace(s.node)), parsePackages(family, s.image), [][]string{strings.Fields(s.wanted)}, s.pins}
+	return world{
+		family: family, installed: parsePackages(family, "base 1-1\n"+strings.TrimSpace(s.node)), image: parsePackages(family, s.image),
+		wanted: [][]string{strings.Fields(s.wanted)}, pins: s.pins, weak: s.weak,
+	}
 }
 
 func (w world) resolve(t testing.TB, settings deps.Settings, modules deps.Modules, request deps.Request) deps.Result {
 	t.Helper()
-	settings.Pins = w.pins
+	settings.Pins, request.Weak = w.pins, w.weak
 	installed, err := deps.NewInstalled(w.family, w.installed, settings)
 	rig.Must(t, err)
 	if request.Wanted == nil {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -51,6 +52,32 @@ func TestRealDnfAgreesOnEL9(t *testing.T) {
 			t.Parallel()
 			agreeOn(t, buildCase(t, kind), 2000, 99.5)
 		})
+	}
+}
+
+func TestRealDnfFetchesLittleThatWeDoNotExpect(t *testing.T) {
+	t.Parallel()
+	dir := buildCase(t, "el9-drift")
+	installed, index := readCase(t, dir)
+	var asked, weak, same, short int
+	for line := range strings.Lines(rig.Run(t, realcase, "downloads", dir, "1000", seed())) {
+		var dnf struct{ Wanted, Files []string }
+		rig.Must(t, json.Unmarshal([]byte(line), &dnf))
+		slices.Sort(dnf.Files)
+		ours := deps.Resolve(installed, index, deps.Request{Wanted: dnf.Wanted, Weak: true}).Files
+		if asked++; len(ours) > len(deps.Resolve(installed, index, deps.Request{Wanted: dnf.Wanted}).Files) {
+			weak++
+		}
+		if slices.Equal(ours, dnf.Files) {
+			same++
+		} else if unexpected := slices.DeleteFunc(dnf.Files, func(file string) bool { return slices.Contains(ours, file) }); len(unexpected) > 0 {
+			short++
+			t.Logf("%v: dnf also fetches %v", dnf.Wanted, unexpected)
+		}
+	}
+	t.Logf("%d installs, %d with weak dependencies: the same files in %d, and some missed in %d", asked, weak, same, short)
+	if weak < asked/20 || short > asked/20 {
+		t.Error("want weak dependencies in at least 5%, and files missed in at most 5%")
 	}
 }
 

@@ -93,7 +93,7 @@ func (c *tally) compare(t *testing.T, report failer, ask manager, w world) {
 	verdicts := ask(dir, w)
 	installed, index := readCase(t, dir)
 	for i, wanted := range w.wanted {
-		c.add(report, wanted, verdicts[i], deps.Resolve(installed, index, deps.Request{Wanted: wanted}))
+		c.add(report, wanted, verdicts[i], deps.Resolve(installed, index, deps.Request{Wanted: wanted, Weak: w.weak}))
 	}
 }
 
@@ -112,6 +112,7 @@ func startDnf(t *testing.T) manager {
 	answers := json.NewDecoder(bufio.NewReader(stdout))
 	return func(dir string, w world) (verdicts []string) {
 		rig.Write(t, filepath.Join(dir, "repo"), rig.YumRepository(w.image, nil))
+		rig.Write(t, filepath.Join(dir, "root"), w.nodeFiles)
 		rig.Must(t, json.NewEncoder(questions).Encode(map[string]any{"case": dir, "installed": w.installed, "wanted": w.wanted}))
 		rig.Must(t, answers.Decode(&verdicts))
 		return verdicts
@@ -142,13 +143,13 @@ func startApt(t *testing.T) manager {
 		for _, pin := range w.pins {
 			preferences += fmt.Sprintf("Package: %s\nPin: version %s\nPin-Priority: %d\n\n", pin.Packages[0], pin.Version, pin.Priority)
 		}
-		rig.Write(t, dir, map[string]string{"root/var/lib/dpkg/status": rig.DpkgStatus(w.installed), "root/etc/apt/preferences": preferences})
+		rig.Write(t, dir, map[string]string{"root/var/lib/dpkg/status": rig.DpkgStatus(w.installed) + w.nodeFiles["status"], "root/etc/apt/preferences": preferences + w.nodeFiles["preferences"]})
 		apt := aptIn(t, dir)
 		rig.Output(t, apt("update"))
 		for _, wanted := range w.wanted {
 			verdict := notInstallable
 			// Installers pass -y, with which apt refuses to change a held package.
-			if result := rig.Try(t, apt(append([]string{"-s", "-y", "install"}, wanted...)...)); result.Exit == 0 && w.harmless(result.Stdout) {
+			if result := rig.Try(t, apt(append([]string{"-s", "-y", "-o", fmt.Sprint("APT::Install-Recommends=", w.weak), "install"}, wanted...)...)); result.Exit == 0 && w.harmless(result.Stdout) {
 				verdict = string(deps.Installable)
 			}
 			verdicts = append(verdicts, verdict)
@@ -184,6 +185,23 @@ func TestRealAptAgreesOnGeneratedRepositories(t *testing.T) {
 	var agreement tally
 	apt := startApt(t)
 	checkSeeded(t, 200, func(r *rapid.T) { agreement.compare(t, r, apt, worlds(deps.Deb).Draw(r, "world")) })
+	agreement.require(t, 99)
+}
+
+func TestRealAptAgreesWithRecommends(t *testing.T) {
+	var agreement tally
+	apt := startApt(t)
+	checkSeeded(t, 150, func(r *rapid.T) {
+		m, w := worldMaker{r, deps.Deb}, worlds(deps.Deb).Draw(r, "world")
+		w.weak = true
+		for _, p := range slices.Concat(w.installed, w.image) {
+			if p.Name != "base" && p.Recommends == "" && m.chance(2) {
+				p.Recommends = m.requirement(slices.DeleteFunc(slices.Concat(realNames, virtualNames), func(name string) bool { return name == p.Name }))
+			}
+		}
+		r.Logf("with Recommends: %#v", w)
+		agreement.compare(t, r, apt, w)
+	})
 	agreement.require(t, 99)
 }
 

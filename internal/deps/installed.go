@@ -27,7 +27,7 @@ type Installed struct {
 	settings Settings
 }
 
-// Settings are those of yum and dnf, but for Pins.
+// Settings are those of yum, dnf and apt.
 type Settings struct {
 	// Platform is the stream of the platform module, such as el9.
 	Platform string `json:"platform,omitempty"`
@@ -39,10 +39,24 @@ type Settings struct {
 	InstallOnly []string `json:"installOnly,omitempty"`
 	// Excludes are patterns of packages that the manager will not see in any repository.
 	Excludes []string `json:"excludes,omitempty"`
+	// Includes, if there are any, are patterns of the only packages that it will see.
+	Includes []string `json:"includes,omitempty"`
 	// Locks maps a package to the patterns of the only versions that versionlock allows.
 	Locks map[string][]string `json:"locks,omitempty"`
-	Pins  []Pin               `json:"pins,omitempty"`
+	// Bans are the patterns of name-version-release that versionlock forbids.
+	Bans []string `json:"bans,omitempty"`
+	// NoRecommends says that weak dependencies are turned off.
+	NoRecommends bool `json:"noRecommends,omitempty"`
+
+	Pins []Pin `json:"pins,omitempty"`
+	// Holds are the Debian packages that are on hold and not installed.
+	Holds []Step `json:"holds,omitempty"`
+	// DefaultRelease is APT::Default-Release.
+	DefaultRelease string `json:"defaultRelease,omitempty"`
 }
+
+// Settings returns the settings, which must not be changed.
+func (in *Installed) Settings() *Settings { return &in.settings }
 
 // NewInstalled makes an installed set. The packages must not change afterwards.
 func NewInstalled(family Family, packages []*Package, settings Settings) (*Installed, error) {
@@ -70,12 +84,17 @@ func NewInstalled(family Family, packages []*Package, settings Settings) (*Insta
 	return &Installed{newCatalog(family, packages), settings}, nil
 }
 
-// Manager returns the package manager that the node uses. Since EL8, yum is only another name for dnf.
+// Manager returns the package manager that the node uses.
 func (in *Installed) Manager() Manager {
 	if in.family == Deb {
 		return Apt
 	}
-	if yum := in.Named("yum"); len(yum) > 0 && RPM.Compare(yum[0].Version, "4") < 0 {
+	return ManagerOf(in.Named("yum"))
+}
+
+// ManagerOf tells yum from dnf by a node's RPM packages. Since EL8, yum is only another name for dnf.
+func ManagerOf(packages []*Package) Manager {
+	if slices.ContainsFunc(packages, func(p *Package) bool { return p.Name == "yum" && RPM.Compare(p.Version, "4") < 0 }) {
 		return Yum
 	}
 	return Dnf

@@ -23,6 +23,8 @@ func (p *pool) jobsOf(request Request, result *Result) []job {
 		}
 		switch {
 		case request.SkipInstalled && slices.ContainsFunc(matches, func(q *Package) bool { return p.onNode[q] }):
+		case p.manager == Dnf && len(matches) > 0 && !slices.ContainsFunc(matches, func(q *Package) bool { return !p.installed.settings.excluded(q) }):
+			result.refuse(problem{text: name + " is installed, but dnf will find no match for it, since the node's dnf.conf excludes it"})
 		case len(matches) == 0 && !slices.Contains(request.Wanted, name):
 			result.AbsentOptional = append(result.AbsentOptional, name)
 		case len(matches) == 0:

@@ -33,6 +33,9 @@ type Package struct {
 	Breaks    string `json:"breaks,omitempty"`
 	// Replaces holds RPM's Obsoletes.
 	Replaces string `json:"replaces,omitempty"`
+	// Recommends and RPM's Supplements are the weak dependencies that managers follow.
+	Recommends  string `json:"recommends,omitempty"`
+	Supplements string `json:"-"`
 	// Files are the paths that an RPM owns, one a line.
 	Files string `json:"files,omitempty"`
 

@@ -2,8 +2,8 @@ package deps
 
 import (
 	"cmp"
-	"path"
 	"slices"
+	"strings"
 )
 
 // Pin is an entry of apt's preferences that goes by version alone.
@@ -21,19 +21,10 @@ const (
 	priorityDowngrade = 1000
 )
 
-func matchesAny(patterns []string, texts ...string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		return slices.ContainsFunc(texts, func(text string) bool {
-			matched, _ := path.Match(pattern, text) // a bad pattern matches nothing
-			return matched
-		})
-	})
-}
-
 func (p *pool) priority(q *Package) int {
 	p.effort.spend(10 * len(p.installed.settings.Pins))
 	for _, pin := range p.installed.settings.Pins {
-		if matchesAny(pin.Packages, q.Name) && matchesAny([]string{pin.Version}, q.Version) {
+		if slices.ContainsFunc(pin.Packages, func(pattern string) bool { return p.pins(pattern, q) }) && p.matchesForApt(pin.Version, q.Version) {
 			return pin.Priority
 		}
 	}
@@ -41,6 +32,22 @@ func (p *pool) priority(q *Package) int {
 		return priorityInstalled
 	}
 	return priorityOffered
+}
+
+// pins says that one word of a pin's Package field, [src:]NAME[:ARCH], means a package.
+func (p *pool) pins(pattern string, q *Package) bool {
+	name := q.Name
+	pattern, bySource := strings.CutPrefix(pattern, "src:")
+	if bySource {
+		name, _ = q.source()
+	}
+	if colon := strings.LastIndexByte(pattern, ':'); colon >= 0 && !strings.HasSuffix(pattern, "/") {
+		if arch := pattern[colon+1:]; arch != "any" && GoArch(arch) != p.archOf(q) {
+			return false
+		}
+		pattern = pattern[:colon]
+	}
+	return p.matchesForApt(pattern, name)
 }
 
 // outranks says that apt prefers one version of a package to another.
@@ -64,6 +71,9 @@ func (p *pool) hiddenByApt(q *Package) string {
 	const pinned = "is ruled out by the node's apt preferences"
 	if p.manager != Apt {
 		return ""
+	}
+	if slices.ContainsFunc(p.installed.settings.Holds, func(held Step) bool { return held.Name == q.Name && cmp.Or(GoArch(held.Arch), p.arch) == p.archOf(q) }) {
+		return "is on hold on this node, which does not have it (apt-mark unhold " + q.Name + ")"
 	}
 	if old := p.current(q); p.priority(q) < 0 || old != nil && p.priority(old) > p.priority(q) {
 		return pinned

@@ -19,6 +19,7 @@ type pool struct {
 	index     *Index
 	manager   Manager
 	arch      string
+	weak      bool
 	effort    effort
 
 	onNode   map[*Package]bool
@@ -27,6 +28,7 @@ type pool struct {
 	hidden   map[*Package]string
 	versions map[string][]*Package
 	found    map[relation][]*Package
+	matchers map[string]func(string) bool
 	// owners is what the file lists say of the paths that turned out to matter, and doubted those that may yet.
 	owners  map[string][]*Package
 	doubted []string
@@ -36,7 +38,7 @@ func newPool(installed *Installed, index *Index, request Request, owners map[str
 	p := &pool{
 		Family: installed.family, installed: installed, index: index,
 		manager: cmp.Or(request.Manager, installed.Manager()), arch: cmp.Or(request.Arch, installed.Arch()),
-		onNode: make(map[*Package]bool, installed.Len()), arches: map[string]bool{},
+		onNode: make(map[*Package]bool, installed.Len()), arches: map[string]bool{}, weak: request.Weak, matchers: map[string]func(string) bool{},
 		hidden: map[*Package]string{}, versions: map[string][]*Package{}, found: map[relation][]*Package{}, owners: owners,
 	}
 	if p.arch == "" {
@@ -127,17 +129,15 @@ func (p *pool) hiddenByArch(q *Package) string {
 }
 
 func (p *pool) hiddenBySettings(q *Package) string {
-	settings := p.installed.settings
-	if len(settings.Excludes)+len(settings.Locks) == 0 {
-		return ""
-	}
-	parts := splitVersion(q.Version)
-	version := parts.upstream + "-" + parts.release
-	full := q.Name + "-" + version
-	if matchesAny(settings.Excludes, q.Name, q.Name+"."+q.Arch, q.Name+"-"+parts.upstream, full, full+"."+q.Arch, q.artifact()) {
+	settings := &p.installed.settings
+	if settings.excluded(q) {
 		return "is excluded in the node's " + string(p.manager) + ".conf"
 	}
-	if locks := settings.Locks[q.Name]; len(locks) > 0 && !matchesAny(locks, version) {
+	if len(settings.Locks)+len(settings.Bans) == 0 {
+		return ""
+	}
+	parts, locks := splitVersion(q.Version), settings.Locks[q.Name]
+	if version := parts.upstream + "-" + parts.release; len(locks) > 0 && !matchesAny(locks, version) || matchesAny(settings.Bans, q.Name+"-"+version) {
 		return "is ruled out by the node's versionlock"
 	}
 	return ""

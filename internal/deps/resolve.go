@@ -67,7 +67,9 @@ func (p *pool) predictRPM(jobs []job, result *Result) error {
 	if outcome == nil {
 		return f.judgeFailure(result, "")
 	}
-	p.plan(outcome, result)
+	if p.plan(outcome, result); p.weak && p.manager == Dnf {
+		p.addWeakFiles(outcome, result)
+	}
 	if len(result.Downgrade) > 0 {
 		result.Verdict, result.Silent = Destructive, true
 		step := result.Downgrade[0]

@@ -37,7 +37,7 @@ func TestCentOS78WithThe77Image(t *testing.T) {
 		policycoreutils-python 2.5-33.el7; needs policycoreutils = 2.5-33.el7
 		container-selinux 2:2.107-3.el7; needs policycoreutils-python
 		docker-ce 3:18.09.7-3.el7; needs container-selinux >= 2.9`)...)
-	w := world{deps.RPM, node, image, [][]string{{"docker-ce", "curl", "nss", "libselinux-python"}}, nil}
+	w := world{family: deps.RPM, installed: node, image: image, wanted: [][]string{{"docker-ce", "curl", "nss", "libselinux-python"}}}
 	const plan = "\ninstall container-selinux 2:2.107-3.el7\ninstall docker-ce 3:18.09.7-3.el7\n"
 	expect(t, w.resolve(t, deps.Settings{}, deps.Modules{}, deps.Request{}), "installable"+plan)
 

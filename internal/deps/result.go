@@ -21,6 +21,8 @@ type Request struct {
 	Optional []string
 	// SkipInstalled leaves out of the command what the node already has, so that it is not upgraded.
 	SkipInstalled bool
+	// Weak follows weak dependencies. For dnf that only adds to the result's Files.
+	Weak bool
 }
 
 // Verdict is what the package manager would do.

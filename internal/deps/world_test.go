@@ -39,6 +39,10 @@ type world struct {
 	installed, image []*deps.Package
 	wanted           [][]string
 	pins             []deps.Pin
+	// weak says that Recommends are followed.
+	weak bool
+	// nodeFiles are files of an RPM node, or more text for a Debian node's "status" and "preferences".
+	nodeFiles map[string]string
 }
 
 var (
@@ -56,7 +60,7 @@ func spellAll(packages []*deps.Package) string {
 		text += fmt.Sprintf("\t%s %s", p, p.Arch)
 		for _, field := range [][2]string{
 			{"provides", p.Provides}, {"needs", p.Requires}, {"conflicts", p.Conflicts}, {"breaks", p.Breaks}, {"replaces", p.Replaces},
-			{"files", p.Files}, {"source", p.Source}, {"multiarch", []string{"", "same", "foreign", "allowed"}[p.MultiArch]},
+			{"recommends", p.Recommends}, {"files", p.Files}, {"source", p.Source}, {"multiarch", []string{"", "same", "foreign", "allowed"}[p.MultiArch]},
 			{"held", map[bool]string{true: "yes"}[p.Held]},
 		} {
 			if field[1] != "" {

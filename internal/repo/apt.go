@@ -148,6 +148,7 @@ func (r *reader) readApt(ctx context.Context, source Source, arch string) error 
 	if err != nil {
 		return err
 	}
+	r.releaseNames = append(r.releaseNames, release.Names...)
 	// An image for another architecture is read whole, so that it can be told for what it is.
 	hasArch := slices.Contains(aptArches(r.fsys, []Source{source}), arch)
 	for _, dir := range source.indexFolders(r.fsys) {
@@ -155,7 +156,7 @@ func (r *reader) readApt(ctx context.Context, source Source, arch string) error 
 		if other := folderArch(dir); hasArch && other != "" && other != arch && (arch != "amd64" || other != "386") {
 			continue
 		}
-		if err := r.readAptIndex(ctx, source, release, dir); err != nil {
+		if err := r.readAptIndex(ctx, source, release.Checksums, dir); err != nil {
 			return err
 		}
 	}
@@ -173,7 +174,7 @@ func (r *reader) readRelease(dir string) (deb.Release, error) {
 			release, err = deb.ParseRelease(text)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("cannot read %s: %w", name, words.Cause(err))
+			return deb.Release{}, fmt.Errorf("cannot read %s: %w", name, words.Cause(err))
 		}
 		return release, nil
 	}
@@ -181,7 +182,7 @@ func (r *reader) readRelease(dir string) (deb.Release, error) {
 }
 
 // readAptIndex parses the form that apt would take; or, where Release vouches for several, checks all and parses the quickest.
-func (r *reader) readAptIndex(ctx context.Context, source Source, release deb.Release, dir string) error {
+func (r *reader) readAptIndex(ctx context.Context, source Source, release map[string]string, dir string) error {
 	parser := func(text io.Reader) error { return deb.ReadPackages(text, r.add(source.Dir)) }
 	if forms := indexesIn(r.fsys, dir, aptOrder); len(release) == 0 && len(forms) > 0 {
 		return r.parse(ctx, forms[0], "", parser)

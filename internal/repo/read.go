@@ -35,6 +35,10 @@ type Repository struct {
 	Hint string
 	// Bytes is how much Verify reads.
 	Bytes int64
+	// ReleaseNames are the suites, codenames and versions in its Release files.
+	ReleaseNames []string
+	// Zstd says that an index which yum 3 would fetch is compressed with zstd.
+	Zstd bool
 
 	fsys    fs.FS
 	present []*deps.Package
@@ -54,7 +58,9 @@ type reader struct {
 	provides int
 	modules  deps.Modules
 	// fileLists are kept compressed, and searched only if the resolver asks.
-	fileLists [][]byte
+	fileLists    [][]byte
+	releaseNames []string
+	zstd         bool
 }
 
 // Read parses and checks the metadata. Where there is an index for each architecture, arch (in Go's spelling) chooses.
@@ -78,6 +84,7 @@ func Read(ctx context.Context, fsys fs.FS, arch string) (*Repository, error) {
 		return nil, errors.New("its index lists no package") // without a Release file, nothing else shows that a copy failed
 	}
 	repository := &Repository{Info: info, Index: deps.NewIndex(info.Family, r.packages, r.modules, r.fileSearch()), fsys: fsys}
+	repository.ReleaseNames, repository.Zstd = r.releaseNames, r.zstd
 	var others sync.WaitGroup
 	defer others.Wait()
 	others.Go(repository.Index.Prepare)

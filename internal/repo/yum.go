@@ -37,10 +37,15 @@ func (r *reader) readYum(ctx context.Context, source Source) error {
 	if !slices.ContainsFunc(files, func(file rpm.IndexFile) bool { return file.Kind == "primary" }) {
 		return fmt.Errorf("%s names no primary index", name)
 	}
+	forYum3 := "primary"
+	if slices.ContainsFunc(files, func(file rpm.IndexFile) bool { return file.Kind == "primary_db" }) {
+		forYum3 = "primary_db"
+	}
 	seen := map[string]bool{}
 	for _, file := range files {
 		if !seen[file.Kind] {
 			seen[file.Kind] = true
+			r.zstd = r.zstd || file.Kind == forYum3 && strings.HasSuffix(file.Path, ".zst")
 			if err := r.readYumFile(ctx, source.Dir, file); err != nil {
 				return err
 			}

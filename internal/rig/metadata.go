@@ -25,7 +25,8 @@ func YumRepository(packages []*deps.Package, more map[string]string) map[string]
 			`<size package="%d"/><location href="%s"/><format>`, p.Name, p.Arch, versionAttributes(p.Version), id, len(files[name]), name)
 		fmt.Fprintf(&lists, `<package pkgid="%x" name="%s" arch="%s"><version %s/>`, id, p.Name, p.Arch, versionAttributes(p.Version))
 		primary.WriteString(entries("provides", p.Name+" = "+p.Version+deps.ListSeparator+p.Provides) +
-			entries("requires", p.Requires) + entries("conflicts", p.Conflicts) + entries("obsoletes", p.Replaces))
+			entries("requires", p.Requires) + entries("conflicts", p.Conflicts) + entries("obsoletes", p.Replaces) +
+			entries("recommends", p.Recommends) + entries("supplements", p.Supplements))
 		for file := range strings.FieldsSeq(p.Files) {
 			if fmt.Fprintf(&lists, "<file>%s</file>", file); deps.InPrimary(file) {
 				fmt.Fprintf(&primary, "<file>%s</file>", file)
@@ -102,6 +103,7 @@ func stanza(p *deps.Package) string {
 		{"Priority", []string{"", "required", "important", "standard", "optional", "extra"}[p.Priority]},
 		{"Essential", map[bool]string{true: "yes"}[p.Essential]},
 		{"Provides", p.Provides}, {"Depends", p.Requires}, {"Conflicts", p.Conflicts}, {"Breaks", p.Breaks}, {"Replaces", p.Replaces},
+		{"Recommends", p.Recommends},
 	} {
 		if field[1] != "" {
 			text += field[0] + ": " + field[1] + "\n"

@@ -12,6 +12,8 @@ const (
 	requires
 	conflicts
 	obsoletes
+	recommends
+	supplements
 	files
 	listCount
 )
@@ -48,7 +50,7 @@ func (b *builder) addFile(path []byte) {
 // finish returns the package and starts the next.
 func (b *builder) finish() *deps.Package {
 	p := b.pkg
-	for list, field := range [listCount]*string{&p.Provides, &p.Requires, &p.Conflicts, &p.Replaces, &p.Files} {
+	for list, field := range [listCount]*string{&p.Provides, &p.Requires, &p.Conflicts, &p.Replaces, &p.Recommends, &p.Supplements, &p.Files} {
 		*field = string(b.lists[list])
 		b.lists[list] = b.lists[list][:0]
 	}

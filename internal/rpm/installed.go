@@ -61,7 +61,7 @@ func ReadInstalled(ctx context.Context, root rootfs.Root) (*deps.Installed, erro
 	if err != nil {
 		return nil, fmt.Errorf("cannot list the packages in %s: %w", path.Dir(database), err)
 	}
-	settings, err := readSettings(root)
+	settings, err := readSettings(root, deps.ManagerOf(packages))
 	if err != nil {
 		return nil, err
 	}

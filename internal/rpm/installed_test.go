@@ -51,7 +51,8 @@ func TestWhatCannotBeListedIsAnError(t *testing.T) {
 func TestSettingsInEveryForm(t *testing.T) {
 	files := map[string]string{
 		"etc/os-release":                    "ID=centos\nPLATFORM_ID=\"platform:el8\"\n",
-		"etc/dnf/dnf.conf":                  "[main]\n# exclude=bash\nexclude = kube*,\n  docker-ce\ninstallonlypkgs=vm\n[extra]\nexclude=curl\n",
+		"etc/dnf/dnf.conf":                  "[main]\n# exclude=bash\nexclude = kube*,\n  docker-ce\ninstallonlypkgs=vm\ninstall_weak_deps=False\n[extra]\nexclude=curl\n",
+		"etc/yum.conf":                      "[main]\nexclude=stale\n",
 		"etc/dnf/modules.d/perl.module":     "[perl]\nname=perl\nstream=5.30\nstate=enabled\n",
 		"etc/dnf/modules.d/php.module":      "[php]\nstream=\nstate=disabled\n[reset]\nstream=\nstate=\n",
 		"etc/dnf/plugins/versionlock.conf":  "[main]\nenabled = 1\nlocklist = /etc/dnf/plugins/versionlock.list\n",
@@ -59,7 +60,7 @@ func TestSettingsInEveryForm(t *testing.T) {
 		"var/lib/dnf/modulefailsafe/a.yaml": "document: modulemd\ndata: {name: perl, stream: 5.30}\n",
 	}
 	want := deps.Settings{
-		Platform: "el8", InstallOnly: []string{"vm"}, Excludes: []string{"kube*", "docker-ce", "curl-7-1"},
+		Platform: "el8", InstallOnly: []string{"vm"}, Excludes: []string{"kube*", "docker-ce"}, Bans: []string{"curl-7-1"}, NoRecommends: true,
 		Streams: map[string]string{"perl": "5.30", "php": ""}, FailSafe: []deps.ModuleBuild{{Name: "perl", Stream: "5.30"}},
 		Locks: map[string][]string{"containerd.io": {"1.6-3.el8"}, "docker-ce-cli": {"19.03-3.el7"}},
 	}
@@ -71,7 +72,7 @@ func TestSettingsInEveryForm(t *testing.T) {
 			}
 			rig.Write(t, dir, map[string]string{name: text})
 		}
-		got, err := readSettings(rootfs.Root(dir))
+		got, err := readSettings(rootfs.Root(dir), deps.Dnf)
 		rig.Must(t, err)
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s: %s", form, diff)

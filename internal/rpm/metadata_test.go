@@ -51,7 +51,7 @@ func readAll(r io.Reader) ([]deps.Package, error) {
 func TestPrimary(t *testing.T) {
 	want := []deps.Package{{
 		Name: "a&b", Version: "4:1.2-3.el9", Arch: "noarch", Checksum: "sha256:abc", Size: 7, Path: "Packages/a b.rpm",
-		Requires: "/bin/sh, lib >= 2, (x >= 1 if y), (x > 1 or y), pin = 1:2-3", Replaces: "old < 1-1", Files: "/usr/bin/a\n/etc/a",
+		Requires: "/bin/sh, lib >= 2, (x >= 1 if y), (x > 1 or y), pin = 1:2-3", Replaces: "old < 1-1", Recommends: "weak", Files: "/usr/bin/a\n/etc/a",
 	}}
 	// Padding moves every byte of the document across the end of the buffer.
 	for padding := bufferSize - len(primary); padding <= bufferSize; padding++ {

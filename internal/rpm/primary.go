@@ -58,7 +58,7 @@ func ReadPrimary(r io.Reader, visit func(*deps.Package) error) error {
 type primaryReader struct {
 	builder
 	tags *tagReader
-	// list is the one that entries now go to, or -1 among weak dependencies.
+	// list is the one that entries now go to, or -1 among those that no manager follows.
 	list int
 }
 
@@ -105,8 +105,12 @@ func (p *primaryReader) readField() {
 		p.list = conflicts
 	case "rpm:obsoletes":
 		p.list = obsoletes
-	case "/rpm:provides", "/rpm:requires", "/rpm:conflicts", "/rpm:obsoletes",
-		"rpm:recommends", "rpm:suggests", "rpm:supplements", "rpm:enhances":
+	case "rpm:recommends":
+		p.list = recommends
+	case "rpm:supplements":
+		p.list = supplements
+	case "/rpm:provides", "/rpm:requires", "/rpm:conflicts", "/rpm:obsoletes", "/rpm:recommends", "/rpm:supplements",
+		"rpm:suggests", "rpm:enhances":
 		p.list = -1
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/gapready/gapready/internal/deps"
@@ -50,20 +51,30 @@ func (n *nodeFiles) list(dir, suffix string) []string {
 	return names
 }
 
-func readSettings(root rootfs.Root) (deps.Settings, error) {
+// readSettings prefers the manager's own files. Since EL8 yum.conf is a link to dnf.conf, until `sed -i` makes it a stale copy.
+func readSettings(root rootfs.Root, manager deps.Manager) (deps.Settings, error) {
 	node := &nodeFiles{root: root}
-	// Since EL8 yum.conf is a link to dnf.conf, and before that it is the one in use.
-	main := parseINI(node.first("/etc/yum.conf", "/etc/dnf/dnf.conf"))["main"]
+	mainFiles := []string{"/etc/dnf/dnf.conf", "/etc/yum.conf"}
+	lockFiles := []string{"/etc/dnf/plugins/versionlock.conf", "/etc/yum/pluginconf.d/versionlock.conf"}
+	if manager == deps.Yum {
+		slices.Reverse(mainFiles)
+		slices.Reverse(lockFiles)
+	}
+	main := parseINI(node.first(mainFiles...))["main"]
 	platform := cmp.Or(main["module_platform_id"], parseINI(node.first("/etc/os-release", "/usr/lib/os-release"))[""]["PLATFORM_ID"])
 	settings := deps.Settings{
-		Platform:    strings.TrimPrefix(strings.Trim(platform, `"'`), "platform:"),
-		InstallOnly: splitOption(main["installonlypkgs"]),
-		Streams:     readStreams(node),
+		Platform:     strings.TrimPrefix(strings.Trim(platform, `"'`), "platform:"),
+		InstallOnly:  splitOption(main["installonlypkgs"]),
+		Streams:      readStreams(node),
+		NoRecommends: slices.Contains([]string{"0", "no", "false", "off"}, strings.ToLower(main["install_weak_deps"])),
 	}
 	if disabled := main["disable_excludes"]; !strings.Contains(disabled, "main") && !strings.Contains(disabled, "all") {
 		settings.Excludes = splitOption(main["exclude"] + " " + main["excludepkgs"])
+		if manager != deps.Yum { // which knows it only in a repository's section
+			settings.Includes = splitOption(main["includepkgs"])
+		}
 	}
-	readLocks(node, &settings)
+	readLocks(node, node.first(lockFiles...), &settings)
 	for _, name := range node.list("/var/lib/dnf/modulefailsafe", ".yaml") {
 		modules, err := ReadModules(strings.NewReader(node.first(name)))
 		node.fail(name, err)
@@ -90,8 +101,8 @@ func readStreams(node *nodeFiles) map[string]string {
 }
 
 // readLocks reads versionlock's list, where yum writes 0:bash-4.2-1.el7.* and dnf bash-0:4.4-1.el8.*.
-func readLocks(node *nodeFiles, settings *deps.Settings) {
-	plugin := parseINI(node.first("/etc/dnf/plugins/versionlock.conf", "/etc/yum/pluginconf.d/versionlock.conf"))["main"]
+func readLocks(node *nodeFiles, conf string, settings *deps.Settings) {
+	plugin := parseINI(conf)["main"]
 	if plugin["locklist"] == "" || plugin["enabled"] == "0" || strings.EqualFold(plugin["enabled"], "false") {
 		return
 	}
@@ -101,14 +112,16 @@ func readLocks(node *nodeFiles, settings *deps.Settings) {
 		switch match := lock.FindStringSubmatch(strings.TrimSpace(line)); {
 		case match == nil:
 		case match[1] == "!":
-			settings.Excludes = append(settings.Excludes, match[2]+"-"+match[3])
+			settings.Bans = append(settings.Bans, match[2]+"-"+match[3])
 		default:
 			settings.Locks[match[2]] = append(settings.Locks[match[2]], match[3])
 		}
 	}
 }
 
-func splitOption(value string) []string { return strings.Fields(strings.ReplaceAll(value, ",", " ")) }
+func splitOption(value string) []string {
+	return slices.Collect(strings.FieldsFuncSeq(value, func(r rune) bool { return strings.ContainsRune(", \t\"'", r) }))
+}
 
 // parseINI returns the options of each section. An indented line without "=" continues the option before it.
 func parseINI(text string) map[string]map[string]string {
