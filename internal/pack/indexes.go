@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"path"
 	"slices"
@@ -22,6 +23,9 @@ import (
 // maxCarriedSize bounds one file of groups or module metadata.
 const maxCarriedSize = rpm.MaxModulesSize
 
+// maxNamesakes bounds the different files of one name in a source's indexes.
+const maxNamesakes = 100
+
 // addIndex takes what is worth keeping from a file of a source's own index, and says whether name is one.
 // A damaged index stops nothing, since a new index is the cure for it.
 func (s *sources) addIndex(t tree, name string) bool {
@@ -34,7 +38,7 @@ func (s *sources) addIndex(t tree, name string) bool {
 			s.addYumIndex(t, name)
 		}
 	case stem == "Packages":
-		t.addListed(name)
+		t.addListed(name, deb.ReadPackages)
 	case base == "Release" || base == "InRelease" || base == "Release.gpg":
 		s.addReleaseDate(t, name)
 	default:
@@ -53,6 +57,11 @@ func (s *sources) addYumIndex(t tree, name string) {
 		s.notes = append(s.notes, fmt.Sprintf("Kept no groups or modules from %s%s: %v.", t.prefix, name, words.Cause(err)))
 	}
 	top := path.Dir(path.Dir(name))
+	for _, file := range files {
+		if file.Kind == "primary" {
+			t.addListed(path.Join(top, file.Path), rpm.ReadPrimary)
+		}
+	}
 	s.keep(t, top, files, "groups", s.carried.addGroups, "group", "group_gz", "group_xz", "group_bz2")
 	s.keep(t, top, files, "modules", s.carried.addModules, "modules")
 }
@@ -90,8 +99,14 @@ func (t tree) expand(name, checksum string) ([]byte, error) {
 	return decompress.ReadAll(bytes.NewReader(data), maxCarriedSize)
 }
 
-// addListed ignores failures: a package that is not listed is only checked the slow way.
-func (t tree) addListed(name string) {
+// listing has the SHA-256 sums that a source's indexes give for each file name.
+type listing map[string][]string
+
+// addListed takes nothing from a damaged index: a package that is not listed is checked by its own checksums.
+func (t tree) addListed(name string, read func(io.Reader, func(*deps.Package) error) error) {
+	if !fs.ValidPath(name) {
+		return
+	}
 	file, err := t.Open(name)
 	if err != nil {
 		return
@@ -102,15 +117,21 @@ func (t tree) addListed(name string) {
 		return
 	}
 	defer text.Close()
-	_ = deb.ReadPackages(text, func(p *deps.Package) error {
-		if len(t.listed) >= maxInputs {
-			return fs.SkipAll
+	var found [][2]string
+	err = read(text, func(p *deps.Package) error {
+		if len(found) == maxInputs {
+			return textfile.ErrTooLarge
 		}
-		if sum, found := strings.CutPrefix(p.Checksum, "sha256:"); found {
-			t.listed[strings.Clone(sum)] = true
+		if sum, isSHA256 := strings.CutPrefix(p.Checksum, "sha256:"); isSHA256 {
+			found = append(found, [2]string{strings.Clone(path.Base(p.Path)), strings.Clone(strings.ToLower(sum))})
 		}
 		return nil
 	})
+	for _, file := range found {
+		if base, sum := file[0], file[1]; err == nil && len(t.listed) < maxInputs && len(t.listed[base]) < maxNamesakes && !slices.Contains(t.listed[base], sum) {
+			t.listed[base] = append(t.listed[base], sum)
+		}
+	}
 }
 
 func (s *sources) addReleaseDate(t tree, name string) {

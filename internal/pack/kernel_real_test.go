@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/gapready/gapready/internal/rig"
+	"github.com/gapready/gapready/internal/rootfs"
 	"github.com/gapready/gapready/osdetect"
 )
 
@@ -51,6 +52,7 @@ func TestRealHardPlacesLeaveNothingBehind(t *testing.T) {
 	}
 	same(t, []string{
 		"small: 4 not enough free space []",
+		"after a killed run: 0  [new.iso new.iso.sha256sum.txt]",
 		"no inode for the checksum: 4 no space left on device []",
 		"write fails: 4 file too large []",
 		"read-only: 4 read-only file system []",
@@ -69,6 +71,8 @@ func TestRealHardPlacesLeaveNothingBehind(t *testing.T) {
 		}
 		nobody=(setpriv --reuid=65534 --regid=65534 --clear-groups)
 		try small size=300k 'not enough free space'
+		killed() { head -c 1800k /dev/zero > `+rootfs.TempName("out/new.iso")+`; "$@"; }
+		try 'after a killed run' size=2m 'not enough free space' killed
 		try 'no inode for the checksum' nr_inodes=2 'no space left on device'
 		try 'write fails' rw 'file too large' prlimit --fsize=200000
 		try read-only ro 'read-only file system'

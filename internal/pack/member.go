@@ -12,6 +12,7 @@ import (
 	"hash/crc32"
 	"io"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,8 +31,8 @@ type input struct {
 	size     int64
 	modified time.Time
 	open     func() (io.ReadCloser, error)
-	// listed has the SHA-256 of each package in its source's apt indexes.
-	listed  map[string]bool
+	// listed is what its source's indexes say.
+	listed  listing
 	inImage bool
 }
 
@@ -65,9 +66,11 @@ func newCRC() hash.Hash32 { return crc32.New(crc32.MakeTable(crc32.Castagnoli)) 
 // readMember reads a file through buffer. A package is told by its first bytes, since an image may have cut its name.
 func readMember(in input, buffer *bufio.Reader) (*member, error) {
 	// Unpacking a Debian package is slow, and needless when an index vouches for it.
-	m, err := readOnce(in, buffer, len(in.listed) == 0)
-	if err == nil && m.deb != nil && len(in.listed) > 0 && !in.listed[m.sha256] {
-		return readOnce(in, buffer, true)
+	sums := in.listed[in.base]
+	m, err := readOnce(in, buffer, len(sums) == 0)
+	// Only the index covers an RPM's signatures, or an uncompressed Debian package. A new index would hide that damage.
+	if err == nil && len(sums) > 0 && !slices.Contains(sums, m.sha256) {
+		return nil, errors.New("it does not match the checksum in its source's index")
 	}
 	return m, err
 }

@@ -46,19 +46,19 @@ func cannotWrite(path string, err error) error {
 
 // write makes the image under a temporary name, checks it, and only then gives it its name.
 func (o output) write(ctx context.Context, c *contents, progress func(string, int64, int64)) (size int64, sum string, err error) {
-	disk, err := rootfs.DiskOf(filepath.Dir(o.image))
-	if err == nil {
-		err = cmp.Or(disk.CheckRoom(c.room(), 0), allowOpenFiles(len(c.entries)))
-	}
-	if err != nil {
-		return 0, "", cannotWrite(o.image, err)
-	}
+	// Claiming comes first, since it frees the room that a killed run took.
 	temp, err := claim(rootfs.TempName(o.image))
 	if err != nil {
 		return 0, "", cannotWrite(o.image, words.Cause(err))
 	}
 	defer temp.Close()
-	size, sum, err = c.writeTo(ctx, temp, progress)
+	disk, err := rootfs.DiskOf(filepath.Dir(o.image))
+	if err == nil {
+		err = cmp.Or(disk.CheckRoom(c.room(), 0), allowOpenFiles(len(c.entries)))
+	}
+	if err == nil {
+		size, sum, err = c.writeTo(ctx, temp, progress)
+	}
 	if err == nil {
 		err = o.publish(temp.Name(), sum)
 	}
@@ -81,7 +81,7 @@ func allowOpenFiles(files int) error {
 	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil || limit.Cur >= need {
 		return err
 	}
-	if syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: need, Max: max(need, limit.Max)}) != nil {
+	if syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: need, Max: max(need, limit.Max)}) != nil && limit.Cur < uint64(files) {
 		return fmt.Errorf("cannot hold %d files open at once: raise the limit with ulimit -n", need)
 	}
 	return nil

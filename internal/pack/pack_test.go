@@ -211,6 +211,24 @@ func TestDebIsUnpackedUnlessAnIndexVouchesForIt(t *testing.T) {
 	}
 }
 
+func TestDamageThatOnlyTheSourcesIndexShowsIsRefused(t *testing.T) {
+	// These bytes are in an RPM's lead, and in the padding of an uncompressed Debian package.
+	for arch, at := range map[string]func(size int) int{"x86_64": func(int) int { return 4 }, "amd64": func(size int) int { return size - 1100 }} {
+		good := sampleOf(t, "a", "1-1", arch)
+		workIn(t, map[string]string{"good": good})
+		_, image := mustPack(t, "first.iso", "good")
+		name := glob(t, image, "a?1*")[0]
+		rig.Must(t, os.CopyFS("old", image))
+		rig.Write(t, "old", map[string]string{name: flip(good, at(len(good)))})
+		rig.Must(t, iso.Write("old.iso", "old", ""))
+		if _, err := Pack(t.Context(), Options{Output: "new.iso", Sources: []string{"old.iso"}}); err == nil || !strings.Contains(err.Error(), "its source's index") {
+			t.Errorf("%s: got %v", arch, err)
+		}
+		_, image = mustPack(t, "new.iso", "old.iso", "good")
+		same(t, good, readFile(t, image, name))
+	}
+}
+
 func TestFileNamesAreSafeAndDistinct(t *testing.T) {
 	workIn(t, map[string]string{
 		"in/1": sampleOf(t, "a", "1-1", "x86_64"),

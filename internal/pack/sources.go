@@ -34,8 +34,7 @@ type tree struct {
 	// prefix makes a label of a name.
 	prefix  string
 	isImage bool
-	// listed has the SHA-256 of each package in the tree's apt indexes.
-	listed map[string]bool
+	listed  listing
 }
 
 // folder is os.DirFS, except that it takes names in any encoding and does not wait on a pipe.
@@ -73,7 +72,7 @@ func (s *sources) add(source string) {
 }
 
 func (s *sources) addTree(t tree) {
-	t.listed = map[string]bool{}
+	t.listed = listing{}
 	err := fs.WalkDir(t, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:

@@ -73,7 +73,7 @@ func (a *archive) read(prefix string, use func(io.Reader) error) error {
 			return err
 		case strings.HasPrefix(name, prefix):
 			if err := use(part); err != nil {
-				return fmt.Errorf("its %s is damaged: %w", words.Printable(name), err)
+				return partError(words.Printable(name), err)
 			}
 		case !strings.HasPrefix(name, "_"):
 			return fmt.Errorf("it has %q where %s should be", name, prefix)
@@ -82,6 +82,13 @@ func (a *archive) read(prefix string, use func(io.Reader) error) error {
 			return err
 		}
 	}
+}
+
+func partError(name string, err error) error {
+	if strings.HasSuffix(name, ".lzma") || strings.Contains(err.Error(), "unsupported filter") {
+		return fmt.Errorf("its %s is compressed in a way that gapready cannot check; `dpkg-deb -R` and `dpkg-deb -b` repack it", name)
+	}
+	return fmt.Errorf("its %s is damaged: %w", name, err)
 }
 
 func (a *archive) member() (string, io.Reader, error) {

@@ -72,6 +72,14 @@ func TestEveryCutAndAZeroedEndAreRefused(t *testing.T) {
 	}
 }
 
+func TestRareCompressionIsNotCalledDamage(t *testing.T) {
+	data := packageOf(t, minimal)
+	data = appendMember(data[:bytes.Index(data, []byte("data.tar.gz"))], "data.tar.lzma", []byte("\x5d\x00\x00\x80\x00"))
+	if _, err := readBytes(data, true); err == nil || !strings.Contains(err.Error(), "cannot check") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	control, err := parseControl(minimal + "Description: x\n y\n")
 	rig.Must(f, err)
