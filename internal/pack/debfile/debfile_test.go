@@ -73,8 +73,8 @@ func TestEveryCutAndAZeroedEndAreRefused(t *testing.T) {
 }
 
 func TestRareCompressionIsNotCalledDamage(t *testing.T) {
-	data := packageOf(t, minimal)
-	data = appendMember(data[:bytes.Index(data, []byte("data.tar.gz"))], "data.tar.lzma", []byte("\x5d\x00\x00\x80\x00"))
+	data, _, _ := bytes.Cut(packageOf(t, minimal), []byte("data.tar.gz"))
+	data = appendMember(data, "data.tar.lzma", []byte("\x5d\x00\x00\x80\x00"))
 	if _, err := readBytes(data, true); err == nil || !strings.Contains(err.Error(), "cannot check") {
 		t.Errorf("got %v", err)
 	}
