@@ -3,13 +3,11 @@ package check
 import (
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/fstab"
 	"github.com/gapready/gapready/internal/identity"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/internal/sources"
 	"github.com/gapready/gapready/internal/words"
 )
 
@@ -169,44 +167,6 @@ func (m *mountCheck) bootMountOver(dir string) *facts.BootMount {
 	return nil
 }
 
-func (m *mountCheck) judgeFolder(folder facts.Folder) {
-	ours, manager := m.isOurs(folder), m.node.System.Manager
-	switch {
-	case ours && m.oursBroken:
-	case folder.Fingerprint == "":
-		m.judgeEmptyFolder(folder)
-	case folder.Closed != "":
-		finding := m.add(report.Fail, folder.Path, "apt reads %s as the user _apt, to whom %s is closed. It will say \"File not found\".", folder.Path, folder.Closed)
-		finding.Next, m.oursBroken = words.Command("chmod", "o+rX", m.pathForCommand(folder.Closed)), m.oursBroken || ours
-	case ours && m.image != nil && !slices.Contains(m.image.Fingerprints, folder.Fingerprint):
-		m.settle(m.add(report.Fail, folder.Path, "The source that fix gave %s, %s, does not hold what %s holds now.", manager, folder.Path, m.image.Name), true, "")
-	}
-}
-
-func (m *mountCheck) judgeEmptyFolder(folder facts.Folder) {
-	atBoot := m.bootMountOver(folder.Real)
-	mounted := atBoot != nil && slices.ContainsFunc(m.Active, func(mount facts.Mount) bool { return mount.Target == atBoot.Target })
-	mountable := atBoot != nil && !mounted && (atBoot.Image == "" || atBoot.RealImage != "")
-	switch {
-	case strings.Contains(folder.Path, "$") && m.node.System.Manager != sources.Apt:
-		m.add(report.Unknown, folder.Path, "%s names %s, and the value of the variable in it is not known.", placeName(folder.Place), folder.Path)
-		return
-	case mountable && !m.node.System.Live:
-		return // the node mounts it when it runs
-	}
-	index := "repodata/repomd.xml"
-	if m.node.System.Manager == sources.Apt {
-		index = "Packages or Release file"
-	}
-	finding := m.add(failIf(!folder.Optional || !m.listReplaced() && !m.served()), folder.Path,
-		"The source at %s points at nothing: %s has no %s.", placeName(folder.Place), folder.Path, index)
-	next := m.editCommand(folder.Place)
-	if mountable {
-		finding.Evidence, next = []string{"fstab has a line for " + atBoot.Target + "."}, words.Command("mount", m.pathForCommand(atBoot.Target))
-	}
-	m.settle(finding, m.isOurs(folder), next)
-}
-
 func (m *mountCheck) judgeFstab() {
 	if m.FstabFlaw != "" {
 		fault, next := m.explainFlaw(m.FstabFlaw, facts.Place{File: fstab.Path})
@@ -229,15 +189,6 @@ func (m *mountCheck) judgeFstab() {
 			m.settle(finding, m.inBase(line.Target), m.editCommand(place))
 		}
 	}
-}
-
-// served says that the node's sources offer every repository of its image.
-func (t target) served() bool { return t.serves(t.node.System.Sources.Folders) }
-
-func (t target) serves(folders []facts.Folder) bool {
-	return t.image != nil && len(t.image.Fingerprints) > 0 && !slices.ContainsFunc(t.image.Fingerprints, func(sum string) bool {
-		return !slices.ContainsFunc(folders, func(f facts.Folder) bool { return sum != "" && f.Fingerprint == sum && f.Closed == "" })
-	})
 }
 
 // needsSource says that the packages can reach the node only through a source of its own, and that it has none.

@@ -55,6 +55,8 @@ func (m *mountCheck) repair() {
 	switch unread := slices.Concat(m.Unread, m.node.System.Sources.Unread); {
 	case m.image == nil || m.image.Serving == nil:
 		return // image.name says why there is none
+	case m.node.System.Sources.Diverted != nil:
+		refusal, next = m.whyDiverted()+", where fix writes its source", m.editCommand(*m.node.System.Sources.Diverted)
 	case !m.Repairs.Extract && m.whyNotInPlace() != "":
 		refusal, next = m.whyNotInPlace()+"; --extract copies the files instead", m.fixCommand("--extract")
 	case len(unread) > 0:

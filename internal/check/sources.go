@@ -2,6 +2,8 @@ package check
 
 import (
 	"cmp"
+	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -21,19 +23,29 @@ type networkSources struct {
 func (t target) sourceFindings() []report.Finding {
 	n := notes{id: report.RepoSources}
 	system := t.node.System
-	network := listNetworkSources(system.Sources.Files)
-	switch listed := slices.Concat(network.public, network.other); {
-	case len(listed) == 0:
-	case t.listReplaced():
-		n.add(report.Pass, "", "%s on the network, which %s puts aside while it installs.", words.Count(len(listed), "source"), t.Manifest.Title).Evidence = listed
-	case len(network.public) > 0:
-		t.sayPublic(&n, network)
-	default:
-		n.add(report.Warn, "", "%s on the network, at %s. That is fine for an internal mirror; any other will stop %s.",
-			words.Count(len(listed), "source"), words.List(network.otherHosts, 3), system.Manager).Evidence = listed
+	var kept, moved []facts.SourceFile
+	for _, file := range system.Sources.Files {
+		if t.putAside(file.Path) {
+			moved = append(moved, file)
+		} else {
+			kept = append(kept, file)
+		}
 	}
-	if len(network.public) > 0 && t.Repairs.DisableOnline {
+	network, aside := listNetworkSources(kept), listNetworkSources(moved)
+	if len(network.public) > 0 {
+		t.sayPublic(&n, network)
+	} else if len(network.other) > 0 {
+		n.add(report.Warn, "", "%s on the network, at %s. That is fine for an internal mirror; any other will stop %s.",
+			words.Count(len(network.other), "source"), words.List(network.otherHosts, 3), system.Manager).Evidence = network.other
+	}
+	if listed := slices.Concat(aside.public, aside.other); len(listed) > 0 {
+		n.add(report.Pass, "", "%s on the network, which %s puts aside while it installs.", words.Count(len(listed), "source"), t.Manifest.Title).Evidence = listed
+	}
+	if len(network.public)+len(aside.public) > 0 && t.Repairs.DisableOnline {
 		t.disableOnline(&n.findings[0])
+	}
+	if setting := system.Sources.Diverted; setting != nil && t.listReplaced() {
+		n.add(report.Fail, placeName(*setting), "%s, where %s writes its own source.", t.whyDiverted(), t.Manifest.Title).Next = t.editCommand(*setting)
 	}
 	n.unread(system.Sources.Unread)
 	for _, file := range system.Sources.Files {
@@ -42,6 +54,12 @@ func (t target) sourceFindings() []report.Finding {
 	// The worst comes first, for a reader who looks at one finding of each check.
 	slices.SortStableFunc(n.findings, func(a, b report.Finding) int { return gravity(b.Status) - gravity(a.Status) })
 	return n.orElse(report.Pass, "No enabled source needs the network.")
+}
+
+// whyDiverted explains Sources.Diverted, which must be set.
+func (t target) whyDiverted() string {
+	system := t.node.System
+	return fmt.Sprintf("%s keeps %s from reading %s", placeName(*system.Sources.Diverted), system.Manager, path.Dir(system.Manager.OurFile()))
 }
 
 func gravity(status report.Status) int {
@@ -66,7 +84,7 @@ func listNetworkSources(files []facts.SourceFile) networkSources {
 			switch {
 			case online:
 				found.public, found.publicHosts = append(found.public, line+" (public)"), append(found.publicHosts, hosts...)
-			case len(addresses) > 0:
+			case len(hosts) > 0: // without any it rests on a local folder, which the mount check judges
 				found.other, found.otherHosts = append(found.other, line), append(found.otherHosts, hosts...)
 			}
 		}
@@ -88,8 +106,10 @@ func (t target) sayPublic(n *notes, network networkSources) {
 	outcome := "Offline, " + string(t.node.System.Manager) + " will stall or stop there."
 	if used {
 		outcome = t.Manifest.Title + " uses the node's own sources, so offline it will stop there."
+	} else if t.listReplaced() {
+		outcome = t.Manifest.Title + " puts aside only the usual source lists, so offline it will stop there."
 	}
-	finding := n.add(failIf(used), "", "%s on the internet, at %s. %s", words.Count(len(network.public), "enabled source"), words.List(network.publicHosts, 3), outcome)
+	finding := n.add(failIf(used || t.listReplaced()), "", "%s on the internet, at %s. %s", words.Count(len(network.public), "enabled source"), words.List(network.publicHosts, 3), outcome)
 	finding.Evidence = slices.Concat(network.public, network.other)
 	if t.needsSource() {
 		t.offerRepair(finding, t.serveFlag(), "--disable-online")
@@ -119,16 +139,16 @@ func (t target) judgeSourceFile(n *notes, file facts.SourceFile) {
 		if file.Stops() {
 			outcome = "stops at it, whatever it is asked to do"
 		}
-		n.add(failIf(file.Stops() && !t.listReplaced()), file.Path, "%s %s, and %s %s.", file.Path, fault, file.Manager, outcome).Next = next
+		n.add(failIf(file.Stops() && !t.putAside(file.Path)), file.Path, "%s %s, and %s %s.", file.Path, fault, file.Manager, outcome).Next = next
 		return
 	}
 	for _, entry := range file.Entries {
 		place := facts.Place{File: file.Path, Line: entry.Line}
 		switch {
 		case len(entry.Locations) == 0:
-			n.add(failIf(!entry.Optional && !t.listReplaced()), placeName(place), "[%s] in %s is enabled but has no address. %s will say \"Cannot find a valid baseurl\".",
+			n.add(failIf(!entry.Optional && !t.putAside(file.Path)), placeName(place), "[%s] in %s is enabled but has no address. %s will say \"Cannot find a valid baseurl\".",
 				entry.ID, file.Path, file.Manager).Next = t.editCommand(place)
-		case slices.ContainsFunc(entry.Locations, func(l sources.Location) bool { return l.Scheme == "cdrom" }) && !t.listReplaced():
+		case slices.ContainsFunc(entry.Locations, func(l sources.Location) bool { return l.Scheme == "cdrom" }) && !t.putAside(file.Path):
 			n.add(report.Warn, placeName(place), "%s is a cdrom source. Unless that disc is registered and in the drive, apt-get update fails.",
 				placeName(place)).Next = t.editCommand(place)
 		}

@@ -83,6 +83,15 @@ func (t target) listReplaced() bool {
 	return t.Manifest.Sources == "replaced" && t.Manifest.InstallsOn(t.node.OS)
 }
 
+// putAside says that this source list is one of those. An installer moves the usual ones, and what its manifest says it backs up.
+func (t target) putAside(file string) bool {
+	moved := []string{sources.RepoDir, sources.MainList, sources.ListDir}
+	for _, backup := range t.Manifest.Leftovers.Backups {
+		moved = append(moved, backup.Of)
+	}
+	return t.listReplaced() && slices.ContainsFunc(moved, func(name string) bool { return facts.Within(file, name) })
+}
+
 // installerMounts says that the installer mounts an image by itself.
 func (t target) installerMounts() bool {
 	return len(t.Manifest.Images.Rules) > 0 && t.Manifest.InstallsOn(t.node.OS)

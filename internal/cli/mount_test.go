@@ -131,6 +131,8 @@ func TestLocalSources(t *testing.T) {
 		{repo: "baseurl=file:///srv/$releasever/$basearch", status: report.Skip},
 		{repo: "baseurl=file:///none file:///srv/9/x86_64", status: report.Skip},
 		{repo: "baseurl=file:///none http://mirror.corp/", status: report.Skip},
+		{repo: "baseurl=file:///none\nmirrorlist=http://mirrors.rockylinux.org/", exit: 1, status: report.Fail},
+		{repo: "baseurl=file:///srv/9/x86_64\nmirrorlist=http://mirrors.rockylinux.org/", status: report.Skip},
 		{repo: "baseurl=file:///none\nenabled=0", status: report.Skip},
 		{repo: "baseurl=file:///none", exit: 1, status: report.Fail},
 		{repo: "baseurl=file:///srv", exit: 1, status: report.Fail},

@@ -169,3 +169,49 @@ func TestPastALimitTheFindingIsUnknown(t *testing.T) {
 	ubuntuTree(t, map[string]string{"etc/apt/sources.list.d/a.sources": "Types: deb\nURIs:" + many, "srv/Packages": ""}).
 		check(3).has(report.RepoSources, report.Unknown, "the limit is 1000 local sources")
 }
+
+func TestAnEmptyFolderWithAPublicFallback(t *testing.T) {
+	n := newNodeTree(t, rocky("9.3"), map[string]string{"etc/yum.repos.d/a.repo": "[a]\nmirrorlist=https://mirrors.rockylinux.org/\nbaseurl=file:///media/dvd\n"})
+	n.changesNothing(1, "--profile", "kubespray", "--disable-online").has(report.Mount, report.Fail, "other addresses are on the internet")
+	n.check(0, "--profile", "kubekey-3").has(report.Mount, report.Warn, "points at nothing")
+	rig.Write(t, n.root, map[string]string{"media/dvd/repodata/repomd.xml": "x"})
+	n.check(0, "--profile", "kubespray").has(report.RepoSources, report.Pass, "No enabled source needs the network")
+}
+
+func TestWhatAnInstallerDoesNotPutAside(t *testing.T) {
+	const public = "[a]\nbaseurl=https://mirrors.aliyun.com/\n"
+	for _, c := range []struct {
+		file, text string
+		exit       int
+		status     report.Status
+		says       string
+	}{
+		{"dnf/dnf.conf", "[main]\nfastestmirror\n", 1, report.Fail, "dnf stops at it"},
+		{"dnf/dnf.conf", "[main] best=1\n", 1, report.Fail, "dnf stops at it"},
+		{"dnf/dnf.conf", "[main]\n" + public, 1, report.Fail, "puts aside only the usual"},
+		{"dnf/dnf.conf", "[main]\n[a]\nbaseurl=http://mirror.corp/\n", 0, report.Warn, "internal mirror"},
+		{"distro.repos.d/a.repo", public, 1, report.Fail, "mirrors.aliyun.com"},
+		{"yum/repos.d/a.repo", "[a]\n", 1, report.Fail, "has no address"},
+		{"yum.repos.d/b.repo", "[b]\n", 0, report.Warn, "has no address"},
+		{"yum/repos.d", "-> ../yum.repos.d", 0, report.Pass, "puts aside"},
+		{"dnf/dnf.conf", "[main]\nreposdir=/etc/mine\n", 1, report.Fail, "dnf.conf:2 keeps dnf from reading /etc/yum.repos.d"},
+		{"dnf/dnf.conf", "[main]\nreposdir=\n", 1, report.Fail, "keeps dnf from reading"},
+		{"dnf/dnf.conf", "[main] # ours\nreposdir=/etc/mine,/etc/yum.repos.d/\n", 0, report.Pass, "puts aside"},
+	} {
+		t.Run(c.file+c.text, func(t *testing.T) {
+			n := newNodeTree(t, rocky("9.3"), map[string]string{"etc/yum.repos.d/stock.repo": stockRepo, "etc/" + c.file: c.text})
+			n.check(c.exit, "--profile", "kubekey-3").has(report.RepoSources, c.status, c.says)
+		})
+	}
+	newNodeTree(t, centOS("7.9"), map[string]string{"etc/yum.conf": "[main]\n" + public}).repairs("--profile", "kubekey-3", "--disable-online")
+}
+
+func TestNoSourceIsWrittenWhereItIsNotRead(t *testing.T) {
+	n := newNodeTree(t, rocky("9.3"), map[string]string{"etc/dnf/dnf.conf": "[main]\nreposdir=/etc/mine\n"})
+	n.check(0)
+	n.withImage("rocky-9.3-amd64.iso", "socat 1-1.el9 x86_64").changesNothing(4, "--extract").says("keeps dnf from reading")
+
+	n = ubuntuTree(t, map[string]string{"etc/apt/apt.conf.d/9": "\nDir { Etc::SourceParts \"mine\"; };\n", "etc/apt/mine/a.sources": stockSources})
+	n.check(1, "--profile", "kubekey-3").has(report.RepoSources, report.Fail, "9:2 keeps apt from reading").has(report.RepoSources, report.Fail, "archive.ubuntu.com")
+	n.withImage(nobleISO, "socat 1 amd64").changesNothing(4, "--extract").says("keeps apt from reading")
+}

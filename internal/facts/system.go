@@ -55,6 +55,8 @@ type Sources struct {
 	// Folders are the enabled sources that lie on the node itself.
 	Folders []Folder `json:"folders,omitempty"`
 	Unread  []string `json:"unread,omitempty"`
+	// Diverted is the setting that keeps the manager from reading its usual folder of source lists.
+	Diverted *Place `json:"diverted,omitempty"`
 	// Ours is the source list that fix writes.
 	Ours Editable `json:"-"`
 }
@@ -83,6 +85,8 @@ type Folder struct {
 	Closed     string `json:"closed,omitempty"`
 	Optional   bool   `json:"optional,omitempty"`
 	Unverified bool   `json:"unverified,omitempty"`
+	// FallsOnline says that the source has other addresses, but only on the internet.
+	FallsOnline bool `json:"falls_online,omitempty"`
 }
 
 // Mounts is what the node mounts of images, outside the folders of installers.

@@ -22,7 +22,9 @@ const fingerprintSize = 16 << 20
 func readSources(ctx context.Context, root rootfs.Root, manager sources.Manager, release osdetect.Release) facts.Sources {
 	var found facts.Sources
 	n := nodeFiles{root, &found.Unread}
-	reader, names := sourceLists(n, manager, release)
+	conf := readAptConf(root)
+	reader, names, diverted := sourceLists(n, manager, release, conf)
+	found.Diverted = diverted
 	count, mirrors := 0, map[string]sources.Location{}
 	for _, name := range n.distinct(names) {
 		content := n.read(name)
@@ -44,29 +46,46 @@ func readSources(ctx context.Context, root rootfs.Root, manager sources.Manager,
 	return found
 }
 
-// sourceLists returns the files that the manager reads, in its order.
-func sourceLists(n nodeFiles, manager sources.Manager, release osdetect.Release) (sources.Reader, []string) {
+// sourceLists returns the files that the manager reads, in its order, and the setting that hides the usual folder, if any.
+func sourceLists(n nodeFiles, manager sources.Manager, release osdetect.Release, conf sources.AptConf) (sources.Reader, []string, *facts.Place) {
 	reader := sources.Reader{Manager: manager}
-	main, dirs := "/etc/apt/sources.list", []string{"/etc/apt/sources.list.d"}
+	const parts = "dir::etc::sourceparts"
+	main, dirs := conf.Path("dir::etc::sourcelist", sources.MainList), []string{conf.Path(parts, sources.ListDir)}
+	setting := &facts.Place{File: conf[parts].File, Line: conf[parts].Line}
 	if manager != sources.Apt {
-		main, dirs = "/etc/yum.conf", []string{"/etc/yum.repos.d", "/etc/yum/repos.d"}
+		main, dirs = sources.YumConf, []string{sources.RepoDir, "/etc/yum/repos.d"}
 		if manager == sources.Dnf {
-			main, dirs = "/etc/dnf/dnf.conf", append(dirs, "/etc/distro.repos.d")
+			main, dirs = sources.DnfConf, append(dirs, "/etc/distro.repos.d")
 		}
 		reader.Vars = yumVars(n, manager, release)
-		if named := reader.Configure(n.read(main).Data); len(named) > 0 {
-			dirs = named
+		if named, line := reader.Configure(n.read(main).Data); line > 0 {
+			dirs, setting = named, &facts.Place{File: main, Line: line}
 		}
 	}
-	names := []string{main}
+	names, usual := []string{main}, path.Dir(manager.OurFile())
 	for _, dir := range dirs {
+		// A link to the usual folder leads to whatever an installer puts in its place.
+		if dir = path.Join("/", dir); dir == usual || n.real(dir) == n.realParent(usual) {
+			dir, setting = usual, nil
+		}
 		for _, name := range n.list(dir) {
 			if reader.Reads(path.Base(name)) && !n.isFolder(name) {
 				names = append(names, name)
 			}
 		}
 	}
-	return reader, names
+	return reader, slices.DeleteFunc(names, func(name string) bool { return name == "/dev/null" }), setting
+}
+
+func readAptConf(root rootfs.Root) sources.AptConf {
+	// A file that only root may read holds a proxy's password, and says nothing about sources.
+	n, conf := nodeFiles{root, new([]string)}, sources.AptConf{}
+	for _, name := range append(n.list("/etc/apt/apt.conf.d"), "/etc/apt/apt.conf") {
+		if sources.ReadsAptConf(path.Base(name)) {
+			conf.Add(name, n.text(name))
+		}
+	}
+	return conf
 }
 
 func yumVars(n nodeFiles, manager sources.Manager, release osdetect.Release) map[string]string {
@@ -149,7 +168,7 @@ func localFolders(ctx context.Context, n nodeFiles, files []facts.SourceFile) []
 				}
 			}
 			if file.Manager != sources.Apt {
-				own = firstAlternative(own, len(entry.Locations))
+				own = firstAlternative(own, len(entry.Locations), file.FallsOnline(entry))
 			}
 			folders = append(folders, own...)
 		}
@@ -157,14 +176,15 @@ func localFolders(ctx context.Context, n nodeFiles, files []facts.SourceFile) []
 	return folders
 }
 
-// firstAlternative returns the folder that yum ends up with. An empty one matters only when yum has nowhere else to go.
-func firstAlternative(folders []facts.Folder, alternatives int) []facts.Folder {
+// firstAlternative returns the folder that yum ends up with. An empty one matters only when yum has nowhere else to go offline.
+func firstAlternative(folders []facts.Folder, alternatives int, fallsOnline bool) []facts.Folder {
 	if i := slices.IndexFunc(folders, func(f facts.Folder) bool { return f.Fingerprint != "" }); i >= 0 {
 		return folders[i : i+1]
 	}
-	if len(folders) == 0 || len(folders) < alternatives {
+	if len(folders) == 0 || len(folders) < alternatives && !fallsOnline {
 		return nil
 	}
+	folders[0].FallsOnline = fallsOnline
 	return folders[:1]
 }
 

@@ -22,6 +22,15 @@ const (
 	Apt Manager = "apt"
 )
 
+// Where the managers look unless they are told otherwise.
+const (
+	YumConf  = "/etc/yum.conf"
+	DnfConf  = "/etc/dnf/dnf.conf"
+	RepoDir  = "/etc/yum.repos.d"
+	MainList = "/etc/apt/sources.list"
+	ListDir  = "/etc/apt/sources.list.d"
+)
+
 // File is one source list.
 type File struct {
 	// Path is the node's own.
@@ -89,7 +98,7 @@ func (r Reader) Parse(name string, data []byte) File {
 
 // Stops says that the flaw stops the manager altogether. Otherwise it only passes over the file.
 func (f File) Stops() bool {
-	return f.Flaw != "" && (f.Manager != Dnf || f.Flaw == textfile.FlawEncoding)
+	return f.Flaw != "" && (f.Manager != Dnf || f.Flaw == textfile.FlawEncoding || f.Path == DnfConf)
 }
 
 // Online says whether the entry fails without the internet. For yum, one other location is enough to save it.
@@ -98,6 +107,12 @@ func (f File) Online(entry Entry) bool {
 		return false
 	}
 	return slices.ContainsFunc(entry.Locations, Location.Public)
+}
+
+// FallsOnline says that yum has only the internet left when the entry's local folders are empty.
+func (f File) FallsOnline(entry Entry) bool {
+	entry.Locations = slices.DeleteFunc(slices.Clone(entry.Locations), Location.Local)
+	return f.Manager != Apt && f.Online(entry)
 }
 
 // DisableOnline returns the data from which the file was parsed, with its online entries turned off.

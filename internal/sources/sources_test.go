@@ -188,7 +188,7 @@ func TestYum3HasItsOwnSyntax(t *testing.T) {
 
 func TestMainSectionSetsDefaults(t *testing.T) {
 	reader := Reader{Manager: Dnf}
-	dirs := reader.Configure([]byte("[main]\nskip_if_unavailable=True\nreposdir=/a,/b\n"))
+	dirs, _ := reader.Configure([]byte("[main]\nskip_if_unavailable=True\nreposdir=/a,/b\n"))
 	entries := reader.Parse("a.repo", []byte("[a]\n[b]\nskip_if_unavailable=0\n")).Entries
 	if !slices.Equal(dirs, []string{"/a", "/b"}) || !entries[0].Optional || entries[1].Optional {
 		t.Errorf("folders %q, entries %+v", dirs, entries)

@@ -10,8 +10,8 @@ import (
 
 // The source lists that we write.
 const (
-	OurRepoFile = "/etc/yum.repos.d/gapready.repo"
-	OurListFile = "/etc/apt/sources.list.d/gapready.list"
+	OurRepoFile = RepoDir + "/gapready.repo"
+	OurListFile = ListDir + "/gapready.list"
 )
 
 const (

@@ -13,16 +13,18 @@ import (
 const maxExpansion = 4096
 
 // Configure takes the defaults from the main section of yum.conf or dnf.conf.
-// It returns the folders that reposdir names, or nil for the usual ones.
-func (r *Reader) Configure(data []byte) []string {
+// It returns the folders that reposdir names, which may be none, and its line. That is 0 for the usual folders.
+func (r *Reader) Configure(data []byte) (dirs []string, line int) {
 	lines, _ := textfile.Lines(data)
 	for _, section := range sections(r.Manager, lines, func(textfile.Flaw, int) {}) {
 		if section.name == "main" {
 			r.Optional = yumBool(section.get("skip_if_unavailable"), false)
-			return r.list(section, "reposdir")
+			if reposdir := section.fields["reposdir"]; reposdir != nil {
+				return r.list(section, "reposdir"), reposdir.first
+			}
 		}
 	}
-	return nil
+	return nil, 0
 }
 
 func (r Reader) parseRepo(file *File, lines []string) {
@@ -66,6 +68,9 @@ func sections(manager Manager, lines []string, flawed func(textfile.Flaw, int)) 
 			}
 			continue
 		case text[0] == '[' && end > 1:
+			if manager == Dnf && textAfterSection(text, end) {
+				flawed(textfile.FlawSyntax, i+1)
+			}
 			if section, open = named[text[1:end]], nil; section == nil {
 				section = newBlock(i+1, text[1:end])
 				all, named[section.name] = append(all, section), section
@@ -85,6 +90,12 @@ func sections(manager Manager, lines []string, flawed func(textfile.Flaw, int)) 
 		}
 	}
 	return all
+}
+
+// textAfterSection lets a comment pass, and a name with brackets of its own, which only spoils that section.
+func textAfterSection(line string, end int) bool {
+	rest := strings.TrimSpace(line[end+1:])
+	return rest != "" && rest[0] != '#' && rest[0] != ';' && !strings.Contains(line[1:end], "[")
 }
 
 func disableSections(manager Manager, lines []string, online map[int]Entry, edits map[int][]string) {
