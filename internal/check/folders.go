@@ -22,7 +22,22 @@ func (m *mountCheck) judgeFolder(folder facts.Folder) {
 		finding.Next, m.oursBroken = words.Command("chmod", "o+rX", m.pathForCommand(folder.Closed)), m.oursBroken || ours
 	case ours && m.image != nil && !slices.Contains(m.image.Fingerprints, folder.Fingerprint):
 		m.settle(m.add(report.Fail, folder.Path, "The source that fix gave %s, %s, does not hold what %s holds now.", manager, folder.Path, m.image.Name), true, "")
+	case folder.Untrusted != "":
+		m.judgeUntrusted(folder)
 	}
+}
+
+func (m *mountCheck) judgeUntrusted(folder facts.Folder) {
+	outcome, matters := "apt-get update fails", true
+	if folder.Listed {
+		outcome, matters = "apt-get install -y refuses its packages", m.image != nil && slices.Contains(m.image.Fingerprints, folder.Fingerprint)
+	}
+	finding := m.add(failIf(matters && !m.putAside(folder.File)), folder.Path, "apt does not trust %s, the source at %s: %s. So %s.",
+		folder.Path, placeName(folder.Place), folder.Untrusted, outcome)
+	if !m.isOurs(folder) {
+		finding.Evidence = []string{"If you trust it, add [trusted=yes] to the line, or Trusted: yes to the stanza."}
+	}
+	m.settle(finding, m.isOurs(folder), m.editCommand(folder.Place))
 }
 
 func (m *mountCheck) judgeEmptyFolder(folder facts.Folder) {
@@ -57,7 +72,12 @@ func (m *mountCheck) judgeEmptyFolder(folder facts.Folder) {
 func (t target) served() bool { return t.serves(t.node.System.Sources.Folders) }
 
 func (t target) serves(folders []facts.Folder) bool {
+	return t.namesImage(slices.DeleteFunc(slices.Clone(folders), func(f facts.Folder) bool { return f.Closed != "" || f.Untrusted != "" }))
+}
+
+// namesImage says that the folders have the index of every repository of the image, usable or not.
+func (t target) namesImage(folders []facts.Folder) bool {
 	return t.image != nil && len(t.image.Fingerprints) > 0 && !slices.ContainsFunc(t.image.Fingerprints, func(sum string) bool {
-		return !slices.ContainsFunc(folders, func(f facts.Folder) bool { return sum != "" && f.Fingerprint == sum && f.Closed == "" })
+		return !slices.ContainsFunc(folders, func(f facts.Folder) bool { return sum != "" && f.Fingerprint == sum })
 	})
 }

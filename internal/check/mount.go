@@ -8,6 +8,7 @@ import (
 	"github.com/gapready/gapready/internal/fstab"
 	"github.com/gapready/gapready/internal/identity"
 	"github.com/gapready/gapready/internal/report"
+	"github.com/gapready/gapready/internal/sources"
 	"github.com/gapready/gapready/internal/words"
 )
 
@@ -26,6 +27,7 @@ func (t target) mountFindings() []report.Finding {
 	m := &mountCheck{target: t, notes: notes{id: report.Mount}, Mounts: t.node.System.Mounts, folders: t.node.System.Sources.Folders}
 	m.unread(m.Unread)
 	m.judgeKernel()
+	m.judgeModes()
 	for _, stack := range stacks(m.Active) {
 		m.judgeStack(stack)
 	}
@@ -107,6 +109,27 @@ func (m *mountCheck) judgeKernel() {
 	if elsewhere {
 		finding.Evidence = []string{"That matters only on the machine that runs the installer."}
 	}
+}
+
+// judgeModes is for an image that the installer mounts. Where fix does, it refuses --mount and offers --extract.
+func (m *mountCheck) judgeModes() {
+	system := m.node.System
+	if m.image == nil || m.image.Private == "" || !m.installerMounts() || system.Manager != sources.Apt {
+		return
+	}
+	closed := path.Join("/", m.image.Private)
+	var finding *report.Finding
+	switch {
+	case len(m.Manifest.Leftovers.Ports) > 0:
+		finding = m.add(report.Unknown, m.image.Name, "In %s, %s is closed to other users, and it is not known as whom %s serves it.", m.image.Name, closed, m.Manifest.Title)
+	case system.Sources.AptAsRoot:
+		return
+	default:
+		finding = m.add(report.Fail, m.image.Name, "%s will mount %s, in which %s is closed to _apt, the user as whom apt reads. It will say \"File not found\".", m.Manifest.Title, m.image.Name, closed)
+	}
+	packed, _ := m.packPaths()
+	finding.Evidence = []string{"genisoimage -R keeps the modes of a private folder, and -r opens them."}
+	finding.Next = words.Command(m.Fix[0], "pack", "-o", packed, m.image.Path) + " && " + m.fixWithImage(packed)
 }
 
 func (m *mountCheck) judgeStack(stack []facts.Mount) {

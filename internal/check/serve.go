@@ -160,7 +160,8 @@ func (m *mountCheck) planSourceList(dir string) []change.Change {
 	isOurs := slices.ContainsFunc(inDir, m.isOurs)
 	// apt refuses a second source for one folder. And ours is left as it is once the install is done,
 	// when nothing says any more which packages' signatures matter.
-	if m.serves(inDir) && (!isOurs || len(m.neededFiles()) == 0) {
+	trusted := !slices.ContainsFunc(inDir, func(f facts.Folder) bool { return f.Untrusted != "" })
+	if m.namesImage(inDir) && (!isOurs || trusted && len(m.neededFiles()) == 0) {
 		return nil
 	}
 	repositories, _ := m.repositories(dir)

@@ -55,11 +55,6 @@ func TestACopyThatNoLongerServes(t *testing.T) {
 }
 
 func TestSignaturesStayOnWithAKey(t *testing.T) {
-	fixture := func(name string) string {
-		data, err := os.ReadFile(rig.Source("internal", "pgp", "testdata", name))
-		rig.Must(t, err)
-		return string(data)
-	}
 	for key, want := range map[string]string{
 		"bundle/ubuntu-24.04/keys.asc":        "[signed-by=" + strings.Replace(nobleCopy, "-amd64", "", 1) + "/keys.asc ",
 		"root/usr/share/keyrings/keys.gpg":    "[signed-by=/usr/share/keyrings/keys.gpg ",
@@ -68,7 +63,7 @@ func TestSignaturesStayOnWithAKey(t *testing.T) {
 	} {
 		n := ubuntuTree(t, nil)
 		n.withImage(nobleISO, "socat 1 amd64").unpack(nobleISO, "ubuntu-24.04")
-		rig.Write(t, n.dir, map[string]string{key: fixture(filepath.Base(key)), "bundle/ubuntu-24.04/Release.gpg": fixture("Release.gpg")})
+		rig.Write(t, n.dir, map[string]string{key: pgpFixture(t, filepath.Base(key)), "bundle/ubuntu-24.04/Release.gpg": pgpFixture(t, "Release.gpg")})
 		fixed, files := n.repairs("--extract")
 		if off := strings.Contains(fixed.Stdout, "Signature checking is off"); !strings.Contains(files[ourList], want) || off != strings.Contains(want, "trusted") {
 			t.Errorf("with %s, the report says off: %t, and the source list is %q", key, off, files[ourList])

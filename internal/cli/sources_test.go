@@ -166,7 +166,7 @@ func TestPastALimitTheFindingIsUnknown(t *testing.T) {
 	ubuntuTree(t, map[string]string{"etc/fstab": strings.Repeat("/a.iso /a iso9660\n", gather.MaxFstabMounts+1)}).
 		check(3).has(report.Mount, report.Unknown, "the limit is 5000 mounts")
 	many := strings.Repeat(" file:/srv", 5000) + "\nSuites:" + strings.Repeat(" ./", 5000)
-	ubuntuTree(t, map[string]string{"etc/apt/sources.list.d/a.sources": "Types: deb\nURIs:" + many, "srv/Packages": ""}).
+	ubuntuTree(t, map[string]string{"etc/apt/sources.list.d/a.sources": "Types: deb\nTrusted: yes\nURIs:" + many, "srv/Packages": ""}).
 		check(3).has(report.RepoSources, report.Unknown, "the limit is 1000 local sources")
 }
 

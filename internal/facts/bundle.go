@@ -66,7 +66,9 @@ type Image struct {
 	Info repo.Info
 	// Fingerprints has one for each repository, to compare with those of a node's local sources.
 	Fingerprints []string
-	Serving      *Serving
+	// Private is a path in an ISO that its modes close to apt's own user.
+	Private string
+	Serving *Serving
 	// Contents is the parsed index by arch, for the nodes that can use the image.
 	Contents map[string]*Contents
 	// Sum is the outcome of the sha256sum file beside it, under --deep.

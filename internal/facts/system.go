@@ -57,6 +57,8 @@ type Sources struct {
 	Unread  []string `json:"unread,omitempty"`
 	// Diverted is the setting that keeps the manager from reading its usual folder of source lists.
 	Diverted *Place `json:"diverted,omitempty"`
+	// AptAsRoot says that apt has no user of its own, so that nothing is closed to it.
+	AptAsRoot bool `json:"apt_as_root,omitempty"`
 	// Ours is the source list that fix writes.
 	Ours Editable `json:"-"`
 }
@@ -87,6 +89,9 @@ type Folder struct {
 	Unverified bool   `json:"unverified,omitempty"`
 	// FallsOnline says that the source has other addresses, but only on the internet.
 	FallsOnline bool `json:"falls_online,omitempty"`
+	// Untrusted is why apt will not install from it. Listed says that apt-get update passes all the same.
+	Untrusted string `json:"untrusted,omitempty"`
+	Listed    bool   `json:"listed,omitempty"`
 }
 
 // Mounts is what the node mounts of images, outside the folders of installers.

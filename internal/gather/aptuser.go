@@ -8,11 +8,15 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/gapready/gapready/internal/repo"
 	"github.com/gapready/gapready/internal/rootfs"
 )
 
 // aptUser is _apt, as whom apt reads even a local repository. The zero value is root, to whom nothing is closed.
 type aptUser struct{ uid, gid uint64 }
+
+// anyAptUser stands for _apt on any node, who owns nothing in an image.
+var anyAptUser = aptUser{uid: 1}
 
 func aptUserOf(root rootfs.Root) aptUser {
 	n := nodeFiles{root, new([]string)} // apt falls back to root, too, for a user that it cannot look up
@@ -44,6 +48,28 @@ func (u aptUser) closedTo(fsys fs.FS, name string) (closed string) {
 		}
 	}
 	return closed
+}
+
+// closedIndex is closedTo for a repository's Release and Packages files. The packages do not matter: dpkg reads them, as root.
+func (u aptUser) closedIndex(fsys fs.FS, dir, suite string, resolve func(string) string) string {
+	for _, name := range indexNames(fsys, dir, suite) {
+		if _, err := fs.Stat(fsys, name); err == nil {
+			if closed := u.closedTo(fsys, resolve(name)); closed != "" {
+				return closed
+			}
+		}
+	}
+	return ""
+}
+
+// closedIn is closedIndex for every repository of an image that lies at dir.
+func (u aptUser) closedIn(fsys fs.FS, dir string, repositories []repo.Source) string {
+	for _, source := range repositories {
+		if closed := u.closedIndex(fsys, path.Join(dir, source.Dir), source.Suite, path.Clean); closed != "" {
+			return closed
+		}
+	}
+	return ""
 }
 
 func (u aptUser) may(info fs.FileInfo) bool {

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gapready/gapready/internal/decompress"
+	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/identity"
 	"github.com/gapready/gapready/internal/repo"
@@ -59,6 +60,9 @@ func (image *openImage) open(isRepository bool) {
 		return
 	}
 	image.Fingerprints = fingerprints(image.files, ".", info.Sources)
+	if !image.Folder && info.Family == deps.Deb {
+		image.Private = anyAptUser.closedIn(image.files, ".", info.Sources)
+	}
 	image.learn(info)
 }
 

@@ -6,7 +6,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/pack/rpmfile"
@@ -22,7 +21,7 @@ import (
 func fingerprints(fsys fs.FS, dir string, repositories []repo.Source) []string {
 	sums := make([]string, len(repositories))
 	for i, source := range repositories {
-		_, sums[i], _ = fingerprint(fsys, path.Join(dir, source.Dir), source.Suite) // what cannot be read matches nothing
+		sums[i], _ = fingerprint(fsys, path.Join(dir, source.Dir), source.Suite) // what cannot be read matches nothing
 	}
 	return sums
 }
@@ -50,24 +49,18 @@ func (in *Inspector) readServing(ctx context.Context, bundle *facts.Bundle, node
 		serving.Copied = err == nil
 		serving.CopyCurrent = slices.Equal(fingerprints(root, copied, image.Info.Sources), image.Fingerprints)
 		if isApt {
-			serving.Closed = closedInImage(root, image, files, contents.Repository)
+			serving.Closed = closedInImage(root, image, files)
 		}
 	}
 }
 
 // closedInImage matters for an ISO too: genisoimage -R keeps the mode of a private folder.
-func closedInImage(root rootfs.Root, image *facts.Image, files fs.FS, repository *repo.Repository) string {
+func closedInImage(root rootfs.Root, image *facts.Image, files fs.FS) string {
 	user, dir := aptUserOf(root), "."
 	if image.Folder && facts.Within(image.Path, string(root)) {
 		files, dir = root, path.Join("/", strings.TrimPrefix(image.Path, string(root)))
 	}
-	for _, source := range repository.Info.Sources {
-		index, _, _ := fingerprint(files, path.Join(dir, source.Dir), source.Suite)
-		if closed := user.closedTo(files, path.Clean(index)); index != "" && closed != "" {
-			return closed
-		}
-	}
-	return ""
+	return user.closedIn(files, dir, image.Info.Sources)
 }
 
 // signers takes a signature that cannot be read for none.
@@ -76,10 +69,7 @@ func signers(ctx context.Context, files fs.FS, repository *repo.Repository, isAp
 	if isApt {
 		for _, source := range repository.Info.Sources {
 			dir := sources.ReleaseDir(source.Dir, source.Suite)
-			signature, err := textfile.ReadRaw(files, path.Join(dir, "InRelease"), textfile.MaxConfigSize)
-			if err != nil {
-				signature, _ = textfile.ReadRaw(files, path.Join(dir, "Release.gpg"), textfile.MaxConfigSize)
-			}
+			signature, _ := releaseSignature(files, dir)
 			found[dir] = pgp.Signers(signature)
 		}
 		return found
@@ -131,7 +121,7 @@ func keysIn(fsys fs.FS, like facts.Key, name string, isApt bool) []facts.Key {
 	}
 	var keys []facts.Key
 	for _, key := range pgp.Keys(data) {
-		if like.ID = key.ID; !isApt || key.Expires.IsZero() || key.Expires.After(time.Now()) {
+		if like.ID = key.ID; !isApt || current(key) {
 			keys = append(keys, like)
 		}
 	}

@@ -42,7 +42,8 @@ func readSources(ctx context.Context, root rootfs.Root, manager sources.Manager,
 		found.Files = append(found.Files, facts.SourceFile{File: file, Editable: content})
 	}
 	found.Ours = n.read(manager.OurFile())
-	found.Folders = localFolders(ctx, n, found.Files)
+	found.Folders = localFolders(ctx, n, found.Files, newAptTrust(ctx, root, release, conf))
+	found.AptAsRoot = manager == sources.Apt && aptUserOf(root).uid == 0
 	return found
 }
 
@@ -141,7 +142,7 @@ func bestMirror(list sources.Location, text string) sources.Location {
 	return best
 }
 
-func localFolders(ctx context.Context, n nodeFiles, files []facts.SourceFile) []facts.Folder {
+func localFolders(ctx context.Context, n nodeFiles, files []facts.SourceFile, trust aptTrust) []facts.Folder {
 	var folders []facts.Folder
 	looked := 0
 	look := func(file sources.File, entry sources.Entry, dir, suite string) []facts.Folder {
@@ -153,6 +154,9 @@ func localFolders(ctx context.Context, n nodeFiles, files []facts.SourceFile) []
 			return nil
 		}
 		folder.Place, folder.Optional, folder.Unverified = facts.Place{File: file.Path, Line: entry.Line}, entry.Optional, entry.Unverified
+		if file.Manager == sources.Apt {
+			trust.judge(&folder, entry, suite)
+		}
 		return []facts.Folder{folder}
 	}
 	for _, file := range files {
@@ -191,30 +195,30 @@ func firstAlternative(folders []facts.Folder, alternatives int, fallsOnline bool
 func lookAtFolder(root rootfs.Root, dir, suite string) (facts.Folder, error) {
 	n := nodeFiles{root: root}
 	folder := facts.Folder{Path: dir, Real: n.real(dir)}
-	index, sum, err := fingerprint(root, dir, suite)
+	sum, err := fingerprint(root, dir, suite)
 	if folder.Fingerprint = sum; sum != "" && suite != "" {
-		folder.Closed = aptUserOf(root).closedTo(root, n.real(index))
+		folder.Closed = aptUserOf(root).closedIndex(root, dir, suite, n.real)
 	}
 	return folder, err
 }
 
 // fingerprint finds the index of a repository and hashes it, so that a copy or a mount of an image can be told
 // from any other. The suite is empty for yum. A repository without an index has no fingerprint, and no error.
-func fingerprint(fsys fs.FS, dir, suite string) (index, sum string, err error) {
+func fingerprint(fsys fs.FS, dir, suite string) (string, error) {
 	for _, index := range indexNames(fsys, dir, suite) {
 		file, err := fsys.Open(index)
 		if isAbsent(err) {
 			continue
 		}
 		if err != nil {
-			return "", "", err
+			return "", err
 		}
 		hash := sha256.New()
 		_, err = io.Copy(hash, io.LimitReader(file, fingerprintSize))
 		file.Close()
-		return index, hex.EncodeToString(hash.Sum(nil)), err
+		return hex.EncodeToString(hash.Sum(nil)), err
 	}
-	return "", "", nil
+	return "", nil
 }
 
 func indexNames(fsys fs.FS, dir, suite string) []string {

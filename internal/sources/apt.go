@@ -14,9 +14,12 @@ func parseList(file *File, lines []string) {
 		if len(words) == 0 {
 			continue
 		}
-		trusted := false
+		options := map[string]string{}
 		if len(words) > 1 && strings.HasPrefix(words[1], "[") {
-			trusted = strings.Contains(words[1], "trusted=yes")
+			for option := range strings.FieldsSeq(strings.Trim(words[1], "[]")) {
+				key, value, _ := strings.Cut(option, "=")
+				options[key] = strings.Trim(value, `"`)
+			}
 			words = slices.Delete(words, 1, 2)
 		}
 		if len(words) < 3 {
@@ -27,7 +30,14 @@ func parseList(file *File, lines []string) {
 		for j, word := range words {
 			words[j] = unescape(word)
 		}
-		file.addApt(Entry{Line: i + 1, Suites: words[2:3], Unverified: trusted}, words[:1], words[1:2], words[3:])
+		file.addApt(aptEntry(i+1, words[2:3], func(key string) string { return options[key] }), words[:1], words[1:2], words[3:])
+	}
+}
+
+func aptEntry(line int, suites []string, option func(key string) string) Entry {
+	return Entry{
+		Line: line, Suites: suites, Unverified: aptBool(option("trusted"), false), Insecure: aptBool(option("allow-insecure"), false),
+		SignedBy: strings.Fields(strings.ReplaceAll(option("signed-by"), ",", " ")),
 	}
 }
 
@@ -65,13 +75,11 @@ func listWords(line string) []string {
 func parseDeb822(file *File, lines []string) {
 	for _, stanza := range stanzas(lines, file.flawed) {
 		words := func(key string) []string { return strings.Fields(stanza.get(key)) }
-		off := slices.Contains([]string{"no", "false", "without", "off", "disable", "0"}, strings.ToLower(stanza.get("enabled")))
 		switch {
 		case stanza.fields["types"] == nil:
 			file.flawed(textfile.FlawSyntax, stanza.line)
-		case !off && len(words("types")) > 0:
-			entry := Entry{Line: stanza.line, Suites: words("suites"), Unverified: stanza.get("trusted") == "yes"}
-			file.addApt(entry, words("types"), words("uris"), words("components"))
+		case aptBool(stanza.get("enabled"), true) && len(words("types")) > 0:
+			file.addApt(aptEntry(stanza.line, words("suites"), stanza.get), words("types"), words("uris"), words("components"))
 		}
 	}
 }

@@ -56,6 +56,9 @@ type Entry struct {
 	Optional bool `json:"optional,omitempty"`
 	// Unverified says that the entry turns signature checking off.
 	Unverified bool `json:"unverified,omitempty"`
+	// Insecure and SignedBy are apt's allow-insecure and signed-by.
+	Insecure bool     `json:"-"`
+	SignedBy []string `json:"-"`
 }
 
 // Reader parses the source lists of one node.

@@ -150,6 +150,7 @@ var oddities = []struct {
 	{"a.repo", "[a]\n baseurl=file:///a\n", 1, textfile.FlawSyntax},
 	{"a.repo", "[a]\nbaseurl=file:///a\n#\n file:///b\n", 1, textfile.FlawSyntax},
 	{"a.repo", "[a]\nbaseurl: file:///a\n", 1, textfile.FlawSyntax},
+	{"a.repo", "[a] junk\nbaseurl=file:///a\n", 1, textfile.FlawSyntax},
 	{"a.repo", "<html>404</html>\n", 0, textfile.FlawSyntax},
 	{"a.repo", "[a]\nname=\xb1\xbe\nbaseurl=file:///a\nenabled=0\n", 0, textfile.FlawEncoding},
 	{"a.list", "deb file:/a /\n\tdeb file:/b x main#c\n", 2, ""},

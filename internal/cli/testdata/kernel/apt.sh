@@ -34,6 +34,9 @@ installs() {
 # Modes in the image that shut out apt's user.
 use_image private
 run 4 fix "$BUNDLE" --mount && changed_nothing && has mount warn _apt
+mkdir /mnt/iso && mount -o ro,loop "$ISO" /mnt/iso && echo 'deb [trusted=yes] file:///mnt/iso /' >/tmp/own.list
+if apt-get -o Dir::Etc::SourceList=/tmp/own.list -o Dir::Etc::SourceParts=/dev/null update; then fail 'apt reads a private image'; fi
+umount /mnt/iso && rmdir /mnt/iso
 installs --extract
 
 # A plain folder is served where it lies, unless apt's user cannot get there.
