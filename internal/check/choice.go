@@ -143,6 +143,9 @@ func (c *choice) awaitArtifact() {
 	if len(spec.Command) > 0 {
 		unpack = words.Command(append(slices.Clone(spec.Command), artifact)...)
 	}
+	if others := c.Bundle.OtherArtifacts; len(others) > 0 {
+		c.note("It lies beside %s. If the install will not use %s, move it out of the folder instead.", words.List(others, 3), artifact)
+	}
 	if links := c.linksInWorkFolder(); len(links) > 0 {
 		c.note("The command first removes the links that it could write through; fix makes those that are still needed.")
 		unpack = words.Command(append([]string{"rm"}, links...)...) + " && " + unpack

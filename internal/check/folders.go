@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -20,17 +21,62 @@ func (m *mountCheck) judgeFolder(folder facts.Folder) {
 	case folder.Closed != "":
 		finding := m.add(report.Fail, folder.Path, "apt reads %s as the user _apt, to whom %s is closed. It will say \"File not found\".", folder.Path, folder.Closed)
 		finding.Next, m.oursBroken = words.Command("chmod", "o+rX", m.pathForCommand(folder.Closed)), m.oursBroken || ours
-	case ours && m.image != nil && !slices.Contains(m.image.Fingerprints, folder.Fingerprint):
+	case ours && m.image != nil && !m.hasIndex(folder):
 		m.settle(m.add(report.Fail, folder.Path, "The source that fix gave %s, %s, does not hold what %s holds now.", manager, folder.Path, m.image.Name), true, "")
 	case folder.Untrusted != "":
 		m.judgeUntrusted(folder)
+	case m.hasIndex(folder):
+		m.judgeHolding(folder)
 	}
+}
+
+// judgeHolding is for a folder that has the image's index, and may yet be a partial copy, or one of an older image.
+func (m *mountCheck) judgeHolding(folder facts.Folder) {
+	ours, lacks, needed := m.isOurs(folder), m.lacks(folder), m.lacksNeeded(folder)
+	// apt turns to another source that has the file, and yum does not.
+	matters := !m.putAside(folder.File) && (m.node.System.Manager != sources.Apt || !m.served())
+	start := fmt.Sprintf("%s, the source at %s, has the index of %s", folder.Path, placeName(folder.Place), m.image.Name)
+	var finding *report.Finding
+	switch {
+	case folder.Broken != "":
+		finding = m.add(failIf(!m.putAside(folder.File) && (!folder.Optional || !m.served())), folder.Path, "%s, but not the whole of it: %s.", start, folder.Broken)
+	case len(needed) > 0:
+		finding = m.add(failIf(matters), folder.Path, "%s, but lacks an intact %s, which the install needs.", start, words.List(needed, 3))
+	case len(lacks) > 0:
+		finding = m.add(report.Warn, folder.Path, "%s, but lacks an intact %s.", start, words.List(lacks, 3))
+	case folder.Unchecked != "" && matters:
+		m.add(report.Unknown, folder.Path, "%s, but its files could not be looked at: %s.", start, folder.Unchecked)
+		return
+	default:
+		return
+	}
+	if !ours {
+		finding.Evidence = []string{"Copy or mount the image there again, or turn the source off."}
+	}
+	m.settle(finding, ours, m.editCommand(folder.Place))
+}
+
+func (t target) hasIndex(folder facts.Folder) bool {
+	return t.image != nil && folder.Fingerprint != "" && slices.Contains(t.image.Fingerprints, folder.Fingerprint)
+}
+
+// lacks returns the paths in the image of the package files that it has whole, and a folder with its index does not.
+func (t target) lacks(folder facts.Folder) []string {
+	if !t.hasIndex(folder) {
+		return nil
+	}
+	source := t.image.Info.Sources[slices.Index(t.image.Fingerprints, folder.Fingerprint)]
+	return t.image.Contents[t.node.OS.Arch].Whole(source.Dir, folder.Lacks)
+}
+
+func (t target) lacksNeeded(folder facts.Folder) []string {
+	return slices.DeleteFunc(t.lacks(folder), func(name string) bool { return !slices.Contains(t.neededFiles(), name) })
 }
 
 func (m *mountCheck) judgeUntrusted(folder facts.Folder) {
 	outcome, matters := "apt-get update fails", true
 	if folder.Listed {
-		outcome, matters = "apt-get install -y refuses its packages", m.image != nil && slices.Contains(m.image.Fingerprints, folder.Fingerprint)
+		outcome, matters = "apt-get install -y refuses its packages", m.hasIndex(folder)
 	}
 	finding := m.add(failIf(matters && !m.putAside(folder.File)), folder.Path, "apt does not trust %s, the source at %s: %s. So %s.",
 		folder.Path, placeName(folder.Place), folder.Untrusted, outcome)
@@ -72,7 +118,9 @@ func (m *mountCheck) judgeEmptyFolder(folder facts.Folder) {
 func (t target) served() bool { return t.serves(t.node.System.Sources.Folders) }
 
 func (t target) serves(folders []facts.Folder) bool {
-	return t.namesImage(slices.DeleteFunc(slices.Clone(folders), func(f facts.Folder) bool { return f.Closed != "" || f.Untrusted != "" }))
+	return t.namesImage(slices.DeleteFunc(slices.Clone(folders), func(f facts.Folder) bool {
+		return f.Closed != "" || f.Untrusted != "" || f.Broken != "" || len(t.lacksNeeded(f)) > 0
+	}))
 }
 
 // namesImage says that the folders have the index of every repository of the image, usable or not.

@@ -127,9 +127,8 @@ func (m *mountCheck) judgeModes() {
 	default:
 		finding = m.add(report.Fail, m.image.Name, "%s will mount %s, in which %s is closed to _apt, the user as whom apt reads. It will say \"File not found\".", m.Manifest.Title, m.image.Name, closed)
 	}
-	packed, _ := m.packPaths()
 	finding.Evidence = []string{"genisoimage -R keeps the modes of a private folder, and -r opens them."}
-	finding.Next = words.Command(m.Fix[0], "pack", "-o", packed, m.image.Path) + " && " + m.fixWithImage(packed)
+	finding.Next = m.repackCommand()
 }
 
 func (m *mountCheck) judgeStack(stack []facts.Mount) {

@@ -12,6 +12,7 @@ import (
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/fstab"
 	"github.com/gapready/gapready/internal/report"
+	"github.com/gapready/gapready/internal/words"
 )
 
 // serveFlag is the repair that suits the node: the one that it had before, or the one that can work.
@@ -59,6 +60,9 @@ func (m *mountCheck) repair() {
 		refusal, next = m.whyDiverted()+", where fix writes its source", m.editCommand(*m.node.System.Sources.Diverted)
 	case !m.Repairs.Extract && m.whyNotInPlace() != "":
 		refusal, next = m.whyNotInPlace()+"; --extract copies the files instead", m.fixCommand("--extract")
+	case m.image.Serving.Lost != "":
+		refusal = "in " + m.image.Name + ", " + m.image.Serving.Lost + " is reached by a link that leaves the folder, and would lead nowhere in a copy"
+		next = m.repackCommand() + " --extract"
 	case len(unread) > 0:
 		refusal = unread[0]
 	case m.BaseClosed != "" && (m.Repairs.Extract || !m.image.Folder):
@@ -70,6 +74,12 @@ func (m *mountCheck) repair() {
 	}
 	finding := m.add(report.Warn, flag, "%s changed nothing.", flag)
 	finding.Refused, finding.Next = refusal, next
+}
+
+// repackCommand makes a plain image of the node's image, and ends in the fix command that takes it.
+func (t target) repackCommand() string {
+	packed, _ := t.packPaths()
+	return words.Command(t.Fix[0], "pack", "-o", packed, t.image.Path) + " && " + t.fixWithImage(packed)
 }
 
 // planServing brings what fix keeps under its base folder, in fstab and in its source list in line with the image.
@@ -110,7 +120,7 @@ func (m *mountCheck) planUnmounts(mountPoint string) (changes []change.Change, s
 		}
 		// An image that was overwritten in place is still the same file, but the kernel shows what it cached.
 		stale := len(stack) == 1 && slices.ContainsFunc(m.ourFolders(), func(f facts.Folder) bool {
-			return facts.Within(f.Real, bottom.Target) && !slices.Contains(m.image.Fingerprints, f.Fingerprint)
+			return facts.Within(f.Real, bottom.Target) && (!m.hasIndex(f) || f.Broken != "" || len(m.lacks(f)) > 0)
 		})
 		if bottom.Target == mountPoint && bottom.Image == m.image.Path && !bottom.Deleted && !stale {
 			stack, stays = stack[1:], true

@@ -34,8 +34,10 @@ var unsignedSources = []struct {
 
 // withOwnCopy puts the files of the node's image in /srv/repo.
 func (n *nodeTree) withOwnCopy(image string, packages ...string) *nodeTree {
-	n.withImage(image, packages...).unpack(image, "../root/srv/repo")
-	return n.withImage(image, packages...)
+	n.withImage(image, packages...)
+	rig.Must(n, os.Link(n.path(image), n.path("twin")))
+	n.unpack("twin", "../root/srv/repo")
+	return n
 }
 
 func pgpFixture(t *testing.T, name string) string {

@@ -129,6 +129,46 @@ func TestArtifactMustBeUnpackedFirst(t *testing.T) {
 	w.cures(map[string]string{"kubekey/repository/amd64/rocky/9.3/rocky-9.3-amd64.iso": "../../../../../rocky-9-rpms-amd64.iso"})
 }
 
+func TestAnUnpackedArtifactHidesNoOther(t *testing.T) {
+	w := rocky93World(t)
+	w.image("kubekey/repository/amd64/rocky/9.3/rocky-9.3-amd64.iso", osdetect.RPM, each(kubeKeyPackages, "1-1.el9 x86_64")...)
+	made := func(name string, hoursAgo time.Duration) []byte {
+		data := w.tarball(name, "cni/"+name)
+		rig.Must(t, os.Chtimes(w.path(name), time.Time{}, time.Now().Add(-hoursAgo*time.Hour)))
+		return data
+	}
+	imported := func(data []byte) {
+		w.write(map[string]string{"kubekey/artifact.md5": fmt.Sprintf("%x", md5.Sum(data))})
+	}
+	v1, v2 := made("v1.tgz", 3), made("v2.tgz", 2)
+	imported(v1)
+	w.leavesAlone(3).has(report.ImageName, report.Unknown, "import -a v2.tgz").says("If the install will not use v2.tgz, move it out")
+	imported(v2)
+	w.write(map[string]string{"latest.tgz": "-> v2.tgz"})
+	w.check(0)
+
+	time.Sleep(clockTick)
+	made("v0.tgz", 4)
+	w.check(3).has(report.ImageName, report.Unknown, "import -a v0.tgz")
+}
+
+// clockTick is longer than the step of the kernel's file times.
+const clockTick = 20 * time.Millisecond
+
+func TestALaterArtifactWhereNoSumIsRecorded(t *testing.T) {
+	const folder = "kubekey/kubekey/repository/"
+	w := newWorld(t)
+	w.node("n", centOS("8.5"), "bash 4.4-1.el8 x86_64")
+	w.image(folder+"centos8-rpms-amd64.iso", osdetect.RPM, each(kubeKeyPackages, "1-1.el8 x86_64")...)
+	for _, name := range []string{"v1.tgz", "v2.tgz"} {
+		time.Sleep(clockTick)
+		w.tarball(name, "repository/notes.txt")
+		w.check(3).has(report.ImageName, report.Unknown, "./"+name)
+		w.write(map[string]string{folder + "notes.txt": name})
+		w.check(0)
+	}
+}
+
 func TestFolderOfOnesOwnIsNotAnUnpackedArtifact(t *testing.T) {
 	const folder = "kubekey/kubekey/repository/"
 	w := newWorld(t)

@@ -38,7 +38,7 @@ func (s *scope) newJudge(ctx context.Context, env *environment, args []string, r
 			Remote: s.remote(), ByAnsible: s.fleet.inventory != "", Fix: s.fixArguments(env, bundle),
 		},
 	}
-	j.surveyor.Serve = repairs.Mount || repairs.Extract
+	j.surveyor.Serve, j.surveyor.Extract = repairs.Mount || repairs.Extract, repairs.Extract
 	j.input.Packages.All = s.packages
 	if bundle != "" {
 		j.surveyor.Inspector = &gather.Inspector{Path: bundle, Manifest: manifest, Recognised: recognised, Deep: s.deep, Meter: env.byteMeter}

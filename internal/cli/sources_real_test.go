@@ -59,8 +59,7 @@ func TestRealPrivateImageUnderAnInstallerThatMountsIt(t *testing.T) {
 		rig.Must(t, os.Chmod(filepath.Join(n.dir, "files", private), 0o700))
 		rig.Run(t, "genisoimage", "-quiet", "-R", "-o", n.path(wanted), n.dir+"/files")
 		checked := n.check(1).has(report.Mount, report.Fail, "is closed to _apt")
-		rig.Write(t, n.facts, map[string]string{"n.json": runText(t, 0, "facts", "--root", n.root).Stdout})
-		n.world.check(1).has(report.Mount, report.Fail, "is closed to _apt")
+		n.checkFacts(1).has(report.Mount, report.Fail, "is closed to _apt")
 
 		rig.Write(t, n.root, map[string]string{"etc/apt/apt.conf": "APT::Sandbox::User \"root\";\n"})
 		n.check(0)

@@ -1,6 +1,10 @@
 package facts
 
 import (
+	"path"
+	"slices"
+	"strings"
+
 	"github.com/gapready/gapready/internal/identity"
 	"github.com/gapready/gapready/internal/repo"
 )
@@ -19,8 +23,9 @@ type Bundle struct {
 	Forced *Image
 	// Unsearched are folders that could not be listed, each with its cause.
 	Unsearched []string
-	// Artifact is a tarball that the installer has yet to unpack.
-	Artifact string
+	// Artifact is a tarball that the installer has yet to unpack, and OtherArtifacts are those beside it.
+	Artifact       string
+	OtherArtifacts []string
 	// Top is the absolute path of the whole package: Path, or a parent when only the repository folder was named.
 	Top string
 	// Meant are the installers' packages above or below a Path that was not recognised as one.
@@ -82,6 +87,24 @@ type Contents struct {
 	// Hashed is set under --deep; Damaged then lists the package files with a wrong hash.
 	Hashed  bool
 	Damaged []repo.Damaged
+}
+
+// Whole takes names in a folder of the image, and returns the paths of those that are not known to be damaged there.
+func (c *Contents) Whole(dir string, names []string) []string {
+	if c == nil || c.Repository == nil || len(names) == 0 {
+		return nil
+	}
+	damaged := map[string]bool{}
+	for _, file := range slices.Concat(c.Repository.Damaged, c.Damaged) {
+		damaged[file.Path] = true
+	}
+	var whole []string
+	for _, name := range names {
+		if !strings.Contains(name, "://") && !damaged[path.Join(dir, name)] {
+			whole = append(whole, path.Join(dir, name))
+		}
+	}
+	return whole
 }
 
 // FaultFor is what keeps the image from being intact for a node of that arch.

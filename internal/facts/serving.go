@@ -16,8 +16,10 @@ type Serving struct {
 	Signers map[string][]pgp.ID
 	// Closed is a path that apt's own user may not enter or read, in the image or on the way to a plain folder.
 	Closed string
-	// Copied says that something has the name of the image's copy, and CopyCurrent that it has the image's indexes.
+	// Copied says that something has the name of the image's copy, and CopyCurrent that it has all that the image has.
 	Copied, CopyCurrent bool
+	// Lost is something in a plain folder that is reached by a link which would lead nowhere in the copy.
+	Lost string
 }
 
 // Key is a signing key. Its file is a path of the node or in the image, and is empty for a key that the node already trusts.

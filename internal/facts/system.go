@@ -92,6 +92,16 @@ type Folder struct {
 	// Untrusted is why apt will not install from it. Listed says that apt-get update passes all the same.
 	Untrusted string `json:"untrusted,omitempty"`
 	Listed    bool   `json:"listed,omitempty"`
+	Holding
+}
+
+// Holding is how a repository's files differ from what its index says.
+type Holding struct {
+	// Lacks are the package files that are absent or damaged, by their paths in the folder.
+	Lacks []string `json:"lacks,omitempty"`
+	// Broken is why the index cannot be used, and Unchecked why the files could not be looked at.
+	Broken    string `json:"broken,omitempty"`
+	Unchecked string `json:"unchecked,omitempty"`
 }
 
 // Mounts is what the node mounts of images, outside the folders of installers.

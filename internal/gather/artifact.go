@@ -19,32 +19,71 @@ import (
 	"github.com/gapready/gapready/internal/rootfs"
 )
 
-// pendingArtifact returns the name of a tarball at the top of the package that the installer has yet to unpack.
-func (in *Inspector) pendingArtifact(ctx context.Context, top string) string {
+// artifact is a tarball that may fill the installer's work folder.
+type artifact struct {
+	path, first string
+	size        int64
+	// made is its modification time, which a copy can keep, and arrived its change time, which it cannot.
+	made, arrived time.Time
+}
+
+// pendingArtifact returns the name of a tarball at the top of the package that the installer has yet to unpack,
+// and the names of the other artifacts there. One that is older than the one unpacked last is taken to be done with.
+func (in *Inspector) pendingArtifact(ctx context.Context, top string) (pending string, others []string) {
 	spec := in.Manifest.Artifact
 	if spec.Into == "" {
-		return ""
+		return "", nil
 	}
+	all := findArtifacts(top, spec.Holds)
+	if len(all) == 0 {
+		return "", nil
+	}
+	next := 0
+	for _, last := range all {
+		when, isUnpacked := in.unpackedLast(ctx, last, all, filepath.Join(top, spec.Into))
+		if isUnpacked {
+			next = slices.IndexFunc(all, func(a artifact) bool {
+				return a != last && (!a.made.Before(last.made) || a.arrived.After(when) && !last.arrived.After(when))
+			})
+			break
+		}
+	}
+	if next < 0 {
+		return "", nil
+	}
+	for _, a := range all {
+		if a != all[next] {
+			others = append(others, filepath.Base(a.path))
+		}
+	}
+	return filepath.Base(all[next].path), others
+}
+
+// findArtifacts returns the newest first, and each file once, whatever links to it.
+func findArtifacts(top string, folders []string) []artifact {
 	entries, _ := os.ReadDir(top) // the search for images has reported it
-	pending := ""
+	var all []artifact
+	var seen []os.FileInfo
 	for _, entry := range entries {
 		name, tarball := strings.ToLower(entry.Name()), filepath.Join(top, entry.Name())
 		isTarball := strings.HasSuffix(name, ".tar.gz") || strings.HasSuffix(name, ".tgz")
-		if !isTarball || name[0] == '.' || !rootfs.IsFile(tarball) {
+		if !isTarball || name[0] == '.' {
 			continue
 		}
-		first, mayBe := firstOfArtifact(tarball, spec.Holds)
-		if !mayBe {
+		info, err := os.Stat(tarball)
+		if err != nil || !info.Mode().IsRegular() || slices.ContainsFunc(seen, func(other os.FileInfo) bool { return os.SameFile(info, other) }) {
 			continue
 		}
-		if slices.ContainsFunc(spec.Leaves, func(mark string) bool { return in.unpacked(ctx, tarball, filepath.Join(top, spec.Into), mark, first) }) {
-			return ""
-		}
-		if pending == "" {
-			pending = entry.Name()
+		if first, mayBe := firstOfArtifact(tarball, folders); mayBe {
+			all, seen = append(all, artifact{tarball, first, info.Size(), info.ModTime(), changeTime(info)}), append(seen, info)
 		}
 	}
-	return pending
+	slices.SortStableFunc(all, func(a, b artifact) int { return b.made.Compare(a.made) })
+	return all
+}
+
+func changeTime(info os.FileInfo) time.Time {
+	return time.Unix(info.Sys().(*syscall.Stat_t).Ctim.Unix())
 }
 
 // firstOfArtifact returns the first file in one of these folders, if it can be read. mayBe is false only when
@@ -78,32 +117,56 @@ func firstOfArtifact(tarball string, folders []string) (first string, mayBe bool
 	}
 }
 
-// unpacked trusts the mark that unpacking leaves, unless the tarball changed later and the mark holds another's MD5.
-// Anyone may have made a folder, so with such a mark the tarball's first file must be there too.
-func (in *Inspector) unpacked(ctx context.Context, tarball, into, mark, first string) bool {
-	mark = filepath.Join(into, mark)
-	markInfo, err := os.Stat(mark)
-	if err != nil {
-		return false
+// unpackedLast says whether a mark that unpacking leaves is that of this artifact, and when it was left.
+func (in *Inspector) unpackedLast(ctx context.Context, a artifact, all []artifact, into string) (time.Time, bool) {
+	for _, mark := range in.Manifest.Artifact.Leaves {
+		when, sum, found := readMark(filepath.Join(into, mark), into, a.first)
+		switch {
+		case !found:
+		case sum == "":
+			// Nothing tells whose mark it is, except that it cannot be that of a latecomer.
+			if !a.arrived.After(when) || !slices.ContainsFunc(all, func(other artifact) bool { return !other.arrived.After(when) }) {
+				return when, true
+			}
+		case len(all) == 1 && !a.arrived.After(when), strings.EqualFold(in.md5Of(ctx, a), sum):
+			return when, true
+		}
 	}
-	if markInfo.IsDir() {
-		info, err := os.Lstat(filepath.Join(into, first))
-		return first == "" || err == nil && info.Mode().IsRegular()
+	return time.Time{}, false
+}
+
+// readMark returns the MD5 sum in a mark, if it holds one. Anyone may have made a folder, so with such a mark
+// the tarball's first file must be there too.
+func readMark(mark, into, first string) (when time.Time, sum string, found bool) {
+	info, err := os.Stat(mark)
+	switch {
+	case err != nil:
+		return time.Time{}, "", false
+	case info.IsDir() && first != "":
+		if info, err = os.Lstat(filepath.Join(into, first)); err != nil {
+			return time.Time{}, "", false
+		}
+		return changeTime(info), "", info.Mode().IsRegular() // tar restores the modification time
 	}
 	head, _ := readHead(mark, 64) // then it is a mark without a sum
-	recorded := strings.TrimSpace(string(head))
-	if sum, err := hex.DecodeString(recorded); err != nil || len(sum) != md5.Size {
-		return true
+	sum = strings.TrimSpace(string(head))
+	if decoded, err := hex.DecodeString(sum); err != nil || len(decoded) != md5.Size {
+		sum = ""
 	}
-	info, err := os.Stat(tarball)
-	if err != nil {
-		return false
+	return info.ModTime(), sum, true
+}
+
+// md5Of is empty for a tarball that cannot be read.
+func (in *Inspector) md5Of(ctx context.Context, a artifact) string {
+	if _, known := in.artifactSums[a]; !known {
+		add, finish := in.Meter("comparing "+filepath.Base(a.path)+" with what was unpacked", a.size)
+		defer finish()
+		if in.artifactSums == nil {
+			in.artifactSums = map[artifact]string{}
+		}
+		if sum, err := hashFile(ctx, a.path, md5.New(), add); err == nil {
+			in.artifactSums[a] = sum
+		}
 	}
-	if changed := time.Unix(info.Sys().(*syscall.Stat_t).Ctim.Unix()); !changed.After(markInfo.ModTime()) {
-		return true
-	}
-	add, finish := in.Meter("comparing "+filepath.Base(tarball)+" with what was unpacked", info.Size())
-	defer finish()
-	found, err := hashFile(ctx, tarball, md5.New(), add)
-	return err == nil && strings.EqualFold(found, recorded)
+	return in.artifactSums[a]
 }

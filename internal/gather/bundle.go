@@ -31,7 +31,8 @@ type Inspector struct {
 	// Meter shows the progress of a long read.
 	Meter func(title string, total int64) (add func(int64), finish func())
 
-	opened map[string]*openImage
+	opened       map[string]*openImage
+	artifactSums map[artifact]string
 }
 
 // CheckBundle refuses a path that cannot be a bundle.
@@ -91,7 +92,7 @@ func (in *Inspector) inspect(ctx context.Context, systems []osdetect.Release) (*
 	if !in.Recognised {
 		bundle.Meant = meantBundles(bundle)
 	}
-	bundle.Artifact = in.pendingArtifact(ctx, bundle.Top)
+	bundle.Artifact, bundle.OtherArtifacts = in.pendingArtifact(ctx, bundle.Top)
 	in.readContents(ctx, bundle, systems)
 	if in.Deep {
 		in.hash(ctx, bundle)

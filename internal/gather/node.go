@@ -21,6 +21,13 @@ import (
 
 // Node observes the node at root. An arch that is given overrides what its packages tell. The manifest may be nil.
 func Node(ctx context.Context, root rootfs.Root, arch string, manifest *manifests.Manifest) *facts.Node {
+	node := observe(ctx, root, arch, manifest)
+	readAllHoldings(ctx, node)
+	return node
+}
+
+// observe is Node without the look into local sources, which a bundle at hand can narrow down.
+func observe(ctx context.Context, root rootfs.Root, arch string, manifest *manifests.Manifest) *facts.Node {
 	node := identify(root, arch)
 	node.System = System(ctx, root, node.OS, manifest)
 	installed, err := readInstalled(ctx, root, node.OS.Family)
@@ -33,7 +40,7 @@ func Node(ctx context.Context, root rootfs.Root, arch string, manifest *manifest
 	return node
 }
 
-// identify is the quick part of Node.
+// identify is the quick part of observe.
 func identify(root rootfs.Root, arch string) *facts.Node {
 	node := &facts.Node{Schema: facts.Schema, Name: nodeName(root)}
 	release, err := osdetect.Detect(root)

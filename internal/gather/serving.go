@@ -27,7 +27,7 @@ func fingerprints(fsys fs.FS, dir string, repositories []repo.Source) []string {
 }
 
 // readServing looks at every image whose index was read for the node.
-func (in *Inspector) readServing(ctx context.Context, bundle *facts.Bundle, node *facts.Node) {
+func (in *Inspector) readServing(ctx context.Context, bundle *facts.Bundle, node *facts.Node, extract bool) {
 	root, isApt := rootfs.Root(node.System.Root), node.System.Manager == sources.Apt
 	own := nodeKeys(ctx, root, isApt)
 	for _, image := range bundle.Images {
@@ -40,14 +40,18 @@ func (in *Inspector) readServing(ctx context.Context, bundle *facts.Bundle, node
 			image.Serving = &facts.Serving{Signers: signers(ctx, files, contents.Repository, isApt)}
 		}
 		serving := image.Serving
+		copied, keyFiles := path.Join(node.System.Mounts.Base, image.MountName()+facts.CopySuffix), files
+		if image.Folder && extract {
+			keyFiles = nodeFolder{node.System.Root, copied, image.Path}
+			serving.Lost = lostInCopy(ctx, node, image, copied)
+		}
 		serving.Keys = slices.Clone(own)
 		for _, name := range image.Info.Keys {
-			serving.Keys = append(serving.Keys, keysIn(files, facts.Key{File: name, InImage: true}, name, isApt)...)
+			serving.Keys = append(serving.Keys, keysIn(keyFiles, facts.Key{File: name, InImage: true}, name, isApt)...)
 		}
-		copied := path.Join(node.System.Mounts.Base, image.MountName()+facts.CopySuffix)
 		_, err := root.Lstat(copied)
 		serving.Copied = err == nil
-		serving.CopyCurrent = slices.Equal(fingerprints(root, copied, image.Info.Sources), image.Fingerprints)
+		serving.CopyCurrent = extract && in.copyIsCurrent(ctx, node, image, copied)
 		if isApt {
 			serving.Closed = closedInImage(root, image, files)
 		}

@@ -22,8 +22,8 @@ type Surveyor struct {
 	Inspector *Inspector
 	// AskController is set when the user said that this machine must run Ansible.
 	AskController bool
-	// Serve is set when an image is to become a package source of the local node.
-	Serve bool
+	// Serve is set when an image is to become a package source of the local node, and Extract when by a copy.
+	Serve, Extract bool
 }
 
 // Survey looks at everything. It fails only on a bundle that cannot be judged at all, or when ctx ends.
@@ -33,7 +33,7 @@ func (s *Surveyor) Survey(ctx context.Context) (facts.Survey, error) {
 	if s.Remote == nil {
 		// The release is known at once, so the bundle is read while rpm is still answering.
 		survey.Nodes = []*facts.Node{identify(s.Root, s.Arch)}
-		go func() { local <- Node(ctx, s.Root, s.Arch, s.Manifest) }()
+		go func() { local <- observe(ctx, s.Root, s.Arch, s.Manifest) }()
 	}
 	err := s.inspect(ctx, &survey)
 	if err == nil && (s.Remote == nil || s.AskController) {
@@ -45,8 +45,11 @@ func (s *Surveyor) Survey(ctx context.Context) (facts.Survey, error) {
 		if err == nil && survey.Nodes[0].OS != early.OS {
 			err = s.inspect(ctx, &survey)
 		}
+		if err == nil && s.Inspector != nil {
+			s.Inspector.readHoldings(ctx, survey.Bundle, survey.Nodes[0])
+		}
 		if err == nil && s.Serve && survey.Nodes[0].System.Manager != "" {
-			s.Inspector.readServing(ctx, survey.Bundle, survey.Nodes[0])
+			s.Inspector.readServing(ctx, survey.Bundle, survey.Nodes[0], s.Extract)
 		}
 	}
 	if ctx.Err() != nil {

@@ -1,0 +1,44 @@
+package gather
+
+import (
+	"context"
+	"path"
+	"slices"
+
+	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/rootfs"
+)
+
+// copyIsCurrent hashes the copy, since a mended image has the index and the file sizes of the damaged one.
+func (in *Inspector) copyIsCurrent(ctx context.Context, node *facts.Node, image *facts.Image, dir string) bool {
+	root := rootfs.Root(node.System.Root)
+	if !slices.Equal(fingerprints(root, dir, image.Info.Sources), image.Fingerprints) {
+		return false
+	}
+	reader, contents := holdingReader{node: node, meter: in.Meter}, image.Contents[node.OS.Arch]
+	holding := reader.read(ctx, nodeFiles{root: root}.real(dir))
+	lacks := contents.Whole(".", holding.Lacks)
+	if len(lacks) > 0 && !contents.Hashed {
+		// A file that is as wrong in the image is no reason to copy it again.
+		add, finish := in.Meter("hashing "+path.Base(image.Path), contents.Repository.Bytes)
+		defer finish()
+		hashed := *contents
+		hashed.Damaged, _ = contents.Repository.Verify(ctx, add) // it fails only when the run ends
+		lacks = hashed.Whole(".", lacks)
+	}
+	return len(lacks) == 0 && holding.Broken == "" && holding.Unchecked == ""
+}
+
+// lostInCopy says what a copy at dir would lack of a repository folder, whose links are copied as links.
+func lostInCopy(ctx context.Context, node *facts.Node, image *facts.Image, dir string) string {
+	reader := holdingReader{node: node, standIn: image.Path}
+	holding := reader.read(ctx, dir)
+	if lacks := image.Contents[node.OS.Arch].Whole(".", holding.Lacks); len(lacks) > 0 {
+		return lacks[0]
+	}
+	indexes := fingerprints(nodeFolder{node.System.Root, dir, image.Path}, ".", image.Info.Sources)
+	if holding.Broken != "" || !slices.Equal(indexes, image.Fingerprints) {
+		return "the index"
+	}
+	return ""
+}
