@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -168,10 +169,7 @@ func (c *choice) linksInWorkFolder() []string {
 }
 
 func (c *choice) chooseByContents(forced *option) {
-	best := forced
-	if candidates := intact(c.options, identity.Fits, identity.Untold); best == nil && len(candidates) > 0 {
-		best = candidates[0]
-	}
+	best := cmp.Or(forced, c.bestByContents())
 	t := target{Input: c.Input, node: c.nodes[0]}
 	switch {
 	case best != nil:
@@ -189,6 +187,20 @@ func (c *choice) chooseByContents(forced *option) {
 	if c.wanted != "" {
 		c.finding.Summary += fmt.Sprintf(" %s installs nothing on %s, so no link can help.", c.Manifest.Title, c.nodes[0].OS.Name)
 	}
+}
+
+// bestByContents keeps the image that the node's sources already name, as a link would, until a candidate does better.
+func (c *choice) bestByContents() (best *option) {
+	if candidates := intact(c.options, identity.Fits, identity.Untold); len(candidates) > 0 {
+		best = candidates[0]
+	}
+	node := c.nodes[0]
+	for _, o := range intact(c.options, identity.Fits, identity.Untold, identity.OtherDistribution) {
+		if (target{c.Input, node, o.Image}).namesImage(node.System.Sources.Folders) && (best == nil || verdictRank(o.verdict) <= verdictRank(best.verdict)) {
+			return o
+		}
+	}
+	return best
 }
 
 // use settles on an image that needs no change.

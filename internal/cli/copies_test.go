@@ -8,6 +8,7 @@ import (
 
 	"github.com/gapready/gapready/internal/report"
 	"github.com/gapready/gapready/internal/rig"
+	"github.com/gapready/gapready/osdetect"
 )
 
 // findFile returns the path of the one file under dir whose name has the text in it.
@@ -116,4 +117,18 @@ func TestExtractRefusesLinksThatWouldDangle(t *testing.T) {
 			n.check(0, "--package", "socat").has(report.Mount, report.Pass, "serves")
 		})
 	}
+}
+
+func TestTheImageThatIsServedStaysChosen(t *testing.T) {
+	const other = "ubuntu-24.04-amd64_2.iso"
+	n := ubuntuTree(t, nil).withImage(nobleISO, "socat 1 amd64", "ipset 1 amd64").withImage(other, "socat 2 amd64")
+	n.check(0, "--package", "socat").has(report.ImageName, report.Pass, nobleISO)
+	n.fix(0, "--iso", n.path(other), "--extract")
+	n.changesNothing(0, "--package", "socat", "--extract").has(report.ImageName, report.Pass, other)
+	n.check(1, "--package", "ipset").has(report.Mount, report.Fail, "does not hold what "+nobleISO)
+
+	n = newNodeTree(t, rocky("9.3"), nil).withImage("rocky-9.3-amd64.iso", "socat 1-1.el9 x86_64")
+	n.image("almalinux-9.3-amd64.iso", osdetect.RPM, "socat 2-1.el9 x86_64")
+	n.fix(0, "--iso", n.path("almalinux-9.3-amd64.iso"), "--extract")
+	n.check(0).has(report.ImageName, report.Warn, "another distribution")
 }
