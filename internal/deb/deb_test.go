@@ -151,7 +151,7 @@ func TestAptConfInEveryForm(t *testing.T) {
 	} {
 		for form, text := range rig.Forms(conf) {
 			dir := t.TempDir()
-			rig.Write(t, dir, map[string]string{aptConf + ".d/50mine": text, aptConf + ".d/60old.bak": `APT::Default-Release "old";`})
+			rig.Write(t, dir, map[string]string{"etc/apt/apt.conf.d/50mine": text, "etc/apt/apt.conf.d/60old.bak": `APT::Default-Release "old";`})
 			got, err := readSettings(rootfs.Root(dir))
 			rig.Must(t, err)
 			if diff := cmp.Diff(want, got); diff != "" {
@@ -167,7 +167,6 @@ func FuzzMetadata(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		_, _ = ParseRelease(text)
-		parseConf(text, map[string]string{})
 		pins, _ := appendPins(nil, text)
 		_ = ReadPackages(strings.NewReader(text), func(p *deps.Package) error {
 			if p.Name == "" || p.Version == "" || p.Path == "" || p.Size <= 0 {

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gapready/gapready/internal/aptconf"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/pgp"
 	"github.com/gapready/gapready/internal/rootfs"
@@ -25,7 +26,7 @@ type aptTrust struct {
 	keys                      func() []facts.Key
 }
 
-func newAptTrust(ctx context.Context, root rootfs.Root, release osdetect.Release, conf sources.AptConf) aptTrust {
+func newAptTrust(ctx context.Context, root rootfs.Root, release osdetect.Release, conf aptconf.Conf) aptTrust {
 	onlyWarns := slices.Contains([]string{"14.04", "16.04", "8", "9"}, release.Series) // apt-get before 1.5
 	return aptTrust{
 		root:            root,

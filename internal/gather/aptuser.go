@@ -1,13 +1,14 @@
 package gather
 
 import (
+	"cmp"
 	"io/fs"
 	"path"
-	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
 
+	"github.com/gapready/gapready/internal/aptconf"
 	"github.com/gapready/gapready/internal/repo"
 	"github.com/gapready/gapready/internal/rootfs"
 )
@@ -20,14 +21,10 @@ var anyAptUser = aptUser{uid: 1}
 
 func aptUserOf(root rootfs.Root) aptUser {
 	n := nodeFiles{root, new([]string)} // apt falls back to root, too, for a user that it cannot look up
-	asRoot := regexp.MustCompile(`(?mi)^\s*APT::Sandbox::User\s+"root"`)
-	for _, name := range append(n.list("/etc/apt/apt.conf.d"), "/etc/apt/apt.conf") {
-		if asRoot.MatchString(n.text(name)) {
-			return aptUser{}
-		}
-	}
+	conf, _ := aptconf.Read(root)       // what it cannot read, the package check reports
+	name := cmp.Or(conf["apt::sandbox::user"].Value, "_apt")
 	for line := range strings.Lines(n.text("/etc/passwd")) {
-		if fields := strings.Split(line, ":"); len(fields) > 3 && fields[0] == "_apt" {
+		if fields := strings.Split(line, ":"); len(fields) > 3 && fields[0] == name {
 			uid, _ := strconv.ParseUint(fields[2], 10, 32)
 			gid, _ := strconv.ParseUint(fields[3], 10, 32)
 			return aptUser{uid, gid}

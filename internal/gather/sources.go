@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/aptconf"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/rootfs"
 	"github.com/gapready/gapready/internal/sources"
@@ -22,7 +23,7 @@ const fingerprintSize = 16 << 20
 func readSources(ctx context.Context, root rootfs.Root, manager sources.Manager, release osdetect.Release) facts.Sources {
 	var found facts.Sources
 	n := nodeFiles{root, &found.Unread}
-	conf := readAptConf(root)
+	conf, _ := aptconf.Read(root) // a file that only root may read holds a proxy's password, and says nothing about sources
 	reader, names, diverted := sourceLists(n, manager, release, conf)
 	found.Diverted = diverted
 	count, mirrors := 0, map[string]sources.Location{}
@@ -48,7 +49,7 @@ func readSources(ctx context.Context, root rootfs.Root, manager sources.Manager,
 }
 
 // sourceLists returns the files that the manager reads, in its order, and the setting that hides the usual folder, if any.
-func sourceLists(n nodeFiles, manager sources.Manager, release osdetect.Release, conf sources.AptConf) (sources.Reader, []string, *facts.Place) {
+func sourceLists(n nodeFiles, manager sources.Manager, release osdetect.Release, conf aptconf.Conf) (sources.Reader, []string, *facts.Place) {
 	reader := sources.Reader{Manager: manager}
 	const parts = "dir::etc::sourceparts"
 	main, dirs := conf.Path("dir::etc::sourcelist", sources.MainList), []string{conf.Path(parts, sources.ListDir)}
@@ -76,17 +77,6 @@ func sourceLists(n nodeFiles, manager sources.Manager, release osdetect.Release,
 		}
 	}
 	return reader, slices.DeleteFunc(names, func(name string) bool { return name == "/dev/null" }), setting
-}
-
-func readAptConf(root rootfs.Root) sources.AptConf {
-	// A file that only root may read holds a proxy's password, and says nothing about sources.
-	n, conf := nodeFiles{root, new([]string)}, sources.AptConf{}
-	for _, name := range append(n.list("/etc/apt/apt.conf.d"), "/etc/apt/apt.conf") {
-		if sources.ReadsAptConf(path.Base(name)) {
-			conf.Add(name, n.text(name))
-		}
-	}
-	return conf
 }
 
 func yumVars(n nodeFiles, manager sources.Manager, release osdetect.Release) map[string]string {

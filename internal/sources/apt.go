@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/aptconf"
 	"github.com/gapready/gapready/internal/textfile"
 )
 
@@ -36,7 +37,7 @@ func parseList(file *File, lines []string) {
 
 func aptEntry(line int, suites []string, option func(key string) string) Entry {
 	return Entry{
-		Line: line, Suites: suites, Unverified: aptBool(option("trusted"), false), Insecure: aptBool(option("allow-insecure"), false),
+		Line: line, Suites: suites, Unverified: aptconf.Bool(option("trusted"), false), Insecure: aptconf.Bool(option("allow-insecure"), false),
 		SignedBy: strings.Fields(strings.ReplaceAll(option("signed-by"), ",", " ")),
 	}
 }
@@ -78,7 +79,7 @@ func parseDeb822(file *File, lines []string) {
 		switch {
 		case stanza.fields["types"] == nil:
 			file.flawed(textfile.FlawSyntax, stanza.line)
-		case aptBool(stanza.get("enabled"), true) && len(words("types")) > 0:
+		case aptconf.Bool(stanza.get("enabled"), true) && len(words("types")) > 0:
 			file.addApt(aptEntry(stanza.line, words("suites"), stanza.get), words("types"), words("uris"), words("components"))
 		}
 	}
