@@ -1,4 +1,4 @@
-// Package aptconf reads a node's apt.conf and apt.conf.d as apt-get does, except for lists and #include.
+// Package aptconf reads a node's apt.conf and apt.conf.d as apt-get does, except for lists.
 package aptconf
 
 import (
@@ -18,8 +18,20 @@ import (
 	"github.com/gapready/gapready/internal/words"
 )
 
-// Conf holds the settings by their full names in lower case. It can hold a proxy's password.
-type Conf map[string]Setting
+// Conf is apt's configuration. It can hold a proxy's password.
+type Conf struct {
+	// Settings are by their full names, in lower case.
+	Settings map[string]Setting
+	// Malformed is the first statement at which apt stops, whatever it is asked to do.
+	Malformed *Malformed
+}
+
+// Malformed is a syntax error, or an #include that leads nowhere.
+type Malformed struct {
+	File string        `json:"file"`
+	Line int           `json:"line"`
+	Flaw textfile.Flaw `json:"flaw"`
+}
 
 // Setting is a value, and the line that gave it.
 type Setting struct {
@@ -33,32 +45,26 @@ const (
 	ownScope = "binary::apt-get::"
 	// maxName keeps scopes that are never closed from filling the memory.
 	maxName = 256
+	// maxDepth is apt's limit for #include, and maxSteps ours for files and directives together.
+	maxDepth = 11
+	maxSteps = 1000
 )
-
-// token is a quoted text, a comment, a sign or a word.
-var token = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`"[^"\n]*"|(?s:/\*.*?\*/)|//.*|#.*|[{};\n]|[^\s{};"#/]+`)
-})
 
 var partName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w:-][\w:.-]*$`) })
 
 // Read returns all that can be read, and the first failure.
 func Read(root rootfs.Root) (Conf, error) {
-	conf := Conf{}
-	names, failure := Parts(root, mainFile+".d", ".conf")
-	for _, name := range append(names, mainFile) {
-		text, err := textfile.Read(root, name)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			failure = cmp.Or(failure, fmt.Errorf("cannot read %s: %w", name, words.Cause(err)))
-		}
-		conf.add(name, text)
+	r := reader{root: root, Conf: Conf{Settings: map[string]Setting{}}}
+	r.readFolder(mainFile+".d", 0)
+	if !passedOver(root, mainFile) {
+		r.readFile(mainFile, 0)
 	}
-	for name, setting := range maps.Clone(conf) {
+	for name, setting := range maps.Clone(r.Settings) {
 		if plain, isOwn := strings.CutPrefix(name, ownScope); isOwn {
-			conf[plain] = setting
+			r.Settings[plain] = setting
 		}
 	}
-	return conf, failure
+	return r.Conf, r.failure
 }
 
 // Parts lists the files that apt reads in one of its folders: those with this extension, or with none.
@@ -69,54 +75,116 @@ func Parts(root rootfs.Root, dir, extension string) ([]string, error) {
 	}
 	var names []string
 	for _, entry := range entries {
-		if ext := path.Ext(entry.Name()); !entry.IsDir() && (ext == "" || ext == extension) && partName().MatchString(entry.Name()) {
-			names = append(names, path.Join(dir, entry.Name()))
+		name := path.Join(dir, entry.Name())
+		if ext := path.Ext(name); (ext == "" || ext == extension) && partName().MatchString(entry.Name()) && !passedOver(root, name) {
+			names = append(names, name)
 		}
 	}
 	return names, nil
 }
 
-func (c Conf) add(file, text string) {
-	scopes, line := []string{""}, 1
-	var statement []string
-	for _, next := range token().FindAllString(text, -1) {
-		line += strings.Count(next, "\n")
-		switch next[0] {
-		case '\n', '/':
-		case '#':
-			if names, clears := strings.CutPrefix(next, "#clear "); clears {
-				name, _, _ := strings.Cut(names, ";")
-				c.clear(strings.ToLower(strings.TrimSpace(name)))
-			}
-		case '{', '}', ';':
-			name := scopes[len(scopes)-1]
-			if len(statement) > 0 && len(name) < maxName {
-				name += strings.ToLower(statement[0])
-			}
-			if len(statement) == 2 {
-				c[name] = Setting{statement[1], file, line}
-			}
-			if statement = nil; next == "{" {
-				scopes = append(scopes, name[:min(len(name), maxName)]+"::")
-			} else if next == "}" && len(scopes) > 1 {
-				scopes = scopes[:len(scopes)-1]
-			}
-		default:
-			statement = append(statement, strings.Trim(next, `"`))
-		}
+// passedOver is true of a folder, or a link to /dev/null.
+func passedOver(root rootfs.Root, name string) bool {
+	info, err := root.Stat(name)
+	return err == nil && !info.Mode().IsRegular()
+}
+
+type reader struct {
+	Conf
+	root    rootfs.Root
+	steps   int
+	failure error
+}
+
+func (r *reader) step() bool {
+	if r.steps++; r.steps > maxSteps {
+		r.failure = cmp.Or(r.failure, fmt.Errorf("apt's configuration has more than %d files and directives", maxSteps))
+	}
+	return r.steps <= maxSteps
+}
+
+func (r *reader) readFolder(dir string, depth int) {
+	names, err := Parts(r.root, dir, ".conf")
+	r.failure = cmp.Or(r.failure, err)
+	for _, name := range names {
+		r.readFile(name, depth)
 	}
 }
 
-func (c Conf) clear(tree string) {
-	maps.DeleteFunc(c, func(name string, _ Setting) bool { return name == tree || strings.HasPrefix(name, tree+"::") })
+func (r *reader) readFile(name string, depth int) {
+	if !r.step() {
+		return
+	}
+	data, err := textfile.ReadRaw(r.root, name, textfile.MaxConfigSize)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		r.failure = cmp.Or(r.failure, fmt.Errorf("cannot read %s: %w", name, words.Cause(err)))
+	}
+	if line := r.add(name, string(data), depth); line > 0 && r.Malformed == nil {
+		_, flaw := textfile.Lines(data)
+		if flaw == "" || flaw == textfile.FlawBOM && line > 1 {
+			flaw = textfile.FlawSyntax
+		}
+		r.Malformed = &Malformed{name, line, flaw}
+	}
+}
+
+// add returns the line at which apt stops, or 0.
+func (r *reader) add(file, text string, depth int) int {
+	scopes := []string{""}
+	for s := range statements(text) {
+		name, value, hasValue, ok := s.parse()
+		scope := scopes[len(scopes)-1]
+		switch {
+		case !ok, name == "#clear" && !hasValue && s.end != '{':
+			return s.line
+		case s.end == '{':
+			if scope += name; hasValue {
+				r.Settings[scope] = Setting{value, file, s.line}
+			}
+			if scope != "" {
+				scope = scope[:min(len(scope), maxName)] + "::"
+			}
+			scopes = append(scopes, scope)
+		case hasValue && strings.HasPrefix(name, "#"):
+			if scope != "" || !r.obey(name, value, depth) {
+				return s.line
+			}
+		case hasValue:
+			r.Settings[scope+name] = Setting{value, file, s.line}
+		}
+		if s.end == '}' && len(scopes) > 1 {
+			scopes = scopes[:len(scopes)-1]
+		}
+	}
+	return 0
+}
+
+// obey carries out a directive, and says whether apt goes on.
+func (r *reader) obey(directive, value string, depth int) bool {
+	switch {
+	case !r.step():
+	case directive == "#clear":
+		tree := strings.ToLower(value)
+		maps.DeleteFunc(r.Settings, func(name string, _ Setting) bool { return name == tree || strings.HasPrefix(name, tree+"::") })
+	case directive == "#include" && path.IsAbs(value): // any other starts from wherever apt is run
+		if _, err := r.root.Stat(value); depth >= maxDepth || errors.Is(err, fs.ErrNotExist) {
+			return false
+		}
+		if strings.HasSuffix(value, "/") {
+			r.readFolder(path.Clean(value), depth+1)
+		} else {
+			r.readFile(value, depth+1)
+		}
+	}
+	return slices.Contains(directives, directive)
 }
 
 // Bool returns a setting as apt reads a boolean.
-func (c Conf) Bool(name string, fallback bool) bool { return Bool(c[name].Value, fallback) }
+func (c Conf) Bool(name string, fallback bool) bool { return Bool(c.Settings[name].Value, fallback) }
 
 // Path returns a setting that names a file or folder, which starts from /etc/apt.
 func (c Conf) Path(name, fallback string) string {
-	switch setting, set := c[name]; {
+	switch setting, set := c.Settings[name]; {
 	case !set:
 		return fallback
 	case setting.Value == "":

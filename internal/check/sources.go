@@ -10,6 +10,7 @@ import (
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/report"
 	"github.com/gapready/gapready/internal/sources"
+	"github.com/gapready/gapready/internal/textfile"
 	"github.com/gapready/gapready/internal/words"
 )
 
@@ -46,6 +47,13 @@ func (t target) sourceFindings() []report.Finding {
 	}
 	if setting := system.Sources.Diverted; setting != nil && t.listReplaced() {
 		n.add(report.Fail, placeName(*setting), "%s, where %s writes its own source.", t.whyDiverted(), t.Manifest.Title).Next = t.editCommand(*setting)
+	}
+	if conf := system.Sources.AptConf; conf != nil {
+		fault, next := t.explainFlaw(conf.Flaw, facts.Place{File: conf.File, Line: conf.Line})
+		finding := n.add(report.Fail, conf.File, "%s %s, and apt stops at it, whatever it is asked to do.", conf.File, fault)
+		if finding.Next = next; conf.Flaw == textfile.FlawSyntax {
+			finding.Evidence = []string{`A setting has the form Name "value"; with the semicolon. What #include names must exist.`}
+		}
 	}
 	n.unread(system.Sources.Unread)
 	for _, file := range system.Sources.Files {

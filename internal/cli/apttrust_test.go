@@ -87,3 +87,21 @@ func TestOurSourceIsMendedWhenItsKeyIsGone(t *testing.T) {
 	n.check(1).has(report.Mount, report.Fail, "no usable copy of the key")
 	n.repairs("--extract")
 }
+
+func TestAMalformedAptConfStopsEverything(t *testing.T) {
+	for text, says := range map[string]string{
+		"\nAcquire::http::Proxy \"http://me:secret@proxy\"\n": "is malformed on line 2",
+		"\ufeff// ours\nAcquire::Retries \"1\";\n":            "starts with a byte order mark",
+	} {
+		n := ubuntuTree(t, map[string]string{"etc/apt/apt.conf.d/9": text}).withImage(nobleISO, "socat 1 amd64")
+		n.check(1).has(report.RepoSources, report.Fail, "apt.conf.d/9 "+says)
+		n.checkFacts(1).has(report.RepoSources, report.Fail, "apt.conf.d/9 "+says)
+		if strings.Contains(runText(t, 0, "facts", "--root", n.root).Stdout, "secret") {
+			t.Error("the facts hold the proxy's password")
+		}
+	}
+}
+
+func TestAnUnreadAptConfIsNeverReady(t *testing.T) {
+	ubuntuTree(t, map[string]string{"etc/apt/apt.conf": strings.Repeat("#clear A;\n", 1000)}).check(3).has(report.RepoSources, report.Unknown, "more than 1000")
+}

@@ -142,7 +142,7 @@ func TestPreferencesInEveryForm(t *testing.T) {
 	}
 }
 
-func TestAptConfInEveryForm(t *testing.T) {
+func TestAptConfInEveryFormThatAptReads(t *testing.T) {
 	for conf, want := range map[string]deps.Settings{
 		"APT::Default-Release \"/^book/\"; // why\napt::install-recommends 0;\n":                                       {DefaultRelease: "/^book/", NoRecommends: true},
 		"APT\n{\n Get { Assume-Yes \"true\"; };\n List { \"a\"; \"b\"; };\n Default-Release \"stable\";\n};\n":         {DefaultRelease: "stable"},
@@ -150,6 +150,9 @@ func TestAptConfInEveryForm(t *testing.T) {
 		"APT::Default-Release \"a\";\n#clear APT::Default-Release;\n":                                                  {},
 	} {
 		for form, text := range rig.Forms(conf) {
+			if form == "bom" || form == "utf-16" || form == "cr" {
+				continue
+			}
 			dir := t.TempDir()
 			rig.Write(t, dir, map[string]string{"etc/apt/apt.conf.d/50mine": text, "etc/apt/apt.conf.d/60old.bak": `APT::Default-Release "old";`})
 			got, err := readSettings(rootfs.Root(dir))

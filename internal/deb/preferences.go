@@ -32,7 +32,7 @@ func readSettings(root rootfs.Root) (settings deps.Settings, err error) {
 		}
 	}
 	conf, err := aptconf.Read(root)
-	settings.DefaultRelease, settings.NoRecommends = conf["apt::default-release"].Value, !conf.Bool("apt::install-recommends", true)
+	settings.DefaultRelease, settings.NoRecommends = conf.Settings["apt::default-release"].Value, !conf.Bool("apt::install-recommends", true)
 	return settings, err
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/aptconf"
 	"github.com/gapready/gapready/internal/fstab"
 	"github.com/gapready/gapready/internal/mounts"
 	"github.com/gapready/gapready/internal/sources"
@@ -57,6 +58,8 @@ type Sources struct {
 	Unread  []string `json:"unread,omitempty"`
 	// Diverted is the setting that keeps the manager from reading its usual folder of source lists.
 	Diverted *Place `json:"diverted,omitempty"`
+	// AptConf is where apt's own configuration is malformed.
+	AptConf *aptconf.Malformed `json:"apt_conf,omitempty"`
 	// AptAsRoot says that apt has no user of its own, so that nothing is closed to it.
 	AptAsRoot bool `json:"apt_as_root,omitempty"`
 	// Ours is the source list that fix writes.

@@ -21,8 +21,8 @@ var anyAptUser = aptUser{uid: 1}
 
 func aptUserOf(root rootfs.Root) aptUser {
 	n := nodeFiles{root, new([]string)} // apt falls back to root, too, for a user that it cannot look up
-	conf, _ := aptconf.Read(root)       // what it cannot read, the package check reports
-	name := cmp.Or(conf["apt::sandbox::user"].Value, "_apt")
+	conf, _ := aptconf.Read(root)       // what it cannot read, readSources reports
+	name := cmp.Or(conf.Settings["apt::sandbox::user"].Value, "_apt")
 	for line := range strings.Lines(n.text("/etc/passwd")) {
 		if fields := strings.Split(line, ":"); len(fields) > 3 && fields[0] == name {
 			uid, _ := strconv.ParseUint(fields[2], 10, 32)

@@ -23,9 +23,15 @@ const fingerprintSize = 16 << 20
 func readSources(ctx context.Context, root rootfs.Root, manager sources.Manager, release osdetect.Release) facts.Sources {
 	var found facts.Sources
 	n := nodeFiles{root, &found.Unread}
-	conf, _ := aptconf.Read(root) // a file that only root may read holds a proxy's password, and says nothing about sources
+	var conf aptconf.Conf
+	if manager == sources.Apt {
+		var err error
+		if conf, err = aptconf.Read(root); err != nil {
+			found.Unread = append(found.Unread, err.Error())
+		}
+	}
 	reader, names, diverted := sourceLists(n, manager, release, conf)
-	found.Diverted = diverted
+	found.Diverted, found.AptConf = diverted, conf.Malformed
 	count, mirrors := 0, map[string]sources.Location{}
 	for _, name := range n.distinct(names) {
 		content := n.read(name)
@@ -53,7 +59,7 @@ func sourceLists(n nodeFiles, manager sources.Manager, release osdetect.Release,
 	reader := sources.Reader{Manager: manager}
 	const parts = "dir::etc::sourceparts"
 	main, dirs := conf.Path("dir::etc::sourcelist", sources.MainList), []string{conf.Path(parts, sources.ListDir)}
-	setting := &facts.Place{File: conf[parts].File, Line: conf[parts].Line}
+	setting := &facts.Place{File: conf.Settings[parts].File, Line: conf.Settings[parts].Line}
 	if manager != sources.Apt {
 		main, dirs = sources.YumConf, []string{sources.RepoDir, "/etc/yum/repos.d"}
 		if manager == sources.Dnf {
