@@ -70,7 +70,12 @@ func (t target) lacks(folder facts.Folder) []string {
 }
 
 func (t target) lacksNeeded(folder facts.Folder) []string {
-	return slices.DeleteFunc(t.lacks(folder), func(name string) bool { return !slices.Contains(t.neededFiles(), name) })
+	lacks := t.lacks(folder)
+	if len(lacks) == 0 {
+		return nil
+	}
+	needed := t.neededFiles()
+	return slices.DeleteFunc(lacks, func(name string) bool { return !slices.Contains(needed, name) })
 }
 
 func (m *mountCheck) judgeUntrusted(folder facts.Folder) {

@@ -36,8 +36,7 @@ func (t target) packagesFinding() (*report.Transaction, report.Finding) {
 	case deps.Unknown:
 		finding.Status, finding.Summary = report.Unknown, "Cannot tell whether the packages will install: "+result.Reason+"."
 		if t.whyRepack() != "" {
-			packed, _ := t.packPaths()
-			finding.Next = words.Command(t.Fix[0], "pack", "-o", packed, t.image.Path) + " && " + t.fixWithImage(packed)
+			finding.Next = t.repackCommand()
 		}
 	default:
 		t.sayFailing(&finding, result)

@@ -20,8 +20,12 @@ type aptUser struct{ uid, gid uint64 }
 var anyAptUser = aptUser{uid: 1}
 
 func aptUserOf(root rootfs.Root) aptUser {
+	conf, _ := aptconf.Read(root) // what it cannot read, readSources reports
+	return aptUserIn(root, conf)
+}
+
+func aptUserIn(root rootfs.Root, conf aptconf.Conf) aptUser {
 	n := nodeFiles{root, new([]string)} // apt falls back to root, too, for a user that it cannot look up
-	conf, _ := aptconf.Read(root)       // what it cannot read, readSources reports
 	name := cmp.Or(conf.Settings["apt::sandbox::user"].Value, "_apt")
 	for line := range strings.Lines(n.text("/etc/passwd")) {
 		if fields := strings.Split(line, ":"); len(fields) > 3 && fields[0] == name {

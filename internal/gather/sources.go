@@ -24,11 +24,14 @@ func readSources(ctx context.Context, root rootfs.Root, manager sources.Manager,
 	var found facts.Sources
 	n := nodeFiles{root, &found.Unread}
 	var conf aptconf.Conf
+	var user aptUser
 	if manager == sources.Apt {
 		var err error
 		if conf, err = aptconf.Read(root); err != nil {
 			found.Unread = append(found.Unread, err.Error())
 		}
+		user = aptUserIn(root, conf)
+		found.AptAsRoot = user.uid == 0
 	}
 	reader, names, diverted := sourceLists(n, manager, release, conf)
 	found.Diverted, found.AptConf = diverted, conf.Malformed
@@ -49,8 +52,7 @@ func readSources(ctx context.Context, root rootfs.Root, manager sources.Manager,
 		found.Files = append(found.Files, facts.SourceFile{File: file, Editable: content})
 	}
 	found.Ours = n.read(manager.OurFile())
-	found.Folders = localFolders(ctx, n, found.Files, newAptTrust(ctx, root, release, conf))
-	found.AptAsRoot = manager == sources.Apt && aptUserOf(root).uid == 0
+	found.Folders = localFolders(ctx, n, found.Files, user, newAptTrust(ctx, root, release, conf))
 	return found
 }
 
@@ -138,14 +140,14 @@ func bestMirror(list sources.Location, text string) sources.Location {
 	return best
 }
 
-func localFolders(ctx context.Context, n nodeFiles, files []facts.SourceFile, trust aptTrust) []facts.Folder {
+func localFolders(ctx context.Context, n nodeFiles, files []facts.SourceFile, user aptUser, trust aptTrust) []facts.Folder {
 	var folders []facts.Folder
 	looked := 0
 	look := func(file sources.File, entry sources.Entry, dir, suite string) []facts.Folder {
 		if looked++; n.exceeds(file.Path, looked, MaxLocalSources, "local source") {
 			return nil
 		}
-		folder, err := inTime(ctx, func() (facts.Folder, error) { return lookAtFolder(n.root, dir, suite) })
+		folder, err := inTime(ctx, func() (facts.Folder, error) { return lookAtFolder(n.root, user, dir, suite) })
 		if !n.ok(dir, err) {
 			return nil
 		}
@@ -188,12 +190,12 @@ func firstAlternative(folders []facts.Folder, alternatives int, fallsOnline bool
 	return folders[:1]
 }
 
-func lookAtFolder(root rootfs.Root, dir, suite string) (facts.Folder, error) {
+func lookAtFolder(root rootfs.Root, user aptUser, dir, suite string) (facts.Folder, error) {
 	n := nodeFiles{root: root}
 	folder := facts.Folder{Path: dir, Real: n.real(dir)}
 	sum, err := fingerprint(root, dir, suite)
 	if folder.Fingerprint = sum; sum != "" && suite != "" {
-		folder.Closed = aptUserOf(root).closedIndex(root, dir, suite, n.real)
+		folder.Closed = user.closedIndex(root, dir, suite, n.real)
 	}
 	return folder, err
 }

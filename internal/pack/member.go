@@ -67,7 +67,7 @@ func newCRC() hash.Hash32 { return crc32.New(crc32.MakeTable(crc32.Castagnoli)) 
 func readMember(in input, buffer *bufio.Reader) (*member, error) {
 	// Unpacking a Debian package is slow, and needless when an index vouches for it.
 	sums := in.listed[in.base]
-	m, err := readOnce(in, buffer, len(sums) == 0)
+	m, err := readAndHash(in, buffer, len(sums) == 0)
 	// Only the index covers an RPM's signatures, or an uncompressed Debian package. A new index would hide that damage.
 	if err == nil && len(sums) > 0 && !slices.Contains(sums, m.sha256) {
 		return nil, errors.New("it does not match the checksum in its source's index")
@@ -75,7 +75,7 @@ func readMember(in input, buffer *bufio.Reader) (*member, error) {
 	return m, err
 }
 
-func readOnce(in input, buffer *bufio.Reader, deep bool) (*member, error) {
+func readAndHash(in input, buffer *bufio.Reader, deep bool) (*member, error) {
 	file, err := in.open()
 	if err != nil {
 		return nil, err
