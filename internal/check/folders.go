@@ -34,7 +34,8 @@ func (m *mountCheck) judgeFolder(folder facts.Folder) {
 func (m *mountCheck) judgeHolding(folder facts.Folder) {
 	ours, lacks, needed := m.isOurs(folder), m.lacks(folder), m.lacksNeeded(folder)
 	// apt turns to another source that has the file, and yum does not.
-	matters := !m.putAside(folder.File) && (m.node.System.Manager != sources.Apt || !m.served())
+	checked := slices.DeleteFunc(slices.Clone(m.folders), func(f facts.Folder) bool { return f.Unchecked != "" })
+	matters := !m.putAside(folder.File) && (m.node.System.Manager != sources.Apt || !m.serves(checked))
 	start := fmt.Sprintf("%s, the source at %s, has the index of %s", folder.Path, placeName(folder.Place), m.image.Name)
 	var finding *report.Finding
 	switch {
@@ -42,11 +43,11 @@ func (m *mountCheck) judgeHolding(folder facts.Folder) {
 		finding = m.add(failIf(!m.putAside(folder.File) && (!folder.Optional || !m.served())), folder.Path, "%s, but not the whole of it: %s.", start, folder.Broken)
 	case len(needed) > 0:
 		finding = m.add(failIf(matters), folder.Path, "%s, but lacks an intact %s, which the install needs.", start, words.List(needed, 3))
-	case len(lacks) > 0:
-		finding = m.add(report.Warn, folder.Path, "%s, but lacks an intact %s.", start, words.List(lacks, 3))
 	case folder.Unchecked != "" && matters:
 		m.add(report.Unknown, folder.Path, "%s, but its files could not be looked at: %s.", start, folder.Unchecked)
 		return
+	case len(lacks) > 0:
+		finding = m.add(report.Warn, folder.Path, "%s, but lacks an intact %s.", start, words.List(lacks, 3))
 	default:
 		return
 	}
@@ -75,6 +76,9 @@ func (t target) lacksNeeded(folder facts.Folder) []string {
 		return nil
 	}
 	needed := t.neededFiles()
+	if t.installerRunsManager() && t.followsRecommended() {
+		needed = slices.Concat(needed, t.predictWith(true).Files)
+	}
 	return slices.DeleteFunc(lacks, func(name string) bool { return !slices.Contains(needed, name) })
 }
 

@@ -24,8 +24,7 @@ func (t target) recommendedFindings() []report.Finding {
 	case result.Silent:
 		outcome = "it would silently remove " + words.List(stepNames(result.Remove), 3)
 	}
-	// Without an installer, the command that fix prints leaves them out.
-	if t.Manifest.Sources == "" || !t.Manifest.InstallsOn(t.node.OS) {
+	if !t.installerRunsManager() {
 		finding.Status = report.Warn
 	}
 	finding.Summary = fmt.Sprintf("Unless it is told not to, %s also installs recommended packages, and with those %s.", manager, outcome)
@@ -39,15 +38,25 @@ func (t target) recommendedFindings() []report.Finding {
 	return []report.Finding{finding}
 }
 
+// installerRunsManager is false when the operator installs with the command that fix prints, which leaves weak dependencies out.
+func (t target) installerRunsManager() bool {
+	return t.Manifest.Sources != "" && t.Manifest.InstallsOn(t.node.OS)
+}
+
+// followsRecommended says that a plain install, sound by itself, would add weak dependencies. yum 3 has none.
+func (t target) followsRecommended() bool {
+	return t.image != nil && t.wantsPackages() && t.predict().Verdict == deps.Installable && !t.node.Installed.Settings().NoRecommends && t.manager() != deps.Yum
+}
+
 // predictWithRecommended is installable, too, when the question does not arise.
 func (t target) predictWithRecommended() deps.Result {
 	fine := deps.Result{Verdict: deps.Installable}
-	if t.image == nil || !t.wantsPackages() || t.predict().Verdict != deps.Installable || t.node.Installed.Settings().NoRecommends {
+	if !t.followsRecommended() {
 		return fine
 	}
 	contents := t.image.Contents[t.node.OS.Arch]
-	if t.manager() == deps.Yum || t.manager() == deps.Dnf && len(contents.Damaged)+len(contents.Repository.Damaged) == 0 {
-		return fine // yum 3 has no weak dependencies, and dnf's can spoil only the download
+	if t.manager() == deps.Dnf && len(contents.Damaged)+len(contents.Repository.Damaged) == 0 {
+		return fine // dnf's can spoil only the download
 	}
 	return t.predictWith(true)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/report"
 	"github.com/gapready/gapready/internal/rig"
 	"github.com/gapready/gapready/osdetect"
@@ -131,4 +132,29 @@ func TestTheImageThatIsServedStaysChosen(t *testing.T) {
 	n.image("almalinux-9.3-amd64.iso", osdetect.RPM, "socat 2-1.el9 x86_64")
 	n.fix(0, "--iso", n.path("almalinux-9.3-amd64.iso"), "--extract")
 	n.check(0).has(report.ImageName, report.Warn, "another distribution")
+}
+
+func TestACopyThatLacksARecommendedPackage(t *testing.T) {
+	n := ubuntuTree(t, map[string]string{"etc/apt/sources.list": "deb [trusted=yes] file:/srv/repo ./\n"})
+	n.scope = []string{n.bundle}
+	files := rig.AptRepository([]*deps.Package{{Name: "app", Version: "1", Arch: "amd64", Recommends: "docs"}, {Name: "docs", Version: "1", Arch: "amd64"}})
+	profile := n.imageOf(nobleISO, files)
+	rig.Write(t, n.dir, map[string]string{"mine.yaml": "schema: 1\nname: mine\ntitle: Mine\nsources: used\npackages: {required: {all: [app]}}\n"})
+	rig.Write(t, n.root+"/srv/repo", files)
+	n.check(0, profile...)
+
+	rig.Must(t, os.Remove(findFile(t, n.root+"/srv", "docs")))
+	n.check(1, profile...).has(report.Mount, report.Fail, "which the install needs")
+	n.check(0, "--package", "app").has(report.Mount, report.Warn, "docs")
+	rig.Write(t, n.root, map[string]string{"etc/apt/apt.conf": "APT::Install-Recommends \"false\";\n"})
+	n.check(0, profile...).has(report.Mount, report.Warn, "docs")
+}
+
+func TestAnAbsentFileHidesNoUnreadOne(t *testing.T) {
+	n := ubuntuTree(t, map[string]string{"etc/apt/sources.list": "deb [trusted=yes] file:/srv/repo ./\n"}).withOwnCopy(nobleISO, "socat 1 amd64", "ipset 1 amd64")
+	rig.Must(t, os.Remove(findFile(t, n.root+"/srv", "socat")))
+	// Nothing is closed to root, so the facts are given what another user would have seen.
+	seen := runText(t, 0, "facts", "--root", n.root, "--arch", "amd64").Stdout
+	rig.Write(t, n.facts, map[string]string{"n.json": strings.Replace(seen, `"lacks":`, `"unchecked": "ipset cannot be read", "lacks":`, 1)})
+	n.world.check(3, "--package", "ipset").has(report.Mount, report.Unknown, "ipset cannot be read")
 }
