@@ -3,6 +3,8 @@ package cli_test
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -113,24 +115,40 @@ type outcome struct {
 	testing.TB
 	rig.Result
 	report.Report
+	// Text is the text form of Report.
+	Text string
 }
 
-func runText(t testing.TB, exit int, args ...string) *outcome {
+func run(t testing.TB, exit int, args ...string) rig.Result {
 	t.Helper()
 	var stdout, stderr bytes.Buffer
 	code := cli.Run(t.Context(), append([]string{"gapready"}, args...), strings.NewReader(""), &stdout, &stderr)
 	if code != exit {
 		t.Fatalf("gapready %s: exit code %d, want %d\n%s%s", strings.Join(args, " "), code, exit, &stdout, &stderr)
 	}
-	return &outcome{TB: t, Result: rig.Result{Stdout: stdout.String(), Stderr: stderr.String(), Exit: code}}
+	return rig.Result{Stdout: stdout.String(), Stderr: stderr.String(), Exit: code}
 }
 
+func runText(t testing.TB, exit int, args ...string) *outcome {
+	t.Helper()
+	result := run(t, exit, args...)
+	record(t, args, result, nil)
+	return &outcome{TB: t, Result: result}
+}
+
+// runReport has both forms from one run. The outcome's Stdout is the JSON.
 func runReport(t testing.TB, exit int, args ...string) *outcome {
 	t.Helper()
-	o := runText(t, exit, append(args, "--format", "json")...)
-	if o.Stdout != "" {
-		rig.Must(t, json.Unmarshal([]byte(o.Stdout), &o.Report))
+	file := filepath.Join(t.TempDir(), "report.json")
+	result := run(t, exit, append(slices.Clone(args), "-o", file)...)
+	data, err := os.ReadFile(file)
+	o := &outcome{TB: t, Result: result, Text: result.Stdout}
+	if !errors.Is(err, fs.ErrNotExist) {
+		rig.Must(t, err)
+		rig.Must(t, json.Unmarshal(data, &o.Report))
 	}
+	record(t, args, result, data)
+	o.Stdout = string(data)
 	return o
 }
 

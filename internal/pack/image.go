@@ -20,14 +20,14 @@ type contents struct {
 	size int64
 }
 
-func newContents(family osdetect.Family, members []*member, kept carried) *contents {
+func newContents(family osdetect.Family, members []*member, kept carried, now time.Time) *contents {
 	nameFiles(members)
 	index := yumIndex
 	if family == osdetect.Debian {
 		index = aptIndex
 	}
 	c := &contents{}
-	for _, d := range index(members, kept, time.Now()) {
+	for _, d := range index(members, kept, now) {
 		crc := newCRC()
 		crc.Write(d.data)
 		c.add(iso.Entry{Path: d.name, Size: int64(len(d.data)), Open: openBytes(d.data)}, crc.Sum32())

@@ -7,6 +7,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gapready/gapready/osdetect"
 )
@@ -71,6 +72,6 @@ func Pack(ctx context.Context, options Options) (Result, error) {
 		ChecksumFile: out.checksumFile,
 		Notes:        append(from.notes, from.carried.orphans(members)...),
 	}
-	result.Size, result.SHA256, err = out.write(ctx, newContents(result.Family, members, from.carried), options.Progress)
+	result.Size, result.SHA256, err = out.write(ctx, newContents(result.Family, members, from.carried, time.Now()), options.Progress)
 	return result, err
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/gapready/gapready/internal/pack/debfile"
 	"github.com/gapready/gapready/internal/pack/rpmfile"
@@ -40,11 +41,14 @@ func Sample(path string, family osdetect.Family, packages []SamplePackage) error
 		}
 	}
 	var image bytes.Buffer
-	if err := iso.WriteEntries(&image, newContents(family, members, carried{}).entries, label); err != nil {
+	if err := iso.WriteEntries(&image, newContents(family, members, carried{}, sampleDate).entries, label); err != nil {
 		return err
 	}
 	return os.WriteFile(path, image.Bytes(), 0o644)
 }
+
+// sampleDate makes the index of a sample the same at every run.
+var sampleDate = time.Date(2024, time.January, 2, 0, 0, 0, 0, time.UTC)
 
 // SampleFile returns the usual name and the bytes of one made-up package.
 func SampleFile(family osdetect.Family, p SamplePackage) (name string, data []byte, err error) {
