@@ -15,9 +15,9 @@ linters:
             - {pkg: net$, desc: judging works on facts alone}
             - {pkg: net/http, desc: judging works on facts alone}
         product:
-          files: ["$all", "!$test", "!**/internal/rig/**"]
+          files: ["$all", "!$test", "!**/internal/dev/rig/**"]
           deny:
-            - {pkg: github.com/gapready/gapready/internal/rig, desc: the rig is for tests}
+            - {pkg: github.com/gapready/gapready/internal/dev/rig, desc: the rig is for tests}
     gocognit:
       min-complexity: 30
     nolintlint:

@@ -20,7 +20,7 @@ build: manual
 	go build $(BUILD_FLAGS) -o build/gapready ./cmd/gapready
 
 manual:
-	GOOS= GOARCH= go run $(BUILD_FLAGS) ./internal/dist build/manual $(SOURCE_DATE_EPOCH)
+	GOOS= GOARCH= go run $(BUILD_FLAGS) ./internal/dev/dist build/manual $(SOURCE_DATE_EPOCH)
 	gzip -9nf build/manual/gapready.1
 
 # $(call install-tree,BINARY,PREFIX)
@@ -48,7 +48,7 @@ $(ARCHES:%=dist-%): dist-%: manual empty-dist $(NFPM)
 	tar -C build/stage --format=ustar --sort=name --owner=root:0 --group=root:0 -I 'gzip -9n' -cf dist/$(TREE).tar.gz $(TREE)
 	cd build/stage/$(TREE) && for packager in deb rpm; do \
 	  ARCH=$* VERSION=$(VERSION) SOURCE_DATE_EPOCH=$(SOURCE_DATE_EPOCH) \
-	  "$(NFPM)" package -f ../../../internal/dist/nfpm.yaml -p $$packager -t ../../../dist || exit; done
+	  "$(NFPM)" package -f ../../../internal/dev/dist/nfpm.yaml -p $$packager -t ../../../dist || exit; done
 
 empty-dist:
 	rm -rf dist build/stage

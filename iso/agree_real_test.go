@@ -17,7 +17,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/gapready/gapready/internal/rig"
+	"github.com/gapready/gapready/internal/dev/rig"
 )
 
 // peerImages makes images of one awkward tree with each writer and naming, and returns their folder.

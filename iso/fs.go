@@ -8,7 +8,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/gapready/gapready/internal/rootfs"
+	"github.com/gapready/gapready/internal/base/rootfs"
 )
 
 // node is a file, folder or link. It is its own fs.FileInfo and fs.DirEntry, and never changes after Open.

@@ -11,8 +11,8 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/gapready/gapready/internal/rootfs"
-	"github.com/gapready/gapready/internal/words"
+	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/base/words"
 )
 
 // The errors of Open wrap one of these, unless the file itself could not be read.

@@ -7,7 +7,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/gapready/gapready/internal/words"
+	"github.com/gapready/gapready/internal/base/words"
 )
 
 const (

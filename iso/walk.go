@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gapready/gapready/internal/words"
+	"github.com/gapready/gapready/internal/base/words"
 )
 
 // Limits. A RHEL DVD has about 10,000 entries, and a mirror of all of Debian for one machine about 100,000.

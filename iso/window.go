@@ -3,7 +3,7 @@ package iso
 import (
 	"fmt"
 
-	"github.com/gapready/gapready/internal/words"
+	"github.com/gapready/gapready/internal/base/words"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/gapready/gapready/internal/rootfs"
-	"github.com/gapready/gapready/internal/words"
+	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/base/words"
 )
 
 // Entry is a file, folder or link to put in an image. The folders above it are implied.

@@ -3,7 +3,7 @@ package manifests
 import (
 	_ "embed"
 
-	"github.com/gapready/gapready/internal/strictyaml"
+	"github.com/gapready/gapready/internal/base/strictyaml"
 )
 
 //go:embed helm-releases.yaml

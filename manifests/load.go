@@ -11,8 +11,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gapready/gapready/internal/strictyaml"
-	"github.com/gapready/gapready/internal/words"
+	"github.com/gapready/gapready/internal/base/strictyaml"
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/osdetect"
 )
 

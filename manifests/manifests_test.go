@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/gapready/gapready/internal/rig"
+	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/manifests"
 	"github.com/gapready/gapready/osdetect"
 )

@@ -14,9 +14,9 @@ import (
 	"testing/fstest"
 	"unicode/utf16"
 
-	"github.com/gapready/gapready/internal/rig"
-	"github.com/gapready/gapready/internal/rootfs"
-	"github.com/gapready/gapready/internal/textfile"
+	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/base/textfile"
+	"github.com/gapready/gapready/internal/dev/rig"
 )
 
 type files = map[string]string

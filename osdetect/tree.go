@@ -8,9 +8,9 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/gapready/gapready/internal/rootfs"
-	"github.com/gapready/gapready/internal/textfile"
-	"github.com/gapready/gapready/internal/words"
+	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/base/textfile"
+	"github.com/gapready/gapready/internal/base/words"
 )
 
 // tree reads a system's files. An absent file reads as empty, and the first other failure is kept in err.

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/rootfs"
 )
 
 // The reasons why Find gives no program to run.

@@ -13,8 +13,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/words"
 )
 
 // ProbeTimeout bounds one run of Ansible or Python on this machine. It usually takes a second.

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/gapready/gapready/internal/rootfs"
+	"github.com/gapready/gapready/internal/base/rootfs"
 )
 
 const (

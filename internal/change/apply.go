@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/gapready/gapready/internal/rootfs"
+	"github.com/gapready/gapready/internal/base/rootfs"
 )
 
 // ErrInterrupted is the cause when a run stops because its context ended.

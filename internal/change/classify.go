@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gapready/gapready/internal/rootfs"
+	"github.com/gapready/gapready/internal/base/rootfs"
 )
 
 // verdict is what undo will do about one change. The zero verdict is to do nothing.

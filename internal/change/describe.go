@@ -8,7 +8,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/gapready/gapready/internal/words"
+	"github.com/gapready/gapready/internal/base/words"
 )
 
 // String says what the change does, as an order: "link /a/b to c". Names in it are not escaped.

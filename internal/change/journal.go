@@ -12,9 +12,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/gapready/gapready/internal/mounts"
-	"github.com/gapready/gapready/internal/rootfs"
-	"github.com/gapready/gapready/internal/words"
+	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/node/mounts"
 )
 
 // ErrLocked is the cause when another run is using the journal.

@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/gapready/gapready/internal/rig"
-	"github.com/gapready/gapready/internal/words"
+	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/dev/rig"
 )
 
 // inGuest runs the calling test again under the guest kernel, and is true only there.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gapready/gapready/internal/mounts"
+	"github.com/gapready/gapready/internal/node/mounts"
 )
 
 // nameOf tells the mounts of a stack apart.

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gapready/gapready/internal/rootfs"
+	"github.com/gapready/gapready/internal/base/rootfs"
 )
 
 // folderMode lets apt's own user reach a repository.

@@ -15,8 +15,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/gapready/gapready/internal/mounts"
-	"github.com/gapready/gapready/internal/rig"
+	"github.com/gapready/gapready/internal/dev/rig"
+	"github.com/gapready/gapready/internal/node/mounts"
 	"github.com/gapready/gapready/iso"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gapready/gapready/internal/rootfs"
+	"github.com/gapready/gapready/internal/base/rootfs"
 )
 
 // ErrNotInRun is the cause when a path to leave is none that the run changed.

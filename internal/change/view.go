@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gapready/gapready/internal/mounts"
+	"github.com/gapready/gapready/internal/node/mounts"
 )
 
 // view is the machine as it will be after some steps that have not been taken yet.

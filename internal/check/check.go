@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/identity"
+	"github.com/gapready/gapready/internal/repo/identity"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/internal/words"
 )
 
 // Judge returns the report, without its verdicts. Each finding carries the changes that repair it.

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/node/sources"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/internal/sources"
-	"github.com/gapready/gapready/internal/words"
 )
 
 // judgeFolder judges a repository that a source names on the node.

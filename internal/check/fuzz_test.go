@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"github.com/gapready/gapready/internal/check"
+	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/internal/rig"
 	"github.com/gapready/gapready/manifests"
 )
 

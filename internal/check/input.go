@@ -3,10 +3,10 @@ package check
 import (
 	"slices"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/internal/words"
 	"github.com/gapready/gapready/manifests"
 )
 

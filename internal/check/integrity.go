@@ -6,11 +6,11 @@ import (
 	"path"
 	"slices"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/repo"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/internal/words"
 )
 
 // mostListedFiles keeps a report readable when an image has lost thousands.

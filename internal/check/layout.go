@@ -6,10 +6,10 @@ import (
 	"path"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/identity"
+	"github.com/gapready/gapready/internal/repo/identity"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/internal/words"
 )
 
 // Entry states that are untidy rather than broken.

@@ -6,12 +6,12 @@ import (
 	"path"
 	"slices"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/change"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/fstab"
-	"github.com/gapready/gapready/internal/mounts"
+	"github.com/gapready/gapready/internal/node/fstab"
+	"github.com/gapready/gapready/internal/node/mounts"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/internal/words"
 )
 
 // leftoverCheck judges what any known installer left, not only the profile's: a node keeps the debris of each that was tried.

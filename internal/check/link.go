@@ -5,12 +5,12 @@ import (
 	"path"
 	"path/filepath"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/change"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/identity"
+	"github.com/gapready/gapready/internal/repo/identity"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/internal/words"
 )
 
 // chooseByName keeps, makes or declines the link at the name that the installer opens.

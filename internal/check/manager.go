@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/node/sources"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/internal/sources"
-	"github.com/gapready/gapready/internal/words"
 )
 
 // managerFindings repairs nothing: only the package manager can finish its own work.

@@ -4,12 +4,12 @@ import (
 	"path"
 	"slices"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/fstab"
-	"github.com/gapready/gapready/internal/identity"
+	"github.com/gapready/gapready/internal/node/fstab"
+	"github.com/gapready/gapready/internal/node/sources"
+	"github.com/gapready/gapready/internal/repo/identity"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/internal/sources"
-	"github.com/gapready/gapready/internal/words"
 )
 
 // mountCheck judges the images that a node mounts, and the local repositories that its sources name.

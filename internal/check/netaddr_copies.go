@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/change"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/identity"
+	"github.com/gapready/gapready/internal/repo/identity"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/internal/words"
 )
 
 // offerNetaddr adds to a failed finding what the bundle can do about it.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/identity"
+	"github.com/gapready/gapready/internal/repo/identity"
 )
 
 // option is one image, weighed for all the nodes that want one name.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/node/sources"
 	"github.com/gapready/gapready/internal/repo"
-	"github.com/gapready/gapready/internal/sources"
 )
 
 // predictionKey makes nodes with the same installed set, which facts.Decoder shares among them, cost one resolution.

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/internal/words"
 )
 
 // recommendedFindings is for an install that is sound by itself, but not with the recommended packages that dnf and apt add.

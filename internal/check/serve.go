@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/change"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/fstab"
+	"github.com/gapready/gapready/internal/node/fstab"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/internal/words"
 )
 
 // serveFlag is the repair that suits the node: the one that it had before, or the one that can work.

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/node/sources"
 	"github.com/gapready/gapready/internal/repo"
-	"github.com/gapready/gapready/internal/sources"
 )
 
 // repositories returns the image's repositories as they lie in dir. Signature checking is on in each where the

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/textfile"
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/node/sources"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/internal/sources"
-	"github.com/gapready/gapready/internal/textfile"
-	"github.com/gapready/gapready/internal/words"
 )
 
 // networkSources is the node's enabled sources that are not folders of its own. None is ever probed.

@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/gapready/gapready/internal/base/textfile"
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/change"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/fstab"
+	"github.com/gapready/gapready/internal/node/fstab"
+	"github.com/gapready/gapready/internal/node/sources"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/internal/sources"
-	"github.com/gapready/gapready/internal/textfile"
-	"github.com/gapready/gapready/internal/words"
 )
 
 // systemFindings judges the node's mounts, package sources, leftovers and package manager.

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/internal/rig"
 )
 
 const (
@@ -41,7 +41,7 @@ func (n *nodeTree) withOwnCopy(image string, packages ...string) *nodeTree {
 }
 
 func pgpFixture(t *testing.T, name string) string {
-	data, err := os.ReadFile(rig.Source("internal", "pgp", "testdata", name))
+	data, err := os.ReadFile(rig.Source("internal", "repo", "pgp", "testdata", name))
 	rig.Must(t, err)
 	return string(data)
 }

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/internal/rig"
 )
 
 // buildEmptyRPMs returns a folder of packages from rpmbuild.

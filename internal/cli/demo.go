@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/demo"
-	"github.com/gapready/gapready/internal/words"
 )
 
 func demoCommand() command {

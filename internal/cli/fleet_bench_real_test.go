@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gapready/gapready/internal/rig"
+	"github.com/gapready/gapready/internal/dev/rig"
 )
 
 // BenchmarkRealFleet judges copies of the facts of a real EL9 node, in 20 states that differ in their installed sets.

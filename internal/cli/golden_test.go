@@ -15,7 +15,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/gapready/gapready/internal/rig"
+	"github.com/gapready/gapready/internal/dev/rig"
 )
 
 var updateGolden = flag.Bool("update", false, "rewrite testdata/golden with what the scenarios print now")
@@ -109,6 +109,7 @@ var accidents = []struct {
 	{regexp.MustCompile(regexp.QuoteMeta(rig.Source())), "/SOURCE"},
 	{regexp.MustCompile(`(Run \d+), \d{4}-\d\d-\d\d \d\d:\d\d`), "$1, DATE"},
 	{regexp.MustCompile(`owner \d+:\d+`), "owner USER"},
+	{regexp.MustCompile(`(SHA-256 is) [0-9a-f]{64}`), "$1 SUM"}, // an ISO holds the time of its making
 }
 
 func withoutAccidents(text string) string {

@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/internal/rig"
 	"github.com/gapready/gapready/iso"
 	"github.com/gapready/gapready/osdetect"
 )

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/change"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/internal/words"
 )
 
 // journalling is the flags of every command that makes or takes back changes.

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gapready/gapready/internal/rig"
+	"github.com/gapready/gapready/internal/dev/rig"
 )
 
 // bomb is a gzip stream of the head and 4 GiB of the filler.

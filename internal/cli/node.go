@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/gapready/gapready/internal/rootfs"
-	"github.com/gapready/gapready/internal/words"
+	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/osdetect"
 )
 

@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/sys/unix"
 
+	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/internal/rootfs"
-	"github.com/gapready/gapready/internal/words"
 )
 
 // format is one form of the report.

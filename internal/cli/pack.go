@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/pack"
-	"github.com/gapready/gapready/internal/words"
 	"github.com/gapready/gapready/osdetect"
 )
 

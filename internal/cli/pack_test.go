@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/gapready/gapready/internal/cli"
+	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/internal/pack"
-	"github.com/gapready/gapready/internal/rig"
 	"github.com/gapready/gapready/osdetect"
 )
 

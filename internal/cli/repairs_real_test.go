@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/gapready/gapready/internal/rig"
-	"github.com/gapready/gapready/internal/words"
+	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/dev/rig"
 )
 
 // TestRealRepairs runs the scripts in testdata/kernel, each in a guest kernel of its own.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/internal/rig"
 )
 
 func TestRealAptTrustsTheSameSources(t *testing.T) {

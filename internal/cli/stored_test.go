@@ -6,9 +6,9 @@ import (
 	"reflect"
 	"testing"
 
+	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/internal/rig"
 	"github.com/gapready/gapready/osdetect"
 )
 

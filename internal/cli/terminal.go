@@ -8,8 +8,8 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/internal/words"
 )
 
 // terminalOf describes where w writes. It is the zero value for a pipe or a file.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gapready/gapready/internal/rig"
-	"github.com/gapready/gapready/internal/words"
+	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/dev/rig"
 )
 
 // signalled runs the real binary, and has strace send it a signal at the first of these system calls.

@@ -8,10 +8,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/change"
 	"github.com/gapready/gapready/internal/demo"
-	"github.com/gapready/gapready/internal/rig"
-	"github.com/gapready/gapready/internal/words"
+	"github.com/gapready/gapready/internal/dev/rig"
 )
 
 // repairable is the demo's node and bundle. Its fix makes a link, folders, a copy and a file, and ends

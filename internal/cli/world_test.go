@@ -13,13 +13,13 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/cli"
 	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/internal/gather"
 	"github.com/gapready/gapready/internal/pack"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/internal/rig"
-	"github.com/gapready/gapready/internal/rootfs"
 	"github.com/gapready/gapready/osdetect"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/gapready/gapready/internal/textfile"
+	"github.com/gapready/gapready/internal/base/textfile"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/gapready/gapready/internal/rig"
-	"github.com/gapready/gapready/internal/textfile"
+	"github.com/gapready/gapready/internal/base/textfile"
+	"github.com/gapready/gapready/internal/dev/rig"
 )
 
 func renderedChart(t testing.TB) string {

@@ -9,8 +9,8 @@ import (
 	"gopkg.in/yaml.v3"
 	kubeyaml "sigs.k8s.io/yaml"
 
-	"github.com/gapready/gapready/internal/textfile"
-	"github.com/gapready/gapready/internal/words"
+	"github.com/gapready/gapready/internal/base/textfile"
+	"github.com/gapready/gapready/internal/base/words"
 )
 
 // document is the text between two "---" lines.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/internal/words"
 )
 
 // conversionFindings has one finding for each backend, since one operator often converts dozens of kinds.

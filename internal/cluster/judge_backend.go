@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/internal/words"
 )
 
 // health is how a backend that the API server calls is doing.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/internal/words"
 )
 
 // The three marks by which Helm, from 3.2 on, knows an object as its own.

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/internal/words"
 )
 
 var account = Object{APIVersion: "v1", Kind: "ServiceAccount", Namespace: "argocd", Name: "a"}

@@ -7,8 +7,8 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/internal/rig"
 )
 
 var hookService = serviceName{"system", "hook"}

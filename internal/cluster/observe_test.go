@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/internal/rig"
 )
 
 // These tests give the answers that a real API server cannot be made to give. The real tests cover the usual ones.

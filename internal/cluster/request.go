@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gapready/gapready/internal/textfile"
+	"github.com/gapready/gapready/internal/base/textfile"
 )
 
 const (

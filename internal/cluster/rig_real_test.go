@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/internal/rig"
 )
 
 // insideVariable holds the path of gapready once the test binary runs beside its own cluster.

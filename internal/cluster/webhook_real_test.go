@@ -16,8 +16,8 @@ import (
 	"k8s.io/client-go/util/cert"
 
 	"github.com/gapready/gapready/internal/change"
+	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/internal/rig"
 )
 
 const goneService = "service: {namespace: kubesphere-system, name: ks-controller-manager}"

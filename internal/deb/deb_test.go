@@ -7,9 +7,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/deps"
-	"github.com/gapready/gapready/internal/rig"
-	"github.com/gapready/gapready/internal/rootfs"
+	"github.com/gapready/gapready/internal/dev/rig"
 )
 
 const status = `Package: bash

@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/gapready/gapready/internal/textfile"
-	"github.com/gapready/gapready/internal/words"
+	"github.com/gapready/gapready/internal/base/textfile"
+	"github.com/gapready/gapready/internal/base/words"
 )
 
 // MaxStanzaSize bounds one entry of an index. The largest in Debian is under 100 KiB, and a Release file 1 MiB.

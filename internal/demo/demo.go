@@ -11,10 +11,10 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/gather"
 	"github.com/gapready/gapready/internal/pack"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/internal/rootfs"
 	"github.com/gapready/gapready/iso"
 	"github.com/gapready/gapready/osdetect"
 )

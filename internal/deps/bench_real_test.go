@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/gapready/gapready/internal/deps"
-	"github.com/gapready/gapready/internal/rig"
+	"github.com/gapready/gapready/internal/dev/rig"
 )
 
 // kubeKeyPackages are what KubeKey installs.

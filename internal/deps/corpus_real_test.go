@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/gapready/gapready/internal/deps"
-	"github.com/gapready/gapready/internal/rig"
+	"github.com/gapready/gapready/internal/dev/rig"
 )
 
 var lists = flag.Int("lists", 0, "wanted lists for each real case, instead of the usual number")

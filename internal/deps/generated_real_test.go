@@ -17,11 +17,11 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/deb"
 	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/internal/repo"
-	"github.com/gapready/gapready/internal/rig"
-	"github.com/gapready/gapready/internal/rootfs"
 	"github.com/gapready/gapready/internal/rpm"
 )
 

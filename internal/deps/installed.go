@@ -12,7 +12,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/gapready/gapready/internal/decompress"
+	"github.com/gapready/gapready/internal/base/decompress"
 )
 
 // Limits of an installed set. A desktop with everything on it has 5,000 packages and 50 MiB of file names.

@@ -3,7 +3,7 @@ package deps
 import (
 	"slices"
 
-	"github.com/gapready/gapready/internal/words"
+	"github.com/gapready/gapready/internal/base/words"
 )
 
 // job is one wanted name.

@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gapready/gapready/internal/deps"
-	"github.com/gapready/gapready/internal/rig"
+	"github.com/gapready/gapready/internal/dev/rig"
 )
 
 // compareWith has a program print -1, 0 or 1 for each of many lines with two versions.

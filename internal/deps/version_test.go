@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gapready/gapready/internal/decompress"
+	"github.com/gapready/gapready/internal/base/decompress"
 	"github.com/gapready/gapready/internal/deps"
-	"github.com/gapready/gapready/internal/rig"
+	"github.com/gapready/gapready/internal/dev/rig"
 )
 
 func TestVersionOrder(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gapready/gapready/internal/deps"
-	"github.com/gapready/gapready/internal/rig"
+	"github.com/gapready/gapready/internal/dev/rig"
 )
 
 // seed is GAPREADY_SEED, so that a run can be repeated and other seeds tried.

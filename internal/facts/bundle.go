@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gapready/gapready/internal/identity"
 	"github.com/gapready/gapready/internal/repo"
+	"github.com/gapready/gapready/internal/repo/identity"
 )
 
 // Bundle is the offline package as it lies on this machine. Names in it are relative to Path.

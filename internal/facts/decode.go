@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/deps"
-	"github.com/gapready/gapready/internal/textfile"
 )
 
 // MaxFileSize bounds a facts file. A workstation with 5,000 packages stays far below it.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/rig"
 )
 
 func storedFacts(t testing.TB, name string) []byte {

@@ -4,7 +4,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/gapready/gapready/internal/pgp"
+	"github.com/gapready/gapready/internal/repo/pgp"
 )
 
 // Serving is what it takes to make an image a package source of the local node.

@@ -17,8 +17,8 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/gapready/gapready/internal/ansible"
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/words"
 	"github.com/gapready/gapready/manifests"
 )
 

@@ -17,9 +17,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/internal/fleet"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/internal/rig"
 )
 
 // byPassword is the INI for ops. The password is in group_vars, where it can be marked as no template.

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/internal/rig"
 )
 
 func TestRealBadInventoriesAreErrorsWithoutPasswords(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gapready/gapready/internal/words"
+	"github.com/gapready/gapready/internal/base/words"
 )
 
 // Ansible quotes the text that it cannot parse or evaluate, and that text may be any part of a password.

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/rig"
 )
 
 func TestWithoutAnsibleTheErrorShowsTheFactsRoute(t *testing.T) {

@@ -9,12 +9,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gapready/gapready/internal/aptconf"
+	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/base/textfile"
+	"github.com/gapready/gapready/internal/deb/aptconf"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/pgp"
-	"github.com/gapready/gapready/internal/rootfs"
-	"github.com/gapready/gapready/internal/sources"
-	"github.com/gapready/gapready/internal/textfile"
+	"github.com/gapready/gapready/internal/node/sources"
+	"github.com/gapready/gapready/internal/repo/pgp"
 	"github.com/gapready/gapready/osdetect"
 )
 

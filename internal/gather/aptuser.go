@@ -8,9 +8,9 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/gapready/gapready/internal/aptconf"
+	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/deb/aptconf"
 	"github.com/gapready/gapready/internal/repo"
-	"github.com/gapready/gapready/internal/rootfs"
 )
 
 // aptUser is _apt, as whom apt reads even a local repository. The zero value is root, to whom nothing is closed.

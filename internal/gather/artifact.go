@@ -16,7 +16,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/gapready/gapready/internal/rootfs"
+	"github.com/gapready/gapready/internal/base/rootfs"
 )
 
 // artifact is a tarball that may fill the installer's work folder.

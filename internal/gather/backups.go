@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/sources"
+	"github.com/gapready/gapready/internal/node/sources"
 	"github.com/gapready/gapready/manifests"
 )
 

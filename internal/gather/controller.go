@@ -10,12 +10,12 @@ import (
 	"sync"
 
 	"github.com/gapready/gapready/internal/ansible"
+	"github.com/gapready/gapready/internal/ansible/netaddr"
+	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/identity"
-	"github.com/gapready/gapready/internal/netaddr"
-	"github.com/gapready/gapready/internal/rootfs"
-	"github.com/gapready/gapready/internal/sources"
-	"github.com/gapready/gapready/internal/words"
+	"github.com/gapready/gapready/internal/node/sources"
+	"github.com/gapready/gapready/internal/repo/identity"
 	"github.com/gapready/gapready/manifests"
 	"github.com/gapready/gapready/osdetect"
 )

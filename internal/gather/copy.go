@@ -5,8 +5,8 @@ import (
 	"path"
 	"slices"
 
+	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/rootfs"
 )
 
 // copyIsCurrent hashes the copy, since a mended image has the index and the file sizes of the damaged one.

@@ -15,10 +15,10 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/base/textfile"
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/rootfs"
-	"github.com/gapready/gapready/internal/textfile"
-	"github.com/gapready/gapready/internal/words"
 )
 
 // hash checks every package of the images that were parsed, and those images and the companions against a sha256sum file.

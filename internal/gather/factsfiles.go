@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/textfile"
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/textfile"
-	"github.com/gapready/gapready/internal/words"
 )
 
 // FactsFiles reads nodes from facts files and from folders of them.

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/repo"
-	"github.com/gapready/gapready/internal/rootfs"
 )
 
 // Limits of the look into every local source for a facts file, since one may be a whole mirror.

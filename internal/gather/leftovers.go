@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/fstab"
-	"github.com/gapready/gapready/internal/mounts"
-	"github.com/gapready/gapready/internal/rootfs"
-	"github.com/gapready/gapready/internal/sources"
+	"github.com/gapready/gapready/internal/node/fstab"
+	"github.com/gapready/gapready/internal/node/mounts"
+	"github.com/gapready/gapready/internal/node/sources"
 	"github.com/gapready/gapready/manifests"
 )
 

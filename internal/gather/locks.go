@@ -11,11 +11,11 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/rootfs"
-	"github.com/gapready/gapready/internal/sources"
-	"github.com/gapready/gapready/internal/textfile"
+	"github.com/gapready/gapready/internal/node/sources"
 )
 
 func readPackageManager(root rootfs.Root, manager sources.Manager) facts.PackageManager {

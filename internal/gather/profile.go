@@ -12,9 +12,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/rootfs"
-	"github.com/gapready/gapready/internal/words"
 	"github.com/gapready/gapready/manifests"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/gapready/gapready/internal/words"
+	"github.com/gapready/gapready/internal/base/words"
 )
 
 // A Kubespray checkout with every image and package unpacked has under 100,000 entries.

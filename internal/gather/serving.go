@@ -7,14 +7,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/pack/rpmfile"
-	"github.com/gapready/gapready/internal/pgp"
+	"github.com/gapready/gapready/internal/node/sources"
 	"github.com/gapready/gapready/internal/repo"
-	"github.com/gapready/gapready/internal/rootfs"
+	"github.com/gapready/gapready/internal/repo/pgp"
 	"github.com/gapready/gapready/internal/rpm"
-	"github.com/gapready/gapready/internal/sources"
-	"github.com/gapready/gapready/internal/textfile"
+	"github.com/gapready/gapready/internal/rpm/rpmfile"
 )
 
 // fingerprints returns those of the repositories of an image or of its copy in dir.

@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gapready/gapready/internal/aptconf"
+	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/deb/aptconf"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/rootfs"
-	"github.com/gapready/gapready/internal/sources"
+	"github.com/gapready/gapready/internal/node/sources"
 	"github.com/gapready/gapready/osdetect"
 )
 

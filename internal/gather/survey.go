@@ -5,8 +5,8 @@ package gather
 import (
 	"context"
 
+	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/rootfs"
 	"github.com/gapready/gapready/manifests"
 	"github.com/gapready/gapready/osdetect"
 )

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gapready/gapready/internal/pack/debfile"
+	"github.com/gapready/gapready/internal/deb/debfile"
 )
 
 // releaseTime is how a Release file spells its date.

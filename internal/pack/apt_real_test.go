@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gapready/gapready/internal/rig"
+	"github.com/gapready/gapready/internal/dev/rig"
 )
 
 // stanzas returns each package's fields in a fixed order. Filename is left out, since the files are renamed.

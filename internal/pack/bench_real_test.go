@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/gapready/gapready/internal/rig"
+	"github.com/gapready/gapready/internal/dev/rig"
 )
 
 // BenchmarkRealPack packs 1,000 RPMs of 1 MB. The peer's time depends on their headers, so there are two kinds.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/rpm"
-	"github.com/gapready/gapready/internal/words"
 )
 
 // carried is what the sources' indexes say that their packages do not.

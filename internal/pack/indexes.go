@@ -11,13 +11,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gapready/gapready/internal/base/decompress"
+	"github.com/gapready/gapready/internal/base/textfile"
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/deb"
-	"github.com/gapready/gapready/internal/decompress"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/repo"
 	"github.com/gapready/gapready/internal/rpm"
-	"github.com/gapready/gapready/internal/textfile"
-	"github.com/gapready/gapready/internal/words"
 )
 
 // maxCarriedSize bounds one file of groups or module metadata.

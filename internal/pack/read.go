@@ -10,7 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/gapready/gapready/internal/words"
+	"github.com/gapready/gapready/internal/base/words"
 )
 
 // maxWorkers bounds memory, since each may hold the window of an xz stream. No disk feeds more.

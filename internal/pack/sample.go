@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gapready/gapready/internal/pack/debfile"
-	"github.com/gapready/gapready/internal/pack/rpmfile"
+	"github.com/gapready/gapready/internal/deb/debfile"
+	"github.com/gapready/gapready/internal/rpm/rpmfile"
 	"github.com/gapready/gapready/iso"
 	"github.com/gapready/gapready/osdetect"
 )

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/gapready/gapready/internal/deps"
-	"github.com/gapready/gapready/internal/pack/rpmfile"
+	"github.com/gapready/gapready/internal/rpm/rpmfile"
 )
 
 const yumNamespace = "http://linux.duke.edu/metadata/"

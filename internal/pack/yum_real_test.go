@@ -14,8 +14,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gapready/gapready/internal/decompress"
-	"github.com/gapready/gapready/internal/rig"
+	"github.com/gapready/gapready/internal/base/decompress"
+	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/osdetect"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/gapready/gapready/internal/deps"
-	"github.com/gapready/gapready/internal/pack/rpmfile"
+	"github.com/gapready/gapready/internal/rpm/rpmfile"
 )
 
 func writeDependencies(x *xmlText, p *rpmfile.Package) {

@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/textfile"
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/deb"
 	"github.com/gapready/gapready/internal/deps"
-	"github.com/gapready/gapready/internal/textfile"
-	"github.com/gapready/gapready/internal/words"
 )
 
 // The forms of an index, in the order that apt tries them and in the order that is quickest to read.

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/rpm"
-	"github.com/gapready/gapready/internal/textfile"
 )
 
 // sampleSize bounds the packages whose versions are looked at.

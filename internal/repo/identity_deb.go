@@ -7,8 +7,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/deps"
-	"github.com/gapready/gapready/internal/textfile"
 )
 
 // debianRelease is a long-lived release, with the start of its libc6 version, which updates never change.

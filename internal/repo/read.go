@@ -10,10 +10,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/gapready/gapready/internal/decompress"
+	"github.com/gapready/gapready/internal/base/decompress"
+	"github.com/gapready/gapready/internal/base/textfile"
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/deps"
-	"github.com/gapready/gapready/internal/textfile"
-	"github.com/gapready/gapready/internal/words"
 )
 
 // Limits of an image's indexes. A RHEL DVD has 8,000 packages; all of Debian has 70,000 in 55 MiB.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/internal/repo"
-	"github.com/gapready/gapready/internal/rig"
 	"github.com/gapready/gapready/iso"
 )
 

@@ -16,8 +16,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/internal/repo"
-	"github.com/gapready/gapready/internal/rig"
 )
 
 type files = map[string]string

@@ -13,8 +13,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/deps"
-	"github.com/gapready/gapready/internal/words"
 )
 
 // examine looks at packages on all cores, so many at a time, and returns those that have a problem.

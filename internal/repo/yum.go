@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/textfile"
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/rpm"
-	"github.com/gapready/gapready/internal/textfile"
-	"github.com/gapready/gapready/internal/words"
 )
 
 const repomdPath = "repodata/repomd.xml"

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gapready/gapready/internal/rig"
+	"github.com/gapready/gapready/internal/dev/rig"
 )
 
 // browser is one tab of headless Chromium, driven by the DevTools protocol over a pipe.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/change"
-	"github.com/gapready/gapready/internal/words"
 )
 
 // closing is the end of a report: the verdict in words, and what to run next.

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/change"
-	"github.com/gapready/gapready/internal/words"
 )
 
 var (

@@ -9,7 +9,7 @@ import (
 
 	"github.com/gapready/gapready/internal/change"
 	"github.com/gapready/gapready/internal/deps"
-	"github.com/gapready/gapready/internal/rig"
+	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/osdetect"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/change"
-	"github.com/gapready/gapready/internal/words"
 )
 
 // How much the text report shows before it points to the full one.

@@ -16,9 +16,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/deps"
-	"github.com/gapready/gapready/internal/rootfs"
-	"github.com/gapready/gapready/internal/words"
 )
 
 // QueryTimeout bounds the query. rpm waits for ever on a stale Berkeley DB lock.

@@ -10,9 +10,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/gapready/gapready/internal/decompress"
-	"github.com/gapready/gapready/internal/rig"
-	"github.com/gapready/gapready/internal/rootfs"
+	"github.com/gapready/gapready/internal/base/decompress"
+	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/dev/rig"
 )
 
 func TestRealDatabasesAreReadAndLeftAlone(t *testing.T) {

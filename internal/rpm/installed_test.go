@@ -8,9 +8,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/deps"
-	"github.com/gapready/gapready/internal/rig"
-	"github.com/gapready/gapready/internal/rootfs"
+	"github.com/gapready/gapready/internal/dev/rig"
 )
 
 const queryOutput = "Nbash\t1\t4.2\t34.el7\tx86_64\nPsh\t8\t0:4.2\nRrpmlib(X)\t16777226\t1\nRglibc\t16396\t2.17\nR/bin/sh\t512\t\nCold\t2\t1\n/bin/bash\n" +

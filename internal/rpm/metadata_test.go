@@ -9,7 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/gapready/gapready/internal/deps"
-	"github.com/gapready/gapready/internal/rig"
+	"github.com/gapready/gapready/internal/dev/rig"
 )
 
 const primary = `<?xml version="1.0"?>

@@ -7,8 +7,8 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/deps"
-	"github.com/gapready/gapready/internal/textfile"
 )
 
 // MaxModulesSize bounds module metadata. Every build that RHEL 8 ever had comes to about 10 MiB.

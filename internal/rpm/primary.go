@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/deps"
-	"github.com/gapready/gapready/internal/textfile"
 )
 
 // MaxPackageSize bounds the relations and files of one package. A kernel has 1 MiB.

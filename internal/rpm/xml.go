@@ -7,8 +7,8 @@ import (
 	"html"
 	"io"
 
-	"github.com/gapready/gapready/internal/textfile"
-	"github.com/gapready/gapready/internal/words"
+	"github.com/gapready/gapready/internal/base/textfile"
+	"github.com/gapready/gapready/internal/base/words"
 )
 
 // MaxElementSize bounds one tag, or the text between two. The longest, a description, is some kilobytes.

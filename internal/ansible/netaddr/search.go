@@ -1,0 +1,132 @@
+// Package netaddr finds the Python module netaddr in a bundle, and learns what the installer wants of it.
+package netaddr
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/base/textfile"
+	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/iso"
+)
+
+// Limits of a search. The default bundle is the working folder, which may be a whole disk.
+const (
+	MaxEntries  = 500_000
+	MaxArchives = 16
+)
+
+// Search looks through a folder and the ISO images in it. It keeps the files of each wheel and sdist if asked to.
+func Search(ctx context.Context, dir string, keepFiles bool) facts.Search {
+	s := search{
+		ctx: ctx, keepFiles: keepFiles,
+		archive: regexp.MustCompile(`(?i)^netaddr-\d.*\.(whl|zip|tgz|tar\.(gz|bz2|xz))$`),
+		system:  regexp.MustCompile(`^(python[\d.]*-netaddr)[-_](\d[\d.]*).*\.(rpm|deb)$`),
+		ansible: regexp.MustCompile(`(?i)^ansible([-_](core|base))?[-_]\d.*\.(whl|zip|tgz|tar\.gz|rpm|deb)$`),
+	}
+	s.walk(rootfs.Live, dir, "")
+	return s.found
+}
+
+type search struct {
+	ctx                      context.Context
+	keepFiles                bool
+	archive, system, ansible *regexp.Regexp
+	entries, archives        int
+	// images are those that were searched, since a bundle has several links to each.
+	images []string
+	found  facts.Search
+}
+
+// walk searches a folder of this machine, or of the image at that path. It follows links to files only.
+func (s *search) walk(fsys fs.FS, dir, image string) {
+	_ = fs.WalkDir(fsys, dir, func(name string, entry fs.DirEntry, err error) error {
+		if s.entries++; s.entries > MaxEntries {
+			s.unsearched(filepath.Join(image, dir), fmt.Errorf("it holds more than %d files", MaxEntries))
+			return fs.SkipAll
+		}
+		switch {
+		case s.ctx.Err() != nil:
+			return fs.SkipAll
+		case err != nil:
+			s.unsearched(filepath.Join(image, name), err)
+		case !entry.IsDir():
+			s.visit(fsys, name, image)
+		case name != dir && (entry.Name()[0] == '.' || slices.Contains([]string{"/proc", "/sys", "/dev"}, name)):
+			return fs.SkipDir
+		}
+		return nil
+	})
+}
+
+func (s *search) visit(fsys fs.FS, name, image string) {
+	base := path.Base(name)
+	var found facts.Copy
+	switch system := s.system.FindStringSubmatch(base); {
+	case s.ansible.MatchString(base):
+		s.found.Ansible = true
+		return
+	case image == "" && strings.EqualFold(path.Ext(base), ".iso"):
+		s.walkImage(name)
+		return
+	case system != nil && !strings.HasSuffix(base, ".src.rpm"):
+		found = facts.Copy{Package: system[1], Version: system[2]}
+	case s.archive.MatchString(base):
+		found = s.read(fsys, name)
+	default:
+		return
+	}
+	if found.Path = name; image != "" {
+		found.Path, found.Member = image, name
+	}
+	s.found.Copies = append(s.found.Copies, found)
+}
+
+func (s *search) walkImage(name string) {
+	resolved, err := filepath.EvalSymlinks(name)
+	if os.IsNotExist(err) || slices.Contains(s.images, resolved) {
+		return
+	}
+	var image *iso.Image
+	if err == nil {
+		s.images = append(s.images, resolved)
+		image, err = iso.Open(resolved)
+	}
+	if err != nil {
+		s.unsearched(name, err)
+		return
+	}
+	defer image.Close()
+	s.walk(image, ".", resolved)
+}
+
+func (s *search) read(fsys fs.FS, name string) facts.Copy {
+	if s.archives++; s.archives > MaxArchives {
+		return facts.Copy{Error: fmt.Sprintf("only the first %d copies are read", MaxArchives)}
+	}
+	data, err := textfile.ReadRaw(fsys, name, MaxArchiveSize)
+	var found facts.Copy
+	if err == nil {
+		found, err = unpack(path.Base(name), data)
+	}
+	if err != nil {
+		return facts.Copy{Error: words.Cause(err).Error()}
+	}
+	if !s.keepFiles {
+		found.Files = nil
+	}
+	return found
+}
+
+func (s *search) unsearched(name string, err error) {
+	s.found.Unsearched = append(s.found.Unsearched, name+": "+words.Cause(err).Error())
+}

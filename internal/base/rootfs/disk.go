@@ -1,0 +1,36 @@
+package rootfs
+
+import (
+	"fmt"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/gapready/gapready/internal/base/words"
+)
+
+// Disk is the filesystem that holds a folder, as it was when DiskOf looked.
+type Disk struct {
+	dir  string
+	stat unix.Statfs_t
+}
+
+// DiskOf looks at the filesystem of a folder that exists.
+func DiskOf(dir string) (Disk, error) {
+	disk := Disk{dir: dir}
+	err := unix.Statfs(dir, &disk.stat)
+	return disk, err
+}
+
+// BlockSize is the unit in which files take up room.
+func (d Disk) BlockSize() int64 { return max(d.stat.Frsize, 1) }
+
+// CheckRoom refuses bytes or inodes that do not fit. A filesystem without limits reports none of either.
+func (d Disk) CheckRoom(bytes int64, inodes int) error {
+	if free := int64(d.stat.Bavail) * d.BlockSize(); d.stat.Blocks > 0 && bytes > free {
+		return fmt.Errorf("not enough free space: it needs %s, and %s has %s", words.Size(bytes), d.dir, words.Size(free))
+	}
+	if d.stat.Files > 0 && uint64(inodes) > d.stat.Ffree {
+		return fmt.Errorf("not enough free space: it needs %s, and %s has %d", words.Count(inodes, "inode"), d.dir, d.stat.Ffree)
+	}
+	return nil
+}

@@ -1,0 +1,209 @@
+// Package sources reads and edits the source lists of yum, dnf and apt, and writes our own. It touches no file.
+//
+// Its types go into facts files, so they keep no part of a line that could hold a password or a token.
+package sources
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/gapready/gapready/internal/base/textfile"
+)
+
+// Manager is the program that reads a source list.
+type Manager string
+
+// The managers. Yum is yum 3, whose parser is not dnf's.
+const (
+	Yum Manager = "yum"
+	Dnf Manager = "dnf"
+	Apt Manager = "apt"
+)
+
+// Where the managers look unless they are told otherwise.
+const (
+	YumConf  = "/etc/yum.conf"
+	DnfConf  = "/etc/dnf/dnf.conf"
+	RepoDir  = "/etc/yum.repos.d"
+	MainList = "/etc/apt/sources.list"
+	ListDir  = "/etc/apt/sources.list.d"
+)
+
+// File is one source list.
+type File struct {
+	// Path is the node's own.
+	Path    string  `json:"path"`
+	Manager Manager `json:"manager"`
+	// Entries are the enabled sources. They are listed even when the file has a flaw.
+	Entries  []Entry       `json:"entries,omitempty"`
+	Flaw     textfile.Flaw `json:"flaw,omitempty"`
+	FlawLine int           `json:"flaw_line,omitempty"`
+}
+
+// Entry is a section of a .repo file, a line of a .list file or a stanza of a .sources file.
+type Entry struct {
+	Line int `json:"line"`
+	// ID is yum's name for the repository.
+	ID string `json:"id,omitempty"`
+	// Locations are alternatives for yum, and each a source of its own for apt.
+	Locations []Location `json:"locations,omitempty"`
+	Suites    []string   `json:"suites,omitempty"`
+	// SourceOnly marks a deb-src entry, from which nothing can be installed.
+	SourceOnly bool `json:"source_only,omitempty"`
+	// Optional says that the manager carries on without it: skip_if_unavailable.
+	Optional bool `json:"optional,omitempty"`
+	// Unverified says that the entry turns signature checking off.
+	Unverified bool `json:"unverified,omitempty"`
+	// Insecure and SignedBy are apt's allow-insecure and signed-by.
+	Insecure bool     `json:"-"`
+	SignedBy []string `json:"-"`
+}
+
+// Reader parses the source lists of one node.
+type Reader struct {
+	Manager Manager
+	// Vars are yum's variables, such as releasever.
+	Vars map[string]string
+	// Optional is skip_if_unavailable in yum's main configuration.
+	Optional bool
+}
+
+// Reads says whether the manager reads a file of this name in its folder of source lists.
+func (r Reader) Reads(name string) bool {
+	if strings.HasPrefix(name, ".") {
+		return false
+	}
+	if r.Manager != Apt {
+		return path.Ext(name) == ".repo"
+	}
+	return (path.Ext(name) == ".list" || isDeb822(name)) && onlyOf(name, "_-:.")
+}
+
+// Parse reads the file at the node's path name.
+func (r Reader) Parse(name string, data []byte) File {
+	lines, flaw := textfile.Lines(data)
+	file := File{Path: name, Manager: r.Manager}
+	if flaw != textfile.FlawBOM || r.Manager != Dnf {
+		file.Flaw = flaw
+	}
+	switch {
+	case r.Manager != Apt:
+		r.parseRepo(&file, lines)
+	case isDeb822(name):
+		parseDeb822(&file, lines)
+	default:
+		parseList(&file, lines)
+	}
+	return file
+}
+
+// Stops says that the flaw stops the manager altogether. Otherwise it only passes over the file.
+func (f File) Stops() bool {
+	return f.Flaw != "" && (f.Manager != Dnf || f.Flaw == textfile.FlawEncoding || f.Path == DnfConf)
+}
+
+// Online says whether the entry fails without the internet. For yum, one other location is enough to save it.
+func (f File) Online(entry Entry) bool {
+	if f.Manager != Apt && slices.ContainsFunc(entry.Locations, func(l Location) bool { return !l.Public() && !l.cloud() }) {
+		return false
+	}
+	return slices.ContainsFunc(entry.Locations, Location.Public)
+}
+
+// FallsOnline says that yum has only the internet left when the entry's local folders are empty.
+func (f File) FallsOnline(entry Entry) bool {
+	entry.Locations = slices.DeleteFunc(slices.Clone(entry.Locations), Location.Local)
+	return f.Manager != Apt && f.Online(entry)
+}
+
+// DisableOnline returns the data from which the file was parsed, with its online entries turned off.
+// It changes an "enabled" value or adds text, and keeps every other byte. The file must be editable.
+func (f File) DisableOnline(data []byte) []byte {
+	lines, _ := textfile.Lines(data)
+	online := map[int]Entry{}
+	for _, entry := range f.Entries {
+		if f.Online(entry) {
+			online[entry.Line] = entry
+		}
+	}
+	edits := map[int][]string{}
+	switch {
+	case f.Manager != Apt:
+		disableSections(f.Manager, lines, online, edits)
+	case isDeb822(f.Path):
+		disableStanzas(lines, online, edits)
+	default:
+		for number := range online {
+			commentOut(lines, number, number, edits)
+		}
+	}
+	return textfile.Replace(data, edits)
+}
+
+// flawed keeps the first flaw, which is the one that the manager reports.
+func (f *File) flawed(flaw textfile.Flaw, line int) {
+	if f.Flaw == "" {
+		f.Flaw, f.FlawLine = flaw, line
+	}
+}
+
+// block is a yum section or a deb822 stanza. Of a repeated key, the last counts.
+type block struct {
+	line   int
+	name   string
+	fields map[string]*field
+}
+
+// field is a value and the lines that it spans.
+type field struct {
+	parts       []string
+	first, last int
+}
+
+func newBlock(line int, name string) *block { return &block{line, name, map[string]*field{}} }
+
+func (b *block) set(key, value string, line int) *field {
+	b.fields[key] = &field{[]string{value}, line, line}
+	return b.fields[key]
+}
+
+func (b *block) get(key string) string {
+	if found := b.fields[key]; found != nil {
+		return strings.TrimSpace(strings.Join(found.parts, "\n"))
+	}
+	return ""
+}
+
+func (f *field) extend(text string, line int) {
+	f.parts, f.last = append(f.parts, text), line
+}
+
+// overwrite gives the field a new value on its first line, and makes comments of the others.
+func (f *field) overwrite(lines []string, value string, edits map[int][]string) {
+	line := lines[f.first-1]
+	end := len(strings.TrimRightFunc(line, unicode.IsSpace))
+	start := end - len(strings.TrimSpace(f.parts[0]))
+	edits[f.first] = []string{line[:start] + value + line[end:]}
+	commentOut(lines, f.first+1, f.last, edits)
+}
+
+func commentOut(lines []string, first, last int, edits map[int][]string) {
+	for number := first; number <= last; number++ {
+		edits[number] = []string{"# " + lines[number-1]}
+	}
+}
+
+func isDeb822(name string) bool { return path.Ext(name) == ".sources" }
+
+func isIndented(line string) bool { return line != "" && (line[0] == ' ' || line[0] == '\t') }
+
+func isAlphanumeric(r rune) bool {
+	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
+}
+
+// onlyOf says whether the text has nothing but ASCII letters, digits and the extra characters.
+func onlyOf(text, extra string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return !isAlphanumeric(r) && !strings.ContainsRune(extra, r) })
+}

@@ -1,0 +1,147 @@
+package sources
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gapready/gapready/internal/base/words"
+)
+
+// The source lists that we write.
+const (
+	OurRepoFile = RepoDir + "/gapready.repo"
+	OurListFile = ListDir + "/gapready.list"
+)
+
+const (
+	ourID  = "gapready"
+	header = "# Written by gapready fix. gapready undo takes it away.\n"
+)
+
+// Repository is a repository in a folder of the node.
+type Repository struct {
+	Dir string
+	// Suite and Components are set for an apt repository with a dists folder.
+	Suite      string
+	Components []string
+	// Verify keeps signature checking on, with the key files in Keys, or else with those that the node trusts.
+	Verify bool
+	Keys   []string
+}
+
+// OurFile returns the node's path of the source list that we write for the manager.
+func (m Manager) OurFile() string {
+	if m == Apt {
+		return OurListFile
+	}
+	return OurRepoFile
+}
+
+// Write returns a source list of the repositories. No name in them can end a word or a line.
+func (m Manager) Write(repositories []Repository) []byte {
+	text := header
+	for i, repository := range repositories {
+		if m == Apt {
+			text += repository.aptLine()
+		} else {
+			text += repository.yumSection(i + 1)
+		}
+	}
+	return []byte(text)
+}
+
+// InstallCommand returns the shell line that installs the packages from our source list alone, as the package
+// verdict predicts it: without weak dependencies. Each program is started through enter, if that is not empty.
+func (m Manager) InstallCommand(enter, packages []string) string {
+	switch m {
+	case Apt:
+		return m.IndexCommand(enter) + " && " + m.command(enter, append([]string{"install", "-y", "--no-remove", "--no-install-recommends"}, packages...)...)
+	case Dnf:
+		return m.command(enter, append([]string{"--setopt=install_weak_deps=0", "install", "-y"}, packages...)...)
+	}
+	return m.command(enter, append([]string{"install", "-y"}, packages...)...)
+}
+
+// IndexCommand returns the shell line that reads the index of our source list alone.
+func (m Manager) IndexCommand(enter []string) string {
+	if m == Apt {
+		// Without the option, apt would drop what it knows of every other source.
+		return m.command(enter, "update", "--no-list-cleanup")
+	}
+	return m.command(enter, "makecache")
+}
+
+// InstallHint is the install command for when no package is named yet.
+func (m Manager) InstallHint() string { return m.command(nil, "install", "NAME") }
+
+func (m Manager) command(enter []string, args ...string) string {
+	alone := []string{string(m), "--disablerepo=*", "--enablerepo=" + ourID + "*"}
+	if m == Apt {
+		alone = []string{"apt-get", "-o", "Dir::Etc::SourceList=" + OurListFile, "-o", "Dir::Etc::SourceParts=/dev/null"}
+	}
+	return words.Command(slices.Concat(enter, alone, args)...)
+}
+
+// Plain says whether a path can stand in one of apt's options, where it has no escapes.
+func Plain(name string) bool { return escape(name) == name }
+
+func (r Repository) yumSection(number int) string {
+	id := ourID
+	if number > 1 {
+		id = fmt.Sprintf("%s-%d", ourID, number)
+	}
+	// With a warm cache, yum would go on listing the packages of an image that is no longer there.
+	text := fmt.Sprintf("\n[%s]\nname=%s\nbaseurl=file://%s\nenabled=1\nmetadata_expire=0\nskip_if_unavailable=0\nrepo_gpgcheck=0\n",
+		id, id, escape(r.Dir))
+	if !r.Verify {
+		return text + "gpgcheck=0\n"
+	}
+	text += "gpgcheck=1\n"
+	if len(r.Keys) > 0 {
+		text += "gpgkey=file://" + strings.Join(escapeAll(r.Keys), " file://") + "\n"
+	}
+	return text
+}
+
+func (r Repository) aptLine() string {
+	options := "check-valid-until=no" // the Release file of an image is as old as the image
+	if !r.Verify {
+		options = "trusted=yes " + options
+	} else if len(r.Keys) > 0 {
+		options = "signed-by=" + strings.Join(escapeAll(r.Keys), ",") + " " + options
+	}
+	line := []string{"deb", "[" + options + "]"}
+	dir := r.Dir
+	if unescape(dir) != dir {
+		dir = strings.ReplaceAll(dir, "%", "%25") // apt decodes twice
+	}
+	line = append(line, "file://"+escape(dir))
+	if r.Suite == "" {
+		line = append(line, "./")
+	} else {
+		line = append(append(line, escape(r.Suite)), escapeAll(r.Components)...)
+	}
+	return strings.Join(line, " ") + "\n"
+}
+
+// escape spells every byte as %XX that is not safe in each of the formats: "$" is a variable and "," a separator for yum.
+func escape(text string) string {
+	var out strings.Builder
+	for _, c := range []byte(text) {
+		if onlyOf(string(rune(c)), "/._-") {
+			out.WriteByte(c)
+		} else {
+			fmt.Fprintf(&out, "%%%02X", c)
+		}
+	}
+	return out.String()
+}
+
+func escapeAll(texts []string) []string {
+	escaped := make([]string, len(texts))
+	for i, text := range texts {
+		escaped[i] = escape(text)
+	}
+	return escaped
+}
