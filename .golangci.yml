@@ -15,9 +15,15 @@ linters:
             - {pkg: net$, desc: judging works on facts alone}
             - {pkg: net/http, desc: judging works on facts alone}
         product:
-          files: ["$all", "!$test", "!**/internal/dev/rig/**"]
+          files: ["$all", "!$test", "!**/internal/dev/**"]
           deny:
             - {pkg: github.com/gapready/gapready/internal/dev/rig, desc: the rig is for tests}
+    govet:
+      settings:
+        printf:
+          funcs:
+            - github.com/gapready/gapready/internal/base/words.Sprintf
+            - github.com/gapready/gapready/internal/base/words.Errorf
     gocognit:
       min-complexity: 30
     nolintlint:

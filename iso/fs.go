@@ -8,7 +8,8 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/base/symlink"
+	"github.com/gapready/gapready/internal/base/textfile"
 )
 
 // node is a file, folder or link. It is its own fs.FileInfo and fs.DirEntry, and never changes after Open.
@@ -72,7 +73,7 @@ func (im *Image) Open(name string) (fs.File, error) {
 	case n.IsDir():
 		return &folder{node: n, unread: n.entries()}, nil
 	case !n.mode.IsRegular():
-		return nil, &fs.PathError{Op: "open", Path: name, Err: rootfs.ErrSpecial}
+		return nil, &fs.PathError{Op: "open", Path: name, Err: textfile.ErrSpecial}
 	}
 	content := content{im.data, []extent{{n.offset, n.size}}}
 	if n.rare != nil {
@@ -164,7 +165,7 @@ func (im *Image) resolve(pending string, follow bool) (*node, error) {
 			trail = append(trail, next)
 		case strings.HasPrefix(next.rare.link, "/"):
 			return nil, fs.ErrNotExist
-		case links == rootfs.MaxLinks:
+		case links == symlink.MaxLinks:
 			return nil, syscall.ELOOP
 		case more:
 			links, pending = links+1, next.rare.link+"/"+pending

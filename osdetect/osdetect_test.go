@@ -166,7 +166,7 @@ func TestUnreadableIsAnError(t *testing.T) {
 		"not text":      {files{"etc/os-release": "\x00\x01\x02"}, ErrNoRelease},
 		"looping link":  {files{"etc/os-release": "-> os-release"}, syscall.ELOOP},
 		"huge":          {files{"etc/os-release": strings.Repeat("#", textfile.MaxConfigSize+1)}, textfile.ErrTooLarge},
-		"minor's file":  {files{"etc/os-release": centos, "etc/centos-release/": ""}, rootfs.ErrSpecial},
+		"minor's file":  {files{"etc/os-release": centos, "etc/centos-release/": ""}, textfile.ErrSpecial},
 	} {
 		dir := t.TempDir()
 		rig.Write(t, dir, test.tree)

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/base/symlink"
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/base/words"
 )
@@ -56,14 +56,14 @@ func (t *tree) note(name string, err error) {
 func (t *tree) regular(name string) (string, error) {
 	resolved, info, err := t.stat(name)
 	if err == nil && !info.Mode().IsRegular() {
-		err = rootfs.ErrSpecial
+		err = textfile.ErrSpecial
 	}
 	return resolved, err
 }
 
 // stat follows every link in name inside the tree.
 func (t *tree) stat(name string) (resolved string, info fs.FileInfo, err error) {
-	resolved, err = rootfs.Follow(name, func(name string) (string, error) { return fs.ReadLink(t.fsys, path.Join(".", name)) })
+	resolved, err = symlink.Follow(name, func(name string) (string, error) { return fs.ReadLink(t.fsys, path.Join(".", name)) })
 	if err != nil {
 		return "", nil, err
 	}

@@ -1,3 +1,5 @@
+// Package change is the only code that alters a node, a bundle or a cluster.
+// A plan of changes is journalled before the first is made, and undone in reverse.
 package change
 
 import (
@@ -7,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/change/plan"
 )
 
 // ErrInterrupted is the cause when a run stops because its context ended.
@@ -18,20 +21,20 @@ var ErrInterrupted = errors.New("interrupted")
 // A plan is all or nothing. When a change fails or the context ends, the plan's earlier changes are taken back
 // and leave no record. Only if that fails too, or the process dies, is the rest left for Undo.
 // The steps tell what became of each change, also beside an error. A plan with nothing to do records nothing.
-func (j *Journal) Apply(ctx context.Context, command string, plan []Change) ([]Step, error) {
-	plan, err := Prepare(plan)
-	if err != nil || len(plan) == 0 {
+func (j *Journal) Apply(ctx context.Context, command string, changes []plan.Change) ([]plan.Step, error) {
+	changes, err := Prepare(changes)
+	if err != nil || len(changes) == 0 {
 		return nil, err
 	}
-	steps := make([]Step, len(plan))
-	for i, c := range plan {
-		steps[i] = Step{Change: c, Outcome: Planned}
+	steps := make([]plan.Step, len(changes))
+	for i, c := range changes {
+		steps[i] = plan.Step{Change: c, Outcome: plan.Planned}
 	}
 	r := run{progress: j.Progress}
-	if r.cluster, err = connectFor(ctx, plan, j.Connect); err != nil {
+	if r.cluster, err = connectFor(ctx, changes, j.Connect); err != nil {
 		return steps, err
 	}
-	if r.entry, err = j.newEntry(command, plan); err != nil {
+	if r.entry, err = j.newEntry(command, changes); err != nil {
 		return steps, err
 	}
 	if err := r.save(); err != nil {
@@ -39,12 +42,12 @@ func (j *Journal) Apply(ctx context.Context, command string, plan []Change) ([]S
 		return steps, failure("start", err)
 	}
 	j.last = r.entry
-	for i := range plan {
+	for i := range changes {
 		if err := r.apply(ctx, i); err != nil {
-			steps[i].Outcome = Failed
+			steps[i].Outcome = plan.Failed
 			return steps, r.rollBack(context.WithoutCancel(ctx), steps, i, err)
 		}
-		steps[i].Outcome = Applied
+		steps[i].Outcome = plan.Applied
 	}
 	return steps, nil
 }
@@ -71,15 +74,15 @@ func (r *run) apply(ctx context.Context, i int) error {
 	return nil
 }
 
-func (r *run) make(ctx context.Context, c *Change) error {
+func (r *run) make(ctx context.Context, c *plan.Change) error {
 	switch c.Kind {
-	case KindMove:
+	case plan.KindMove:
 		return r.move(ctx, c)
-	case KindMount:
+	case plan.KindMount:
 		return mountImage(c.Path, c.After.Target, readOnlyISO())
-	case KindUnmount:
+	case plan.KindUnmount:
 		return unmount(c.Path)
-	case KindDelete:
+	case plan.KindDelete:
 		return deleteObject(ctx, r.cluster, *c)
 	}
 	return replace(ctx, c.Path, c.Before, func(temp string) error { return r.stage(ctx, temp, c) })
@@ -87,17 +90,17 @@ func (r *run) make(ctx context.Context, c *Change) error {
 
 // stage builds the new state under its temporary name, and corrects the record before that state takes effect.
 // The hashes of extracted files are known only now, and NFS and CIFS choose owners and modes themselves.
-func (r *run) stage(ctx context.Context, temp string, c *Change) (err error) {
-	if c.Kind == KindExtract {
+func (r *run) stage(ctx context.Context, temp string, c *plan.Change) (err error) {
+	if c.Kind == plan.KindExtract {
 		c.After.Tree, err = extract(ctx, c.After.Target, temp, r.progress)
 	} else {
-		err = build(temp, c.After, c.Before.Type != Absent)
+		err = build(temp, c.After, c.Before.Type != plan.Absent)
 	}
 	if err != nil {
 		return err
 	}
 	made, err := stat(temp)
-	if err != nil || same(made, c.After) && c.Kind != KindExtract {
+	if err != nil || same(made, c.After) && c.Kind != plan.KindExtract {
 		return err
 	}
 	c.After.Mode, c.After.Owner = made.Mode, made.Owner
@@ -108,7 +111,7 @@ func (r *run) stage(ctx context.Context, temp string, c *Change) (err error) {
 const movedHashLimit = 1 << 20
 
 // move records what it moves at the last moment, since a mount may have covered it until now.
-func (r *run) move(ctx context.Context, c *Change) error {
+func (r *run) move(ctx context.Context, c *plan.Change) error {
 	found, err := new(view).observeTree(ctx, c.Path, movedHashLimit)
 	if err != nil {
 		return err
@@ -124,7 +127,7 @@ func (r *run) move(ctx context.Context, c *Change) error {
 }
 
 // rollBack takes back a run whose change at that index failed, and says in the error how far it came.
-func (r *run) rollBack(ctx context.Context, steps []Step, failed int, cause error) error {
+func (r *run) rollBack(ctx context.Context, steps []plan.Step, failed int, cause error) error {
 	verdicts, err := r.classify(ctx, nil)
 	if err == nil {
 		if r.reached > failed && verdicts[failed].conflict != nil {
@@ -137,7 +140,7 @@ func (r *run) rollBack(ctx context.Context, steps []Step, failed int, cause erro
 	}
 	var remaining []string
 	for i := r.reached; i < failed; i++ {
-		steps[i].Outcome, steps[i].Note = verdicts[i].outcome(Undone), verdicts[i].note
+		steps[i].Outcome, steps[i].Note = verdicts[i].outcome(plan.Undone), verdicts[i].note
 		if verdicts[i].stays {
 			remaining = append(remaining, fmt.Sprintf("%s (%s)", steps[i].Change, steps[i].Note))
 		}

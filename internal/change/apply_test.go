@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/sys/unix"
 
+	"github.com/gapready/gapready/internal/change/plan"
 	"github.com/gapready/gapready/internal/dev/rig"
 )
 
@@ -23,7 +24,7 @@ func TestApplyThenUndo(t *testing.T) {
 		t.Run(sc.name, func(t *testing.T) {
 			s := newSite(t, sc.before)
 			original := s.snapshot(t)
-			prepared, err := Prepare(append(sc.plan(s), sc.plan(s)...))
+			prepared, err := Prepare(append(sc.changes(s), sc.changes(s)...))
 			rig.Must(t, err)
 			s.want(t, "after Prepare", original)
 			again, err := Prepare(prepared)
@@ -53,7 +54,7 @@ func TestApplyThenUndo(t *testing.T) {
 	}
 }
 
-func wantOutcomes(t *testing.T, steps []Step, want string) {
+func wantOutcomes(t *testing.T, steps []plan.Step, want string) {
 	t.Helper()
 	var got string
 	for _, step := range steps {
@@ -66,12 +67,12 @@ func wantOutcomes(t *testing.T, steps []Step, want string) {
 
 func TestNothingToDoIsNotRecorded(t *testing.T) {
 	s := newSite(t, map[string]string{"old": "x"})
-	plan := []Change{
-		NewLink(s.at("a/link"), "x"), NewFile(s.at("file"), []byte("x"), 0o600), Move(s.at("old"), s.at("new")),
-		SetAside(s.at("absent")), Extract(s.at("copy"), s.image("a.iso")), Unmount(s.at("a"), s.image("a.iso")),
+	changes := []plan.Change{
+		plan.NewLink(s.at("a/link"), "x"), plan.NewFile(s.at("file"), []byte("x"), 0o600), plan.Move(s.at("old"), s.at("new")),
+		plan.SetAside(s.at("absent")), plan.Extract(s.at("copy"), s.image("a.iso")), plan.Unmount(s.at("a"), s.image("a.iso")),
 	}
-	s.mustApply(t, plan...)
-	if steps := s.mustApply(t, plan...); len(steps) != 0 {
+	s.mustApply(t, changes...)
+	if steps := s.mustApply(t, changes...); len(steps) != 0 {
 		t.Errorf("the second run did %v", steps)
 	}
 	files, err := filepath.Glob(s.state() + "/*.json")
@@ -89,27 +90,27 @@ func TestNothingToDoIsNotRecorded(t *testing.T) {
 func TestPrepareRefuses(t *testing.T) {
 	s := newSite(t, map[string]string{"file": "edited", "link": "-> other", "dir/x": "", "out": "-> /tmp", "loop": "-> loop"})
 	rig.Must(t, unix.Mkfifo(s.at("pipe"), 0o600))
-	for want, c := range map[string]Change{
-		"expected nothing but found a file of 6 bytes":     NewLink(s.at("file"), "x"),
-		"expected a link to old but found a link to other": Retarget(s.at("link"), "old", "x"),
-		"expected a file of 6 bytes (SHA-256 ":             EditFile(s.at("file"), []byte("before"), []byte("x")),
-		"found a link to other":                            EditFile(s.at("link"), nil, []byte("x")),
-		"found a pipe":                                     EditFile(s.at("pipe"), nil, []byte("x")),
-		"expected a folder but found a link to /tmp":       NewFile(s.at("out/x"), nil, 0o644),
-		"expected a folder but found a file":               NewFile(s.at("file/x/y"), nil, 0o644),
-		"expected nothing but found a folder":              Extract(s.at("dir"), s.image("a.iso")),
-		"not an ISO":                                       Extract(s.at("new"), s.at("file")),
-		"expected an image but found nothing":              Mount(s.at("new"), s.at("link")),
-		"form a loop":                                      Mount(s.at("new"), s.at("loop")),
-		"only the mount of an image":                       Unmount("/proc", ""),
-		"expected no mount but found a mount of proc":      Mount("/proc", s.image("a.iso")),
-		"expected nothing but found a link":                Move(s.at("file"), s.at("link")),
-		"it is not there":                                  Move(s.at("a"), s.at("b")),
-		"into itself":                                      Move(s.at("dir"), s.at("dir/y")),
-		"not a plain absolute path":                        NewLink(s.at("dir")+"/../x", "y"),
-		"is malformed":                                     DeleteObject("here", "/x", []byte("{}")),
+	for want, c := range map[string]plan.Change{
+		"expected nothing but found a file of 6 bytes":     plan.NewLink(s.at("file"), "x"),
+		"expected a link to old but found a link to other": plan.Retarget(s.at("link"), "old", "x"),
+		"expected a file of 6 bytes (SHA-256 ":             plan.EditFile(s.at("file"), []byte("before"), []byte("x")),
+		"found a link to other":                            plan.EditFile(s.at("link"), nil, []byte("x")),
+		"found a pipe":                                     plan.EditFile(s.at("pipe"), nil, []byte("x")),
+		"expected a folder but found a link to /tmp":       plan.NewFile(s.at("out/x"), nil, 0o644),
+		"expected a folder but found a file":               plan.NewFile(s.at("file/x/y"), nil, 0o644),
+		"expected nothing but found a folder":              plan.Extract(s.at("dir"), s.image("a.iso")),
+		"not an ISO":                                       plan.Extract(s.at("new"), s.at("file")),
+		"expected an image but found nothing":              plan.Mount(s.at("new"), s.at("link")),
+		"form a loop":                                      plan.Mount(s.at("new"), s.at("loop")),
+		"only the mount of an image":                       plan.Unmount("/proc", ""),
+		"expected no mount but found a mount of proc":      plan.Mount("/proc", s.image("a.iso")),
+		"expected nothing but found a link":                plan.Move(s.at("file"), s.at("link")),
+		"it is not there":                                  plan.Move(s.at("a"), s.at("b")),
+		"into itself":                                      plan.Move(s.at("dir"), s.at("dir/y")),
+		"not a plain absolute path":                        plan.NewLink(s.at("dir")+"/../x", "y"),
+		"is malformed":                                     plan.DeleteObject("here", "/x", []byte("{}")),
 	} {
-		_, err := Prepare([]Change{c})
+		_, err := Prepare([]plan.Change{c})
 		wantError(t, err, "cannot "+c.String(), want)
 	}
 }
@@ -117,7 +118,7 @@ func TestPrepareRefuses(t *testing.T) {
 func TestAsideNames(t *testing.T) {
 	long := strings.Repeat("长", 85)
 	s := newSite(t, map[string]string{"a.list": "2", "gapready-1.a.list.bak": "1", long: "3"})
-	s.mustApply(t, SetAside(s.at("a.list")), SetAside(s.at(long)))
+	s.mustApply(t, plan.SetAside(s.at("a.list")), plan.SetAside(s.at(long)))
 	s.wantFiles(t, map[string]string{
 		"gapready-1.a.list.bak": "1", "gapready-2.a.list.bak": "2", "gapready-1." + strings.Repeat("长", 66) + ".bak": "3",
 	})
@@ -147,7 +148,7 @@ func TestEditKeepsModeOwnerAndAttributes(t *testing.T) {
 		return text
 	}
 	want := attributes()
-	s.mustApply(t, EditFile(s.at("fstab"), []byte("old"), []byte("new")), Retarget(s.at("link"), "old", "new"))
+	s.mustApply(t, plan.EditFile(s.at("fstab"), []byte("old"), []byte("new")), plan.Retarget(s.at("link"), "old", "new"))
 	edited := attributes()
 	s.mustUndo(t)
 	if restored := attributes(); edited != want || restored != want {
@@ -164,7 +165,7 @@ func TestEditKeepsTheAccessListAndGainsNone(t *testing.T) {
 		t.Skipf("no access lists here: %v", err)
 	}
 	rig.Must(t, unix.Setxattr(s.at("open"), "system.posix_acl_default", acl, 0))
-	s.mustApply(t, EditFile(s.at("shared"), []byte("old"), nil), EditFile(s.at("open/private"), []byte("old"), nil))
+	s.mustApply(t, plan.EditFile(s.at("shared"), []byte("old"), nil), plan.EditFile(s.at("open/private"), []byte("old"), nil))
 	for name, want := range map[string][]byte{"shared": acl, "open/private": nil} {
 		got := make([]byte, 256)
 		n, _ := unix.Getxattr(s.at(name), aclXattr, got)
@@ -192,7 +193,7 @@ func TestInterruptAtEveryMoment(t *testing.T) {
 		s := newSite(t, sc.before)
 		original := s.snapshot(t)
 		for n := 0; ; n++ {
-			_, err := s.apply(countdown{t.Context(), new(n)}, sc.plan(s)...)
+			_, err := s.apply(countdown{t.Context(), new(n)}, sc.changes(s)...)
 			if err == nil {
 				break
 			}
@@ -223,8 +224,8 @@ func TestAnEditDuringTheRunIsKept(t *testing.T) {
 		done, total = d, of
 		rig.Write(t, s.at(""), map[string]string{"fstab": "own"})
 	}
-	steps, err := journal.Apply(t.Context(), "fix", []Change{
-		Extract(s.at("repo"), s.image("a.iso")), EditFile(s.at("fstab"), []byte("old"), []byte("new")), NewLink(s.at("l"), "x"),
+	steps, err := journal.Apply(t.Context(), "fix", []plan.Change{
+		plan.Extract(s.at("repo"), s.image("a.iso")), plan.EditFile(s.at("fstab"), []byte("old"), []byte("new")), plan.NewLink(s.at("l"), "x"),
 	})
 	wantError(t, err, "cannot edit "+s.at("fstab"), "but found a file of 3 bytes", "nothing was changed")
 	wantOutcomes(t, steps, "undone failed planned")
@@ -238,11 +239,11 @@ func TestPlansUnderOneLockAreOneRun(t *testing.T) {
 	s := newSite(t, map[string]string{"old": "x"})
 	journal, err := Open(s.state())
 	rig.Must(t, err)
-	for _, c := range []Change{Move(s.at("old"), s.at("new")), EditFile(s.at("new"), []byte("x"), []byte("y"))} {
-		_, err = journal.Apply(t.Context(), "fix", []Change{c})
+	for _, c := range []plan.Change{plan.Move(s.at("old"), s.at("new")), plan.EditFile(s.at("new"), []byte("x"), []byte("y"))} {
+		_, err = journal.Apply(t.Context(), "fix", []plan.Change{c})
 		rig.Must(t, err)
 	}
-	_, err = journal.Apply(countdown{t.Context(), new(1)}, "fix", []Change{NewLink(s.at("a"), "x"), NewLink(s.at("b"), "x")})
+	_, err = journal.Apply(countdown{t.Context(), new(1)}, "fix", []plan.Change{plan.NewLink(s.at("a"), "x"), plan.NewLink(s.at("b"), "x")})
 	wantError(t, err, "interrupted; only the changes shown as applied")
 	rig.Must(t, journal.Close())
 	s.wantFiles(t, map[string]string{"new": "y"})
@@ -252,7 +253,7 @@ func TestPlansUnderOneLockAreOneRun(t *testing.T) {
 
 func TestSecondRunIsRefusedByName(t *testing.T) {
 	s := newSite(t, nil)
-	s.mustApply(t, NewLink(s.at("a"), "b"))
+	s.mustApply(t, plan.NewLink(s.at("a"), "b"))
 	first, err := Open(s.state())
 	rig.Must(t, err)
 	_, err = Open(s.state())

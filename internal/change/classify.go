@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/change/plan"
 )
 
 // verdict is what undo will do about one change. The zero verdict is to do nothing.
@@ -24,9 +25,9 @@ type verdict struct {
 
 func asBefore() verdict { return verdict{note: "already as it was before"} }
 
-func (v verdict) outcome(otherwise Outcome) Outcome {
+func (v verdict) outcome(otherwise plan.Outcome) plan.Outcome {
 	if v.stays {
-		return Applied
+		return plan.Applied
 	}
 	return otherwise
 }
@@ -50,10 +51,10 @@ func (r *run) classify(ctx context.Context, leave []string) ([]verdict, error) {
 	var v view
 	verdicts := make([]verdict, r.reached)
 	for i, c := range slices.Backward(r.changes[:r.reached]) {
-		if c.isStaged() {
-			v.put(rootfs.TempName(c.Path), State{Type: Absent})
+		if isStaged(c) {
+			v.put(rootfs.TempName(c.Path), plan.State{Type: plan.Absent})
 		}
-		if c.concernsAny(leave) {
+		if concernsAny(c, leave) {
 			verdicts[i] = verdict{stays: true, note: "left as it is"}
 			continue
 		}
@@ -68,21 +69,21 @@ func (r *run) classify(ctx context.Context, leave []string) ([]verdict, error) {
 	return verdicts, nil
 }
 
-func (r *run) judge(ctx context.Context, v *view, c Change) (verdict, error) {
+func (r *run) judge(ctx context.Context, v *view, c plan.Change) (verdict, error) {
 	switch c.Kind {
-	case KindMkdir:
+	case plan.KindMkdir:
 		return r.judgeFolder(ctx, v, c)
-	case KindMove:
+	case plan.KindMove:
 		return judgeMove(ctx, v, c)
-	case KindMount:
+	case plan.KindMount:
 		return judgeMount(v, c)
-	case KindUnmount:
+	case plan.KindUnmount:
 		return judgeUnmount(v, c)
-	case KindDelete:
+	case plan.KindDelete:
 		return judgeDelete(ctx, r.cluster, c)
 	}
 	found, err := v.observe(ctx, c.Path, max(c.Before.Size, c.After.Size))
-	if err == nil && c.Kind == KindExtract {
+	if err == nil && c.Kind == plan.KindExtract {
 		found, err = v.observeTree(ctx, c.Path, math.MaxInt64)
 	}
 	if err != nil || same(c.Before, found) {
@@ -95,7 +96,7 @@ func (r *run) judge(ctx context.Context, v *view, c Change) (verdict, error) {
 	return verdict{restore: true}, nil
 }
 
-func judgeMove(ctx context.Context, v *view, c Change) (verdict, error) {
+func judgeMove(ctx context.Context, v *view, c plan.Change) (verdict, error) {
 	origin, err := v.stat(c.Path)
 	if err != nil {
 		return verdict{}, err
@@ -106,12 +107,12 @@ func judgeMove(ctx context.Context, v *view, c Change) (verdict, error) {
 	}
 	moved, err := v.observeTree(ctx, c.After.Target, movedHashLimit)
 	switch {
-	case err != nil || origin.Type != Absent && moved.Type == Absent:
+	case err != nil || origin.Type != plan.Absent && moved.Type == plan.Absent:
 		return asBefore(), err
-	case origin.Type != Absent:
+	case origin.Type != plan.Absent:
 		return verdict{conflict: conflict(c.Path, c.After, origin)}, nil
-	case parent.Type != Dir:
-		return verdict{conflict: &Conflict{c.Path, "a folder around it", parent.describe()}}, nil
+	case parent.Type != plan.Dir:
+		return verdict{conflict: &Conflict{c.Path, "a folder around it", describe(parent)}}, nil
 	}
 	if conflict, differs := difference(c.After.Target, c.Before, moved); differs {
 		return verdict{conflict: conflict}, nil
@@ -121,9 +122,9 @@ func judgeMove(ctx context.Context, v *view, c Change) (verdict, error) {
 }
 
 // judgeFolder lets a new folder go only if nothing is left in it but the bytecode of modules that the run wrote.
-func (r *run) judgeFolder(ctx context.Context, v *view, c Change) (verdict, error) {
+func (r *run) judgeFolder(ctx context.Context, v *view, c plan.Change) (verdict, error) {
 	found, err := v.observeTree(ctx, c.Path, -1)
-	if err != nil || found.Type == Absent {
+	if err != nil || found.Type == plan.Absent {
 		return asBefore(), err
 	}
 	var litter []string
@@ -141,11 +142,11 @@ func (r *run) judgeFolder(ctx context.Context, v *view, c Change) (verdict, erro
 }
 
 // isBytecode knows x.pyc and x.pyo of Python 2, and __pycache__/x.TAG.pyc of Python 3, for an x.py of this run.
-func (r *run) isBytecode(path string, found Type) bool {
+func (r *run) isBytecode(path string, found plan.Type) bool {
 	const cache = "__pycache__"
 	dir, name := filepath.Split(path)
-	if found != File {
-		return found == Dir && name == cache
+	if found != plan.File {
+		return found == plan.Dir && name == cache
 	}
 	if ext := filepath.Ext(name); ext != ".pyc" && ext != ".pyo" {
 		return false
@@ -155,5 +156,5 @@ func (r *run) isBytecode(path string, found Type) bool {
 	}
 	module, _, _ := strings.Cut(name, ".")
 	source := filepath.Join(dir, module+".py")
-	return slices.ContainsFunc(r.changes, func(c Change) bool { return c.Kind == KindFile && c.Path == source })
+	return slices.ContainsFunc(r.changes, func(c plan.Change) bool { return c.Kind == plan.KindFile && c.Path == source })
 }

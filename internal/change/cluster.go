@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io/fs"
 	"reflect"
+
+	"github.com/gapready/gapready/internal/change/plan"
 )
 
 // Cluster is what changes need of a Kubernetes API server. A path is that of one object, such as
@@ -28,10 +30,10 @@ type Cluster interface {
 type Connect func(ctx context.Context) (Cluster, error)
 
 // connectFor returns the cluster that the changes are about, if any is, and refuses any other.
-func connectFor(ctx context.Context, changes []Change, connect Connect) (cluster Cluster, err error) {
+func connectFor(ctx context.Context, changes []plan.Change, connect Connect) (cluster Cluster, err error) {
 	var identity string
 	for _, c := range changes {
-		if c.Kind != KindDelete {
+		if c.Kind != plan.KindDelete {
 			continue
 		}
 		if connect == nil {
@@ -79,7 +81,7 @@ func parseObject(data []byte) (object, error) {
 	return o, nil
 }
 
-func deleteObject(ctx context.Context, cluster Cluster, c Change) error {
+func deleteObject(ctx context.Context, cluster Cluster, c plan.Change) error {
 	saved, err := parseObject(c.Before.Content)
 	if err != nil {
 		return err
@@ -90,7 +92,7 @@ func deleteObject(ctx context.Context, cluster Cluster, c Change) error {
 	return nil
 }
 
-func createObject(ctx context.Context, cluster Cluster, c Change) error {
+func createObject(ctx context.Context, cluster Cluster, c plan.Change) error {
 	saved, err := parseObject(c.Before.Content)
 	if err != nil {
 		return err
@@ -102,7 +104,7 @@ func createObject(ctx context.Context, cluster Cluster, c Change) error {
 	return cluster.Create(ctx, c.Path, data)
 }
 
-func judgeDelete(ctx context.Context, cluster Cluster, c Change) (verdict, error) {
+func judgeDelete(ctx context.Context, cluster Cluster, c plan.Change) (verdict, error) {
 	data, err := cluster.Get(ctx, c.Path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return verdict{restore: true}, nil

@@ -53,7 +53,7 @@ func faultAtEveryWrite(t *testing.T, s site, sc scenario, faults ...fault) {
 			finish(when)
 		}
 		for f.at = 1; undoWrites == 0; f.at++ {
-			s.mustApply(t, sc.plan(s)...)
+			s.mustApply(t, sc.changes(s)...)
 			if !f.run(t, "undo", s, sc.name).struck {
 				undoWrites = f.at - 1
 				s.want(t, "an undisturbed undo", original)

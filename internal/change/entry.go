@@ -13,6 +13,7 @@ import (
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/change/plan"
 )
 
 const (
@@ -32,8 +33,8 @@ type entry struct {
 	command string
 	time    time.Time
 	// earlier is what the run has made already, when it goes on with more changes. The file has one list and one count.
-	earlier []Change
-	changes []Change
+	earlier []plan.Change
+	changes []plan.Change
 	// reached counts the changes that may be in effect. All but the last of them are; the last is in doubt.
 	reached int
 	// reachedAt is where in the file that count is.
@@ -42,11 +43,11 @@ type entry struct {
 
 // stored is an entry as its file holds it.
 type stored struct {
-	Schema  int       `json:"schema"`
-	Reached string    `json:"reached"`
-	Command string    `json:"command"`
-	Time    time.Time `json:"time"`
-	Changes []Change  `json:"changes"`
+	Schema  int           `json:"schema"`
+	Reached string        `json:"reached"`
+	Command string        `json:"command"`
+	Time    time.Time     `json:"time"`
+	Changes []plan.Change `json:"changes"`
 }
 
 func (e *entry) formatReached(n int) string {
@@ -56,7 +57,7 @@ func (e *entry) formatReached(n int) string {
 func (e *entry) encode() ([]byte, error) {
 	file := stored{schema, e.formatReached(e.reached), e.command, e.time, nil}
 	for _, c := range slices.Concat(e.earlier, e.changes) {
-		file.Changes = append(file.Changes, c.recoded(escape))
+		file.Changes = append(file.Changes, recodeChange(c, escape))
 	}
 	data, err := json.MarshalIndent(file, "", " ")
 	if len(data) >= maxEntrySize {
@@ -168,7 +169,7 @@ func (s stored) entry(data []byte) (*entry, error) {
 	}
 	e := &entry{command: s.Command, time: s.Time, reached: reached, reachedAt: at}
 	for _, c := range s.Changes {
-		c = c.recoded(func(text string) string {
+		c = recodeChange(c, func(text string) string {
 			name, bad := strconv.Unquote(`"` + text + `"`)
 			if bad != nil {
 				err = fmt.Errorf("the name %q is badly escaped", text)
@@ -176,7 +177,7 @@ func (s stored) entry(data []byte) (*entry, error) {
 			return name
 		})
 		if err == nil {
-			err = c.checkPrepared()
+			err = checkPrepared(c)
 		}
 		if err != nil {
 			return nil, err
@@ -192,17 +193,17 @@ func escape(name string) string {
 	return quoted[1 : len(quoted)-1]
 }
 
-// recoded returns a copy with every name passed through recode.
-func (c Change) recoded(recode func(string) string) Change {
-	return Change{c.Kind, recode(c.Path), c.Before.recoded(recode), c.After.recoded(recode)}
+// recodeChange returns a copy with every name passed through recode.
+func recodeChange(c plan.Change, recode func(string) string) plan.Change {
+	return plan.Change{Kind: c.Kind, Path: recode(c.Path), Before: recodeState(c.Before, recode), After: recodeState(c.After, recode)}
 }
 
-func (s State) recoded(recode func(string) string) State {
+func recodeState(s plan.State, recode func(string) string) plan.State {
 	s.Target = recode(s.Target)
 	if tree := s.Tree; tree != nil {
-		s.Tree = make(map[string]State, len(tree))
+		s.Tree = make(map[string]plan.State, len(tree))
 		for name, state := range tree {
-			s.Tree[recode(name)] = state.recoded(recode)
+			s.Tree[recode(name)] = recodeState(state, recode)
 		}
 	}
 	if s.Mount != nil {

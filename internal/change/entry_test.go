@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/gapready/gapready/internal/change/plan"
 	"github.com/gapready/gapready/internal/dev/rig"
 )
 
@@ -21,29 +22,29 @@ func schema1File(t testing.TB) string {
 }
 
 // schema1Changes has every kind and every field.
-func schema1Changes() []Change {
-	absent, folder := State{Type: Absent}, State{Type: Dir, Mode: 0o755, Owner: "0:0"}
-	file := func(content string) State {
+func schema1Changes() []plan.Change {
+	absent, folder := plan.State{Type: plan.Absent}, plan.State{Type: plan.Dir, Mode: 0o755, Owner: "0:0"}
+	file := func(content string) plan.State {
 		label := map[string][]byte{"security.selinux": []byte("system_u:object_r:etc_t:s0\x00")}
-		return State{Type: File, Content: []byte(content), Mode: 0o644, Owner: "0:4", Xattrs: label}.measured()
+		return measured(plan.State{Type: plan.File, Content: []byte(content), Mode: 0o644, Owner: "0:4", Xattrs: label})
 	}
-	tree := map[string]State{
-		"a" + gbk + ".rpm": {Type: File, Mode: 0o644, Owner: "0:0", Size: 3, SHA256: file("rpm").SHA256},
-		"latest.rpm":       {Type: Link, Target: "a" + gbk + ".rpm", Owner: "0:0"},
+	tree := map[string]plan.State{
+		"a" + gbk + ".rpm": {Type: plan.File, Mode: 0o644, Owner: "0:0", Size: 3, SHA256: file("rpm").SHA256},
+		"latest.rpm":       {Type: plan.Link, Target: "a" + gbk + ".rpm", Owner: "0:0"},
 	}
-	stale := &MountState{
+	stale := &plan.MountState{
 		Type: "iso9660", Options: []string{"ro", "relatime"}, FSOptions: []string{"ro", "blocksize=2048"},
 		Lost: "its image had been deleted or replaced", Below: []string{"/data/" + gbk + ".iso"},
 	}
-	return []Change{
-		{KindSymlink, "/data/仓库 1/7.8.iso", State{Type: Link, Target: `..\7.6.iso`, Owner: "1000:1000"}, State{Type: Link, Target: "7.7.iso", Owner: "1000:1000"}},
-		{KindFile, "/etc/fstab", file("old\r\n"), file("old\r\nnew\r\n")},
-		{KindMove, "/srv/old", State{Type: Dir, Mode: 0o775 | os.ModeSetgid, Owner: "0:50", Tree: tree}, State{Type: Absent, Target: "/srv/gapready-1.old.bak"}},
-		{KindMkdir, "/mnt/gapready", absent, folder},
-		{KindExtract, "/mnt/gapready/copy", absent, State{Type: Dir, Target: "/data/a.iso", Mode: 0o755, Owner: "0:0", Tree: tree}},
-		{KindUnmount, "/mnt/repo", State{Type: Mounted, Target: "/data/a.iso", Mount: stale}, absent},
-		{KindMount, "/mnt/gapready/a", absent, State{Type: Mounted, Target: "/data/a.iso"}},
-		{KindDelete, "/apis/example.org/v1/webhooks/dead", State{Type: Object, Target: "6f1c", Content: []byte(webhook)}, absent},
+	return []plan.Change{
+		{Kind: plan.KindSymlink, Path: "/data/仓库 1/7.8.iso", Before: plan.State{Type: plan.Link, Target: `..\7.6.iso`, Owner: "1000:1000"}, After: plan.State{Type: plan.Link, Target: "7.7.iso", Owner: "1000:1000"}},
+		{Kind: plan.KindFile, Path: "/etc/fstab", Before: file("old\r\n"), After: file("old\r\nnew\r\n")},
+		{Kind: plan.KindMove, Path: "/srv/old", Before: plan.State{Type: plan.Dir, Mode: 0o775 | os.ModeSetgid, Owner: "0:50", Tree: tree}, After: plan.State{Type: plan.Absent, Target: "/srv/gapready-1.old.bak"}},
+		{Kind: plan.KindMkdir, Path: "/mnt/gapready", Before: absent, After: folder},
+		{Kind: plan.KindExtract, Path: "/mnt/gapready/copy", Before: absent, After: plan.State{Type: plan.Dir, Target: "/data/a.iso", Mode: 0o755, Owner: "0:0", Tree: tree}},
+		{Kind: plan.KindUnmount, Path: "/mnt/repo", Before: plan.State{Type: plan.Mounted, Target: "/data/a.iso", Mount: stale}, After: absent},
+		{Kind: plan.KindMount, Path: "/mnt/gapready/a", Before: absent, After: plan.State{Type: plan.Mounted, Target: "/data/a.iso"}},
+		{Kind: plan.KindDelete, Path: "/apis/example.org/v1/webhooks/dead", Before: plan.State{Type: plan.Object, Target: "6f1c", Content: []byte(webhook)}, After: absent},
 	}
 }
 
@@ -77,7 +78,7 @@ func TestABadJournalIsRefusedByName(t *testing.T) {
 		{edit(`"mount": {`, `"other": {`), "incomplete"},
 	} {
 		s := newSite(t, nil)
-		s.mustApply(t, NewLink(s.at("link"), "x"))
+		s.mustApply(t, plan.NewLink(s.at("link"), "x"))
 		rig.Write(t, s.state(), map[string]string{"000002.json": test.content})
 		_, err := s.undo(t.Context())
 		wantError(t, err, s.state()+"/000002.json", test.want)
@@ -90,7 +91,7 @@ func TestABadJournalIsRefusedByName(t *testing.T) {
 
 func TestAReformattedJournalStillWorks(t *testing.T) {
 	s := newSite(t, nil)
-	s.mustApply(t, NewLink(s.at("a/link"), "x"))
+	s.mustApply(t, plan.NewLink(s.at("a/link"), "x"))
 	data, err := os.ReadFile(entryPath(s.state(), 1))
 	rig.Must(t, err)
 	rig.Write(t, s.state(), map[string]string{"000001.json": strings.ReplaceAll(string(data), "\n", "\r\n\t"), "notes.json": "", "2.json": ""})
@@ -104,7 +105,7 @@ func TestAReformattedJournalStillWorks(t *testing.T) {
 func FuzzJournal(f *testing.F) {
 	f.Add([]byte(schema1File(f)))
 	for _, c := range schema1Changes() {
-		data, err := (&entry{changes: []Change{c}, reached: 1}).encode()
+		data, err := (&entry{changes: []plan.Change{c}, reached: 1}).encode()
 		rig.Must(f, err)
 		f.Add(data)
 	}
@@ -114,7 +115,7 @@ func FuzzJournal(f *testing.F) {
 			return
 		}
 		for _, c := range e.changes[:e.reached] {
-			if c.String() == "" || c.Reversal() == "" || c.Before.describe() == "" {
+			if c.String() == "" || c.Reversal() == "" || describe(c.Before) == "" {
 				t.Fatalf("%+v cannot be described", c)
 			}
 		}

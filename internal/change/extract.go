@@ -15,6 +15,7 @@ import (
 
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/change/plan"
 	"github.com/gapready/gapready/iso"
 )
 
@@ -24,7 +25,7 @@ const extractedMode = 0o644
 // member is a file, link or folder in an image.
 type member struct {
 	name string
-	State
+	plan.State
 }
 
 // members lists a folder of an image, each folder before what it holds. Pipes and devices are left out.
@@ -46,12 +47,12 @@ func members(image fs.FS, dir string) ([]member, error) {
 		var inner []member
 		switch info.Mode().Type() {
 		case 0:
-			m.State = State{Type: File, Size: info.Size(), Mode: extractedMode}
+			m.State = plan.State{Type: plan.File, Size: info.Size(), Mode: extractedMode}
 		case fs.ModeDir:
-			m.State = State{Type: Dir, Mode: folderMode}
+			m.State = plan.State{Type: plan.Dir, Mode: folderMode}
 			inner, err = members(image, m.name)
 		case fs.ModeSymlink:
-			m.Type = Link
+			m.Type = plan.Link
 			m.Target, err = fs.ReadLink(image, m.name)
 		default:
 			continue
@@ -82,7 +83,7 @@ func openTree(name string) (readable, error) {
 	return iso.Open(name)
 }
 
-func (p *preparation) addExtract(c Change) error {
+func (p *preparation) addExtract(c plan.Change) error {
 	name, onDisk, err := p.findImage(c.After.Target, true)
 	if err != nil {
 		return err
@@ -103,7 +104,7 @@ func (p *preparation) addExtract(c Change) error {
 	if err != nil || holdsMembers(found, list) {
 		return err
 	}
-	if found.Type != Absent {
+	if found.Type != plan.Absent {
 		return conflict(c.Path, c.Before, found)
 	}
 	if err := p.reserve(filepath.Dir(c.Path), list); err != nil {
@@ -113,8 +114,8 @@ func (p *preparation) addExtract(c Change) error {
 	return p.addNew(c)
 }
 
-func holdsMembers(found State, list []member) bool {
-	listed := State{Type: Dir, Tree: map[string]State{}}
+func holdsMembers(found plan.State, list []member) bool {
+	listed := plan.State{Type: plan.Dir, Tree: map[string]plan.State{}}
 	for _, m := range list {
 		listed.Tree[m.name] = m.State
 	}
@@ -140,7 +141,7 @@ func (p *preparation) reserve(dir string, list []member) error {
 }
 
 // extract copies an image to a new folder, and returns what that holds.
-func extract(ctx context.Context, name, dir string, progress func(string, int64, int64)) (map[string]State, error) {
+func extract(ctx context.Context, name, dir string, progress func(string, int64, int64)) (map[string]plan.State, error) {
 	image, err := openTree(name)
 	if err != nil {
 		return nil, err
@@ -155,7 +156,7 @@ func extract(ctx context.Context, name, dir string, progress func(string, int64,
 
 // copyTree never writes through a link: each name is made anew, in a folder that it has just made
 // and that nobody else can enter. So a name that an image holds twice is an error.
-func copyTree(ctx context.Context, image fs.FS, dir string, progress func(done, total int64)) (map[string]State, error) {
+func copyTree(ctx context.Context, image fs.FS, dir string, progress func(done, total int64)) (map[string]plan.State, error) {
 	list, err := members(image, ".")
 	if err != nil {
 		return nil, err
@@ -167,7 +168,7 @@ func copyTree(ctx context.Context, image fs.FS, dir string, progress func(done, 
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return nil, err
 	}
-	tree := make(map[string]State, len(list))
+	tree := make(map[string]plan.State, len(list))
 	for _, m := range list {
 		if tree[m.name], err = copyMember(ctx, image, m, filepath.Join(dir, m.name), meter); err != nil {
 			return nil, fmt.Errorf("at %s: %w", m.name, words.Cause(err))
@@ -184,21 +185,21 @@ func copyTree(ctx context.Context, image fs.FS, dir string, progress func(done, 
 	return tree, unix.Syncfs(int(folder.Fd())) // one sync, not one for each of a DVD's files
 }
 
-func copyMember(ctx context.Context, image fs.FS, m member, to string, meter *meter) (State, error) {
-	if m.Type != File {
+func copyMember(ctx context.Context, image fs.FS, m member, to string, meter *meter) (plan.State, error) {
+	if m.Type != plan.File {
 		if err := build(to, m.State, false); err != nil {
-			return State{}, err
+			return plan.State{}, err
 		}
 		return stat(to)
 	}
 	source, err := image.Open(m.name)
 	if err != nil {
-		return State{}, err
+		return plan.State{}, err
 	}
 	defer source.Close()
 	file, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
-		return State{}, err
+		return plan.State{}, err
 	}
 	sum, err := copyHashing(ctx, io.MultiWriter(file, meter), source)
 	if err == nil {
@@ -208,7 +209,7 @@ func copyMember(ctx context.Context, image fs.FS, m member, to string, meter *me
 		err = closeErr
 	}
 	if err != nil {
-		return State{}, err
+		return plan.State{}, err
 	}
 	made, err := stat(to)
 	if made.SHA256 = sum; err == nil && made.Size != m.Size {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/gapready/gapready/internal/change/plan"
 	"github.com/gapready/gapready/internal/dev/rig"
 )
 
@@ -62,7 +63,7 @@ func TestAFolderIsCopiedLikeAnImage(t *testing.T) {
 	files := with(imageFiles(), "", map[string]string{gbk + "/" + gbk: "x"})
 	source := with(nil, "source/", files)
 	s := newSite(t, source)
-	s.mustApply(t, Extract(s.at("copy"), s.at("source")))
+	s.mustApply(t, plan.Extract(s.at("copy"), s.at("source")))
 	s.wantFiles(t, with(source, "copy/", files))
 	s.mustUndo(t)
 	s.wantFiles(t, source)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/change/plan"
 )
 
 const (
@@ -23,7 +24,7 @@ const (
 
 // replace has stage build something under a temporary name, and renames that over a path that is still as expected.
 // What a failure or a crash leaves under the temporary name is removed when the change is taken back.
-func replace(ctx context.Context, path string, expected State, stage func(temp string) error) error {
+func replace(ctx context.Context, path string, expected plan.State, stage func(temp string) error) error {
 	temp := rootfs.TempName(path)
 	if err := rootfs.RemoveAll(temp); err != nil {
 		return err
@@ -34,14 +35,14 @@ func replace(ctx context.Context, path string, expected State, stage func(temp s
 	if err := expect(ctx, path, expected); err != nil {
 		return err
 	}
-	if expected.Type == Absent {
+	if expected.Type == plan.Absent {
 		return rootfs.Move(temp, path)
 	}
 	return rootfs.Replace(temp, path)
 }
 
 // expect looks once more, because someone may have edited the path since the plan was judged.
-func expect(ctx context.Context, path string, expected State) error {
+func expect(ctx context.Context, path string, expected plan.State) error {
 	found, err := observe(ctx, path, expected.Size)
 	if err == nil && !same(expected, found) {
 		return conflict(path, expected, found)
@@ -50,26 +51,26 @@ func expect(ctx context.Context, path string, expected State) error {
 }
 
 // build makes a file, link or empty folder. One that inherits takes its owner and label from the state too.
-func build(path string, state State, inherits bool) error {
+func build(path string, state plan.State, inherits bool) error {
 	finish := func() error {
 		if inherits {
 			if err := inherit(path, state); err != nil {
 				return err
 			}
 		}
-		if state.Type == Link {
+		if state.Type == plan.Link {
 			return nil
 		}
 		return os.Chmod(path, state.Mode)
 	}
 	var err error
 	switch state.Type {
-	case File:
+	case plan.File:
 		return rootfs.Create(path, state.Content, finish)
-	case Dir:
+	case plan.Dir:
 		err = os.Mkdir(path, 0o700)
 	default:
-		err = symlink(state.Target, path)
+		err = makeLink(state.Target, path)
 	}
 	if err != nil {
 		return err
@@ -77,7 +78,7 @@ func build(path string, state State, inherits bool) error {
 	return finish()
 }
 
-func symlink(target, path string) error {
+func makeLink(target, path string) error {
 	err := os.Symlink(target, path)
 	if errors.Is(err, unix.EPERM) && unix.Access(filepath.Dir(path), unix.W_OK) == nil || errors.Is(err, errors.ErrUnsupported) {
 		return errors.New("this filesystem has no symbolic links (FAT, exFAT and Windows shares do not); use a Linux filesystem")
@@ -85,7 +86,7 @@ func symlink(target, path string) error {
 	return err
 }
 
-func inherit(path string, state State) error {
+func inherit(path string, state plan.State) error {
 	made, err := stat(path)
 	if err != nil {
 		return err

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/change/plan"
 	"github.com/gapready/gapready/internal/node/mounts"
 )
 
@@ -110,8 +111,8 @@ func makeStateDir(dir string, mode fs.FileMode) error {
 }
 
 // newEntry starts the record of a run, or goes on with the one that this journal has begun.
-func (j *Journal) newEntry(command string, plan []Change) (*entry, error) {
-	e := &entry{command: command, time: time.Now().UTC().Truncate(time.Second), changes: plan, reached: 1}
+func (j *Journal) newEntry(command string, changes []plan.Change) (*entry, error) {
+	e := &entry{command: command, time: time.Now().UTC().Truncate(time.Second), changes: changes, reached: 1}
 	if j.last != nil {
 		e.path, e.earlier = j.last.path, slices.Concat(j.last.earlier, j.last.changes[:j.last.reached])
 		return e, nil

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/change/plan"
 	"github.com/gapready/gapready/internal/dev/rig"
 )
 
@@ -91,34 +92,34 @@ func TestRealMounts(t *testing.T) {
 
 func handUnmount(t *testing.T, s site) {
 	at := s.at("mnt/a b")
-	plan := []Change{NewLink(s.at("link.iso"), s.image("a.iso")), Mount(at, s.at("link.iso"))}
-	s.mustApply(t, plan...)
+	changes := []plan.Change{plan.NewLink(s.at("link.iso"), s.image("a.iso")), plan.Mount(at, s.at("link.iso"))}
+	s.mustApply(t, changes...)
 	if got := rig.Run(t, "findmnt", "-no", "FSTYPE,VFS-OPTIONS", at) + rig.Run(t, "cat", at+"/repodata/repomd.xml"); got != "iso9660 ro,nosuid,nodev,relatime\n<repomd/>" {
 		t.Errorf("mounted: %q", got)
 	}
-	wantOutcomes(t, s.mustApply(t, plan...), "")
+	wantOutcomes(t, s.mustApply(t, changes...), "")
 	// An installer mounts the same image itself, and mount(8) then shares our loop device.
 	rig.Run(t, "mount", "-o", "loop", s.image("a.iso"), s.at("stack"))
 	rig.Run(t, "umount", s.at("stack"), at)
-	wantOutcomes(t, s.mustApply(t, plan...), "applied")
+	wantOutcomes(t, s.mustApply(t, changes...), "applied")
 	s.mustUndo(t)
 	s.mustUndo(t)
 }
 
 func replacedImage(t *testing.T, s site) {
 	at, image := s.at("mnt"), s.image("a.iso")
-	s.mustApply(t, Mount(at, image))
+	s.mustApply(t, plan.Mount(at, image))
 	rig.Must(t, os.Rename(s.image("b.iso"), image))
-	plan := []Change{Unmount(at, image), Mount(at, image)}
-	wantOutcomes(t, s.mustApply(t, append(plan, plan...)...), "applied applied")
+	changes := []plan.Change{plan.Unmount(at, image), plan.Mount(at, image)}
+	wantOutcomes(t, s.mustApply(t, append(changes, changes...)...), "applied applied")
 	rig.Run(t, "test", "-f", at+"/b.rpm")
 	steps := s.mustUndo(t).Steps
 	wantOutcomes(t, steps, "undone applied")
 	wantError(t, errors.New(steps[1].Note), "cannot be mounted again", "replaced")
 
-	s.mustApply(t, Mount(at, image))
+	s.mustApply(t, plan.Mount(at, image))
 	rig.Must(t, os.Remove(image))
-	_, err := s.apply(t.Context(), Unmount(at, image), NewLink("/proc/link", "x"))
+	_, err := s.apply(t.Context(), plan.Unmount(at, image), plan.NewLink("/proc/link", "x"))
 	wantError(t, err, "the run was taken back, except: unmount "+image)
 	s.mustUndo(t)
 	s.mustUndo(t)
@@ -126,7 +127,7 @@ func replacedImage(t *testing.T, s site) {
 
 func busyOrCovered(t *testing.T, s site) {
 	at, image := s.at("mnt"), s.image("a.iso")
-	s.mustApply(t, Mount(at, image), NewFile(s.at("x.repo"), nil, 0o644))
+	s.mustApply(t, plan.Mount(at, image), plan.NewFile(s.at("x.repo"), nil, 0o644))
 	mounted := s.snapshot(t)
 	holder := exec.Command("sleep", "300")
 	holder.Dir = at + "/repodata"
@@ -134,7 +135,7 @@ func busyOrCovered(t *testing.T, s site) {
 	named := fmt.Sprintf("busy, held by sleep (pid %d)", holder.Process.Pid)
 	_, err := s.undo(t.Context())
 	wantError(t, err, named)
-	_, err = s.apply(t.Context(), SetAside(s.at("x.repo")), Unmount(at, image))
+	_, err = s.apply(t.Context(), plan.SetAside(s.at("x.repo")), plan.Unmount(at, image))
 	wantError(t, err, named, "nothing was changed")
 	s.want(t, "while busy", mounted)
 	rig.Must(t, holder.Process.Kill())
@@ -143,7 +144,7 @@ func busyOrCovered(t *testing.T, s site) {
 	rig.Run(t, "mount", "-t", "tmpfs", "own", at)
 	_, err = s.undo(t.Context())
 	wantError(t, err, "but found a mount of "+image+", under one of own")
-	_, err = s.apply(t.Context(), Unmount(at, image))
+	_, err = s.apply(t.Context(), plan.Unmount(at, image))
 	wantError(t, err, "under one of own")
 	rig.Run(t, "umount", at)
 	s.mustUndo(t)
@@ -151,13 +152,13 @@ func busyOrCovered(t *testing.T, s site) {
 
 func mountToCopy(t *testing.T, s site) {
 	at, image := s.at("mnt"), s.image("a.iso")
-	s.mustApply(t, Mount(at, image))
+	s.mustApply(t, plan.Mount(at, image))
 	mounted := s.snapshot(t)
-	s.mustApply(t, Unmount(at, image), SetAside(at), Extract(at, image))
+	s.mustApply(t, plan.Unmount(at, image), plan.SetAside(at), plan.Extract(at, image))
 	rig.Must(t, os.Chmod(string(s), 0o755))
 	rig.Run(t, "setpriv", "--reuid=_apt", "cat", at+"/latest.rpm")
 	copied := s.snapshot(t)
-	s.mustApply(t, SetAside(at), Mount(at, image))
+	s.mustApply(t, plan.SetAside(at), plan.Mount(at, image))
 	s.mustUndo(t)
 	s.want(t, "back to the copy", copied)
 	s.mustUndo(t)
@@ -180,7 +181,7 @@ func oldLoopInterface(t *testing.T, s site) {
 
 func notAnImage(t *testing.T, s site) {
 	rig.Write(t, s.image(""), map[string]string{"page.iso": strings.Repeat("<html>", 20000)})
-	_, err := s.apply(t.Context(), Mount(s.at("mnt/x"), s.image("page.iso")))
+	_, err := s.apply(t.Context(), plan.Mount(s.at("mnt/x"), s.image("page.iso")))
 	wantError(t, err, "does not take it for an iso9660 image", "nothing was changed")
 }
 
@@ -196,16 +197,16 @@ func TestRealCausesAreNamed(t *testing.T) {
 		for module in fat/fat fat/vfat nls/nls_cp437 nls/nls_iso8859-1; do [ ! -e $module.ko ] || busybox insmod $module.ko; done
 		truncate -s 2M /run/fat; busybox mkdosfs /run/fat; mount -o loop /run/fat "$0"; busybox rmmod isofs`, s.at("no-links"))
 	original := s.snapshot(t)
-	for want, c := range map[string]Change{
-		"read-only file system":                 NewLink(s.at("read-only/x"), "y"),
-		"this filesystem has no symbolic links": NewLink(s.at("no-links/new/x"), "y"),
-		"the disk is full":                      NewFile(s.at("small/x"), make([]byte, 9000), 0o644),
-		"it needs 28 KiB, and ":                 Extract(s.at("small/new/x"), s.image("a.iso")),
-		"it needs 6 inodes":                     Extract(s.at("few/x"), s.image("a.iso")),
-		"cannot move it in one step":            Move(s.at("first"), s.at("small/x")),
-		"no iso9660 filesystem; " + orExtract:   Mount(s.at("mnt/x"), s.image("a.iso")),
+	for want, c := range map[string]plan.Change{
+		"read-only file system":                 plan.NewLink(s.at("read-only/x"), "y"),
+		"this filesystem has no symbolic links": plan.NewLink(s.at("no-links/new/x"), "y"),
+		"the disk is full":                      plan.NewFile(s.at("small/x"), make([]byte, 9000), 0o644),
+		"it needs 28 KiB, and ":                 plan.Extract(s.at("small/new/x"), s.image("a.iso")),
+		"it needs 6 inodes":                     plan.Extract(s.at("few/x"), s.image("a.iso")),
+		"cannot move it in one step":            plan.Move(s.at("first"), s.at("small/x")),
+		"no iso9660 filesystem; " + orExtract:   plan.Mount(s.at("mnt/x"), s.image("a.iso")),
 	} {
-		_, err := s.apply(t.Context(), NewLink(s.at("first"), "y"), c)
+		_, err := s.apply(t.Context(), plan.NewLink(s.at("first"), "y"), c)
 		t.Log(err)
 		wantError(t, err, want)
 		s.want(t, want, original)
@@ -226,7 +227,7 @@ func TestRealFullDisk(t *testing.T) {
 			original := s.snapshot(t)
 			for room := uint64(0); ; room++ {
 				leaveRoom(t, disk, scarce, room)
-				_, err := s.apply(t.Context(), sc.plan(s)...)
+				_, err := s.apply(t.Context(), sc.changes(s)...)
 				if err == nil {
 					t.Logf("%s fits with %s +%d", sc.name, scarce, room)
 					break

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/gapready/gapready/internal/change/plan"
 )
 
 const (
@@ -18,12 +20,12 @@ const (
 	busyPause = 25 * time.Millisecond
 )
 
-func readOnlyISO() MountState {
-	return MountState{Type: "iso9660", Options: []string{"ro", "nosuid", "nodev", "relatime"}}
+func readOnlyISO() plan.MountState {
+	return plan.MountState{Type: "iso9660", Options: []string{"ro", "nosuid", "nodev", "relatime"}}
 }
 
 // mountImage mounts a file through a loop device that frees itself when it is unmounted, or if we die first.
-func mountImage(target, image string, how MountState) error {
+func mountImage(target, image string, how plan.MountState) error {
 	flags, data := mountArguments(how)
 	access := os.O_RDWR
 	if flags&unix.MS_RDONLY != 0 {
@@ -56,7 +58,7 @@ func mountImage(target, image string, how MountState) error {
 }
 
 // mountArguments turns the options that the mount table shows into those that mount(2) takes.
-func mountArguments(how MountState) (flags uintptr, data string) {
+func mountArguments(how plan.MountState) (flags uintptr, data string) {
 	known := map[string]uintptr{
 		"ro": unix.MS_RDONLY, "nosuid": unix.MS_NOSUID, "nodev": unix.MS_NODEV, "noexec": unix.MS_NOEXEC,
 		"noatime": unix.MS_NOATIME, "nodiratime": unix.MS_NODIRATIME, "relatime": unix.MS_RELATIME,

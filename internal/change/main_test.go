@@ -25,7 +25,7 @@ func TestMain(m *testing.M) {
 	}
 	var err error
 	if s := site(os.Args[3]); os.Args[2] == "apply" {
-		_, err = s.apply(context.Background(), scenarioNamed(os.Args[4]).plan(s)...)
+		_, err = s.apply(context.Background(), scenarioNamed(os.Args[4]).changes(s)...)
 	} else {
 		_, err = s.undo(context.Background())
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/change/plan"
 	"github.com/gapready/gapready/internal/node/mounts"
 )
 
@@ -34,7 +35,7 @@ func describeMounts(names ...string) string {
 	return "a mount of " + strings.Join(names, ", under one of ")
 }
 
-func (p *preparation) addMount(c Change) (err error) {
+func (p *preparation) addMount(c plan.Change) (err error) {
 	if c.After.Target, _, err = p.findImage(c.After.Target, false); err != nil {
 		return err
 	}
@@ -50,12 +51,12 @@ func (p *preparation) addMount(c Change) (err error) {
 	if err := p.needFolder(c.Path); err != nil {
 		return err
 	}
-	p.plan = append(p.plan, c)
+	p.changes = append(p.changes, c)
 	p.setStack(c.Path, []mounts.Mount{{Image: c.After.Target}})
 	return nil
 }
 
-func (p *preparation) addUnmount(c Change) error {
+func (p *preparation) addUnmount(c plan.Change) error {
 	if c.Before.Target == "" {
 		return errors.New("only the mount of an image file can be put back")
 	}
@@ -67,18 +68,18 @@ func (p *preparation) addUnmount(c Change) error {
 	if top.Image != c.Before.Target {
 		return &Conflict{c.Path, describeMounts(c.Before.Target), describeMounts(namesOf(stack)...)}
 	}
-	c.Before.Mount = &MountState{Type: top.Type, Options: top.Options, FSOptions: top.FSOptions, Below: namesOf(below)}
+	c.Before.Mount = &plan.MountState{Type: top.Type, Options: top.Options, FSOptions: top.FSOptions, Below: namesOf(below)}
 	if top.Deleted {
 		c.Before.Mount.Lost = "its image had been deleted or replaced"
 	} else if top.Subfolder != "" {
 		c.Before.Mount.Lost = "it showed only a part of its image"
 	}
-	p.plan = append(p.plan, c)
+	p.changes = append(p.changes, c)
 	p.setStack(c.Path, below)
 	return nil
 }
 
-func judgeMount(v *view, c Change) (verdict, error) {
+func judgeMount(v *view, c plan.Change) (verdict, error) {
 	stack, err := v.stack(c.Path)
 	if err != nil || len(stack) == 0 {
 		return asBefore(), err
@@ -94,7 +95,7 @@ func judgeMount(v *view, c Change) (verdict, error) {
 	return verdict{restore: true}, nil
 }
 
-func judgeUnmount(v *view, c Change) (verdict, error) {
+func judgeUnmount(v *view, c plan.Change) (verdict, error) {
 	former, image := c.Before.Mount, c.Before.Target
 	stack, err := v.stack(c.Path)
 	if err != nil {
@@ -115,14 +116,14 @@ func judgeUnmount(v *view, c Change) (verdict, error) {
 }
 
 // whyLost says what keeps an unmounted image from being mounted again, if anything does.
-func whyLost(v *view, c Change) (string, error) {
+func whyLost(v *view, c plan.Change) (string, error) {
 	if c.Before.Mount.Lost != "" {
 		return c.Before.Mount.Lost, nil
 	}
-	if image, err := v.stat(c.Before.Target); err != nil || image.Type != File {
+	if image, err := v.stat(c.Before.Target); err != nil || image.Type != plan.File {
 		return "its image is gone", err
 	}
-	if folder, err := v.stat(c.Path); err != nil || folder.Type != Dir {
+	if folder, err := v.stat(c.Path); err != nil || folder.Type != plan.Dir {
 		return "its folder is gone", err
 	}
 	return "", nil

@@ -12,7 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/base/symlink"
+	"github.com/gapready/gapready/internal/change/plan"
 )
 
 // folderMode lets apt's own user reach a repository.
@@ -21,9 +22,9 @@ const folderMode = 0o755
 // Prepare completes a plan from the disk, and writes nothing. It drops what is repeated or already done,
 // adds the folders that are missing, names what is set aside, and records modes, owners and labels.
 // It refuses a plan that expects something other than what is there. Preparing a plan twice does no harm.
-func Prepare(plan []Change) ([]Change, error) {
-	p := preparation{seen: map[string][]Change{}, reserved: map[uint64]int64{}}
-	for _, c := range plan {
+func Prepare(changes []plan.Change) ([]plan.Change, error) {
+	p := preparation{seen: map[string][]plan.Change{}, reserved: map[uint64]int64{}}
+	for _, c := range changes {
 		if p.repeats(c) {
 			continue
 		}
@@ -32,53 +33,53 @@ func Prepare(plan []Change) ([]Change, error) {
 			return nil, failure(c.String(), err)
 		}
 	}
-	return p.plan, nil
+	return p.changes, nil
 }
 
 type preparation struct {
 	view
-	plan []Change
-	seen map[string][]Change
+	changes []plan.Change
+	seen    map[string][]plan.Change
 	// reserved is the bytes that the plan will copy to each device.
 	reserved map[uint64]int64
 }
 
-func (p *preparation) repeats(c Change) bool {
+func (p *preparation) repeats(c plan.Change) bool {
 	earlier := p.seen[c.Path]
-	if c.Kind == KindUnmount && !slices.ContainsFunc(earlier, func(e Change) bool { return e.Kind == KindMount }) {
+	if c.Kind == plan.KindUnmount && !slices.ContainsFunc(earlier, func(e plan.Change) bool { return e.Kind == plan.KindMount }) {
 		return false // one image can be stacked on itself
 	}
-	return slices.ContainsFunc(earlier, func(e Change) bool { return reflect.DeepEqual(e, c) })
+	return slices.ContainsFunc(earlier, func(e plan.Change) bool { return reflect.DeepEqual(e, c) })
 }
 
-func (p *preparation) add(c Change) error {
-	if err := c.checkShape(); err != nil {
+func (p *preparation) add(c plan.Change) error {
+	if err := checkShape(c); err != nil {
 		return err
 	}
 	switch c.Kind {
-	case KindSymlink, KindFile:
+	case plan.KindSymlink, plan.KindFile:
 		return p.addEntry(c)
-	case KindMkdir:
+	case plan.KindMkdir:
 		return p.needFolder(c.Path)
-	case KindMove:
+	case plan.KindMove:
 		return p.addMove(c)
-	case KindExtract:
+	case plan.KindExtract:
 		return p.addExtract(c)
-	case KindMount:
+	case plan.KindMount:
 		return p.addMount(c)
-	case KindUnmount:
+	case plan.KindUnmount:
 		return p.addUnmount(c)
 	}
-	p.plan = append(p.plan, c) // the cluster itself checks that the object is still the same
+	p.changes = append(p.changes, c) // the cluster itself checks that the object is still the same
 	return nil
 }
 
 // addEntry adds the writing of a link or a file.
-func (p *preparation) addEntry(c Change) error {
+func (p *preparation) addEntry(c plan.Change) error {
 	if err := p.needFolder(filepath.Dir(c.Path)); err != nil {
 		return err
 	}
-	c.Before, c.After = c.Before.measured(), c.After.measured()
+	c.Before, c.After = measured(c.Before), measured(c.After)
 	found, err := p.observe(context.Background(), c.Path, max(c.Before.Size, c.After.Size))
 	switch {
 	case err != nil:
@@ -87,7 +88,7 @@ func (p *preparation) addEntry(c Change) error {
 		return nil
 	case !same(c.Before, found):
 		return conflict(c.Path, c.Before, found)
-	case found.Type == Absent:
+	case found.Type == plan.Absent:
 		return p.addNew(c)
 	}
 	if onDisk, _ := p.trace(c.Path); onDisk != "" {
@@ -98,13 +99,13 @@ func (p *preparation) addEntry(c Change) error {
 	found.Content = c.Before.Content
 	c.Before = found
 	c.After.Mode, c.After.Owner, c.After.Xattrs = found.Mode, found.Owner, found.Xattrs
-	p.plan = append(p.plan, c)
+	p.changes = append(p.changes, c)
 	p.put(c.Path, c.After)
 	return nil
 }
 
 // addNew adds a change that makes something where nothing stands, with the owner that the kernel will give it.
-func (p *preparation) addNew(c Change) error {
+func (p *preparation) addNew(c plan.Change) error {
 	parent, err := p.stat(filepath.Dir(c.Path))
 	if err != nil {
 		return err
@@ -113,7 +114,7 @@ func (p *preparation) addNew(c Change) error {
 	if _, group, _ := strings.Cut(parent.Owner, ":"); parent.Mode&fs.ModeSetgid != 0 {
 		c.After.Owner = fmt.Sprintf("%d:%s", os.Geteuid(), group)
 	}
-	p.plan = append(p.plan, c)
+	p.changes = append(p.changes, c)
 	p.put(c.Path, c.After)
 	return nil
 }
@@ -128,27 +129,27 @@ func (p *preparation) needFolder(path string) error {
 	}
 	found, err := p.stat(path)
 	switch {
-	case err != nil || found.Type == Dir:
+	case err != nil || found.Type == plan.Dir:
 		return err
-	case found.Type != Absent:
-		return conflict(path, State{Type: Dir}, found)
+	case found.Type != plan.Absent:
+		return conflict(path, plan.State{Type: plan.Dir}, found)
 	}
-	return p.addNew(Change{KindMkdir, path, found, State{Type: Dir, Mode: folderMode}})
+	return p.addNew(plan.Change{Kind: plan.KindMkdir, Path: path, Before: found, After: plan.State{Type: plan.Dir, Mode: folderMode}})
 }
 
-func (p *preparation) addMove(c Change) (err error) {
+func (p *preparation) addMove(c plan.Change) (err error) {
 	asideDir := cmp.Or(c.Before.Target, filepath.Dir(c.Path))
 	if c.Before, err = p.stat(c.Path); err != nil {
 		return err
 	}
 	if c.After.Target == "" {
-		if c.Before.Type == Absent {
+		if c.Before.Type == plan.Absent {
 			return nil
 		}
 		if c.After.Target, err = p.asideName(filepath.Join(asideDir, filepath.Base(c.Path))); err != nil {
 			return err
 		}
-		if err := c.checkShape(); err != nil {
+		if err := checkShape(c); err != nil {
 			return err
 		}
 	}
@@ -157,17 +158,17 @@ func (p *preparation) addMove(c Change) (err error) {
 	switch {
 	case err != nil:
 		return err
-	case c.Before.Type == Absent && found.Type != Absent:
+	case c.Before.Type == plan.Absent && found.Type != plan.Absent:
 		return nil
-	case c.Before.Type == Absent:
+	case c.Before.Type == plan.Absent:
 		return errors.New("it is not there")
-	case found.Type != Absent:
-		return conflict(to, State{Type: Absent}, found)
+	case found.Type != plan.Absent:
+		return conflict(to, plan.State{Type: plan.Absent}, found)
 	}
 	if err := errors.Join(p.needFolder(filepath.Dir(c.Path)), p.needFolder(filepath.Dir(to))); err != nil {
 		return err
 	}
-	p.plan = append(p.plan, c)
+	p.changes = append(p.changes, c)
 	p.move(c.Path, to)
 	return nil
 }
@@ -182,7 +183,7 @@ func (p *preparation) asideName(path string) (string, error) {
 	}
 	for n := 1; ; n++ {
 		name := fmt.Sprintf("%sgapready-%d.%s.bak", dir, n, base)
-		if found, err := p.stat(name); err != nil || found.Type == Absent {
+		if found, err := p.stat(name); err != nil || found.Type == plan.Absent {
 			return name, err
 		}
 	}
@@ -190,7 +191,7 @@ func (p *preparation) asideName(path string) (string, error) {
 
 // findImage follows links to the real image. It returns its path once the plan has come this far, and its path now.
 func (p *preparation) findImage(path string, orFolder bool) (image, onDisk string, err error) {
-	for range rootfs.MaxLinks {
+	for range symlink.MaxLinks {
 		if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
 			path = filepath.Join(dir, filepath.Base(path))
 		}
@@ -198,11 +199,11 @@ func (p *preparation) findImage(path string, orFolder bool) (image, onDisk strin
 		switch {
 		case err != nil:
 			return "", "", err
-		case found.Type == File || orFolder && found.Type == Dir:
+		case found.Type == plan.File || orFolder && found.Type == plan.Dir:
 			onDisk, _ = p.trace(path)
 			return path, onDisk, nil
-		case found.Type != Link:
-			return "", "", &Conflict{path, "an image", found.describe()}
+		case found.Type != plan.Link:
+			return "", "", &Conflict{path, "an image", describe(found)}
 		case filepath.IsAbs(found.Target):
 			path = filepath.Clean(found.Target)
 		default:

@@ -15,6 +15,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/gapready/gapready/internal/change/plan"
 	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/internal/node/mounts"
 	"github.com/gapready/gapready/iso"
@@ -31,7 +32,7 @@ func (s site) state() string            { return filepath.Join(string(s), "state
 type scenario struct {
 	name          string
 	before, after map[string]string
-	plan          func(s site) []Change
+	changes       func(s site) []plan.Change
 }
 
 const (
@@ -60,47 +61,47 @@ func scenarios() []scenario {
 			"仓库 1/7.6.iso": "-> 7.7.iso", "仓库 1/" + gbk: "-> 7.7.iso", "仓库 1/7.9.iso": "-> 7.7.iso",
 			"仓库 1/gapready-1.7.9.iso.bak": "a saved error page",
 		},
-		plan: func(s site) []Change {
-			return []Change{
-				Retarget(s.at("仓库 1/7.6.iso"), "gone"+gbk, "7.7.iso"), NewLink(s.at("仓库 1/"+gbk), "7.7.iso"),
-				SetAside(s.at("仓库 1/7.9.iso")), NewLink(s.at("仓库 1/7.9.iso"), "7.7.iso"),
+		changes: func(s site) []plan.Change {
+			return []plan.Change{
+				plan.Retarget(s.at("仓库 1/7.6.iso"), "gone"+gbk, "7.7.iso"), plan.NewLink(s.at("仓库 1/"+gbk), "7.7.iso"),
+				plan.SetAside(s.at("仓库 1/7.9.iso")), plan.NewLink(s.at("仓库 1/7.9.iso"), "7.7.iso"),
 			}
 		},
 	}, {
 		name:   "files",
 		before: map[string]string{"etc/fstab": "a\r\n"},
 		after:  map[string]string{"etc/fstab": "a\r\nb\r\nc", "etc/yum/repos/x.repo": "[x]"},
-		plan: func(s site) []Change {
-			return []Change{
-				EditFile(s.at("etc/fstab"), []byte("a\r\n"), []byte("a\r\nb\r\n")),
-				NewFile(s.at("etc/yum/repos/x.repo"), []byte("[x]"), 0o644),
-				EditFile(s.at("etc/fstab"), []byte("a\r\nb\r\n"), []byte("a\r\nb\r\nc")),
+		changes: func(s site) []plan.Change {
+			return []plan.Change{
+				plan.EditFile(s.at("etc/fstab"), []byte("a\r\n"), []byte("a\r\nb\r\n")),
+				plan.NewFile(s.at("etc/yum/repos/x.repo"), []byte("[x]"), 0o644),
+				plan.EditFile(s.at("etc/fstab"), []byte("a\r\nb\r\n"), []byte("a\r\nb\r\nc")),
 			}
 		},
 	}, {
 		name:   "nested backup",
 		before: map[string]string{"repos/local.repo": "installer", "repos.old/base.repo": "on", "repos.old/repos/older.repo": "nested"},
 		after:  map[string]string{"repos/base.repo": "off", "nested/older.repo": "nested", "gapready-1.repos.bak/local.repo": "installer"},
-		plan: func(s site) []Change {
-			return []Change{
-				Move(s.at("repos.old/repos"), s.at("nested")), SetAside(s.at("repos")), Move(s.at("repos.old"), s.at("repos")),
-				EditFile(s.at("repos/base.repo"), []byte("on"), []byte("off")),
+		changes: func(s site) []plan.Change {
+			return []plan.Change{
+				plan.Move(s.at("repos.old/repos"), s.at("nested")), plan.SetAside(s.at("repos")), plan.Move(s.at("repos.old"), s.at("repos")),
+				plan.EditFile(s.at("repos/base.repo"), []byte("on"), []byte("off")),
 			}
 		},
 	}, {
 		name:   "extract over an older copy",
 		before: map[string]string{"mnt/repo/" + gbk: "old"},
 		after:  with(map[string]string{"mnt/gapready-1.repo.bak/" + gbk: "old"}, "mnt/repo/", imageFiles()),
-		plan: func(s site) []Change {
-			return []Change{SetAside(s.at("mnt/repo")), Extract(s.at("mnt/repo"), s.image("a.iso"))}
+		changes: func(s site) []plan.Change {
+			return []plan.Change{plan.SetAside(s.at("mnt/repo")), plan.Extract(s.at("mnt/repo"), s.image("a.iso"))}
 		},
 	}, {
 		name:   "cluster",
 		before: map[string]string{"cluster/one": webhook, "cluster/two": webhook},
 		after:  map[string]string{"cluster/": ""},
-		plan: func(site) []Change {
+		changes: func(site) []plan.Change {
 			object := []byte(strings.Replace(webhook, `"name"`, `"uid":"u1","resourceVersion":"7","name"`, 1))
-			return []Change{DeleteObject("here", "/one", object), DeleteObject("here", "/two", object)}
+			return []plan.Change{plan.DeleteObject("here", "/one", object), plan.DeleteObject("here", "/two", object)}
 		},
 	}}
 }
@@ -113,13 +114,13 @@ func scenarioNamed(name string) scenario {
 // mountScenarios need a kernel with iso9660, and the mounts that the tests with one make first.
 func mountScenarios() []scenario {
 	return []scenario{{
-		name: "mount",
-		plan: func(s site) []Change { return []Change{Mount(s.at("mnt/a b"), s.image("a.iso"))} },
+		name:    "mount",
+		changes: func(s site) []plan.Change { return []plan.Change{plan.Mount(s.at("mnt/a b"), s.image("a.iso"))} },
 	}, {
 		name: "restack",
-		plan: func(s site) []Change {
+		changes: func(s site) []plan.Change {
 			at := s.at("stack")
-			return []Change{Unmount(at, s.image("b.iso")), Unmount(at, s.image("a.iso")), Mount(at, s.image("a.iso"))}
+			return []plan.Change{plan.Unmount(at, s.image("b.iso")), plan.Unmount(at, s.image("a.iso")), plan.Mount(at, s.image("a.iso"))}
 		},
 	}}
 }
@@ -167,19 +168,19 @@ func writeImage(t testing.TB, path string, files map[string]string) {
 
 func (s site) connect(context.Context) (Cluster, error) { return folderCluster(s.at("cluster")), nil }
 
-func (s site) apply(ctx context.Context, plan ...Change) ([]Step, error) {
+func (s site) apply(ctx context.Context, changes ...plan.Change) ([]plan.Step, error) {
 	journal, err := Open(s.state())
 	if err != nil {
 		return nil, err
 	}
 	defer journal.Close()
 	journal.Connect = s.connect
-	return journal.Apply(ctx, "gapready fix", plan)
+	return journal.Apply(ctx, "gapready fix", changes)
 }
 
-func (s site) mustApply(t testing.TB, plan ...Change) []Step {
+func (s site) mustApply(t testing.TB, changes ...plan.Change) []plan.Step {
 	t.Helper()
-	steps, err := s.apply(t.Context(), plan...)
+	steps, err := s.apply(t.Context(), changes...)
 	rig.Must(t, err)
 	return steps
 }

@@ -15,14 +15,15 @@ import (
 	"syscall"
 
 	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/change/plan"
 )
 
 const modeBits = fs.ModePerm | fs.ModeSetuid | fs.ModeSetgid | fs.ModeSticky
 
 // observe reads what stands at a path, and hashes it if it is a file of at most hashUpTo bytes.
-func observe(ctx context.Context, path string, hashUpTo int64) (State, error) {
+func observe(ctx context.Context, path string, hashUpTo int64) (plan.State, error) {
 	state, err := stat(path)
-	if err != nil || state.Type != File || state.Size > hashUpTo {
+	if err != nil || state.Type != plan.File || state.Size > hashUpTo {
 		return state, err
 	}
 	file, err := rootfs.Open(path)
@@ -35,23 +36,23 @@ func observe(ctx context.Context, path string, hashUpTo int64) (State, error) {
 }
 
 // stat is observe without the hash.
-func stat(path string) (State, error) {
+func stat(path string) (plan.State, error) {
 	info, err := os.Lstat(path)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		return State{Type: Absent}, nil
+		return plan.State{Type: plan.Absent}, nil
 	}
 	if err != nil {
-		return State{}, err
+		return plan.State{}, err
 	}
 	owner := info.Sys().(*syscall.Stat_t)
-	state := State{Type: Special, Mode: info.Mode() & modeBits, Owner: fmt.Sprintf("%d:%d", owner.Uid, owner.Gid)}
+	state := plan.State{Type: plan.Special, Mode: info.Mode() & modeBits, Owner: fmt.Sprintf("%d:%d", owner.Uid, owner.Gid)}
 	switch info.Mode().Type() {
 	case 0:
-		state.Type, state.Size = File, info.Size()
+		state.Type, state.Size = plan.File, info.Size()
 	case fs.ModeDir:
-		state.Type = Dir
+		state.Type = plan.Dir
 	case fs.ModeSymlink:
-		state.Type, state.Mode = Link, 0
+		state.Type, state.Mode = plan.Link, 0
 		state.Target, err = os.Readlink(path)
 	}
 	return state, err
@@ -71,8 +72,8 @@ func copyHashing(ctx context.Context, to io.Writer, from io.Reader) (string, err
 }
 
 // measured adds the size and hash of a file's content.
-func (s State) measured() State {
-	if s.Type == File {
+func measured(s plan.State) plan.State {
+	if s.Type == plan.File {
 		sum := sha256.Sum256(s.Content)
 		s.Size, s.SHA256 = int64(len(s.Content)), hex.EncodeToString(sum[:])
 	}
@@ -80,37 +81,37 @@ func (s State) measured() State {
 }
 
 // same compares type, link text, content, mode and owner, as far as both states know them. Never times.
-func same(a, b State) bool {
+func same(a, b plan.State) bool {
 	switch {
-	case a.Type != b.Type, a.Type == Link && a.Target != b.Target:
+	case a.Type != b.Type, a.Type == plan.Link && a.Target != b.Target:
 		return false
-	case a.Type == File && (a.Size != b.Size || a.SHA256 != "" && b.SHA256 != "" && a.SHA256 != b.SHA256):
+	case a.Type == plan.File && (a.Size != b.Size || a.SHA256 != "" && b.SHA256 != "" && a.SHA256 != b.SHA256):
 		return false
 	}
 	return a.Owner == "" || b.Owner == "" || a.Owner == b.Owner && a.Mode == b.Mode
 }
 
 // difference is same for a path with all that it holds. It returns the first thing that differs.
-func difference(path string, expected, found State) (first *Conflict, differs bool) {
+func difference(path string, expected, found plan.State) (first *Conflict, differs bool) {
 	if !same(expected, found) {
 		return conflict(path, expected, found), true
 	}
-	if found.Type == Dir && found.Owner == "" {
+	if found.Type == plan.Dir && found.Owner == "" {
 		return nil, false // under a mount, where nothing can be seen
 	}
 	names := slices.AppendSeq(slices.Collect(maps.Keys(expected.Tree)), maps.Keys(found.Tree))
 	slices.Sort(names)
 	for _, name := range names {
-		if a, b := expected.inside(name), found.inside(name); !same(a, b) {
-			return &Conflict{path, a.describe() + " at " + filepath.Join(path, name), b.describe()}, true
+		if a, b := inside(expected, name), inside(found, name); !same(a, b) {
+			return &Conflict{path, describe(a) + " at " + filepath.Join(path, name), describe(b)}, true
 		}
 	}
 	return nil, false
 }
 
-func (s State) inside(name string) State {
+func inside(s plan.State, name string) plan.State {
 	if state, ok := s.Tree[name]; ok {
 		return state
 	}
-	return State{Type: Absent}
+	return plan.State{Type: plan.Absent}
 }

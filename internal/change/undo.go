@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/change/plan"
 )
 
 // ErrNotInRun is the cause when a path to leave is none that the run changed.
@@ -29,7 +30,7 @@ type Undoing struct {
 	Command string
 	Time    time.Time
 	// Steps are in the order of undoing. One that is still Applied was left, cannot be restored, or was not reached.
-	Steps []Step
+	Steps []plan.Step
 }
 
 // Conflicts is the error when paths were changed by someone else after the run. Nothing has been touched.
@@ -75,12 +76,12 @@ func newestInEffect(dir string) (int, *entry, error) {
 	return 0, nil, err
 }
 
-func (r *run) undo(ctx context.Context, options UndoOptions) ([]Step, error) {
+func (r *run) undo(ctx context.Context, options UndoOptions) ([]plan.Step, error) {
 	leave, err := r.pathsToLeave(options.Leave)
 	if err != nil {
 		return nil, err
 	}
-	toRestore := slices.DeleteFunc(slices.Clone(r.changes[:r.reached]), func(c Change) bool { return c.concernsAny(leave) })
+	toRestore := slices.DeleteFunc(slices.Clone(r.changes[:r.reached]), func(c plan.Change) bool { return concernsAny(c, leave) })
 	if r.cluster, err = connectFor(ctx, toRestore, options.Connect); err != nil {
 		return nil, err
 	}
@@ -94,13 +95,13 @@ func (r *run) undo(ctx context.Context, options UndoOptions) ([]Step, error) {
 	if !options.DryRun {
 		err = r.takeBack(ctx, verdicts)
 	}
-	var steps []Step
+	var steps []plan.Step
 	for i, v := range slices.Backward(verdicts) {
-		step := Step{r.changes[i], v.outcome(Undone), v.note}
+		step := plan.Step{Change: r.changes[i], Outcome: v.outcome(plan.Undone), Note: v.note}
 		if options.DryRun {
-			step.Outcome = v.outcome(Planned)
+			step.Outcome = v.outcome(plan.Planned)
 		} else if i < r.reached {
-			step.Outcome, step.Note = Applied, "not reached"
+			step.Outcome, step.Note = plan.Applied, "not reached"
 		}
 		steps = append(steps, step)
 	}
@@ -119,7 +120,7 @@ func (r *run) pathsToLeave(given []string) ([]string, error) {
 		if resolved, err := rootfs.Live.ResolveParent(path); err == nil {
 			spellings = append(spellings, resolved)
 		}
-		if !slices.ContainsFunc(r.changes, func(c Change) bool { return c.concernsAny(spellings) }) {
+		if !slices.ContainsFunc(r.changes, func(c plan.Change) bool { return concernsAny(c, spellings) }) {
 			return nil, failure("leave "+name, ErrNotInRun)
 		}
 		leave = append(leave, spellings...)
@@ -128,10 +129,10 @@ func (r *run) pathsToLeave(given []string) ([]string, error) {
 }
 
 // concernsAny says whether taking the change back would alter one of the paths.
-func (c Change) concernsAny(paths []string) bool {
+func concernsAny(c plan.Change, paths []string) bool {
 	return slices.ContainsFunc(paths, func(path string) bool {
 		_, inside := within(path, c.Path)
-		return path == c.Path || inside && c.After.Type == Dir || c.Kind == KindMove && path == c.After.Target
+		return path == c.Path || inside && c.After.Type == plan.Dir || c.Kind == plan.KindMove && path == c.After.Target
 	})
 }
 
@@ -153,9 +154,9 @@ func (r *run) takeBack(ctx context.Context, verdicts []verdict) error {
 	return rootfs.Remove(rootfs.TempName(r.path))
 }
 
-func (r *run) restore(ctx context.Context, c Change, v verdict) error {
+func (r *run) restore(ctx context.Context, c plan.Change, v verdict) error {
 	temp := rootfs.TempName(c.Path)
-	if c.isStaged() {
+	if isStaged(c) {
 		if err := rootfs.RemoveAll(temp); err != nil {
 			return err
 		}
@@ -163,23 +164,23 @@ func (r *run) restore(ctx context.Context, c Change, v verdict) error {
 	switch {
 	case !v.restore:
 		return nil
-	case c.Kind == KindMove:
+	case c.Kind == plan.KindMove:
 		return rootfs.Move(c.After.Target, c.Path)
-	case c.Kind == KindMount:
+	case c.Kind == plan.KindMount:
 		return unmount(c.Path)
-	case c.Kind == KindUnmount:
+	case c.Kind == plan.KindUnmount:
 		return mountImage(c.Path, c.Before.Target, *c.Before.Mount)
-	case c.Kind == KindDelete:
+	case c.Kind == plan.KindDelete:
 		return createObject(ctx, r.cluster, c)
-	case c.Kind == KindExtract:
+	case c.Kind == plan.KindExtract:
 		// The folder goes in one step, so that a crash never leaves half of a repository.
 		if err := rootfs.Move(c.Path, temp); err != nil {
 			return err
 		}
 		return rootfs.RemoveAll(temp)
-	case c.Kind == KindMkdir:
+	case c.Kind == plan.KindMkdir:
 		return removeEach(append(v.litter, c.Path))
-	case c.Before.Type == Absent:
+	case c.Before.Type == plan.Absent:
 		if err := expect(ctx, c.Path, c.After); err != nil {
 			return err
 		}
@@ -189,8 +190,8 @@ func (r *run) restore(ctx context.Context, c Change, v verdict) error {
 }
 
 // isStaged says whether the change, or taking it back, uses the path's temporary name.
-func (c Change) isStaged() bool {
-	return c.After.Type == File || c.After.Type == Link || c.After.Type == Dir
+func isStaged(c plan.Change) bool {
+	return c.After.Type == plan.File || c.After.Type == plan.Link || c.After.Type == plan.Dir
 }
 
 func removeEach(paths []string) error {

@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/gapready/gapready/internal/change/plan"
 	"github.com/gapready/gapready/internal/dev/rig"
 )
 
@@ -40,7 +41,7 @@ func TestUndoRefusesLaterEdits(t *testing.T) {
 		t.Run(test.path, func(t *testing.T) {
 			sc := scenarioNamed(test.scenario)
 			s := newSite(t, sc.before)
-			s.mustApply(t, sc.plan(s)...)
+			s.mustApply(t, sc.changes(s)...)
 			rig.Must(t, test.edit(s))
 			edited := s.snapshot(t)
 			path := s.at(test.path)
@@ -69,7 +70,7 @@ func TestUndoRefusesLaterEdits(t *testing.T) {
 func TestLeaveKeepsTheFoldersAroundAPath(t *testing.T) {
 	sc := scenarioNamed("files")
 	s := newSite(t, sc.before)
-	s.mustApply(t, sc.plan(s)...)
+	s.mustApply(t, sc.changes(s)...)
 	if _, err := s.undo(t.Context(), s.at("etc/fstabb")); !errors.Is(err, ErrNotInRun) {
 		t.Errorf("a mistyped path: %v", err)
 	}
@@ -82,7 +83,7 @@ func TestLeaveKeepsTheFoldersAroundAPath(t *testing.T) {
 func TestUndoIgnoresTimesAndSkipsWhatIsBack(t *testing.T) {
 	sc := scenarioNamed("files")
 	s := newSite(t, sc.before)
-	s.mustApply(t, sc.plan(s)...)
+	s.mustApply(t, sc.changes(s)...)
 	rig.Must(t, errors.Join(os.RemoveAll(s.at("etc/yum")), os.Chtimes(s.at("etc/fstab"), time.Unix(1, 0), time.Unix(1, 0))))
 	s.mustUndo(t)
 	s.wantFiles(t, sc.before)
@@ -90,7 +91,7 @@ func TestUndoIgnoresTimesAndSkipsWhatIsBack(t *testing.T) {
 
 func TestUndoRemovesBytecodeAndNothingElse(t *testing.T) {
 	s := newSite(t, map[string]string{"site/": ""})
-	s.mustApply(t, NewFile(s.at("site/netaddr/__init__.py"), nil, 0o644), NewFile(s.at("site/netaddr/ip/sets.py"), nil, 0o644))
+	s.mustApply(t, plan.NewFile(s.at("site/netaddr/__init__.py"), nil, 0o644), plan.NewFile(s.at("site/netaddr/ip/sets.py"), nil, 0o644))
 	rig.Write(t, s.at("site/netaddr"), map[string]string{
 		"__init__.pyc": "2", "ip/sets.pyo": "2", "__pycache__/__init__.cpython-311.pyc": "3", "ip/__pycache__/sets.cpython-36.opt-1.pyc": "3",
 	})
@@ -107,8 +108,8 @@ func TestUndoRemovesBytecodeAndNothingElse(t *testing.T) {
 func TestUndoWithoutAJournalCreatesNothing(t *testing.T) {
 	s := newSite(t, nil)
 	undoing := s.mustUndo(t)
-	if state, _ := stat(s.state()); undoing != nil || state.Type != Absent {
-		t.Errorf("undid %v, and the journal's folder is %s", undoing, state.describe())
+	if state, _ := stat(s.state()); undoing != nil || state.Type != plan.Absent {
+		t.Errorf("undid %v, and the journal's folder is %s", undoing, describe(state))
 	}
 }
 
@@ -119,8 +120,8 @@ func (otherCluster) Identity(context.Context) (string, error) { return "elsewher
 func TestOnlyTheSameClusterIsTouched(t *testing.T) {
 	sc := scenarioNamed("cluster")
 	s := newSite(t, sc.before)
-	s.mustApply(t, sc.plan(s)...)
-	s.mustApply(t, NewLink(s.at("link"), "x"))
+	s.mustApply(t, sc.changes(s)...)
+	s.mustApply(t, plan.NewLink(s.at("link"), "x"))
 	calls := 0
 	options := UndoOptions{Connect: func(context.Context) (Cluster, error) {
 		calls++
@@ -141,18 +142,18 @@ func TestRandomRunsComeUndone(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		var history []map[string]string
 		for range 3 {
-			var plan []Change
+			var changes []plan.Change
 			for range rapid.IntRange(1, 12).Draw(rt, "tries") {
-				path, old, text := name.Draw(rt, "path"), fmt.Sprint(rapid.IntRange(0, 1).Draw(rt, "old")), fmt.Sprint(len(plan)%2)
-				c := rapid.SampledFrom([]Change{
-					NewLink(path, text), Retarget(path, old, text), NewFile(path, []byte(text), 0o600), EditFile(path, []byte(old), []byte(text)),
-					SetAside(path), SetAsideIn(path, name.Draw(rt, "in")), Move(path, name.Draw(rt, "to")), Extract(path, s.image("a.iso")),
+				path, old, text := name.Draw(rt, "path"), fmt.Sprint(rapid.IntRange(0, 1).Draw(rt, "old")), fmt.Sprint(len(changes)%2)
+				c := rapid.SampledFrom([]plan.Change{
+					plan.NewLink(path, text), plan.Retarget(path, old, text), plan.NewFile(path, []byte(text), 0o600), plan.EditFile(path, []byte(old), []byte(text)),
+					plan.SetAside(path), plan.SetAsideIn(path, name.Draw(rt, "in")), plan.Move(path, name.Draw(rt, "to")), plan.Extract(path, s.image("a.iso")),
 				}).Draw(rt, "change")
-				if _, err := Prepare(append(plan, c)); err == nil {
-					plan = append(plan, c)
+				if _, err := Prepare(append(changes, c)); err == nil {
+					changes = append(changes, c)
 				}
 			}
-			if before := s.snapshot(t); len(s.mustApply(t, plan...)) > 0 {
+			if before := s.snapshot(t); len(s.mustApply(t, changes...)) > 0 {
 				history = append(history, before)
 			}
 		}

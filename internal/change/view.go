@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/change/plan"
 	"github.com/gapready/gapready/internal/node/mounts"
 )
 
@@ -21,17 +22,17 @@ type view struct {
 // edit says that a path has a new state, or else that it has whatever was at another path.
 type edit struct {
 	path  string
-	state State
+	state plan.State
 	from  string
 }
 
-func (v *view) put(path string, state State) {
+func (v *view) put(path string, state plan.State) {
 	v.edits = append(v.edits, edit{path: path, state: state})
 }
 
 func (v *view) move(from, to string) {
 	v.edits = append(v.edits, edit{path: to, from: from})
-	v.put(from, State{Type: Absent})
+	v.put(from, plan.State{Type: plan.Absent})
 }
 
 // within returns the rest of a path that is dir or is under it.
@@ -41,7 +42,7 @@ func within(path, dir string) (string, bool) {
 }
 
 // trace returns where on the disk the thing at a path is now. For one that is only planned, it returns its state.
-func (v *view) trace(path string) (onDisk string, planned State) {
+func (v *view) trace(path string) (onDisk string, planned plan.State) {
 	for _, e := range slices.Backward(v.edits) {
 		rest, affected := within(path, e.path)
 		switch {
@@ -51,19 +52,19 @@ func (v *view) trace(path string) (onDisk string, planned State) {
 		case rest == "":
 			return "", e.state
 		default:
-			return "", State{Type: Absent}
+			return "", plan.State{Type: plan.Absent}
 		}
 	}
-	return path, State{}
+	return path, plan.State{}
 }
 
 // stat is the function of that name, through the view.
-func (v *view) stat(path string) (State, error) {
+func (v *view) stat(path string) (plan.State, error) {
 	return v.observe(context.Background(), path, -1)
 }
 
 // observe is the function of that name, through the view.
-func (v *view) observe(ctx context.Context, path string, hashUpTo int64) (State, error) {
+func (v *view) observe(ctx context.Context, path string, hashUpTo int64) (plan.State, error) {
 	onDisk, planned := v.trace(path)
 	if onDisk == "" {
 		return planned, nil
@@ -72,7 +73,7 @@ func (v *view) observe(ctx context.Context, path string, hashUpTo int64) (State,
 }
 
 // list returns what a folder holds, by name.
-func (v *view) list(ctx context.Context, dir string, hashUpTo int64) (map[string]State, error) {
+func (v *view) list(ctx context.Context, dir string, hashUpTo int64) (map[string]plan.State, error) {
 	var names []string
 	if onDisk, _ := v.trace(dir); onDisk != "" {
 		entries, err := os.ReadDir(onDisk)
@@ -92,13 +93,13 @@ func (v *view) list(ctx context.Context, dir string, hashUpTo int64) (map[string
 		}
 	}
 	slices.Sort(names)
-	held := map[string]State{}
+	held := map[string]plan.State{}
 	for _, name := range slices.Compact(names) {
 		state, err := v.observe(ctx, filepath.Join(dir, name), hashUpTo)
 		if err != nil {
 			return nil, err
 		}
-		if state.Type != Absent {
+		if state.Type != plan.Absent {
 			held[name] = state
 		}
 	}
@@ -106,12 +107,12 @@ func (v *view) list(ctx context.Context, dir string, hashUpTo int64) (map[string
 }
 
 // observeTree is observe, with everything that a folder holds.
-func (v *view) observeTree(ctx context.Context, path string, hashUpTo int64) (State, error) {
+func (v *view) observeTree(ctx context.Context, path string, hashUpTo int64) (plan.State, error) {
 	top, err := v.observe(ctx, path, hashUpTo)
-	if err != nil || top.Type != Dir {
+	if err != nil || top.Type != plan.Dir {
 		return top, err
 	}
-	top.Tree = map[string]State{}
+	top.Tree = map[string]plan.State{}
 	for pending := []string{""}; len(pending) > 0; pending = pending[1:] {
 		held, err := v.list(ctx, filepath.Join(path, pending[0]), hashUpTo)
 		if err != nil {
@@ -120,7 +121,7 @@ func (v *view) observeTree(ctx context.Context, path string, hashUpTo int64) (St
 		for _, name := range slices.Sorted(maps.Keys(held)) {
 			inner := filepath.Join(pending[0], name)
 			top.Tree[inner] = held[name]
-			if held[name].Type == Dir {
+			if held[name].Type == plan.Dir {
 				pending = append(pending, inner)
 			}
 		}
@@ -143,6 +144,6 @@ func (v *view) setStack(path string, stack []mounts.Mount) {
 	}
 	v.stacks[path] = stack
 	if len(stack) == 0 {
-		v.put(path, State{Type: Dir}) // no more is known of a folder that a mount still covers
+		v.put(path, plan.State{Type: plan.Dir}) // no more is known of a folder that a mount still covers
 	}
 }

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/node/sources"
 	"github.com/gapready/gapready/internal/report"
 )
 
@@ -35,7 +35,7 @@ func (m *mountCheck) judgeHolding(folder facts.Folder) {
 	ours, lacks, needed := m.isOurs(folder), m.lacks(folder), m.lacksNeeded(folder)
 	// apt turns to another source that has the file, and yum does not.
 	checked := slices.DeleteFunc(slices.Clone(m.folders), func(f facts.Folder) bool { return f.Unchecked != "" })
-	matters := !m.putAside(folder.File) && (m.node.System.Manager != sources.Apt || !m.serves(checked))
+	matters := !m.putAside(folder.File) && (m.node.System.Manager != deps.Apt || !m.serves(checked))
 	start := fmt.Sprintf("%s, the source at %s, has the index of %s", folder.Path, placeName(folder.Place), m.image.Name)
 	var finding *report.Finding
 	switch {
@@ -100,14 +100,14 @@ func (m *mountCheck) judgeEmptyFolder(folder facts.Folder) {
 	mounted := atBoot != nil && slices.ContainsFunc(m.Active, func(mount facts.Mount) bool { return mount.Target == atBoot.Target })
 	mountable := atBoot != nil && !mounted && (atBoot.Image == "" || atBoot.RealImage != "")
 	switch {
-	case strings.Contains(folder.Path, "$") && m.node.System.Manager != sources.Apt:
+	case strings.Contains(folder.Path, "$") && m.node.System.Manager != deps.Apt:
 		m.add(report.Unknown, folder.Path, "%s names %s, and the value of the variable in it is not known.", placeName(folder.Place), folder.Path)
 		return
 	case mountable && !m.node.System.Live:
 		return // the node mounts it when it runs
 	}
 	index := "repodata/repomd.xml"
-	if m.node.System.Manager == sources.Apt {
+	if m.node.System.Manager == deps.Apt {
 		index = "Packages or Release file"
 	}
 	fails := !folder.Optional || !m.listReplaced() && !m.served()

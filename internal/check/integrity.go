@@ -9,7 +9,6 @@ import (
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/repo"
 	"github.com/gapready/gapready/internal/report"
 )
 
@@ -94,7 +93,7 @@ func (t target) integrityFinding() report.Finding {
 	return finding
 }
 
-func fileLines(files []repo.Damaged) []string {
+func fileLines(files []facts.DamagedFile) []string {
 	var lines []string
 	seen := map[string]bool{}
 	for _, file := range files {

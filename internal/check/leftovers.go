@@ -7,10 +7,9 @@ import (
 	"slices"
 
 	"github.com/gapready/gapready/internal/base/words"
-	"github.com/gapready/gapready/internal/change"
+	"github.com/gapready/gapready/internal/change/plan"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/node/fstab"
-	"github.com/gapready/gapready/internal/node/mounts"
 	"github.com/gapready/gapready/internal/report"
 )
 
@@ -38,7 +37,7 @@ func (t target) leftoverFindings() []report.Finding {
 	for _, file := range l.Files {
 		if !slices.ContainsFunc(replaced, func(dir string) bool { return facts.Within(file.Real, dir) }) {
 			finding := l.add(report.Fail, file.Path, "An installer's own source list, %s, is still in place.", file.Path)
-			l.cure(finding, []change.Change{change.SetAside(t.node.System.Here(file.Real))}, "")
+			l.cure(finding, []plan.Change{plan.SetAside(t.node.System.Here(file.Real))}, "")
 		}
 	}
 	for _, place := range l.Strays {
@@ -59,7 +58,7 @@ func (t target) leftoverFindings() []report.Finding {
 }
 
 // cure offers --clean, or carries it out.
-func (l *leftoverCheck) cure(finding *report.Finding, changes []change.Change, refusal string) {
+func (l *leftoverCheck) cure(finding *report.Finding, changes []plan.Change, refusal string) {
 	l.offerRepair(finding, "--clean")
 	if len(l.Running) > 0 {
 		refusal = "the installer is running: " + processList(l.Running)
@@ -74,7 +73,7 @@ func (l *leftoverCheck) cure(finding *report.Finding, changes []change.Change, r
 	}
 }
 
-func processList(processes []mounts.Process) string {
+func processList(processes []facts.Process) string {
 	const most = 10
 	names := make([]string, len(processes))
 	for i, process := range processes {
@@ -118,7 +117,7 @@ func (l *leftoverCheck) judgeFstab() {
 	finding := l.add(failIf(fails), fstab.Path, "An earlier run left %s in %s, to mount in an installer's folder at every boot.", words.Count(len(lines), "line"), fstab.Path)
 	finding.Evidence = evidence
 	table := l.node.System.Mounts
-	var changes []change.Change
+	var changes []plan.Change
 	refusal := l.whyNotEdit(fstab.Path, table.FstabFlaw)
 	if l.Repairs.Clean && refusal == "" {
 		changes = l.write(table.Fstab, fstab.Disable(table.Fstab.Data, lines))
@@ -171,23 +170,23 @@ func trueBackup(backups []facts.Backup) (facts.Backup, bool) {
 }
 
 // planRestore moves the original, if there is one, back to its place, and sets all else aside.
-func (l *leftoverCheck) planRestore(swap facts.Swap, original facts.Backup) []change.Change {
+func (l *leftoverCheck) planRestore(swap facts.Swap, original facts.Backup) []plan.Change {
 	here, beside := l.node.System.Here, l.node.System.Here(path.Dir(swap.Path))
-	var first, last []change.Change
+	var first, last []plan.Change
 	for _, name := range original.Written {
-		first = append(first, change.SetAsideIn(here(name), beside))
+		first = append(first, plan.SetAsideIn(here(name), beside))
 	}
 	for _, backup := range swap.Backups {
 		switch outer := outerBackup(swap, backup); {
 		case backup.Path == original.Path:
 		case outer != "" && outer == original.Path:
-			first = append(first, change.SetAsideIn(here(backup.Path), beside))
+			first = append(first, plan.SetAsideIn(here(backup.Path), beside))
 		case outer != "":
 			// It goes with the backup around it.
 		case !facts.Within(backup.Path, swap.Path):
-			last = append(last, change.SetAside(here(backup.Path)))
+			last = append(last, plan.SetAside(here(backup.Path)))
 		case original.Path == "":
-			last = append(last, change.SetAsideIn(here(backup.Path), beside))
+			last = append(last, plan.SetAsideIn(here(backup.Path), beside))
 		}
 	}
 	if original.Path == "" {
@@ -196,12 +195,12 @@ func (l *leftoverCheck) planRestore(swap facts.Swap, original facts.Backup) []ch
 	from := here(original.Path)
 	if facts.Within(original.Path, swap.Path) {
 		lifted := path.Join(beside, "gapready-restoring."+path.Base(swap.Path))
-		first, from = append(first, change.Move(from, lifted)), lifted
+		first, from = append(first, plan.Move(from, lifted)), lifted
 	}
 	if swap.Exists {
-		first = append(first, change.SetAside(here(swap.Path)))
+		first = append(first, plan.SetAside(here(swap.Path)))
 	}
-	return slices.Concat(first, []change.Change{change.Move(from, here(swap.Path))}, last)
+	return slices.Concat(first, []plan.Change{plan.Move(from, here(swap.Path))}, last)
 }
 
 // outerBackup returns the backup that this one lies directly in, if any.

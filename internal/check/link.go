@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/gapready/gapready/internal/base/words"
-	"github.com/gapready/gapready/internal/change"
+	"github.com/gapready/gapready/internal/change/plan"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/repo/identity"
@@ -96,11 +96,11 @@ func (c *choice) link(entry *facts.Entry, best *option) {
 	text, _ := filepath.Rel(filepath.Dir(entry.Path), best.Path) // both are absolute
 	switch {
 	case entry.Target != "":
-		c.finding.Changes = []change.Change{change.Retarget(entry.Path, entry.Target, text)}
+		c.finding.Changes = []plan.Change{plan.Retarget(entry.Path, entry.Target, text)}
 	case entry.Image != nil:
-		c.finding.Changes = []change.Change{change.SetAside(entry.Path), change.NewLink(entry.Path, text)}
+		c.finding.Changes = []plan.Change{plan.SetAside(entry.Path), plan.NewLink(entry.Path, text)}
 	default:
-		c.finding.Changes = []change.Change{change.NewLink(entry.Path, text)}
+		c.finding.Changes = []plan.Change{plan.NewLink(entry.Path, text)}
 	}
 	if best.fit == identity.Fits {
 		c.note("%s fits this node.", best.Name)

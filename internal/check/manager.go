@@ -5,8 +5,8 @@ import (
 	"strconv"
 
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/node/sources"
 	"github.com/gapready/gapready/internal/report"
 )
 
@@ -48,7 +48,7 @@ func (t target) nodeCommand(args ...string) string {
 }
 
 func (t target) judgeUnfinished(n *notes, state facts.PackageManager) {
-	if t.node.System.Manager != sources.Apt {
+	if t.node.System.Manager != deps.Apt {
 		if len(state.Unfinished) > 0 {
 			finding := n.add(report.Fail, "/var/lib/yum", "yum has %s, so some packages may be half upgraded or installed twice.", words.Count(len(state.Unfinished), "unfinished transaction"))
 			finding.Evidence, finding.Next = append(slices.Clone(state.Unfinished), "The command comes with yum-utils."), t.nodeCommand("yum-complete-transaction")

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/node/fstab"
 	"github.com/gapready/gapready/internal/node/sources"
@@ -77,7 +78,7 @@ func mountedNames(stack []facts.Mount) []string {
 func (m *mountCheck) inBase(name string) bool { return facts.Within(name, m.Base) }
 
 func (m *mountCheck) isOurs(folder facts.Folder) bool {
-	return folder.File == m.node.System.Manager.OurFile()
+	return folder.File == sources.OurFile(m.node.System.Manager)
 }
 
 func (m *mountCheck) ourFolders() []facts.Folder {
@@ -114,7 +115,7 @@ func (m *mountCheck) judgeKernel() {
 // judgeModes is for an image that the installer mounts. Where fix does, it refuses --mount and offers --extract.
 func (m *mountCheck) judgeModes() {
 	system := m.node.System
-	if m.image == nil || m.image.Private == "" || !m.installerMounts() || system.Manager != sources.Apt {
+	if m.image == nil || m.image.Private == "" || !m.installerMounts() || system.Manager != deps.Apt {
 		return
 	}
 	closed := path.Join("/", m.image.Private)
@@ -252,10 +253,10 @@ func (m *mountCheck) sayServed(ours []facts.Folder) {
 	finding := m.add(report.Pass, dir, "%s serves %s to %s. Signature checking is %s.", dir, what, manager, signatures)
 	if names := m.installNames(); len(names) > 0 {
 		finding.Summary += " This installs from it alone:"
-		finding.Next = manager.InstallCommand(m.enterNode(), names)
+		finding.Next = sources.InstallCommand(manager, m.enterNode(), names)
 	} else {
-		finding.Summary += " `" + manager.InstallHint() + "` installs from it alone. This reads its index:"
-		finding.Next = manager.IndexCommand(m.enterNode())
+		finding.Summary += " `" + sources.InstallHint(manager) + "` installs from it alone. This reads its index:"
+		finding.Next = sources.IndexCommand(manager, m.enterNode())
 	}
 	mounted := slices.ContainsFunc(m.Active, func(mount facts.Mount) bool {
 		return m.inBase(mount.Target) && facts.Within(ours[0].Real, mount.Target)

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/words"
-	"github.com/gapready/gapready/internal/change"
+	"github.com/gapready/gapready/internal/change/plan"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/repo/identity"
 	"github.com/gapready/gapready/internal/report"
@@ -78,16 +78,16 @@ func (in *Input) obstacle() string {
 }
 
 // unpacking sets aside what is left of another netaddr, since two versions do not mix.
-func (in *Input) unpacking(source facts.Copy) []change.Change {
-	var changes []change.Change
+func (in *Input) unpacking(source facts.Copy) []plan.Change {
+	var changes []plan.Change
 	for _, path := range in.Controller.InSite {
-		changes = append(changes, change.SetAside(path))
+		changes = append(changes, plan.SetAside(path))
 	}
 	// The module comes before its metadata, so that pip never lists one that is half there.
 	names := slices.Sorted(maps.Keys(source.Files))
 	slices.Reverse(names)
 	for _, name := range names {
-		changes = append(changes, change.NewFile(filepath.Join(in.Controller.Site, name), source.Files[name], 0o644))
+		changes = append(changes, plan.NewFile(filepath.Join(in.Controller.Site, name), source.Files[name], 0o644))
 	}
 	return changes
 }

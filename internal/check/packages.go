@@ -10,6 +10,7 @@ import (
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/node/sources"
 	"github.com/gapready/gapready/internal/report"
 )
 
@@ -93,7 +94,7 @@ func (t target) sayInstallByHand(finding *report.Finding) {
 		t.Manifest.Title, t.node.OS.Name, words.List(lacking, len(lacking)))
 	switch {
 	case canInstall && t.served():
-		finding.Next = t.node.System.Manager.InstallCommand(t.enterNode(), t.installNames())
+		finding.Next = sources.InstallCommand(t.node.System.Manager, t.enterNode(), t.installNames())
 	case canInstall:
 		finding.Summary += fmt.Sprintf(" `fix %s` serves the image and prints the command.", t.serveFlag())
 		t.offerRepair(finding, t.serveFlag())

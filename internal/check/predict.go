@@ -9,8 +9,6 @@ import (
 
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/node/sources"
-	"github.com/gapready/gapready/internal/repo"
 )
 
 // predictionKey makes nodes with the same installed set, which facts.Decoder shares among them, cost one resolution.
@@ -43,7 +41,7 @@ func (t target) predictWith(weak bool) deps.Result {
 
 // manager is told by the installed packages or, in a tree that has neither yum nor dnf, by the release.
 func (t target) manager() deps.Manager {
-	if t.node.System.Manager == sources.Yum && len(t.node.Installed.Named("dnf"))+len(t.node.Installed.Named("yum")) == 0 {
+	if t.node.System.Manager == deps.Yum && len(t.node.Installed.Named("dnf"))+len(t.node.Installed.Named("yum")) == 0 {
 		return deps.Yum
 	}
 	return t.node.Installed.Manager()
@@ -76,7 +74,7 @@ func (t target) resolve(weak bool) deps.Result {
 }
 
 // knowsRelease says that apt accepts a default release with this repository as its only source. It does not test "a=stable".
-func knowsRelease(repository *repo.Repository, release string) bool {
+func knowsRelease(repository *facts.Repository, release string) bool {
 	return release == "" || strings.Index(release, "=") == 1 || slices.ContainsFunc(append([]string{"now"}, repository.ReleaseNames...), deps.AptMatcher(release))
 }
 
@@ -122,7 +120,7 @@ func withBadFiles(result deps.Result, contents *facts.Contents) deps.Result {
 		return result
 	}
 	for _, p := range contents.Repository.Index.Packages() {
-		if slices.ContainsFunc(needed, func(file repo.Damaged) bool { return file.Path == p.Path }) {
+		if slices.ContainsFunc(needed, func(file facts.DamagedFile) bool { return file.Path == p.Path }) {
 			result.Missing = append(result.Missing, deps.Step{Name: p.Name, Version: p.Version, Arch: p.Arch})
 		}
 	}
@@ -130,10 +128,10 @@ func withBadFiles(result deps.Result, contents *facts.Contents) deps.Result {
 	return result
 }
 
-func neededBadFiles(result deps.Result, contents *facts.Contents) []repo.Damaged {
-	var needed []repo.Damaged
+func neededBadFiles(result deps.Result, contents *facts.Contents) []facts.DamagedFile {
+	var needed []facts.DamagedFile
 	for _, file := range slices.Concat(contents.Repository.Damaged, contents.Damaged) {
-		if slices.Contains(result.Files, file.Path) && !slices.ContainsFunc(needed, func(seen repo.Damaged) bool { return seen.Path == file.Path }) {
+		if slices.Contains(result.Files, file.Path) && !slices.ContainsFunc(needed, func(seen facts.DamagedFile) bool { return seen.Path == file.Path }) {
 			needed = append(needed, file)
 		}
 	}

@@ -8,10 +8,11 @@ import (
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/words"
-	"github.com/gapready/gapready/internal/change"
+	"github.com/gapready/gapready/internal/change/plan"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/node/fstab"
+	"github.com/gapready/gapready/internal/node/sources"
 	"github.com/gapready/gapready/internal/report"
 )
 
@@ -19,7 +20,7 @@ import (
 func (t target) serveFlag() string {
 	system := t.node.System
 	copied := slices.ContainsFunc(system.Sources.Folders, func(f facts.Folder) bool {
-		return f.File == system.Manager.OurFile() && strings.Contains(f.Path+"/", facts.CopySuffix+"/")
+		return f.File == sources.OurFile(system.Manager) && strings.Contains(f.Path+"/", facts.CopySuffix+"/")
 	})
 	if copied || t.whyNotInPlace() != "" {
 		return "--extract"
@@ -83,7 +84,7 @@ func (t target) repackCommand() string {
 }
 
 // planServing brings what fix keeps under its base folder, in fstab and in its source list in line with the image.
-func (m *mountCheck) planServing() (changes []change.Change, refusal string) {
+func (m *mountCheck) planServing() (changes []plan.Change, refusal string) {
 	system, image := m.node.System, m.image
 	dir, mountPoint := path.Join(m.Base, image.MountName()), ""
 	switch {
@@ -100,19 +101,19 @@ func (m *mountCheck) planServing() (changes []change.Change, refusal string) {
 		return nil, refusal
 	}
 	if mountPoint != "" && !stays {
-		changes = append(changes, change.Mount(dir, image.Path))
+		changes = append(changes, plan.Mount(dir, image.Path))
 	}
 	if m.Repairs.Extract && !image.Serving.CopyCurrent {
 		if image.Serving.Copied {
-			changes = append(changes, change.SetAside(system.Here(dir)))
+			changes = append(changes, plan.SetAside(system.Here(dir)))
 		}
-		changes = append(changes, change.Extract(system.Here(dir), image.Path))
+		changes = append(changes, plan.Extract(system.Here(dir), image.Path))
 	}
 	return slices.Concat(changes, table, m.planSourceList(dir)), ""
 }
 
 // planUnmounts takes away every mount of ours but a good one of the image at the mount point.
-func (m *mountCheck) planUnmounts(mountPoint string) (changes []change.Change, stays bool, refusal string) {
+func (m *mountCheck) planUnmounts(mountPoint string) (changes []plan.Change, stays bool, refusal string) {
 	for _, stack := range slices.Backward(stacks(m.Active)) {
 		bottom := stack[0]
 		if !m.inBase(bottom.Target) {
@@ -132,17 +133,17 @@ func (m *mountCheck) planUnmounts(mountPoint string) (changes []change.Change, s
 }
 
 // unmountAll unmounts a stack from the top, unless that could not be undone.
-func unmountAll(stack []facts.Mount) (changes []change.Change, refusal string) {
+func unmountAll(stack []facts.Mount) (changes []plan.Change, refusal string) {
 	for _, mount := range slices.Backward(stack) {
 		if mount.Image == "" {
 			return nil, fmt.Sprintf("%s is mounted on %s, and undo can put back only the mount of an image file", mountedNames([]facts.Mount{mount})[0], mount.Target)
 		}
-		changes = append(changes, change.Unmount(mount.Target, mount.Image))
+		changes = append(changes, plan.Unmount(mount.Target, mount.Image))
 	}
 	return changes, ""
 }
 
-func (m *mountCheck) planFstab(mountPoint string) (changes []change.Change, refusal string) {
+func (m *mountCheck) planFstab(mountPoint string) (changes []plan.Change, refusal string) {
 	var outdated []fstab.Entry
 	missing := mountPoint != ""
 	for _, line := range m.Boot {
@@ -165,7 +166,7 @@ func (m *mountCheck) planFstab(mountPoint string) (changes []change.Change, refu
 	return m.write(m.Fstab, table), ""
 }
 
-func (m *mountCheck) planSourceList(dir string) []change.Change {
+func (m *mountCheck) planSourceList(dir string) []plan.Change {
 	inDir := slices.DeleteFunc(slices.Clone(m.folders), func(f facts.Folder) bool { return !facts.Within(f.Real, dir) })
 	isOurs := slices.ContainsFunc(inDir, m.isOurs)
 	// apt refuses a second source for one folder. And ours is left as it is once the install is done,
@@ -175,7 +176,7 @@ func (m *mountCheck) planSourceList(dir string) []change.Change {
 		return nil
 	}
 	repositories, _ := m.repositories(dir)
-	return m.write(m.node.System.Sources.Ours, m.node.System.Manager.Write(repositories))
+	return m.write(m.node.System.Sources.Ours, sources.Write(m.node.System.Manager, repositories))
 }
 
 // neededFiles are the packages in the image that the install takes.

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/node/sources"
-	"github.com/gapready/gapready/internal/repo"
 )
 
 // repositories returns the image's repositories as they lie in dir. Signature checking is on in each where the
@@ -36,8 +36,8 @@ func (t target) repositories(dir string) (repositories []sources.Repository, unv
 }
 
 // signedFiles returns what the manager verifies in a repository. If the install takes only some of that, these decide.
-func (t target) signedFiles(source repo.Source) (all, decisive []string) {
-	if t.node.System.Manager == sources.Apt {
+func (t target) signedFiles(source facts.RepositorySource) (all, decisive []string) {
+	if t.node.System.Manager == deps.Apt {
 		return []string{sources.ReleaseDir(source.Dir, source.Suite)}, nil
 	}
 	elsewhere := func(name string) bool { return source.Dir != "." && !strings.HasPrefix(name, source.Dir+"/") }
@@ -49,7 +49,7 @@ func (t target) signedFiles(source repo.Source) (all, decisive []string) {
 
 // keyFor returns the node's path of the key file that the manager must be told of, if any, or else what is lacking.
 func (t target) keyFor(name, dir string) (file, lack string) {
-	serving, isApt := t.image.Serving, t.node.System.Manager == sources.Apt
+	serving, isApt := t.image.Serving, t.node.System.Manager == deps.Apt
 	signers, what := serving.Signers[name], path.Base(name)
 	if isApt {
 		what = "the repository"

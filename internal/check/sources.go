@@ -67,7 +67,7 @@ func (t target) sourceFindings() []report.Finding {
 // whyDiverted explains Sources.Diverted, which must be set.
 func (t target) whyDiverted() string {
 	system := t.node.System
-	return fmt.Sprintf("%s keeps %s from reading %s", placeName(*system.Sources.Diverted), system.Manager, path.Dir(system.Manager.OurFile()))
+	return fmt.Sprintf("%s keeps %s from reading %s", placeName(*system.Sources.Diverted), system.Manager, path.Dir(sources.OurFile(system.Manager)))
 }
 
 func gravity(status report.Status) int {

@@ -8,7 +8,8 @@ import (
 
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/base/words"
-	"github.com/gapready/gapready/internal/change"
+	"github.com/gapready/gapready/internal/change/plan"
+	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/node/fstab"
 	"github.com/gapready/gapready/internal/node/sources"
@@ -18,7 +19,7 @@ import (
 // systemFindings judges the node's mounts, package sources, leftovers and package manager.
 func (t target) systemFindings() []report.Finding {
 	// The manager's name starts suggested commands, so a facts file may not make one up.
-	if !slices.Contains([]sources.Manager{sources.Yum, sources.Dnf, sources.Apt}, t.node.System.Manager) {
+	if !slices.Contains([]deps.Manager{deps.Yum, deps.Dnf, deps.Apt}, t.node.System.Manager) {
 		return t.ungatheredFindings()
 	}
 	leftovers := t.leftoverFindings()
@@ -175,13 +176,13 @@ func (t target) whyNotEdit(name string, flaw textfile.Flaw) string {
 }
 
 // write returns the change that gives a node's file this content, if it needs one.
-func (t target) write(file facts.Editable, content []byte) []change.Change {
+func (t target) write(file facts.Editable, content []byte) []plan.Change {
 	switch here := t.node.System.Here(file.Real); {
 	case slices.Equal(file.Data, content):
 		return nil
 	case file.Exists:
-		return []change.Change{change.EditFile(here, file.Data, content)}
+		return []plan.Change{plan.EditFile(here, file.Data, content)}
 	default:
-		return []change.Change{change.NewFile(here, content, 0o644)}
+		return []plan.Change{plan.NewFile(here, content, 0o644)}
 	}
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/gapready/gapready/internal/change"
+	"github.com/gapready/gapready/internal/change/plan"
 	"github.com/gapready/gapready/internal/check"
 )
 
@@ -40,6 +40,6 @@ func (s *scope) check(ctx context.Context, env *environment, args []string) (int
 	if err != nil {
 		return exitUsage, err
 	}
-	r.Changes = reportedChanges(stepsOf(r.Plan(), change.Planned))
+	r.Changes = reportedChanges(stepsOf(r.Plan(), plan.Planned))
 	return s.output.finish(env, r)
 }

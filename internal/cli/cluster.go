@@ -11,6 +11,7 @@ import (
 
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/change"
+	"github.com/gapready/gapready/internal/change/plan"
 	"github.com/gapready/gapready/internal/cluster"
 	"github.com/gapready/gapready/internal/report"
 )
@@ -128,16 +129,16 @@ func (c *clusterFlags) readManifest(source io.Reader) (err error) {
 }
 
 // removeLeftovers deletes all that --remove names, or nothing.
-func (c *clusterFlags) removeLeftovers(ctx context.Context, env *environment, client *cluster.Client, state *cluster.State) ([]change.Step, error) {
-	plan, err := cluster.PlanRemoval(state, c.remove)
-	if len(plan) == 0 || c.journal.dryRun {
-		return stepsOf(plan, change.Planned), err
+func (c *clusterFlags) removeLeftovers(ctx context.Context, env *environment, client *cluster.Client, state *cluster.State) ([]plan.Step, error) {
+	changes, err := cluster.PlanRemoval(state, c.remove)
+	if len(changes) == 0 || c.journal.dryRun {
+		return stepsOf(changes, plan.Planned), err
 	}
 	journal, err := c.journal.open()
 	if err != nil {
-		return stepsOf(plan, change.Failed), err
+		return stepsOf(changes, plan.Failed), err
 	}
 	defer journal.Close()
 	journal.Connect = func(context.Context) (change.Cluster, error) { return client, nil }
-	return env.apply(ctx, journal, plan)
+	return env.apply(ctx, journal, changes)
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/dev/metadata"
 	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/internal/report"
 	"github.com/gapready/gapready/osdetect"
@@ -137,7 +138,7 @@ func TestTheImageThatIsServedStaysChosen(t *testing.T) {
 func TestACopyThatLacksARecommendedPackage(t *testing.T) {
 	n := ubuntuTree(t, map[string]string{"etc/apt/sources.list": "deb [trusted=yes] file:/srv/repo ./\n"})
 	n.scope = []string{n.bundle}
-	files := rig.AptRepository([]*deps.Package{{Name: "app", Version: "1", Arch: "amd64", Recommends: "docs"}, {Name: "docs", Version: "1", Arch: "amd64"}})
+	files := metadata.AptRepository([]*deps.Package{{Name: "app", Version: "1", Arch: "amd64", Recommends: "docs"}, {Name: "docs", Version: "1", Arch: "amd64"}})
 	profile := n.imageOf(nobleISO, files)
 	rig.Write(t, n.dir, map[string]string{"mine.yaml": "schema: 1\nname: mine\ntitle: Mine\nsources: used\npackages: {required: {all: [app]}}\n"})
 	rig.Write(t, n.root+"/srv/repo", files)

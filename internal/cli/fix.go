@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gapready/gapready/internal/change"
+	"github.com/gapready/gapready/internal/change/plan"
 	"github.com/gapready/gapready/internal/check"
 	"github.com/gapready/gapready/internal/report"
 )
@@ -74,7 +75,7 @@ func (f *fixFlags) run(ctx context.Context, env *environment, args []string) (in
 	if err != nil {
 		return exitUsage, err
 	}
-	var steps []change.Step
+	var steps []plan.Step
 	if len(r.Plan()) > 0 && f.journal.dryRun {
 		steps, err = preview(r.Plan())
 	} else if len(r.Plan()) > 0 {
@@ -91,24 +92,24 @@ func (f *fixFlags) run(ctx context.Context, env *environment, args []string) (in
 	return code, errors.Join(err, writeErr)
 }
 
-func preview(plan []change.Change) ([]change.Step, error) {
-	prepared, err := change.Prepare(plan)
+func preview(changes []plan.Change) ([]plan.Step, error) {
+	prepared, err := change.Prepare(changes)
 	if err != nil {
-		return stepsOf(plan, change.Failed), err
+		return stepsOf(changes, plan.Failed), err
 	}
-	return stepsOf(prepared, change.Planned), nil
+	return stepsOf(prepared, plan.Planned), nil
 }
 
 // repair applies the report's plan and looks again. The report that it returns is what it then saw, or nil.
-func (f *fixFlags) repair(ctx context.Context, env *environment, judge *judge, r *report.Report) (*report.Report, []change.Step, error) {
+func (f *fixFlags) repair(ctx context.Context, env *environment, judge *judge, r *report.Report) (*report.Report, []plan.Step, error) {
 	journal, err := f.journal.open()
 	if err != nil {
-		return r, stepsOf(r.Plan(), change.Failed), err
+		return r, stepsOf(r.Plan(), plan.Failed), err
 	}
 	defer journal.Close()
 	bars := stageBars{env: env}
 	journal.Progress = func(image string, done, total int64) { bars.show("copying "+filepath.Base(image), done, total) }
-	var steps []change.Step
+	var steps []plan.Step
 	for round := 0; round < maxRounds && len(r.Plan()) > 0; round++ {
 		made, err := env.apply(ctx, journal, r.Plan())
 		bars.finish()

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -24,10 +25,17 @@ var updateGolden = flag.Bool("update", false, "rewrite testdata/golden with what
 type transcript struct {
 	sync.Mutex
 	runs []string
+	// dropped is set for a test whose reports cannot be the same twice.
+	dropped bool
 }
 
 // transcripts has a *transcript for the name of each test that is running.
 var transcripts sync.Map
+
+// withoutGolden is for a test whose reports spell out something of this machine, such as each folder of a temporary path.
+func withoutGolden(t testing.TB) {
+	transcripts.Store(t.Name(), &transcript{dropped: true})
+}
 
 // record adds a run to the test's transcript, which is compared with its golden file when the test ends.
 func record(t testing.TB, args []string, result rig.Result, reportJSON []byte) {
@@ -39,6 +47,9 @@ func record(t testing.TB, args []string, result rig.Result, reportJSON []byte) {
 	}
 	stored, known := transcripts.LoadOrStore(t.Name(), &transcript{})
 	all := stored.(*transcript)
+	if all.dropped {
+		return
+	}
 	if !known {
 		t.Cleanup(func() {
 			transcripts.Delete(t.Name())
@@ -109,6 +120,7 @@ var accidents = []struct {
 	{regexp.MustCompile(regexp.QuoteMeta(rig.Source())), "/SOURCE"},
 	{regexp.MustCompile(`(Run \d+), \d{4}-\d\d-\d\d \d\d:\d\d`), "$1, DATE"},
 	{regexp.MustCompile(`owner \d+:\d+`), "owner USER"},
+	{regexp.MustCompile(`(process|pid) ` + strconv.Itoa(os.Getpid())), "$1 PID"},
 	{regexp.MustCompile(`(SHA-256 is) [0-9a-f]{64}`), "$1 SUM"}, // an ISO holds the time of its making
 }
 

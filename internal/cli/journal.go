@@ -9,6 +9,7 @@ import (
 
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/change"
+	"github.com/gapready/gapready/internal/change/plan"
 	"github.com/gapready/gapready/internal/report"
 )
 
@@ -59,24 +60,24 @@ func (j *journalling) flags() []string {
 }
 
 // apply records a plan as this run and makes its changes. A plan that is refused as a whole has failed as a whole.
-func (env *environment) apply(ctx context.Context, journal *change.Journal, plan []change.Change) ([]change.Step, error) {
-	steps, err := journal.Apply(ctx, words.Command(append([]string{"gapready"}, env.args...)...), plan)
+func (env *environment) apply(ctx context.Context, journal *change.Journal, changes []plan.Change) ([]plan.Step, error) {
+	steps, err := journal.Apply(ctx, words.Command(append([]string{"gapready"}, env.args...)...), changes)
 	if err != nil && steps == nil {
-		steps = stepsOf(plan, change.Failed)
+		steps = stepsOf(changes, plan.Failed)
 	}
 	return steps, err
 }
 
 // stepsOf gives every change of a plan one outcome.
-func stepsOf(plan []change.Change, outcome change.Outcome) []change.Step {
-	steps := make([]change.Step, len(plan))
-	for i, c := range plan {
-		steps[i] = change.Step{Change: c, Outcome: outcome}
+func stepsOf(changes []plan.Change, outcome plan.Outcome) []plan.Step {
+	steps := make([]plan.Step, len(changes))
+	for i, c := range changes {
+		steps[i] = plan.Step{Change: c, Outcome: outcome}
 	}
 	return steps
 }
 
-func reportedChanges(steps []change.Step) []report.Change {
+func reportedChanges(steps []plan.Step) []report.Change {
 	changes := make([]report.Change, len(steps))
 	for i, step := range steps {
 		changes[i] = report.Change{Kind: step.Change.Kind, Path: step.Change.Path, State: step.Outcome, Detail: step.Change.String()}

@@ -10,6 +10,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/dev/metadata"
 	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/internal/report"
 	"github.com/gapready/gapready/iso"
@@ -25,11 +26,11 @@ func (w *world) imageOf(name string, files map[string]string) (flags []string) {
 }
 
 func TestRecommendedPackageThatRemovesAnother(t *testing.T) {
-	n := ubuntuTree(t, map[string]string{"etc/apt/": "", "var/lib/dpkg/status": rig.DpkgStatus([]*deps.Package{
+	n := ubuntuTree(t, map[string]string{"etc/apt/": "", "var/lib/dpkg/status": metadata.DpkgStatus([]*deps.Package{
 		{Name: "lib", Version: "1", Arch: "amd64"}, {Name: "mine", Version: "1", Arch: "amd64", Requires: "lib (= 1)"},
 	})})
 	n.scope = []string{n.bundle}
-	profile := n.imageOf("ubuntu-24.04-amd64.iso", rig.AptRepository([]*deps.Package{
+	profile := n.imageOf("ubuntu-24.04-amd64.iso", metadata.AptRepository([]*deps.Package{
 		{Name: "app", Version: "1", Arch: "amd64", Recommends: "lib (>= 2)"}, {Name: "lib", Version: "2", Arch: "amd64"},
 	}))
 	n.check(0, "--package", "app").has(report.Packages, report.Warn, "silently remove mine")
@@ -47,7 +48,7 @@ func TestRecommendedPackageThatIsAbsent(t *testing.T) {
 		w := newWorld(t)
 		w.node("n", rocky("9.3"), "base 1-1 x86_64")
 		weak.Version, weak.Arch = "1-1.el9", "x86_64"
-		files := rig.YumRepository([]*deps.Package{{Name: "app", Version: "1-1.el9", Arch: "x86_64", Recommends: "docs"}, &weak}, nil)
+		files := metadata.YumRepository([]*deps.Package{{Name: "app", Version: "1-1.el9", Arch: "x86_64", Recommends: "docs"}, &weak}, nil)
 		delete(files, weak.Name+"-1-1.el9.x86_64.rpm")
 		if profile := w.imageOf("rocky-9.3-amd64.iso", files); weak.Name == "unrelated" {
 			w.check(0, profile...).has(report.ImageIntegrity, report.Warn, "needs none of them")
@@ -61,7 +62,7 @@ func TestDefaultReleaseMustBeTheImages(t *testing.T) {
 	for release, exit := range map[string]int{"noble": 0, "/^NO/": 0, "24.*": 0, "a=other": 0, "jammy": 1} {
 		n := ubuntuTree(t, map[string]string{"etc/apt/apt.conf.d/99release": `APT::Default-Release "` + release + `";`})
 		n.scope = []string{n.bundle}
-		files := rig.AptRepository([]*deps.Package{{Name: "app", Version: "1", Arch: "amd64"}})
+		files := metadata.AptRepository([]*deps.Package{{Name: "app", Version: "1", Arch: "amd64"}})
 		files["Release"] = "Codename: noble\nVersion: 24.04\n"
 		n.check(exit, n.imageOf("ubuntu-24.04-amd64.iso", files)...)
 		n.check(0, "--package", "app") // the node keeps its other sources
@@ -72,7 +73,7 @@ func TestZstdIndexIsNotForYum3(t *testing.T) {
 	for yum, exit := range map[string]int{"3.4.3-1": 3, "4.7-1": 0} {
 		w := newWorld(t)
 		w.node("n", centOS("7.9"), "yum "+yum+" x86_64")
-		files := rig.YumRepository([]*deps.Package{{Name: "app", Version: "1-1.el7", Arch: "x86_64"}}, nil)
+		files := metadata.YumRepository([]*deps.Package{{Name: "app", Version: "1-1.el7", Arch: "x86_64"}}, nil)
 		encoder, err := zstd.NewWriter(nil)
 		rig.Must(t, err)
 		files["repodata/primary.xml.zst"] = string(encoder.EncodeAll([]byte(files["repodata/primary.xml"]), nil))

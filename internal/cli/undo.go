@@ -12,6 +12,7 @@ import (
 
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/change"
+	"github.com/gapready/gapready/internal/change/plan"
 	"github.com/gapready/gapready/internal/cluster"
 )
 
@@ -68,7 +69,7 @@ func (u *undoFlags) run(ctx context.Context, env *environment, _ []string) (int,
 		fmt.Fprintf(env.stdout, "Nothing to undo: %s holds no run that is in effect.\n", words.Printable(dir))
 	case u.journal.dryRun:
 		fmt.Fprintln(env.stdout, "\nA dry run: nothing was changed.")
-	case slices.ContainsFunc(run.Steps, func(step change.Step) bool { return step.Outcome != change.Undone }):
+	case slices.ContainsFunc(run.Steps, func(step plan.Step) bool { return step.Outcome != plan.Undone }):
 		fmt.Fprintln(env.stdout, "\nUndone, except for what was skipped.")
 	default:
 		fmt.Fprintln(env.stdout, "\nUndone.")
@@ -80,7 +81,7 @@ func writeUndoing(w io.Writer, run *change.Undoing) {
 	fmt.Fprintf(w, "Run %d, %s: %s\n", run.Number, run.Time.Local().Format("2006-01-02 15:04"), words.Printable(run.Command))
 	for _, step := range run.Steps {
 		label, text := string(step.Outcome), step.Change.Reversal()
-		if step.Outcome == change.Applied {
+		if step.Outcome == plan.Applied {
 			label = "skipped"
 		}
 		if step.Note != "" {

@@ -81,7 +81,7 @@ func (w *world) node(name string, system map[string]string, packages ...string) 
 	}
 	node.Name, node.OS.Arch = name, "amd64"
 	if installed != nil {
-		set, err := deps.NewInstalled(deps.Family(node.OS.Family), installed, deps.Settings{})
+		set, err := deps.NewInstalled(node.OS.Family, installed, deps.Settings{})
 		rig.Must(w, err)
 		node.Installed, node.InstalledError, node.OS.Arch = set, "", set.Arch()
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gapready/gapready/internal/change"
+	"github.com/gapready/gapready/internal/change/plan"
 )
 
 // identityNamespace cannot be deleted, so its UID tells one cluster from another, also after a reinstall at the same address.
@@ -16,9 +16,9 @@ var errNoIdentity = errors.New("the cluster has no namespace " + identityNamespa
 
 // PlanRemoval returns the deletion of the named webhook configurations, or why any one of them must stay.
 // A name stands for the validating and the mutating configuration, unless it starts with its kind and a slash.
-func PlanRemoval(state *State, names []string) ([]change.Change, error) {
+func PlanRemoval(state *State, names []string) ([]plan.Change, error) {
 	j := judge{State: state}
-	var plan []change.Change
+	var changes []plan.Change
 	var refusals []error
 	for _, name := range names {
 		changes, err := j.removal(name)
@@ -26,18 +26,18 @@ func PlanRemoval(state *State, names []string) ([]change.Change, error) {
 			refusals = append(refusals, fmt.Errorf("cannot remove %s: %w", name, err))
 		}
 		for _, deletion := range changes {
-			if !slices.ContainsFunc(plan, func(planned change.Change) bool { return planned.Path == deletion.Path }) {
-				plan = append(plan, deletion)
+			if !slices.ContainsFunc(changes, func(planned plan.Change) bool { return planned.Path == deletion.Path }) {
+				changes = append(changes, deletion)
 			}
 		}
 	}
 	if len(refusals) > 0 {
 		return nil, errors.Join(refusals...)
 	}
-	return plan, nil
+	return changes, nil
 }
 
-func (j judge) removal(name string) ([]change.Change, error) {
+func (j judge) removal(name string) ([]plan.Change, error) {
 	for _, err := range []error{j.Unreachable, j.validating.err, j.mutating.err, j.namespaces.err} {
 		if err != nil {
 			return nil, err
@@ -51,14 +51,14 @@ func (j judge) removal(name string) ([]change.Change, error) {
 	if len(named) == 0 {
 		return nil, errors.New("the cluster has no webhook configuration of that name")
 	}
-	var changes []change.Change
+	var changes []plan.Change
 	for _, config := range named {
 		if obstacle := j.obstacle(config); obstacle != "" && len(named) > 1 {
 			return nil, fmt.Errorf("two configurations have that name, and %s must stay: %s", config.fullName(), obstacle)
 		} else if obstacle != "" {
 			return nil, errors.New(obstacle)
 		}
-		changes = append(changes, change.DeleteObject(j.namespaces.items[home].Metadata.UID, config.path, config.whole))
+		changes = append(changes, plan.DeleteObject(j.namespaces.items[home].Metadata.UID, config.path, config.whole))
 	}
 	return changes, nil
 }

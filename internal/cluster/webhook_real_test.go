@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/util/cert"
 
 	"github.com/gapready/gapready/internal/change"
+	"github.com/gapready/gapready/internal/change/plan"
 	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/internal/report"
 )
@@ -39,7 +40,7 @@ func kubeSphereWebhook(s site) {
 	s.want(0, show)
 
 	cured := s.cluster("", "--remove "+name)
-	if cured.Exit != 0 || cured.Verdict != report.Ready || len(cured.Changes) != 1 || cured.Changes[0].State != change.Applied {
+	if cured.Exit != 0 || cured.Verdict != report.Ready || len(cured.Changes) != 1 || cured.Changes[0].State != plan.Applied {
 		s.Fatalf("%+v", cured.Result)
 	}
 	s.admits(user)
@@ -179,10 +180,10 @@ func preconditions(s site) {
 		"edited":   func() { s.want(0, "kubectl label validatingwebhookconfiguration racing edited=yes") },
 		"replaced": func() { s.feed(config, "kubectl replace --force --validate=false -f -") },
 	} {
-		plan, err := PlanRemoval(client.Observe(s.Context(), nil), []string{"racing"})
+		changes, err := PlanRemoval(client.Observe(s.Context(), nil), []string{"racing"})
 		rig.Must(s, err)
 		meddle()
-		if _, err := journal.Apply(s.Context(), "cluster", plan); err == nil || !strings.Contains(err.Error(), "changed after this run looked") {
+		if _, err := journal.Apply(s.Context(), "cluster", changes); err == nil || !strings.Contains(err.Error(), "changed after this run looked") {
 			s.Errorf("%s: got %v", what, err)
 		}
 		s.want(0, "kubectl get validatingwebhookconfiguration racing")

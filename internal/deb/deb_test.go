@@ -10,6 +10,7 @@ import (
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/dev/rig"
+	"github.com/gapready/gapready/osdetect"
 )
 
 const status = `Package: bash
@@ -179,7 +180,7 @@ func FuzzMetadata(f *testing.F) {
 		})
 		if installed, err := parseStatus(strings.NewReader(text), deps.Settings{Pins: pins}); err == nil {
 			request := deps.Request{Wanted: []string{installed.Packages()[0].Name}}
-			deps.Resolve(installed, deps.NewIndex(deps.Deb, nil, deps.Modules{}, nil), request)
+			deps.Resolve(installed, deps.NewIndex(osdetect.Debian, nil, deps.Modules{}, nil), request)
 		}
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/osdetect"
 )
 
 const statusFile = "/var/lib/dpkg/status"
@@ -67,5 +68,5 @@ func parseStatus(r io.Reader, settings deps.Settings) (*deps.Installed, error) {
 	if err != nil {
 		return nil, err
 	}
-	return deps.NewInstalled(deps.Deb, packages, settings)
+	return deps.NewInstalled(osdetect.Debian, packages, settings)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/pack"
+	"github.com/gapready/gapready/osdetect"
 )
 
 // sample is one package of the demo. Its files are empty.
@@ -85,5 +86,5 @@ func installedSet(updated bool, without ...string) (*deps.Installed, error) {
 			packages = append(packages, &deps.Package{Name: p.Name, Version: p.Version, Arch: p.Arch, Requires: strings.Join(p.Requires, deps.ListSeparator)})
 		}
 	}
-	return deps.NewInstalled(deps.RPM, packages, deps.Settings{})
+	return deps.NewInstalled(osdetect.RPM, packages, deps.Settings{})
 }

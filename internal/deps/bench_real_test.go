@@ -14,7 +14,9 @@ import (
 	"testing"
 
 	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/dev/metadata"
 	"github.com/gapready/gapready/internal/dev/rig"
+	"github.com/gapready/gapready/osdetect"
 )
 
 // kubeKeyPackages are what KubeKey installs.
@@ -70,7 +72,7 @@ func BenchmarkRealCheckAgainstApt(b *testing.B) {
 func writeDebianCase(b *testing.B, files func(repo string)) (dir, image string) {
 	dir = b.TempDir()
 	rig.Write(b, dir, map[string]string{
-		"root/etc/os-release": "ID=debian\nVERSION_ID=12\n", "root/var/lib/dpkg/status": rig.DpkgStatus(parsePackages(deps.Deb, "base 1")), "bundle/": "",
+		"root/etc/os-release": "ID=debian\nVERSION_ID=12\n", "root/var/lib/dpkg/status": metadata.DpkgStatus(parsePackages(osdetect.Debian, "base 1")), "bundle/": "",
 	})
 	files(filepath.Join(dir, "repo"))
 	image = filepath.Join(dir, "bundle", "debian-12-amd64.iso")
@@ -124,7 +126,7 @@ func BenchmarkRealCheckGrowth(b *testing.B) {
 					packages[i].Requires = fmt.Sprintf("base, p%d (= 1), v%d", 2*i+1, 2*i+2)
 				}
 			}
-			dir, _ := writeDebianCase(b, func(repo string) { rig.Write(b, repo, inFolders(rig.AptRepository(packages))) })
+			dir, _ := writeDebianCase(b, func(repo string) { rig.Write(b, repo, inFolders(metadata.AptRepository(packages))) })
 			var cost rig.Cost
 			for b.Loop() {
 				measureCheck(b, &cost, dir, []string{"p0"})

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/dev/rig"
+	"github.com/gapready/gapready/osdetect"
 )
 
 // scene is one kind of case. The tests against real tools put each to the real package manager too.
@@ -24,11 +25,11 @@ type scene struct {
 	want string
 }
 
-func parsePackages(family deps.Family, text string) []*deps.Package {
+func parsePackages(family osdetect.Family, text string) []*deps.Package {
 	var packages []*deps.Package
 	for line := range strings.Lines(strings.TrimSpace(text)) {
 		parts := strings.Split(strings.TrimSpace(line), "; ")
-		head := append(strings.Fields(parts[0]), map[deps.Family]string{deps.RPM: "x86_64", deps.Deb: "amd64"}[family])
+		head := append(strings.Fields(parts[0]), map[osdetect.Family]string{osdetect.RPM: "x86_64", osdetect.Debian: "amd64"}[family])
 		p := &deps.Package{Name: head[0], Version: head[1], Arch: head[2], Path: head[0] + "-" + head[1]}
 		for _, part := range parts[1:] {
 			switch key, value, _ := strings.Cut(part, " "); key {
@@ -50,7 +51,7 @@ func parsePackages(family deps.Family, text string) []*deps.Package {
 	return packages
 }
 
-func (s scene) world(family deps.Family) world {
+func (s scene) world(family osdetect.Family) world {
 	return world{
 		family: family, installed: parsePackages(family, "base 1-1\n"+strings.TrimSpace(s.node)), image: parsePackages(family, s.image),
 		wanted: [][]string{strings.Fields(s.wanted)}, pins: s.pins, weak: s.weak,
@@ -96,7 +97,7 @@ func expect(t *testing.T, result deps.Result, want string) {
 }
 
 func TestScenes(t *testing.T) {
-	for family, scenes := range map[deps.Family][]scene{deps.RPM: dnfScenes, deps.Deb: aptScenes} {
+	for family, scenes := range map[osdetect.Family][]scene{osdetect.RPM: dnfScenes, osdetect.Debian: aptScenes} {
 		for _, s := range scenes {
 			t.Run(string(family)+"/"+s.name, func(t *testing.T) {
 				expect(t, s.world(family).resolve(t, deps.Settings{}, deps.Modules{}, deps.Request{}), s.want)

@@ -224,7 +224,7 @@ func (c *contradiction) describeConflict(r *clause) problem {
 }
 
 func (c *contradiction) describeVersions(q, other *Package) problem {
-	if c.sameSlot(q, other) || c.Compare(q.Version, other.Version) == 0 {
+	if c.sameSlot(q, other) || Compare(c.Family, q.Version, other.Version) == 0 {
 		return problem{text: c.chain(q) + " cannot be installed together with " + c.subject(other)}
 	}
 	return problem{

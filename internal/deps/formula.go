@@ -3,6 +3,8 @@ package deps
 import (
 	"slices"
 	"strings"
+
+	"github.com/gapready/gapready/osdetect"
 )
 
 // ruleKind is why a clause exists.
@@ -57,7 +59,7 @@ func newFormula(p *pool, jobs []job) *formula {
 	for _, old := range p.installed.packages {
 		successors := p.successors(old)
 		f.goals = append(f.goals, f.add(rule{kind: ruleKeep, owner: old}, oneOf(successors)[0]))
-		if p.Family == RPM && len(successors) > 2 {
+		if p.Family == osdetect.RPM && len(successors) > 2 {
 			f.addSplits(old, successors)
 		}
 		if old.Held {
@@ -138,7 +140,7 @@ func (f *formula) addRequirements(q *Package) {
 }
 
 func (p *pool) requirement(owner *Package, entry string) condition {
-	if p.Family == Deb {
+	if p.Family == osdetect.Debian {
 		var found []*Package
 		for _, alternative := range splitAt(entry, "|") {
 			found = append(found, p.satisfiers(owner, p.parse(alternative))...)
@@ -165,7 +167,7 @@ func (f *formula) addExclusions(q *Package) {
 			}
 		}
 	}
-	if f.Family == RPM {
+	if f.Family == osdetect.RPM {
 		for _, entry := range f.split(q.Replaces) {
 			r := f.parse(entry)
 			f.impose(rule{ruleObsoletes, q, entry}, noneOf(filter(f.named(r.name), func(old *Package) bool {

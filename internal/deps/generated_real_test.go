@@ -20,9 +20,11 @@ import (
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/deb"
 	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/dev/metadata"
 	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/internal/repo"
 	"github.com/gapready/gapready/internal/rpm"
+	"github.com/gapready/gapready/osdetect"
 )
 
 var exact = flag.Bool("exact", false, "fail on, and so shrink, any disagreement with the real package manager")
@@ -111,7 +113,7 @@ func startDnf(t *testing.T) manager {
 	})
 	answers := json.NewDecoder(bufio.NewReader(stdout))
 	return func(dir string, w world) (verdicts []string) {
-		rig.Write(t, filepath.Join(dir, "repo"), rig.YumRepository(w.image, nil))
+		rig.Write(t, filepath.Join(dir, "repo"), metadata.YumRepository(w.image, nil))
 		rig.Write(t, filepath.Join(dir, "root"), w.nodeFiles)
 		rig.Must(t, json.NewEncoder(questions).Encode(map[string]any{"case": dir, "installed": w.installed, "wanted": w.wanted}))
 		rig.Must(t, answers.Decode(&verdicts))
@@ -138,12 +140,12 @@ func aptIn(t testing.TB, dir string) func(args ...string) *exec.Cmd {
 
 func startApt(t *testing.T) manager {
 	return func(dir string, w world) (verdicts []string) {
-		rig.Write(t, filepath.Join(dir, "repo"), rig.AptRepository(w.image))
+		rig.Write(t, filepath.Join(dir, "repo"), metadata.AptRepository(w.image))
 		var preferences string
 		for _, pin := range w.pins {
 			preferences += fmt.Sprintf("Package: %s\nPin: version %s\nPin-Priority: %d\n\n", pin.Packages[0], pin.Version, pin.Priority)
 		}
-		rig.Write(t, dir, map[string]string{"root/var/lib/dpkg/status": rig.DpkgStatus(w.installed) + w.nodeFiles["status"], "root/etc/apt/preferences": preferences + w.nodeFiles["preferences"]})
+		rig.Write(t, dir, map[string]string{"root/var/lib/dpkg/status": metadata.DpkgStatus(w.installed) + w.nodeFiles["status"], "root/etc/apt/preferences": preferences + w.nodeFiles["preferences"]})
 		apt := aptIn(t, dir)
 		rig.Output(t, apt("update"))
 		for _, wanted := range w.wanted {
@@ -177,14 +179,14 @@ func (w world) harmless(plan string) bool {
 func TestRealDnfAgreesOnGeneratedRepositories(t *testing.T) {
 	var agreement tally
 	dnf := startDnf(t)
-	checkSeeded(t, 300, func(r *rapid.T) { agreement.compare(t, r, dnf, worlds(deps.RPM).Draw(r, "world")) })
+	checkSeeded(t, 300, func(r *rapid.T) { agreement.compare(t, r, dnf, worlds(osdetect.RPM).Draw(r, "world")) })
 	agreement.require(t, 99.5)
 }
 
 func TestRealAptAgreesOnGeneratedRepositories(t *testing.T) {
 	var agreement tally
 	apt := startApt(t)
-	checkSeeded(t, 200, func(r *rapid.T) { agreement.compare(t, r, apt, worlds(deps.Deb).Draw(r, "world")) })
+	checkSeeded(t, 200, func(r *rapid.T) { agreement.compare(t, r, apt, worlds(osdetect.Debian).Draw(r, "world")) })
 	agreement.require(t, 99)
 }
 
@@ -192,7 +194,7 @@ func TestRealAptAgreesWithRecommends(t *testing.T) {
 	var agreement tally
 	apt := startApt(t)
 	checkSeeded(t, 150, func(r *rapid.T) {
-		m, w := worldMaker{r, deps.Deb}, worlds(deps.Deb).Draw(r, "world")
+		m, w := worldMaker{r, osdetect.Debian}, worlds(osdetect.Debian).Draw(r, "world")
 		w.weak = true
 		for _, p := range slices.Concat(w.installed, w.image) {
 			if p.Name != "base" && p.Recommends == "" && m.chance(2) {
@@ -206,8 +208,8 @@ func TestRealAptAgreesWithRecommends(t *testing.T) {
 }
 
 func TestRealManagersAgreeOnTheScenes(t *testing.T) {
-	for family, scenes := range map[deps.Family][]scene{deps.RPM: dnfScenes, deps.Deb: aptScenes} {
-		ask := map[deps.Family]func(*testing.T) manager{deps.RPM: startDnf, deps.Deb: startApt}[family](t)
+	for family, scenes := range map[osdetect.Family][]scene{osdetect.RPM: dnfScenes, osdetect.Debian: aptScenes} {
+		ask := map[osdetect.Family]func(*testing.T) manager{osdetect.RPM: startDnf, osdetect.Debian: startApt}[family](t)
 		for _, s := range scenes {
 			var agreement tally
 			if agreement.compare(t, t, ask, s.world(family)); agreement.differ > 0 && agreement.verdicts[notInstallable] == 0 {

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"sync"
+
+	"github.com/gapready/gapready/osdetect"
 )
 
 // Index is what an image offers. Any number of goroutines may resolve against it.
@@ -20,7 +22,7 @@ type Index struct {
 type FileLists func(paths []string, found func(path string, owner Package)) error
 
 // NewIndex indexes packages, which must not change afterwards. Only yum repositories have modules and file lists.
-func NewIndex(family Family, packages []*Package, modules Modules, fileLists FileLists) *Index {
+func NewIndex(family osdetect.Family, packages []*Package, modules Modules, fileLists FileLists) *Index {
 	return &Index{
 		catalog: newCatalog(family, packages), modules: modules, fileLists: fileLists, owners: map[string][]*Package{},
 	}

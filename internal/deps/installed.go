@@ -13,6 +13,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/gapready/gapready/internal/base/decompress"
+	"github.com/gapready/gapready/osdetect"
 )
 
 // Limits of an installed set. A desktop with everything on it has 5,000 packages and 50 MiB of file names.
@@ -59,9 +60,9 @@ type Settings struct {
 func (in *Installed) Settings() *Settings { return &in.settings }
 
 // NewInstalled makes an installed set. The packages must not change afterwards.
-func NewInstalled(family Family, packages []*Package, settings Settings) (*Installed, error) {
+func NewInstalled(family osdetect.Family, packages []*Package, settings Settings) (*Installed, error) {
 	switch {
-	case family != RPM && family != Deb:
+	case family != osdetect.RPM && family != osdetect.Debian:
 		return nil, fmt.Errorf("unknown package family %q", family)
 	case len(packages) == 0:
 		return nil, errors.New("no package is installed")
@@ -86,7 +87,7 @@ func NewInstalled(family Family, packages []*Package, settings Settings) (*Insta
 
 // Manager returns the package manager that the node uses.
 func (in *Installed) Manager() Manager {
-	if in.family == Deb {
+	if in.family == osdetect.Debian {
 		return Apt
 	}
 	return ManagerOf(in.Named("yum"))
@@ -94,7 +95,7 @@ func (in *Installed) Manager() Manager {
 
 // ManagerOf tells yum from dnf by a node's RPM packages. Since EL8, yum is only another name for dnf.
 func ManagerOf(packages []*Package) Manager {
-	if slices.ContainsFunc(packages, func(p *Package) bool { return p.Name == "yum" && RPM.Compare(p.Version, "4") < 0 }) {
+	if slices.ContainsFunc(packages, func(p *Package) bool { return p.Name == "yum" && Compare(osdetect.RPM, p.Version, "4") < 0 }) {
 		return Yum
 	}
 	return Dnf
@@ -103,8 +104,8 @@ func ManagerOf(packages []*Package) Manager {
 // storedInstalled is the form in facts files. Every kernel provides 15,000 symbols and any file can be
 // a dependency, so the whole set is megabytes: it is stored compressed, beside a list for people to read.
 type storedInstalled struct {
-	Family   Family   `json:"family"`
-	Packages []string `json:"packages"`
+	Family   osdetect.Family `json:"family"`
+	Packages []string        `json:"packages"`
 	// Details is installedContent, compressed with zstd.
 	Details []byte `json:"details"`
 }

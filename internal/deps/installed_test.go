@@ -12,15 +12,16 @@ import (
 
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/dev/rig"
+	"github.com/gapready/gapready/osdetect"
 )
 
 func TestInstalledSurvivesJSON(t *testing.T) {
-	packages := parsePackages(deps.RPM, "yum 3.4-1 noarch\nbash 4-1; files /bin/sh; needs (a or b); held\nglibc 2-1 i686\nnss 3-1 i686")
+	packages := parsePackages(osdetect.RPM, "yum 3.4-1 noarch\nbash 4-1; files /bin/sh; needs (a or b); held\nglibc 2-1 i686\nnss 3-1 i686")
 	for _, p := range packages {
 		p.Path = ""
 	}
 	settings := deps.Settings{Platform: "el8", Streams: map[string]string{"perl": "5.30"}}
-	installed, err := deps.NewInstalled(deps.RPM, packages, settings)
+	installed, err := deps.NewInstalled(osdetect.RPM, packages, settings)
 	rig.Must(t, err)
 	data, err := json.Marshal(installed)
 	rig.Must(t, err)
@@ -33,8 +34,8 @@ func TestInstalledSurvivesJSON(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 	slices.Reverse(packages)
-	reversed, _ := deps.NewInstalled(deps.RPM, packages, settings)
-	unset, _ := deps.NewInstalled(deps.RPM, packages, deps.Settings{})
+	reversed, _ := deps.NewInstalled(osdetect.RPM, packages, settings)
+	unset, _ := deps.NewInstalled(osdetect.RPM, packages, deps.Settings{})
 	same := func(other *deps.Installed) bool {
 		again, err := json.Marshal(other)
 		rig.Must(t, err)
@@ -71,7 +72,7 @@ func FuzzInstalled(f *testing.F) {
 	f.Add(`"bash 1 all"`, oneBash)
 	f.Add(`"bash 1 all"`, strings.TrimSuffix(oneBash, "}")+`,"settings":{"streams":{"a":"1"},"excludes":["["],"failSafe":[{"name":"a","stream":"1","requires":[{"a":[]}]}]}}`)
 	f.Fuzz(func(t *testing.T, listing, details string) {
-		for _, family := range []deps.Family{deps.RPM, deps.Deb} {
+		for _, family := range []osdetect.Family{osdetect.RPM, osdetect.Debian} {
 			var installed deps.Installed
 			if json.Unmarshal([]byte(stored(string(family), listing, details)), &installed) != nil {
 				continue

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/gapready/gapready/osdetect"
 )
 
 // moduleFilter is dnf's view of modules: the packages of streams that are not active are hidden, and so is
@@ -69,9 +71,9 @@ func (f moduleFilter) hides(p *Package) string {
 		return "is in the module stream " + stream + ", which is not enabled"
 	}
 	stream := f.claimed[p.Name]
-	for _, entry := range RPM.split(p.Provides) {
+	for _, entry := range (syntax{osdetect.RPM}).split(p.Provides) {
 		if stream == "" {
-			stream = f.claimed[RPM.parse(entry).name]
+			stream = f.claimed[(syntax{osdetect.RPM}).parse(entry).name]
 		}
 	}
 	if stream != "" {

@@ -3,15 +3,6 @@ package deps
 
 import "strings"
 
-// Family is a package format.
-type Family string
-
-// The families.
-const (
-	RPM Family = "rpm"
-	Deb Family = "deb"
-)
-
 // ListSeparator joins the relations of one field of a Package.
 const ListSeparator = ", "
 

@@ -52,7 +52,7 @@ func (p *pool) pins(pattern string, q *Package) bool {
 
 // outranks says that apt prefers one version of a package to another.
 func (p *pool) outranks(a, b *Package) bool {
-	return cmp.Or(cmp.Compare(p.priority(a), p.priority(b)), p.Compare(a.Version, b.Version)) > 0
+	return cmp.Or(cmp.Compare(p.priority(a), p.priority(b)), Compare(p.Family, a.Version, b.Version)) > 0
 }
 
 // candidate returns the one version of a package that apt would install, which may be the node's own, or nil.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/gapready/gapready/osdetect"
 )
 
 // best keeps the packages that dnf likes most, in its order: the native architecture, the newest of each name,
@@ -19,7 +21,7 @@ func (p *pool) best(packages []*Package) []*Package {
 		if a.Name != b.Name {
 			return strings.Compare(a.Name, b.Name)
 		}
-		return cmp.Or(p.Compare(b.Version, a.Version), trueFirst(p.onNode[a], p.onNode[b]))
+		return cmp.Or(Compare(p.Family, b.Version, a.Version), trueFirst(p.onNode[a], p.onNode[b]))
 	})
 	packages = slices.CompactFunc(packages, func(a, b *Package) bool { return a.Name == b.Name })
 	p.effort.spend(20 * len(packages) * len(packages))
@@ -36,7 +38,7 @@ func (p *pool) best(packages []*Package) []*Package {
 
 func (p *pool) outdated(q *Package) bool {
 	return !p.onNode[q] && slices.ContainsFunc(p.named(q.Name), func(other *Package) bool {
-		return other.Arch == q.Arch && p.Compare(other.Version, q.Version) > 0
+		return other.Arch == q.Arch && Compare(p.Family, other.Version, q.Version) > 0
 	})
 }
 
@@ -49,7 +51,7 @@ func (p *pool) successors(old *Package) []*Package {
 		}
 	}
 	replacers := p.replacers(&p.index.catalog, old)
-	if p.Family == RPM {
+	if p.Family == osdetect.RPM {
 		replacers = append(replacers, p.replacers(&p.installed.catalog, old)...)
 	}
 	return append(found, filter(replacers, func(q *Package) bool {
@@ -65,7 +67,7 @@ func (p *pool) usable(packages []*Package) []*Package {
 	p.effort.spend(len(packages) * len(packages))
 	return filter(packages, func(q *Package) bool {
 		return p.onNode[q] || p.isDowngrade(q) || !slices.ContainsFunc(packages, func(other *Package) bool {
-			return p.sameSlot(other, q) && p.Compare(other.Version, q.Version) > 0
+			return p.sameSlot(other, q) && Compare(p.Family, other.Version, q.Version) > 0
 		})
 	})
 }

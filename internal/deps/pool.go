@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/gapready/gapready/osdetect"
 )
 
 // Limits on the packages that share a name, and that provide one.
@@ -14,7 +16,7 @@ const (
 
 // pool is the packages of a node and of an image, as the node's package manager sees them during one Resolve.
 type pool struct {
-	Family
+	syntax
 	installed *Installed
 	index     *Index
 	manager   Manager
@@ -36,7 +38,7 @@ type pool struct {
 
 func newPool(installed *Installed, index *Index, request Request, owners map[string][]*Package) *pool {
 	p := &pool{
-		Family: installed.family, installed: installed, index: index,
+		syntax: syntax{installed.family}, installed: installed, index: index,
 		manager: cmp.Or(request.Manager, installed.Manager()), arch: cmp.Or(request.Arch, installed.Arch()),
 		onNode: make(map[*Package]bool, installed.Len()), arches: map[string]bool{}, weak: request.Weak, matchers: map[string]func(string) bool{},
 		hidden: map[*Package]string{}, versions: map[string][]*Package{}, found: map[relation][]*Package{}, owners: owners,
@@ -44,7 +46,7 @@ func newPool(installed *Installed, index *Index, request Request, owners map[str
 	if p.arch == "" {
 		p.arch = index.Arch()
 	}
-	p.arches["386"] = p.Family == RPM && p.arch == "amd64"
+	p.arches["386"] = p.Family == osdetect.RPM && p.arch == "amd64"
 	p.arches[p.arch] = true
 	for _, q := range installed.packages {
 		p.onNode[q], p.arches[p.archOf(q)] = true, true
@@ -65,7 +67,7 @@ func (p *pool) archOf(q *Package) string {
 
 // sameSlot says that two packages are versions of each other, as opposed to twins for two architectures.
 func (p *pool) sameSlot(a, b *Package) bool {
-	return a.Name == b.Name && (p.archOf(a) == p.archOf(b) || p.Family == RPM && (a.anyArch() || b.anyArch()))
+	return a.Name == b.Name && (p.archOf(a) == p.archOf(b) || p.Family == osdetect.RPM && (a.anyArch() || b.anyArch()))
 }
 
 // supersedes says that installing a package takes out another version of it.
@@ -75,7 +77,7 @@ func (p *pool) supersedes(q, old *Package) bool { return p.sameSlot(q, old) && !
 func (p *pool) current(q *Package) *Package {
 	var newest *Package
 	for old := range p.installed.names().find(q.Name) {
-		if p.sameSlot(old, q) && (newest == nil || p.Compare(old.Version, newest.Version) > 0) {
+		if p.sameSlot(old, q) && (newest == nil || Compare(p.Family, old.Version, newest.Version) > 0) {
 			newest = old
 		}
 	}
@@ -84,13 +86,13 @@ func (p *pool) current(q *Package) *Package {
 
 func (p *pool) isDowngrade(q *Package) bool {
 	old := p.current(q)
-	return old != nil && !p.onNode[q] && p.Compare(q.Version, old.Version) < 0 && !p.installOnly(q)
+	return old != nil && !p.onNode[q] && Compare(p.Family, q.Version, old.Version) < 0 && !p.installOnly(q)
 }
 
 // isReinstall says that a package of the image is the very build that the node has.
 func (p *pool) isReinstall(q *Package) bool {
 	for old := range p.installed.names().find(q.Name) {
-		if old != q && old.Arch == q.Arch && p.Compare(old.Version, q.Version) == 0 {
+		if old != q && old.Arch == q.Arch && Compare(p.Family, old.Version, q.Version) == 0 {
 			return true
 		}
 	}
@@ -103,7 +105,7 @@ var installOnlyDefaults = []string{
 
 // installOnly says that a package is installed beside its other versions.
 func (p *pool) installOnly(q *Package) bool {
-	if p.Family != RPM {
+	if p.Family != osdetect.RPM {
 		return false
 	}
 	has := func(name string) bool { return slices.Contains(p.providers(relation{name: name}), q) }
@@ -149,7 +151,7 @@ func (p *pool) offered(installed, packages []*Package) []*Package {
 	for _, q := range packages {
 		// Taking the installed build again helps only with rpm, and only if its database entry lacks something.
 		same := func(old *Package) bool { return old.Name == q.Name && old.Arch == q.Arch && old.Version == q.Version }
-		if !slices.ContainsFunc(installed, same) && p.whyHidden(q) == "" && (p.Family == RPM || !p.isReinstall(q)) {
+		if !slices.ContainsFunc(installed, same) && p.whyHidden(q) == "" && (p.Family == osdetect.RPM || !p.isReinstall(q)) {
 			found = append(found, q)
 		}
 	}
@@ -222,20 +224,20 @@ func (p *pool) satisfiers(owner *Package, r relation) []*Package {
 // victims returns the packages that a plain Conflicts or Breaks is aimed at. None is aimed at its own package.
 func (p *pool) victims(owner *Package, r relation) []*Package {
 	return filter(p.providers(r), func(q *Package) bool {
-		return q != owner && (p.Family == RPM || q.Name != owner.Name) && (r.arch == "" || r.arch == "any" || p.archOf(q) == GoArch(r.arch))
+		return q != owner && (p.Family == osdetect.RPM || q.Name != owner.Name) && (r.arch == "" || r.arch == "any" || p.archOf(q) == GoArch(r.arch))
 	})
 }
 
 // coexist says whether two packages of one name can both be installed.
 func (p *pool) coexist(a, b *Package) bool {
-	sameVersion := p.Compare(a.Version, b.Version) == 0
+	sameVersion := Compare(p.Family, a.Version, b.Version) == 0
 	switch {
 	case p.installOnly(a) && p.installOnly(b):
 		return !sameVersion || a.Arch != b.Arch
 	case p.sameSlot(a, b):
 		return false
 	}
-	return sameVersion && (p.Family == RPM || a.MultiArch == MultiArchSame && b.MultiArch == MultiArchSame)
+	return sameVersion && (p.Family == osdetect.RPM || a.MultiArch == MultiArchSame && b.MultiArch == MultiArchSame)
 }
 
 // replaces says that a package declares itself the replacement of another: by Obsoletes, or by Conflicts with Replaces.
@@ -245,7 +247,7 @@ func (p *pool) replaces(q, old *Package) bool {
 	}
 	for _, entry := range p.split(q.Replaces) {
 		r := p.parse(entry)
-		if p.Family == RPM {
+		if p.Family == osdetect.RPM {
 			if r.name == old.Name && p.accepts(r, old.self()) {
 				return true
 			}
@@ -263,7 +265,7 @@ func (p *pool) replaces(q, old *Package) bool {
 // replacers returns the packages of a catalog that replace one.
 func (p *pool) replacers(in *catalog, old *Package) []*Package {
 	names := []string{old.Name}
-	if p.Family == Deb {
+	if p.Family == osdetect.Debian {
 		for _, entry := range p.split(old.Provides) {
 			names = append(names, p.parse(entry).name)
 		}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"iter"
 	"strings"
+
+	"github.com/gapready/gapready/osdetect"
 )
 
 // bound is the set of orders that a relation accepts. None means any version.
@@ -31,9 +33,12 @@ func (r relation) String() string {
 	return r.name + " " + [...]string{"", "<", "=", "<=", ">", "<>", ">=", "<=>"}[r.bound] + " " + r.version
 }
 
+// syntax reads relations as one family spells them.
+type syntax struct{ Family osdetect.Family }
+
 // split yields the entries of a list of relations, each with its offset in the list.
-func (f Family) split(list string) iter.Seq2[int, string] {
-	if f == Deb {
+func (f syntax) split(list string) iter.Seq2[int, string] {
+	if f.Family == osdetect.Debian {
 		return splitAt(list, ",")
 	}
 	return splitAt(list, ListSeparator) // a comma alone can be part of an RPM capability
@@ -56,8 +61,8 @@ func splitAt(list, separator string) iter.Seq2[int, string] {
 }
 
 // parse reads one plain relation. It accepts any text: what makes no sense names nothing that exists.
-func (f Family) parse(text string) relation {
-	if f == Deb {
+func (f syntax) parse(text string) relation {
+	if f.Family == osdetect.Debian {
 		return parseDebRelation(text)
 	}
 	name, rest, _ := strings.Cut(text, " ")
@@ -94,12 +99,12 @@ func cutBound(text string) (bound, string) {
 }
 
 // accepts says whether what a package offers under the relation's name is in its range.
-func (f Family) accepts(wanted, offered relation) bool {
+func (f syntax) accepts(wanted, offered relation) bool {
 	switch {
 	case wanted.bound == 0:
 		return true
-	case f == Deb:
-		return offered.bound == equal && wanted.bound&boundOf(f.Compare(offered.version, wanted.version)) != 0
+	case f.Family == osdetect.Debian:
+		return offered.bound == equal && wanted.bound&boundOf(Compare(f.Family, offered.version, wanted.version)) != 0
 	case offered.bound == 0 || wanted.bound&offered.bound&(older|newer) != 0:
 		return true
 	}

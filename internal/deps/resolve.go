@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/gapready/gapready/osdetect"
 )
 
 // Resolve predicts what the node's package manager would do with the request, given the image alone.
@@ -16,7 +18,7 @@ func Resolve(installed *Installed, index *Index, request Request) Result {
 		return Result{Verdict: Unknown, Reason: "the image's packages are not known"}
 	case installed.family != index.family:
 		return Result{Verdict: Blocked, Problems: []string{fmt.Sprintf("the image holds %s packages, and this node uses %s", index.family, installed.family)}}
-	case request.Manager != "" && (request.Manager == Apt) != (installed.family == Deb):
+	case request.Manager != "" && (request.Manager == Apt) != (installed.family == osdetect.Debian):
 		return Result{Verdict: Unknown, Reason: fmt.Sprintf("%s does not install %s packages", request.Manager, installed.family)}
 	}
 	// The file lists are read only when a failure hinges on a path that the main index would not list.
@@ -117,7 +119,7 @@ func (p *pool) plan(outcome []*Package, result *Result) {
 		switch old := p.current(q); {
 		case old == nil || !p.supersedes(q, old):
 			result.Install = append(result.Install, stepOf(q, ""))
-		case p.Compare(q.Version, old.Version) < 0:
+		case Compare(p.Family, q.Version, old.Version) < 0:
 			result.Downgrade = append(result.Downgrade, stepOf(q, old.Version))
 		default:
 			result.Upgrade = append(result.Upgrade, stepOf(q, old.Version))

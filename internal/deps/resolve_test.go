@@ -13,6 +13,7 @@ import (
 
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/dev/rig"
+	"github.com/gapready/gapready/osdetect"
 )
 
 func centOS(t *testing.T, release string) []*deps.Package {
@@ -33,11 +34,11 @@ func TestCentOS78WithThe77Image(t *testing.T) {
 	}
 	node := centOS(t, "7.8.2003")
 	node[slices.IndexFunc(node, named("policycoreutils-python"))].Requires = "policycoreutils = 2.5-34.el7"
-	image := append(slices.DeleteFunc(centOS(t, "7.7.1908"), named("policycoreutils-python")), parsePackages(deps.RPM, `
+	image := append(slices.DeleteFunc(centOS(t, "7.7.1908"), named("policycoreutils-python")), parsePackages(osdetect.RPM, `
 		policycoreutils-python 2.5-33.el7; needs policycoreutils = 2.5-33.el7
 		container-selinux 2:2.107-3.el7; needs policycoreutils-python
 		docker-ce 3:18.09.7-3.el7; needs container-selinux >= 2.9`)...)
-	w := world{family: deps.RPM, installed: node, image: image, wanted: [][]string{{"docker-ce", "curl", "nss", "libselinux-python"}}}
+	w := world{family: osdetect.RPM, installed: node, image: image, wanted: [][]string{{"docker-ce", "curl", "nss", "libselinux-python"}}}
 	const plan = "\ninstall container-selinux 2:2.107-3.el7\ninstall docker-ce 3:18.09.7-3.el7\n"
 	expect(t, w.resolve(t, deps.Settings{}, deps.Modules{}, deps.Request{}), "installable"+plan)
 
@@ -49,7 +50,7 @@ func TestCentOS78WithThe77Image(t *testing.T) {
 }
 
 func TestRequestsAndSettings(t *testing.T) {
-	w := scene{node: "curl 1-1\njq 1-1", image: "curl 2-1\ncurl 3-1\nsshpass 1-1\napp 1-1; needs lib\nlib 1-1\nlib 2-1; needs gone"}.world(deps.RPM)
+	w := scene{node: "curl 1-1\njq 1-1", image: "curl 2-1\ncurl 3-1\nsshpass 1-1\napp 1-1; needs lib\nlib 1-1\nlib 2-1; needs gone"}.world(osdetect.RPM)
 	curl := []string{"curl"}
 	for name, c := range map[string]struct {
 		request  deps.Request
@@ -81,7 +82,7 @@ func TestModules(t *testing.T) {
 		dbi 1-1.module_el8+1
 		dbi 1-2.module_el8+2
 		node 18-1.module_el8+3
-		orphan 1-1.module+el8+4`}.world(deps.RPM)
+		orphan 1-1.module+el8+4`}.world(osdetect.RPM)
 	modules := deps.Modules{Defaults: map[string]string{"perl": "5.26", "dbi": "1"}, Builds: []deps.ModuleBuild{
 		{Name: "perl", Stream: "5.26", Artifacts: []string{"perl-0:5.26-1.module_el8+1.x86_64"}},
 		{Name: "perl", Stream: "5.30", Artifacts: []string{"perl-0:5.30-1.module_el8+2.x86_64"}},
@@ -110,11 +111,11 @@ func TestModules(t *testing.T) {
 }
 
 func TestFileListsAreReadOnlyWhenNeeded(t *testing.T) {
-	w := scene{image: "app 1-1; needs /usr/lib/data\ndata 1-1\nsocat 1-1"}.world(deps.RPM)
-	installed, err := deps.NewInstalled(deps.RPM, w.installed, deps.Settings{})
+	w := scene{image: "app 1-1; needs /usr/lib/data\ndata 1-1\nsocat 1-1"}.world(osdetect.RPM)
+	installed, err := deps.NewInstalled(osdetect.RPM, w.installed, deps.Settings{})
 	rig.Must(t, err)
 	reads, failure := 0, errors.New("cut short")
-	index := deps.NewIndex(deps.RPM, w.image, deps.Modules{}, func(paths []string, found func(string, deps.Package)) error {
+	index := deps.NewIndex(osdetect.RPM, w.image, deps.Modules{}, func(paths []string, found func(string, deps.Package)) error {
 		reads++
 		found(paths[0], *w.image[1])
 		return failure
@@ -141,12 +142,12 @@ func TestEffortIsBounded(t *testing.T) {
 			image += fmt.Sprintf("p%d-h%d 1-1; provides pigeon%[1]d, hole%[2]d; conflicts hole%[2]d\n", pigeon, hole)
 		}
 	}
-	expect(t, scene{image: image, wanted: wanted}.world(deps.RPM).resolve(t, deps.Settings{}, deps.Modules{}, deps.Request{}),
+	expect(t, scene{image: image, wanted: wanted}.world(osdetect.RPM).resolve(t, deps.Settings{}, deps.Modules{}, deps.Request{}),
 		"unknown the dependencies are too tangled to resolve within the limit of effort")
 }
 
 func TestCrowdedNamesAreRefused(t *testing.T) {
-	for _, family := range []deps.Family{deps.RPM, deps.Deb} {
+	for _, family := range []osdetect.Family{osdetect.RPM, osdetect.Debian} {
 		for _, line := range []string{"lib %d-1\n", "lib%d 1-1; provides lib\n"} {
 			var image strings.Builder
 			for i := range deps.MaxProviders + 1 {
@@ -162,7 +163,7 @@ func TestCrowdedNamesAreRefused(t *testing.T) {
 
 func TestResultsAreConsistent(t *testing.T) {
 	checkSeeded(t, 100, func(r *rapid.T) {
-		w := worlds(rapid.SampledFrom([]deps.Family{deps.RPM, deps.Deb}).Draw(r, "family")).Draw(r, "world")
+		w := worlds(rapid.SampledFrom([]osdetect.Family{osdetect.RPM, osdetect.Debian}).Draw(r, "family")).Draw(r, "world")
 		for _, wanted := range w.wanted {
 			result := w.resolve(t, deps.Settings{}, deps.Modules{}, deps.Request{Wanted: wanted})
 			again := w.resolve(t, deps.Settings{}, deps.Modules{}, deps.Request{Wanted: wanted})
@@ -196,7 +197,7 @@ func FuzzRelations(f *testing.F) {
 		f.Add(seed, seed, seed)
 	}
 	f.Fuzz(func(t *testing.T, requires, conflicts, provides string) {
-		for _, family := range []deps.Family{deps.RPM, deps.Deb} {
+		for _, family := range []osdetect.Family{osdetect.RPM, osdetect.Debian} {
 			w := scene{node: "aa 1-1", image: "app 1-1\naa 2-1\nbb 1-1\ncc 1-1", wanted: "app"}.world(family)
 			w.image[0].Requires, w.image[0].Conflicts, w.image[2].Provides, w.image[2].Replaces = requires, conflicts, provides, provides
 			result := w.resolve(t, deps.Settings{}, deps.Modules{}, deps.Request{})

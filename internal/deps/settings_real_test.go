@@ -5,7 +5,7 @@ package deps_test
 import (
 	"testing"
 
-	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/osdetect"
 )
 
 // agreeUnder asks for each package by itself, with each of a node's settings in turn.
@@ -31,7 +31,7 @@ func TestRealDnfAgreesOnExcludes(t *testing.T) {
 		settings = append(settings, map[string]string{"etc/dnf/dnf.conf": "[main]\n" + option + "\n", "etc/yum.conf": "[main]\nexclude=app\n"})
 	}
 	s := scene{node: "lib 1-1\nother 1-1", image: "lib 2-1\napp 1-1; needs lib, tool\ntool 1-1"}
-	agreeUnder(t, startDnf(t), s.world(deps.RPM), settings)
+	agreeUnder(t, startDnf(t), s.world(osdetect.RPM), settings)
 }
 
 func TestRealAptAgreesOnPinsAndHolds(t *testing.T) {
@@ -49,5 +49,5 @@ func TestRealAptAgreesOnPinsAndHolds(t *testing.T) {
 		settings = append(settings, map[string]string{"status": "Package: tool\nStatus: " + rest + "\n"})
 	}
 	s := scene{image: "lib 1-1\napp 1-1; needs tool\ntool 1-1; source tools\nother 1-1; needs tool | lib"}
-	agreeUnder(t, startApt(t), s.world(deps.Deb), settings)
+	agreeUnder(t, startApt(t), s.world(osdetect.Debian), settings)
 }

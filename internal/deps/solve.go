@@ -1,6 +1,10 @@
 package deps
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/gapready/gapready/osdetect"
+)
 
 // leeway is the harm that a solution may do.
 type leeway int
@@ -122,7 +126,7 @@ func (g *guesser) pick(options []*Package) (literal, bool) {
 	if len(options) == 0 {
 		return 0, false
 	}
-	if g.Family == RPM { // Debian's alternatives are already in order
+	if g.Family == osdetect.RPM { // Debian's alternatives are already in order
 		options = g.best(options)
 	}
 	return positive(g.variables[options[0]]), true

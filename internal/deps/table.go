@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/gapready/gapready/osdetect"
 )
 
 // table finds packages by the entries of one of their lists. It holds offsets, not strings: a DVD has half a
@@ -70,12 +72,12 @@ func (t *table) find(name string) iter.Seq2[*Package, string] {
 
 // catalog is a list of packages with the ways to search it, each built on first use.
 type catalog struct {
-	family                           Family
+	family                           osdetect.Family
 	packages                         []*Package
 	names, provides, files, replaces func() *table
 }
 
-func newCatalog(family Family, packages []*Package) catalog {
+func newCatalog(family osdetect.Family, packages []*Package) catalog {
 	lazy := func(list func(*Package) string, separator string, key func(string) string) func() *table {
 		return sync.OnceValue(func() *table { return newTable(packages, list, separator, key) })
 	}
@@ -84,7 +86,7 @@ func newCatalog(family Family, packages []*Package) catalog {
 		name, _, _ := strings.Cut(entry, " ")
 		return name
 	}
-	if family == Deb {
+	if family == osdetect.Debian {
 		separator, name = ",", func(entry string) string { return parseDebRelation(entry).name }
 	}
 	return catalog{
@@ -98,7 +100,7 @@ func newCatalog(family Family, packages []*Package) catalog {
 }
 
 // Family returns the format of the packages.
-func (c *catalog) Family() Family { return c.family }
+func (c *catalog) Family() osdetect.Family { return c.family }
 
 // Len returns the number of packages.
 func (c *catalog) Len() int { return len(c.packages) }
@@ -118,7 +120,7 @@ func (c *catalog) Named(name string) []*Package {
 	for p := range c.names().find(name) {
 		found = append(found, p)
 	}
-	slices.SortStableFunc(found, func(a, b *Package) int { return c.family.Compare(b.Version, a.Version) })
+	slices.SortStableFunc(found, func(a, b *Package) int { return Compare(c.family, b.Version, a.Version) })
 	return found
 }
 
@@ -126,7 +128,7 @@ func (c *catalog) Named(name string) []*Package {
 func (c *catalog) providers(r relation) []*Package {
 	var found []*Package
 	add := func(p *Package, offered relation) {
-		if c.family.accepts(r, offered) && !slices.Contains(found, p) {
+		if (syntax{c.family}).accepts(r, offered) && !slices.Contains(found, p) {
 			found = append(found, p)
 		}
 	}
@@ -134,7 +136,7 @@ func (c *catalog) providers(r relation) []*Package {
 		add(p, p.self())
 	}
 	for p, entry := range c.provides().find(r.name) {
-		add(p, c.family.parse(entry))
+		add(p, (syntax{c.family}).parse(entry))
 	}
 	if strings.HasPrefix(r.name, "/") {
 		for p := range c.files().find(r.name) {

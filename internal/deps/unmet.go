@@ -1,6 +1,10 @@
 package deps
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/gapready/gapready/osdetect"
+)
 
 // describeUnmet says what the node and the image have instead of what a package needs, and what to bring.
 func (p *pool) describeUnmet(chain string, owner *Package, entry string) problem {
@@ -12,7 +16,7 @@ func (p *pool) describeUnmet(chain string, owner *Package, entry string) problem
 	}
 	hidden := p.hiddenProvider(r)
 	if old, version := p.offering(&p.installed.catalog, r.name); old != nil && r.bound != 0 && version != "" {
-		if r.bound&newer == 0 && p.Compare(version, r.version) >= 0 {
+		if r.bound&newer == 0 && Compare(p.Family, version, r.version) >= 0 {
 			bring = p.matching(owner, r, old)
 		} else if old.Name != bring.Name {
 			bring = Step{Name: old.Name}
@@ -59,7 +63,7 @@ func (p *pool) offering(in *catalog, name string) (found *Package, version strin
 		return named[0], named[0].Version
 	}
 	for q, entry := range in.provides().find(name) {
-		if offered := p.parse(entry).version; found == nil || p.Compare(offered, version) > 0 {
+		if offered := p.parse(entry).version; found == nil || Compare(p.Family, offered, version) > 0 {
 			found, version = q, offered
 		}
 	}
@@ -83,7 +87,7 @@ func (p *pool) hiddenProvider(r relation) string {
 
 // firstRelation returns the first plain relation in a dependency.
 func (p *pool) firstRelation(entry string) relation {
-	if p.Family == Deb {
+	if p.Family == osdetect.Debian {
 		entry, _, _ = strings.Cut(entry, "|")
 	} else if e := parseRich(entry); e != nil {
 		for e.operator != "" {
@@ -96,7 +100,7 @@ func (p *pool) firstRelation(entry string) relation {
 
 // spell writes a dependency on one line, in the same way for both families.
 func (p *pool) spell(entry string) string {
-	if p.Family == RPM {
+	if p.Family == osdetect.RPM {
 		return entry
 	}
 	var alternatives []string

@@ -5,10 +5,12 @@ import (
 	"strings"
 
 	"pault.ag/go/debian/version"
+
+	"github.com/gapready/gapready/osdetect"
 )
 
 // Compare orders two versions as rpm or dpkg does: -1, 0 or 1.
-func (f Family) Compare(a, b string) int {
+func Compare(family osdetect.Family, a, b string) int {
 	if a == b {
 		return 0
 	}
@@ -16,7 +18,7 @@ func (f Family) Compare(a, b string) int {
 	if order := compareNumbers(x.epoch, y.epoch); order != 0 {
 		return order
 	}
-	if f == Deb {
+	if family == osdetect.Debian {
 		return cmp.Compare(version.Compare(
 			version.Version{Version: x.upstream, Revision: x.release},
 			version.Version{Version: y.upstream, Revision: y.release}), 0)

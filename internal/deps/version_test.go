@@ -10,17 +10,18 @@ import (
 	"github.com/gapready/gapready/internal/base/decompress"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/dev/rig"
+	"github.com/gapready/gapready/osdetect"
 )
 
 func TestVersionOrder(t *testing.T) {
-	for family, ascending := range map[deps.Family]string{
-		deps.RPM: "1~~ 1~rc1 1 1-1 1-1.el7 1-1.el7_8 1-2 1^git1 1a 1.0 1.2 1.10 99999999999999999999 1:0.1 10:0",
-		deps.Deb: "1~~ 1~rc1 1 1-1~deb12u1 1-1 1-1ubuntu1 1-1+deb12u1 1a 1+b1 1.2 1.10 99999999999999999999 1:0.1 10:0",
+	for family, ascending := range map[osdetect.Family]string{
+		osdetect.RPM:    "1~~ 1~rc1 1 1-1 1-1.el7 1-1.el7_8 1-2 1^git1 1a 1.0 1.2 1.10 99999999999999999999 1:0.1 10:0",
+		osdetect.Debian: "1~~ 1~rc1 1 1-1~deb12u1 1-1 1-1ubuntu1 1-1+deb12u1 1a 1+b1 1.2 1.10 99999999999999999999 1:0.1 10:0",
 	} {
 		versions := strings.Fields(ascending)
 		for i, a := range versions {
 			for j, b := range versions {
-				if got := family.Compare(a, b); got != cmp.Compare(i, j) {
+				if got := deps.Compare(family, a, b); got != cmp.Compare(i, j) {
 					t.Errorf("%s: %s against %s is %d", family, a, b, got)
 				}
 			}
@@ -43,7 +44,7 @@ func TestRPMVersionOrderOnTheCorpus(t *testing.T) {
 	}
 	for _, pair := range pairs {
 		// The pairs are single parts of a version, in which a hyphen separates like any other sign.
-		if got := deps.RPM.Compare("0:"+pair.A+"-1", "0:"+pair.B+"-1"); got != pair.Expect {
+		if got := deps.Compare(osdetect.RPM, "0:"+pair.A+"-1", "0:"+pair.B+"-1"); got != pair.Expect {
 			t.Errorf("%q against %q is %d, want %d", pair.A, pair.B, got, pair.Expect)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/dev/rig"
+	"github.com/gapready/gapready/osdetect"
 )
 
 // seed is GAPREADY_SEED, so that a run can be repeated and other seeds tried.
@@ -35,7 +36,7 @@ func checkSeeded(t *testing.T, cases int, property func(*rapid.T)) {
 
 // world is a small node and image, crowded with everything that makes resolving hard.
 type world struct {
-	family           deps.Family
+	family           osdetect.Family
 	installed, image []*deps.Package
 	wanted           [][]string
 	pins             []deps.Pin
@@ -74,7 +75,7 @@ func spellAll(packages []*deps.Package) string {
 
 type worldMaker struct {
 	*rapid.T
-	family deps.Family
+	family osdetect.Family
 }
 
 // chance is true about once in so many draws, and shrinks to false. rapid favours small numbers, hence the coins.
@@ -100,7 +101,7 @@ func (m worldMaker) pick(options ...string) string {
 func (m worldMaker) relation(names []string) string {
 	name := m.pick(names...)
 	if m.chance(2) {
-		if m.family == deps.Deb {
+		if m.family == osdetect.Debian {
 			return fmt.Sprintf("%s (%s %s-1)", name, m.pick("=", ">=", "<<", "=", "<=", ">>"), m.pick("1", "2", "3"))
 		}
 		return fmt.Sprintf("%s %s %s%s", name, m.pick("=", ">=", "<", "=", "<=", ">"), m.pick("1", "2", "3"), m.pick("-1", ""))
@@ -111,24 +112,24 @@ func (m worldMaker) relation(names []string) string {
 func (m worldMaker) requirement(names []string) string {
 	first := m.relation(names)
 	switch {
-	case m.family == deps.Deb && m.chance(4):
+	case m.family == osdetect.Debian && m.chance(4):
 		return first + " | " + m.relation(names)
-	case m.family == deps.Deb && m.chance(32):
+	case m.family == osdetect.Debian && m.chance(32):
 		return m.pick(names...) + ":any"
-	case m.family == deps.RPM && m.chance(4):
+	case m.family == osdetect.RPM && m.chance(4):
 		operator := m.pick("or", "if", "and", "or", "if", "with", "without", "else")
 		if operator == "else" {
 			operator = "if " + m.relation(names) + " else"
 		}
 		return fmt.Sprintf("(%s %s %s)", first, operator, m.relation(names))
-	case m.family == deps.RPM && m.chance(16):
+	case m.family == osdetect.RPM && m.chance(16):
 		return m.pick("/usr/bin/tool", "/usr/lib/data")
 	}
 	return first
 }
 
 func (m worldMaker) build(name, version string) *deps.Package {
-	p := &deps.Package{Name: name, Version: version, Arch: map[deps.Family]string{deps.RPM: "x86_64", deps.Deb: "amd64"}[m.family]}
+	p := &deps.Package{Name: name, Version: version, Arch: map[osdetect.Family]string{osdetect.RPM: "x86_64", osdetect.Debian: "amd64"}[m.family]}
 	others := slices.DeleteFunc(slices.Clone(realNames), func(other string) bool { return other == name })
 	names := slices.Concat(others, virtualNames)
 	var requires []string
@@ -138,13 +139,13 @@ func (m worldMaker) build(name, version string) *deps.Package {
 	p.Requires = strings.Join(requires, deps.ListSeparator)
 	if m.chance(4) {
 		if p.Provides = m.pick(virtualNames...); m.chance(2) {
-			p.Provides += fmt.Sprintf(map[deps.Family]string{deps.RPM: " = %s", deps.Deb: " (= %s)"}[m.family], version)
+			p.Provides += fmt.Sprintf(map[osdetect.Family]string{osdetect.RPM: " = %s", osdetect.Debian: " (= %s)"}[m.family], version)
 		}
 	}
 	if m.chance(8) {
 		p.Conflicts = m.relation(names)
 	}
-	if m.family == deps.Deb {
+	if m.family == osdetect.Debian {
 		m.addDebian(p, names)
 		return p
 	}
@@ -179,10 +180,10 @@ func (m worldMaker) addDebian(p *deps.Package, names []string) {
 	}
 }
 
-func worlds(family deps.Family) *rapid.Generator[world] {
+func worlds(family osdetect.Family) *rapid.Generator[world] {
 	return rapid.Custom(func(t *rapid.T) world {
 		m, w := worldMaker{t, family}, world{family: family}
-		base := deps.Package{Name: "base", Version: "1-1", Arch: map[deps.Family]string{deps.RPM: "x86_64", deps.Deb: "amd64"}[family]}
+		base := deps.Package{Name: "base", Version: "1-1", Arch: map[osdetect.Family]string{osdetect.RPM: "x86_64", osdetect.Debian: "amd64"}[family]}
 		w.installed, w.image = []*deps.Package{&base}, []*deps.Package{&base}
 		for _, name := range realNames {
 			onNode := m.pick("", "1-1", "", "2-1", "", "1-1", "2-1", "3-1")
@@ -196,14 +197,14 @@ func worlds(family deps.Family) *rapid.Generator[world] {
 					w.image = append(w.image, p)
 				}
 				if version == onNode {
-					p.Held = family == deps.Deb && m.chance(16)
+					p.Held = family == osdetect.Debian && m.chance(16)
 					w.installed = append(w.installed, p)
 				}
 			}
 			w.wanted = append(w.wanted, []string{name})
 		}
 		w.wanted = append(w.wanted, []string{"vv"}, []string{m.pick(realNames...), m.pick(realNames...)}, []string{m.pick(realNames...), m.pick(realNames...), m.pick(realNames...)})
-		if family == deps.Deb {
+		if family == osdetect.Debian {
 			w.mendNode()
 		}
 		return w

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gapready/gapready/internal/repo"
 	"github.com/gapready/gapready/internal/repo/identity"
 )
 
@@ -68,7 +67,7 @@ type Image struct {
 	Contradictions []string
 	Fault          Fault
 	// Info is the repositories and keys in it.
-	Info repo.Info
+	Info RepositoryInfo
 	// Fingerprints has one for each repository, to compare with those of a node's local sources.
 	Fingerprints []string
 	// Private is a path in an ISO that its modes close to apt's own user.
@@ -82,11 +81,11 @@ type Image struct {
 
 // Contents is an image's index for one arch. Repository is nil when there is a Fault.
 type Contents struct {
-	Repository *repo.Repository
+	Repository *Repository
 	Fault      Fault
 	// Hashed is set under --deep; Damaged then lists the package files with a wrong hash.
 	Hashed  bool
-	Damaged []repo.Damaged
+	Damaged []DamagedFile
 }
 
 // Whole takes names in a folder of the image, and returns the paths of those that are not known to be damaged there.

@@ -1,14 +1,15 @@
 package facts
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/deb/aptconf"
+	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/node/fstab"
-	"github.com/gapready/gapready/internal/node/mounts"
 	"github.com/gapready/gapready/internal/node/sources"
 	"github.com/gapready/gapready/manifests"
 )
@@ -22,7 +23,7 @@ const MountBase = "/mnt/gapready"
 // In each part, Unread has a sentence for everything that could not be looked at.
 type System struct {
 	// Manager is empty when the node is of neither family. Nothing else is set then.
-	Manager sources.Manager `json:"manager,omitempty"`
+	Manager deps.Manager `json:"manager,omitempty"`
 	// Live says that the node was running, and not only a tree of files.
 	Live      bool           `json:"live,omitempty"`
 	Sources   Sources        `json:"sources"`
@@ -133,7 +134,7 @@ type Mount struct {
 	Image   string `json:"image,omitempty"`
 	Deleted bool   `json:"deleted,omitempty"`
 	// Holders are the processes that keep it busy. They are looked for only in an installer's folder.
-	Holders []mounts.Process `json:"holders,omitempty"`
+	Holders []Process `json:"holders,omitempty"`
 }
 
 // BootMount is a line of fstab, with the links in its target resolved.
@@ -155,8 +156,8 @@ type Leftovers struct {
 	Strays []Place `json:"strays,omitempty"`
 	Swaps  []Swap  `json:"swaps,omitempty"`
 	// Running are processes of the installers that left any of this.
-	Running []mounts.Process `json:"running,omitempty"`
-	Unread  []string         `json:"unread,omitempty"`
+	Running []Process `json:"running,omitempty"`
+	Unread  []string  `json:"unread,omitempty"`
 }
 
 // Traces returns all that is looked for of one installer.
@@ -214,8 +215,8 @@ type PackageManager struct {
 
 // Lock is a lock that is held. The holder's PID is 0 when it cannot be seen.
 type Lock struct {
-	Path   string         `json:"path"`
-	Holder mounts.Process `json:"holder"`
+	Path   string  `json:"path"`
+	Holder Process `json:"holder"`
 	// Unchecked marks a file that names a process of a node that is not running here.
 	Unchecked bool `json:"unchecked,omitempty"`
 }
@@ -225,3 +226,12 @@ type HalfDone struct {
 	Name  string `json:"name"`
 	State string `json:"state"`
 }
+
+// Process is a running program. Command is its name alone, since arguments can hold passwords.
+type Process struct {
+	PID     int    `json:"pid"`
+	Command string `json:"command"`
+}
+
+// String is "bash (pid 812)".
+func (p Process) String() string { return fmt.Sprintf("%s (pid %d)", p.Command, p.PID) }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/deb/aptconf"
-	"github.com/gapready/gapready/internal/repo"
+	"github.com/gapready/gapready/internal/facts"
 )
 
 // aptUser is _apt, as whom apt reads even a local repository. The zero value is root, to whom nothing is closed.
@@ -64,7 +64,7 @@ func (u aptUser) closedIndex(fsys fs.FS, dir, suite string, resolve func(string)
 }
 
 // closedIn is closedIndex for every repository of an image that lies at dir.
-func (u aptUser) closedIn(fsys fs.FS, dir string, repositories []repo.Source) string {
+func (u aptUser) closedIn(fsys fs.FS, dir string, repositories []facts.RepositorySource) string {
 	for _, source := range repositories {
 		if closed := u.closedIndex(fsys, path.Join(dir, source.Dir), source.Suite, path.Clean); closed != "" {
 			return closed

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/node/sources"
 	"github.com/gapready/gapready/manifests"
@@ -108,9 +109,9 @@ func (b backupSearch) visit(name, outerStamp string, depth int) {
 
 // holdsOnlyInstallers says whether a file in a backup, once named as, is an installer's work and not the node's own.
 func (b backupSearch) holdsOnlyInstallers(file, as string) bool {
-	reader := sources.Reader{Manager: sources.Apt}
+	reader := sources.Reader{Manager: deps.Apt}
 	if path.Ext(as) == ".repo" {
-		reader.Manager = sources.Dnf
+		reader.Manager = deps.Dnf
 	}
 	if b.written(file, as) {
 		return true

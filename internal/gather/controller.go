@@ -13,6 +13,7 @@ import (
 	"github.com/gapready/gapready/internal/ansible/netaddr"
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/node/sources"
 	"github.com/gapready/gapready/internal/repo/identity"
@@ -86,11 +87,11 @@ func Controller(ctx context.Context, request ControllerRequest) facts.Controller
 // judgeSystemPackages gives each OS package the command that installs it on this machine, or the reason why there is none.
 func judgeSystemPackages(copies []facts.Copy, bundle *facts.Bundle) {
 	release, _ := osdetect.Detect(rootfs.Live) // no package suits a system that cannot be told
-	manager := sources.Apt
+	manager := deps.Apt
 	if release.Family == osdetect.RPM {
-		manager = sources.Yum
+		manager = deps.Yum
 		if _, err := exec.LookPath("/usr/bin/dnf"); err == nil {
-			manager = sources.Dnf
+			manager = deps.Dnf
 		}
 	}
 	for i, found := range copies {
@@ -103,8 +104,8 @@ func judgeSystemPackages(copies []facts.Copy, bundle *facts.Bundle) {
 			holder >= 0 && bundle.Images[holder].Identity.Fit(release) < identity.Untold:
 			copies[i].Error = "it is a package for another system"
 		case found.Member != "":
-			copies[i].Install = manager.InstallCommand(nil, []string{found.Package})
-		case manager == sources.Apt:
+			copies[i].Install = sources.InstallCommand(manager, nil, []string{found.Package})
+		case manager == deps.Apt:
 			copies[i].Install = words.Command("apt-get", "install", "-y", "--no-remove", found.Path)
 		default:
 			copies[i].Install = words.Command(string(manager), "--disablerepo=*", "install", "-y", found.Path)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/repo"
 )
 
 // copyIsCurrent hashes the copy, since a mended image has the index and the file sizes of the damaged one.
@@ -23,7 +24,7 @@ func (in *Inspector) copyIsCurrent(ctx context.Context, node *facts.Node, image 
 		add, finish := in.Meter("hashing "+path.Base(image.Path), contents.Repository.Bytes)
 		defer finish()
 		hashed := *contents
-		hashed.Damaged, _ = contents.Repository.Verify(ctx, add) // it fails only when the run ends
+		hashed.Damaged, _ = repo.Verify(ctx, in.opened[image.Path].files, contents.Repository, add) // it fails only when the run ends
 		lacks = hashed.Whole(".", lacks)
 	}
 	return len(lacks) == 0 && holding.Broken == "" && holding.Unchecked == ""

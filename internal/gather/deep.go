@@ -19,6 +19,7 @@ import (
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/repo"
 )
 
 // hash checks every package of the images that were parsed, and those images and the companions against a sha256sum file.
@@ -59,7 +60,7 @@ func (in *Inspector) hashImage(ctx context.Context, image *facts.Image) {
 			continue
 		}
 		var err error
-		if contents.Damaged, err = contents.Repository.Verify(ctx, add); err != nil {
+		if contents.Damaged, err = repo.Verify(ctx, in.opened[image.Path].files, contents.Repository, add); err != nil {
 			contents.Repository, contents.Fault = nil, facts.Fault{State: facts.Unreadable, Cause: "cannot hash its packages: " + err.Error()}
 		}
 		contents.Hashed = true

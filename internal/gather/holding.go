@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/base/symlink"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/repo"
 )
@@ -94,8 +94,9 @@ func (r *holdingReader) read(ctx context.Context, dir string) facts.Holding {
 	return holding
 }
 
-func (r *holdingReader) damaged(ctx context.Context, dir string) ([]repo.Damaged, error) {
-	repository, err := repo.Read(ctx, nodeFolder{r.node.System.Root, dir, r.standIn}, r.node.OS.Arch)
+func (r *holdingReader) damaged(ctx context.Context, dir string) ([]facts.DamagedFile, error) {
+	files := nodeFolder{r.node.System.Root, dir, r.standIn}
+	repository, err := repo.Read(ctx, files, r.node.OS.Arch)
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +105,7 @@ func (r *holdingReader) damaged(ctx context.Context, dir string) ([]repo.Damaged
 	}
 	add, finish := r.meter("hashing "+path.Base(dir), repository.Bytes)
 	defer finish()
-	wrong, err := repository.Verify(ctx, add)
+	wrong, err := repo.Verify(ctx, files, repository, add)
 	return slices.Concat(repository.Damaged, wrong), err
 }
 
@@ -119,7 +120,7 @@ func (f nodeFolder) here(name string) string {
 }
 
 func (f nodeFolder) resolve(name string) (string, error) {
-	resolved, err := rootfs.Follow(path.Join(f.dir, name), func(name string) (string, error) { return os.Readlink(f.here(name)) })
+	resolved, err := symlink.Follow(path.Join(f.dir, name), func(name string) (string, error) { return os.Readlink(f.here(name)) })
 	return f.here(resolved), err
 }
 

@@ -18,7 +18,6 @@ import (
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/base/words"
-	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/repo"
 	"github.com/gapready/gapready/internal/repo/identity"
@@ -60,16 +59,16 @@ func (image *openImage) open(isRepository bool) {
 		return
 	}
 	image.Fingerprints = fingerprints(image.files, ".", info.Sources)
-	if !image.Folder && info.Family == deps.Deb {
+	if !image.Folder && info.Family == osdetect.Debian {
 		image.Private = anyAptUser.closedIn(image.files, ".", info.Sources)
 	}
 	image.learn(info)
 }
 
-func (image *openImage) learn(info repo.Info) {
+func (image *openImage) learn(info facts.RepositoryInfo) {
 	image.Info = info
 	image.Identity, image.Contradictions = identity.Combine(identity.FromName(image.Name), identity.Identity{
-		Distribution: strings.ToLower(info.Distribution), Family: osdetect.Family(info.Family), Series: info.Series, Arch: info.Arch,
+		Distribution: strings.ToLower(info.Distribution), Family: info.Family, Series: info.Series, Arch: info.Arch,
 	})
 }
 

@@ -117,7 +117,7 @@ func (l leftoverSearch) findStrays(lists *facts.Sources) {
 	for _, file := range lists.Files {
 		for _, entry := range file.Entries {
 			place := facts.Place{File: file.Path, Line: entry.Line}
-			theirs[place] = l.seen[file.Path] || file.Path != file.Manager.OurFile() && l.pointsAtInstaller(entry)
+			theirs[place] = l.seen[file.Path] || file.Path != sources.OurFile(file.Manager) && l.pointsAtInstaller(entry)
 			if theirs[place] && !l.seen[file.Path] {
 				l.found.Strays = append(l.found.Strays, place)
 			}

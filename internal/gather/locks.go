@@ -15,13 +15,12 @@ import (
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/node/sources"
 )
 
-func readPackageManager(root rootfs.Root, manager sources.Manager) facts.PackageManager {
+func readPackageManager(root rootfs.Root, manager deps.Manager) facts.PackageManager {
 	var found facts.PackageManager
 	n := nodeFiles{root, &found.Unread}
-	if manager == sources.Apt {
+	if manager == deps.Apt {
 		found.Locks = heldLocks(n, "/var/lib/dpkg/lock-frontend", "/var/lib/dpkg/lock", "/var/lib/apt/lists/lock", "/var/cache/apt/archives/lock")
 		found.HalfDone = halfDone(n)
 		for _, name := range n.list("/var/lib/dpkg/updates") {

@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/node/fstab"
 	"github.com/gapready/gapready/internal/node/mounts"
-	"github.com/gapready/gapready/internal/node/sources"
 )
 
 // mountTables is every mount of a node, now and at boot.
@@ -51,7 +51,7 @@ func describeMounts(ctx context.Context, root rootfs.Root, tables mountTables, s
 	found.Unread = slices.Clone(tables.unread)
 	n := nodeFiles{root, &found.Unread}
 	found.Base = n.real(facts.MountBase)
-	if system.Manager == sources.Apt {
+	if system.Manager == deps.Apt {
 		found.BaseClosed = aptUserOf(root).closedTo(root, found.Base)
 	}
 	discs := map[string]bool{}

@@ -9,29 +9,29 @@ import (
 
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/base/textfile"
-	"github.com/gapready/gapready/internal/node/mounts"
+	"github.com/gapready/gapready/internal/facts"
 )
 
 // commandLength is where the kernel cuts the name of a process.
 const commandLength = 15
 
 // process returns a process of the node that has not ended. A tree has processes only if it has a /proc.
-func process(root rootfs.Root, pid int) (mounts.Process, bool) {
+func process(root rootfs.Root, pid int) (facts.Process, bool) {
 	stat, _ := textfile.Read(root, path.Join("/proc", strconv.Itoa(pid), "stat"))
 	start, end := strings.IndexByte(stat, '('), strings.LastIndexByte(stat, ')')
 	if start < 0 || end < start || strings.HasPrefix(stat[end:], ") Z") {
-		return mounts.Process{PID: pid}, false
+		return facts.Process{PID: pid}, false
 	}
-	return mounts.Process{PID: pid, Command: stat[start+1 : end]}, true
+	return facts.Process{PID: pid, Command: stat[start+1 : end]}, true
 }
 
 // running returns, by PID, the processes of these programs, also of one that is a script given to its interpreter.
-func running(root rootfs.Root, programs []string) []mounts.Process {
+func running(root rootfs.Root, programs []string) []facts.Process {
 	if len(programs) == 0 {
 		return nil
 	}
 	entries, _ := root.ReadDir("/proc")
-	var found []mounts.Process
+	var found []facts.Process
 	for _, entry := range entries {
 		pid, err := strconv.Atoi(entry.Name())
 		if err != nil || root == rootfs.Live && pid == os.Getpid() {
@@ -39,15 +39,15 @@ func running(root rootfs.Root, programs []string) []mounts.Process {
 		}
 		if p, alive := process(root, pid); alive {
 			if i := slices.IndexFunc(programs, isProgram(root, p)); i >= 0 {
-				found = append(found, mounts.Process{PID: pid, Command: programs[i]})
+				found = append(found, facts.Process{PID: pid, Command: programs[i]})
 			}
 		}
 	}
-	slices.SortFunc(found, func(a, b mounts.Process) int { return a.PID - b.PID })
+	slices.SortFunc(found, func(a, b facts.Process) int { return a.PID - b.PID })
 	return found
 }
 
-func isProgram(root rootfs.Root, p mounts.Process) func(program string) bool {
+func isProgram(root rootfs.Root, p facts.Process) func(program string) bool {
 	var script string
 	if p.Command == "bash" || p.Command == "sh" || strings.HasPrefix(p.Command, "python") {
 		line, _ := textfile.ReadRaw(root, path.Join("/proc", strconv.Itoa(p.PID), "cmdline"), textfile.MaxConfigSize)

@@ -9,16 +9,16 @@ import (
 
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/base/textfile"
+	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/node/sources"
-	"github.com/gapready/gapready/internal/repo"
 	"github.com/gapready/gapready/internal/repo/pgp"
 	"github.com/gapready/gapready/internal/rpm"
 	"github.com/gapready/gapready/internal/rpm/rpmfile"
 )
 
 // fingerprints returns those of the repositories of an image or of its copy in dir.
-func fingerprints(fsys fs.FS, dir string, repositories []repo.Source) []string {
+func fingerprints(fsys fs.FS, dir string, repositories []facts.RepositorySource) []string {
 	sums := make([]string, len(repositories))
 	for i, source := range repositories {
 		sums[i], _ = fingerprint(fsys, path.Join(dir, source.Dir), source.Suite) // what cannot be read matches nothing
@@ -28,7 +28,7 @@ func fingerprints(fsys fs.FS, dir string, repositories []repo.Source) []string {
 
 // readServing looks at every image whose index was read for the node.
 func (in *Inspector) readServing(ctx context.Context, bundle *facts.Bundle, node *facts.Node, extract bool) {
-	root, isApt := rootfs.Root(node.System.Root), node.System.Manager == sources.Apt
+	root, isApt := rootfs.Root(node.System.Root), node.System.Manager == deps.Apt
 	own := nodeKeys(ctx, root, isApt)
 	for _, image := range bundle.Images {
 		contents := image.Contents[node.OS.Arch]
@@ -68,7 +68,7 @@ func closedInImage(root rootfs.Root, image *facts.Image, files fs.FS) string {
 }
 
 // signers takes a signature that cannot be read for none.
-func signers(ctx context.Context, files fs.FS, repository *repo.Repository, isApt bool) map[string][]pgp.ID {
+func signers(ctx context.Context, files fs.FS, repository *facts.Repository, isApt bool) map[string][]pgp.ID {
 	found := map[string][]pgp.ID{}
 	if isApt {
 		for _, source := range repository.Info.Sources {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/deb/aptconf"
+	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/node/sources"
 	"github.com/gapready/gapready/osdetect"
@@ -20,12 +21,12 @@ import (
 // fingerprintSize is how much of an index is hashed.
 const fingerprintSize = 16 << 20
 
-func readSources(ctx context.Context, root rootfs.Root, manager sources.Manager, release osdetect.Release) facts.Sources {
+func readSources(ctx context.Context, root rootfs.Root, manager deps.Manager, release osdetect.Release) facts.Sources {
 	var found facts.Sources
 	n := nodeFiles{root, &found.Unread}
 	var conf aptconf.Conf
 	var user aptUser
-	if manager == sources.Apt {
+	if manager == deps.Apt {
 		var err error
 		if conf, err = aptconf.Read(root); err != nil {
 			found.Unread = append(found.Unread, err.Error())
@@ -51,20 +52,20 @@ func readSources(ctx context.Context, root rootfs.Root, manager sources.Manager,
 		followMirrorLists(n, file, mirrors)
 		found.Files = append(found.Files, facts.SourceFile{File: file, Editable: content})
 	}
-	found.Ours = n.read(manager.OurFile())
+	found.Ours = n.read(sources.OurFile(manager))
 	found.Folders = localFolders(ctx, n, found.Files, user, newAptTrust(ctx, root, release, conf))
 	return found
 }
 
 // sourceLists returns the files that the manager reads, in its order, and the setting that hides the usual folder, if any.
-func sourceLists(n nodeFiles, manager sources.Manager, release osdetect.Release, conf aptconf.Conf) (sources.Reader, []string, *facts.Place) {
+func sourceLists(n nodeFiles, manager deps.Manager, release osdetect.Release, conf aptconf.Conf) (sources.Reader, []string, *facts.Place) {
 	reader := sources.Reader{Manager: manager}
 	const parts = "dir::etc::sourceparts"
 	main, dirs := conf.Path("dir::etc::sourcelist", sources.MainList), []string{conf.Path(parts, sources.ListDir)}
 	setting := &facts.Place{File: conf.Settings[parts].File, Line: conf.Settings[parts].Line}
-	if manager != sources.Apt {
+	if manager != deps.Apt {
 		main, dirs = sources.YumConf, []string{sources.RepoDir, "/etc/yum/repos.d"}
-		if manager == sources.Dnf {
+		if manager == deps.Dnf {
 			main, dirs = sources.DnfConf, append(dirs, "/etc/distro.repos.d")
 		}
 		reader.Vars = yumVars(n, manager, release)
@@ -72,7 +73,7 @@ func sourceLists(n nodeFiles, manager sources.Manager, release osdetect.Release,
 			dirs, setting = named, &facts.Place{File: main, Line: line}
 		}
 	}
-	names, usual := []string{main}, path.Dir(manager.OurFile())
+	names, usual := []string{main}, path.Dir(sources.OurFile(manager))
 	for _, dir := range dirs {
 		// A link to the usual folder leads to whatever an installer puts in its place.
 		if dir = path.Join("/", dir); dir == usual || n.real(dir) == n.realParent(usual) {
@@ -87,7 +88,7 @@ func sourceLists(n nodeFiles, manager sources.Manager, release osdetect.Release,
 	return reader, slices.DeleteFunc(names, func(name string) bool { return name == "/dev/null" }), setting
 }
 
-func yumVars(n nodeFiles, manager sources.Manager, release osdetect.Release) map[string]string {
+func yumVars(n nodeFiles, manager deps.Manager, release osdetect.Release) map[string]string {
 	vars := map[string]string{}
 	if machine := map[string]string{"amd64": "x86_64", "arm64": "aarch64", "loong64": "loongarch64", "ppc64le": "ppc64le", "s390x": "s390x"}[release.Arch]; machine != "" {
 		vars["arch"], vars["basearch"] = machine, machine
@@ -95,12 +96,12 @@ func yumVars(n nodeFiles, manager sources.Manager, release osdetect.Release) map
 	// Where the series is not a plain number, the release package has a spelling of its own, which stays unset.
 	if major := release.Series; major != "" && strings.Trim(major, "0123456789") == "" {
 		vars["releasever"], vars["releasever_major"] = major, major
-		if release.ID == "rhel" && manager == sources.Yum {
+		if release.ID == "rhel" && manager == deps.Yum {
 			vars["releasever"] = major + "Server"
 		}
 	}
 	names := n.list("/etc/yum/vars")
-	if manager == sources.Dnf {
+	if manager == deps.Dnf {
 		names = append(names, n.list("/etc/dnf/vars")...)
 	}
 	for _, name := range names {
@@ -152,7 +153,7 @@ func localFolders(ctx context.Context, n nodeFiles, files []facts.SourceFile, us
 			return nil
 		}
 		folder.Place, folder.Optional, folder.Unverified = facts.Place{File: file.Path, Line: entry.Line}, entry.Optional, entry.Unverified
-		if file.Manager == sources.Apt {
+		if file.Manager == deps.Apt {
 			trust.judge(&folder, entry, suite)
 		}
 		return []facts.Folder{folder}
@@ -160,7 +161,7 @@ func localFolders(ctx context.Context, n nodeFiles, files []facts.SourceFile, us
 	for _, file := range files {
 		for _, entry := range file.Entries {
 			suites := entry.Suites
-			if file.Manager != sources.Apt {
+			if file.Manager != deps.Apt {
 				suites = []string{""}
 			}
 			var own []facts.Folder
@@ -169,7 +170,7 @@ func localFolders(ctx context.Context, n nodeFiles, files []facts.SourceFile, us
 					own = append(own, look(file.File, entry, location.Path, suites[i])...)
 				}
 			}
-			if file.Manager != sources.Apt {
+			if file.Manager != deps.Apt {
 				own = firstAlternative(own, len(entry.Locations), file.FallsOnline(entry))
 			}
 			folders = append(folders, own...)

@@ -14,8 +14,8 @@ import (
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/node/sources"
 	"github.com/gapready/gapready/manifests"
 	"github.com/gapready/gapready/osdetect"
 )
@@ -50,7 +50,7 @@ func System(ctx context.Context, root rootfs.Root, release osdetect.Release, man
 	return system
 }
 
-func managerOf(root rootfs.Root, release osdetect.Release) sources.Manager {
+func managerOf(root rootfs.Root, release osdetect.Release) deps.Manager {
 	has := func(program string) bool {
 		_, err := root.Stat("/usr/bin/" + program)
 		return err == nil
@@ -59,13 +59,13 @@ func managerOf(root rootfs.Root, release osdetect.Release) sources.Manager {
 	beforeDnf := slices.Contains([]string{"2", "5", "6", "7"}, release.Series) && release.Platform == ""
 	switch {
 	case release.Family == osdetect.Debian:
-		return sources.Apt
+		return deps.Apt
 	case release.Family != osdetect.RPM:
 		return ""
 	case has("yum") && !has("dnf"), beforeDnf && (has("yum") || !has("dnf")):
-		return sources.Yum
+		return deps.Yum
 	}
-	return sources.Dnf
+	return deps.Dnf
 }
 
 // nodeFiles reads files of a node that need not exist, and notes those that exist and cannot be read.

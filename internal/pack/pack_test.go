@@ -131,7 +131,7 @@ func TestPackJoinsImagesFoldersAndFiles(t *testing.T) {
 
 			repository, err := repo.Read(t.Context(), image, "amd64")
 			rig.Must(t, err)
-			wrong, err := repository.Verify(t.Context(), nil)
+			wrong, err := repo.Verify(t.Context(), image, repository, nil)
 			if repository.Index.Len() != 4 || result.Packages != 4 || len(repository.Damaged)+len(wrong) > 0 || err != nil {
 				t.Errorf("check would see %d packages, %v, %v, %v", repository.Index.Len(), repository.Damaged, wrong, err)
 			}

@@ -14,6 +14,7 @@ import (
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/deb"
 	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/facts"
 )
 
 // The forms of an index, in the order that apt tries them and in the order that is quickest to read.
@@ -44,12 +45,12 @@ func subfolders(fsys fs.FS, dir string) []string {
 	return names
 }
 
-func aptSources(fsys fs.FS, dir string) []Source {
-	var sources []Source
+func aptSources(fsys fs.FS, dir string) []facts.RepositorySource {
+	var sources []facts.RepositorySource
 	for _, suite := range subfolders(fsys, path.Join(dir, "dists")) {
-		source := Source{Dir: dir, Suite: suite}
-		for _, component := range subfolders(fsys, source.releaseDir()) {
-			if len(binaryFolders(fsys, path.Join(source.releaseDir(), component))) > 0 {
+		source := facts.RepositorySource{Dir: dir, Suite: suite}
+		for _, component := range subfolders(fsys, source.ReleaseDir()) {
+			if len(binaryFolders(fsys, path.Join(source.ReleaseDir(), component))) > 0 {
 				source.Components = append(source.Components, component)
 			}
 		}
@@ -58,25 +59,25 @@ func aptSources(fsys fs.FS, dir string) []Source {
 		}
 	}
 	if indexes := indexesIn(fsys, dir, quickOrder); len(sources) == 0 && len(indexes) > 0 {
-		sources = []Source{flatSource(fsys, dir, indexes[0])}
+		sources = []facts.RepositorySource{flatSource(fsys, dir, indexes[0])}
 	}
 	for i, source := range sources {
-		sources[i].Signed = isFile(fsys, path.Join(source.releaseDir(), "InRelease")) || isFile(fsys, path.Join(source.releaseDir(), "Release.gpg"))
+		sources[i].Signed = isFile(fsys, path.Join(source.ReleaseDir(), "InRelease")) || isFile(fsys, path.Join(source.ReleaseDir(), "Release.gpg"))
 	}
 	return sources
 }
 
 // flatSource finds the folder that the index's file names start from: dpkg-scanpackages may have been run above it.
-func flatSource(fsys fs.FS, dir, index string) Source {
+func flatSource(fsys fs.FS, dir, index string) facts.RepositorySource {
 	if dir != "." {
 		first := firstFileName(fsys, index)
 		for base := dir; base != "." && !isFile(fsys, path.Join(base, first)); {
 			if base = path.Dir(base); isFile(fsys, path.Join(base, first)) {
-				return Source{Dir: base, Suite: strings.TrimPrefix(dir, base+"/") + "/"}
+				return facts.RepositorySource{Dir: base, Suite: strings.TrimPrefix(dir, base+"/") + "/"}
 			}
 		}
 	}
-	return Source{Dir: dir, Suite: "./"}
+	return facts.RepositorySource{Dir: dir, Suite: "./"}
 }
 
 // firstFileName returns nothing for a damaged index, which Read reports.
@@ -95,13 +96,6 @@ func firstFileName(fsys fs.FS, index string) (name string) {
 	return name
 }
 
-func (s Source) releaseDir() string {
-	if strings.HasSuffix(s.Suite, "/") {
-		return path.Join(s.Dir, s.Suite)
-	}
-	return path.Join(s.Dir, "dists", s.Suite)
-}
-
 func binaryFolders(fsys fs.FS, component string) []string {
 	var dirs []string
 	for _, name := range subfolders(fsys, component) {
@@ -112,13 +106,13 @@ func binaryFolders(fsys fs.FS, component string) []string {
 	return dirs
 }
 
-func (s Source) indexFolders(fsys fs.FS) []string {
+func indexFolders(s facts.RepositorySource, fsys fs.FS) []string {
 	if len(s.Components) == 0 {
-		return []string{s.releaseDir()}
+		return []string{s.ReleaseDir()}
 	}
 	var dirs []string
 	for _, component := range s.Components {
-		dirs = append(dirs, binaryFolders(fsys, path.Join(s.releaseDir(), component))...)
+		dirs = append(dirs, binaryFolders(fsys, path.Join(s.ReleaseDir(), component))...)
 	}
 	return dirs
 }
@@ -131,10 +125,10 @@ func folderArch(dir string) string {
 	return ""
 }
 
-func aptArches(fsys fs.FS, sources []Source) []string {
+func aptArches(fsys fs.FS, sources []facts.RepositorySource) []string {
 	var arches []string
 	for _, source := range sources {
-		for _, dir := range source.indexFolders(fsys) {
+		for _, dir := range indexFolders(source, fsys) {
 			if arch := folderArch(dir); arch != "" && !slices.Contains(arches, arch) {
 				arches = append(arches, arch)
 			}
@@ -143,15 +137,15 @@ func aptArches(fsys fs.FS, sources []Source) []string {
 	return arches
 }
 
-func (r *reader) readApt(ctx context.Context, source Source, arch string) error {
-	release, err := r.readRelease(source.releaseDir())
+func (r *reader) readApt(ctx context.Context, source facts.RepositorySource, arch string) error {
+	release, err := r.readRelease(source.ReleaseDir())
 	if err != nil {
 		return err
 	}
 	r.releaseNames = append(r.releaseNames, release.Names...)
 	// An image for another architecture is read whole, so that it can be told for what it is.
-	hasArch := slices.Contains(aptArches(r.fsys, []Source{source}), arch)
-	for _, dir := range source.indexFolders(r.fsys) {
+	hasArch := slices.Contains(aptArches(r.fsys, []facts.RepositorySource{source}), arch)
+	for _, dir := range indexFolders(source, r.fsys) {
 		// amd64 nodes often have a few i386 libraries, which must be upgraded in step.
 		if other := folderArch(dir); hasArch && other != "" && other != arch && (arch != "amd64" || other != "386") {
 			continue
@@ -182,19 +176,19 @@ func (r *reader) readRelease(dir string) (deb.Release, error) {
 }
 
 // readAptIndex parses the form that apt would take; or, where Release vouches for several, checks all and parses the quickest.
-func (r *reader) readAptIndex(ctx context.Context, source Source, release map[string]string, dir string) error {
+func (r *reader) readAptIndex(ctx context.Context, source facts.RepositorySource, release map[string]string, dir string) error {
 	parser := func(text io.Reader) error { return deb.ReadPackages(text, r.add(source.Dir)) }
 	if forms := indexesIn(r.fsys, dir, aptOrder); len(release) == 0 && len(forms) > 0 {
 		return r.parse(ctx, forms[0], "", parser)
 	}
 	// apt looks for the uncompressed name in Release, whichever form it then fetches.
-	if plain := path.Join(dir, "Packages"); len(release) > 0 && release[strings.TrimPrefix(plain, source.releaseDir()+"/")] == "" {
-		return fmt.Errorf("%s does not list %s uncompressed, so apt ignores it", path.Join(source.releaseDir(), "Release"), plain)
+	if plain := path.Join(dir, "Packages"); len(release) > 0 && release[strings.TrimPrefix(plain, source.ReleaseDir()+"/")] == "" {
+		return fmt.Errorf("%s does not list %s uncompressed, so apt ignores it", path.Join(source.ReleaseDir(), "Release"), plain)
 	}
 	parsed := false
 	for _, name := range indexesIn(r.fsys, dir, quickOrder) {
 		var err error
-		switch checksum := release[strings.TrimPrefix(name, source.releaseDir()+"/")]; {
+		switch checksum := release[strings.TrimPrefix(name, source.ReleaseDir()+"/")]; {
 		case checksum == "":
 		case parsed:
 			err = r.check(ctx, name, checksum, discard)
@@ -206,7 +200,7 @@ func (r *reader) readAptIndex(ctx context.Context, source Source, release map[st
 		}
 	}
 	if !parsed {
-		return fmt.Errorf("%s does not list %s, so apt ignores it", path.Join(source.releaseDir(), "Release"), path.Join(dir, "Packages"))
+		return fmt.Errorf("%s does not list %s, so apt ignores it", path.Join(source.ReleaseDir(), "Release"), path.Join(dir, "Packages"))
 	}
 	return nil
 }

@@ -10,14 +10,16 @@ import (
 
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/rpm"
+	"github.com/gapready/gapready/osdetect"
 )
 
 // sampleSize bounds the packages whose versions are looked at.
 const sampleSize = 2000
 
 // samplePackages reads names, versions and architectures from the names of some package files.
-func samplePackages(fsys fs.FS, info Info) []*deps.Package {
+func samplePackages(fsys fs.FS, info facts.RepositoryInfo) []*deps.Package {
 	var sample []*deps.Package
 	for _, source := range info.Sources {
 		looked := 0
@@ -35,12 +37,12 @@ func samplePackages(fsys fs.FS, info Info) []*deps.Package {
 }
 
 // packageOfFileName reads name-version-release.arch.rpm or name_version_arch.deb.
-func packageOfFileName(name string, family deps.Family) *deps.Package {
+func packageOfFileName(name string, family osdetect.Family) *deps.Package {
 	stem, isPackage := strings.CutSuffix(name, "."+string(family))
 	if !isPackage {
 		return nil
 	}
-	if family == deps.Deb {
+	if family == osdetect.Debian {
 		if parts := strings.Split(stem, "_"); len(parts) == 3 {
 			return &deps.Package{Name: parts[0], Version: parts[1], Arch: parts[2]}
 		}
@@ -66,10 +68,10 @@ func (id identity) or(other identity) identity {
 	return identity{cmp.Or(id.distribution, other.distribution), cmp.Or(id.series, other.series)}
 }
 
-func (info *Info) identify(fsys fs.FS, packages []*deps.Package) {
+func identify(info *facts.RepositoryInfo, fsys fs.FS, packages []*deps.Package) {
 	var id identity
 	info.Arch = deps.MainArch(packages)
-	if info.Family == deps.Deb {
+	if info.Family == osdetect.Debian {
 		id = debianIdentity(packages).or(suiteIdentity(info.Sources)).or(diskIdentity(fsys))
 		if arches := aptArches(fsys, info.Sources); len(arches) == 1 {
 			info.Arch = cmp.Or(info.Arch, arches[0])

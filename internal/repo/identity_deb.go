@@ -9,6 +9,7 @@ import (
 
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/facts"
 )
 
 // debianRelease is a long-lived release, with the start of its libc6 version, which updates never change.
@@ -80,7 +81,7 @@ func numberedBy(pattern *regexp.Regexp, text string) identity {
 	}
 }
 
-func suiteIdentity(sources []Source) identity {
+func suiteIdentity(sources []facts.RepositorySource) identity {
 	var id identity
 	for _, source := range sources {
 		codename, _, _ := strings.Cut(source.Suite, "-")

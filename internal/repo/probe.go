@@ -10,8 +10,9 @@ import (
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/words"
-	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/iso"
+	"github.com/gapready/gapready/osdetect"
 )
 
 // Limits of the search for repositories.
@@ -25,44 +26,18 @@ const (
 // ErrNoRepository is the cause when there is no yum or apt metadata.
 var ErrNoRepository = errors.New("it holds no repodata/repomd.xml, Packages index or dists folder")
 
-// Info is what an image holds. A field of its identity is empty where the contents do not tell.
-type Info struct {
-	Family  deps.Family `json:"family"`
-	Sources []Source    `json:"sources"`
-	// Keys are the paths of signing keys.
-	Keys []string `json:"keys,omitempty"`
-
-	// Distribution is an os-release ID. Rebuilds of RHEL tell only by a release package or .treeinfo.
-	Distribution string `json:"distribution,omitempty"`
-	// Series is as osdetect spells it, except that "V10" and "22.03" leave the service pack open.
-	Series string `json:"series,omitempty"`
-	// Arch is in Go's spelling.
-	Arch string `json:"arch,omitempty"`
-}
-
-// Source is one repository, as a package manager must be told of it.
-type Source struct {
-	// Dir is the folder for yum's baseurl or apt's URI: "." at the root.
-	Dir string `json:"dir"`
-	// Suite is apt's. In a flat repository it ends in a slash ("./"), and there are no components.
-	Suite      string   `json:"suite,omitempty"`
-	Components []string `json:"components,omitempty"`
-	// Signed says that repomd.xml or Release has a signature.
-	Signed bool `json:"signed,omitempty"`
-}
-
 // Probe finds the repositories without parsing an index.
-func Probe(fsys fs.FS) (Info, error) {
+func Probe(fsys fs.FS) (facts.RepositoryInfo, error) {
 	info, err := locate(fsys)
 	if err == nil {
-		info.identify(fsys, samplePackages(fsys, info))
+		identify(&info, fsys, samplePackages(fsys, info))
 	}
 	return info, err
 }
 
 // locate searches level by level, and not below a repository.
-func locate(fsys fs.FS) (Info, error) {
-	var info Info
+func locate(fsys fs.FS) (facts.RepositoryInfo, error) {
+	var info facts.RepositoryInfo
 	for queue, looked := []string{"."}, 0; len(queue) > 0 && looked < MaxFolders; queue, looked = queue[1:], looked+1 {
 		dir := queue[0]
 		family, sources := sourcesIn(fsys, dir)
@@ -77,7 +52,7 @@ func locate(fsys fs.FS) (Info, error) {
 		}
 		entries, err := fs.ReadDir(fsys, dir)
 		if err != nil && dir == "." {
-			return Info{}, words.Cause(err)
+			return facts.RepositoryInfo{}, words.Cause(err)
 		}
 		for _, entry := range entries {
 			if entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") {
@@ -86,18 +61,18 @@ func locate(fsys fs.FS) (Info, error) {
 		}
 	}
 	if len(info.Sources) == 0 {
-		return Info{}, noRepository(fsys)
+		return facts.RepositoryInfo{}, noRepository(fsys)
 	}
 	info.Keys = findKeys(fsys, info.Sources)
 	return info, nil
 }
 
-func sourcesIn(fsys fs.FS, dir string) (deps.Family, []Source) {
+func sourcesIn(fsys fs.FS, dir string) (osdetect.Family, []facts.RepositorySource) {
 	if isFile(fsys, path.Join(dir, repomdPath)) {
-		return deps.RPM, []Source{{Dir: dir, Signed: isFile(fsys, path.Join(dir, repomdPath+".asc"))}}
+		return osdetect.RPM, []facts.RepositorySource{{Dir: dir, Signed: isFile(fsys, path.Join(dir, repomdPath+".asc"))}}
 	}
 	if sources := aptSources(fsys, dir); len(sources) > 0 {
-		return deps.Deb, sources
+		return osdetect.Debian, sources
 	}
 	return "", nil
 }
@@ -126,7 +101,7 @@ func isFile(fsys fs.FS, name string) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-func findKeys(fsys fs.FS, sources []Source) []string {
+func findKeys(fsys fs.FS, sources []facts.RepositorySource) []string {
 	dirs := []string{"."}
 	for _, source := range sources {
 		dirs = append(dirs, source.Dir)

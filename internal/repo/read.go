@@ -14,6 +14,8 @@ import (
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/osdetect"
 )
 
 // Limits of an image's indexes. A RHEL DVD has 8,000 packages; all of Debian has 70,000 in 55 MiB.
@@ -23,33 +25,6 @@ const (
 	// MaxProvides counts provides, obsoletes and the paths in the main index. A kernel has 25,000.
 	MaxProvides = 20_000_000
 )
-
-// Repository is all that an image offers.
-type Repository struct {
-	Info Info
-	// Index stays usable after the image is closed. Its Len is the number of packages.
-	Index *deps.Index
-	// Damaged lists the package files that are absent or of the wrong size, by path.
-	Damaged []Damaged
-	// Hint names a likely cause of absent files, or is empty.
-	Hint string
-	// Bytes is how much Verify reads.
-	Bytes int64
-	// ReleaseNames are the suites, codenames and versions in its Release files.
-	ReleaseNames []string
-	// Zstd says that an index which yum 3 would fetch is compressed with zstd.
-	Zstd bool
-
-	fsys    fs.FS
-	present []*deps.Package
-}
-
-// Damaged is a package file that is not as the index says.
-type Damaged struct {
-	Path string `json:"path"`
-	// Problem follows the path in a sentence: "is absent".
-	Problem string `json:"problem"`
-}
 
 // reader gathers the packages of an image's repositories.
 type reader struct {
@@ -64,14 +39,14 @@ type reader struct {
 }
 
 // Read parses and checks the metadata. Where there is an index for each architecture, arch (in Go's spelling) chooses.
-func Read(ctx context.Context, fsys fs.FS, arch string) (*Repository, error) {
+func Read(ctx context.Context, fsys fs.FS, arch string) (*facts.Repository, error) {
 	info, err := locate(fsys)
 	if err != nil {
 		return nil, err
 	}
 	r := &reader{fsys: fsys}
 	for _, source := range info.Sources {
-		if info.Family == deps.RPM {
+		if info.Family == osdetect.RPM {
 			err = r.readYum(ctx, source)
 		} else {
 			err = r.readApt(ctx, source, arch)
@@ -80,16 +55,16 @@ func Read(ctx context.Context, fsys fs.FS, arch string) (*Repository, error) {
 			return nil, err
 		}
 	}
-	if info.Family == deps.Deb && len(r.packages) == 0 {
+	if info.Family == osdetect.Debian && len(r.packages) == 0 {
 		return nil, errors.New("its index lists no package") // without a Release file, nothing else shows that a copy failed
 	}
-	repository := &Repository{Info: info, Index: deps.NewIndex(info.Family, r.packages, r.modules, r.fileSearch()), fsys: fsys}
+	repository := &facts.Repository{Info: info, Index: deps.NewIndex(info.Family, r.packages, r.modules, r.fileSearch())}
 	repository.ReleaseNames, repository.Zstd = r.releaseNames, r.zstd
 	var others sync.WaitGroup
 	defer others.Wait()
 	others.Go(repository.Index.Prepare)
-	others.Go(func() { repository.Info.identify(fsys, r.packages) })
-	if err := repository.findFiles(ctx); err != nil {
+	others.Go(func() { identify(&repository.Info, fsys, r.packages) })
+	if err := findFiles(ctx, fsys, repository); err != nil {
 		return nil, err
 	}
 	return repository, nil

@@ -25,7 +25,7 @@ func mustBeWhole(t *testing.T, dir, identity string) {
 	t.Helper()
 	read, err := repo.Read(t.Context(), os.DirFS(dir), "amd64")
 	rig.Must(t, err)
-	wrong, err := read.Verify(t.Context(), nil)
+	wrong, err := repo.Verify(t.Context(), os.DirFS(dir), read, nil)
 	rig.Must(t, err)
 	if got := read.Info.Series + " " + read.Index.Packages()[0].Requires; got != identity || len(wrong)+len(read.Damaged) > 0 || read.Bytes == 0 {
 		t.Errorf("got %q, want %q; damaged: %v %v", got, identity, read.Damaged, wrong)

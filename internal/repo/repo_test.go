@@ -16,8 +16,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/dev/metadata"
 	"github.com/gapready/gapready/internal/dev/rig"
+	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/repo"
+	"github.com/gapready/gapready/osdetect"
 )
 
 type files = map[string]string
@@ -31,8 +34,8 @@ func packages(text string) []*deps.Package {
 	return list
 }
 
-func yum(text string) files { return rig.YumRepository(packages(text), nil) }
-func apt(text string) files { return rig.AptRepository(packages(text)) }
+func yum(text string) files { return metadata.YumRepository(packages(text), nil) }
+func apt(text string) files { return metadata.AptRepository(packages(text)) }
 
 func under(dir string, tree files) files {
 	moved := files{}
@@ -73,22 +76,22 @@ func TestLayouts(t *testing.T) {
 	const index = "main/binary-amd64/Packages.gz"
 	for name, c := range map[string]struct {
 		fsys  fstest.MapFS
-		want  []repo.Source
+		want  []facts.RepositorySource
 		count int
 	}{
-		"flat yum":        {image(rpms, under("addons", yum("b 1-1 x86_64")), files{"repodata/repomd.xml.asc": "-"}), []repo.Source{{Dir: ".", Signed: true}}, 1},
-		"DVD":             {image(under("BaseOS", rpms), under("AppStream", yum("b 1-1 x86_64"))), []repo.Source{{Dir: "AppStream"}, {Dir: "BaseOS"}}, 2},
-		"deep":            {image(under("outputs/rpms/local", rpms)), []repo.Source{{Dir: "outputs/rpms/local"}}, 1},
-		"flat apt":        {image(debs, files{"Packages": "", "Packages.gz": gz(flat)}), []repo.Source{{Dir: ".", Suite: "./"}}, 1},
-		"apt in a folder": {image(under("debs", debs)), []repo.Source{{Dir: "debs", Suite: "./"}}, 1},
+		"flat yum":        {image(rpms, under("addons", yum("b 1-1 x86_64")), files{"repodata/repomd.xml.asc": "-"}), []facts.RepositorySource{{Dir: ".", Signed: true}}, 1},
+		"DVD":             {image(under("BaseOS", rpms), under("AppStream", yum("b 1-1 x86_64"))), []facts.RepositorySource{{Dir: "AppStream"}, {Dir: "BaseOS"}}, 2},
+		"deep":            {image(under("outputs/rpms/local", rpms)), []facts.RepositorySource{{Dir: "outputs/rpms/local"}}, 1},
+		"flat apt":        {image(debs, files{"Packages": "", "Packages.gz": gz(flat)}), []facts.RepositorySource{{Dir: ".", Suite: "./"}}, 1},
+		"apt in a folder": {image(under("debs", debs)), []facts.RepositorySource{{Dir: "debs", Suite: "./"}}, 1},
 		"apt scanned from above": {
-			image(under("debs", debs), files{"debs/Packages": strings.ReplaceAll(flat, "./", "debs/")}), []repo.Source{{Dir: ".", Suite: "debs/"}}, 1,
+			image(under("debs", debs), files{"debs/Packages": strings.ReplaceAll(flat, "./", "debs/")}), []facts.RepositorySource{{Dir: ".", Suite: "debs/"}}, 1,
 		},
 		"dists": {
 			image(debs, files{"Packages": ""}, under("dists/x", files{
 				index: gz(flat), "main/binary-arm64/Packages": "not read", "Release": releaseOf(index, gz(flat)) + " 00 1 main/binary-amd64/Packages\n", "Release.gpg": "-",
 			})),
-			[]repo.Source{{Dir: ".", Suite: "x", Components: []string{"main"}, Signed: true}}, 1,
+			[]facts.RepositorySource{{Dir: ".", Suite: "x", Components: []string{"main"}, Signed: true}}, 1,
 		},
 	} {
 		info, err := repo.Probe(c.fsys)
@@ -138,11 +141,11 @@ func TestDamagedMetadata(t *testing.T) {
 		"repodata/primary.xml does not match its checksum":   image(rpms, files{"repodata/primary.xml": "<html>"}),
 		"repodata/filelists.xml does not match its checksum": image(rpms, files{"repodata/filelists.xml": "-"}),
 		"names repodata/primary.xml, which is absent":        image(rpms, files{"repodata/primary.xml": ""}),
-		"names repodata/updateinfo.xml, which is absent":     image(rig.YumRepository(nil, files{"updateinfo": ""})),
+		"names repodata/updateinfo.xml, which is absent":     image(metadata.YumRepository(nil, files{"updateinfo": ""})),
 		"cannot read repodata/repomd.xml: XML syntax error":  image(rpms, files{"repodata/repomd.xml": repomd[:len(repomd)-3]}),
 		"names no primary index":                             image(rpms, files{"repodata/repomd.xml": "<repomd/>"}),
 		`unknown type "crc"`:                                 image(rpms, files{"repodata/repomd.xml": strings.ReplaceAll(repomd, "sha256", "crc")}),
-		"cannot read repodata/modules.xml: yaml":             image(rig.YumRepository(nil, files{"modules": "{"})),
+		"cannot read repodata/modules.xml: yaml":             image(metadata.YumRepository(nil, files{"modules": "{"})),
 		"cannot read Packages.gz: it is cut short":           image(files{"Packages.gz": gz(flat)[:len(gz(flat))-2]}),
 		"its index lists no package":                         image(files{"Packages": "\n"}),
 		"provide more than 20000000 names":                   image(files{"Packages.gz": strings.Repeat(gz("Provides: "+strings.Repeat(",", 1<<20)+"\n"+flat), 20)}),
@@ -163,11 +166,11 @@ func TestDamagedPackages(t *testing.T) {
 	read, err := repo.Read(t.Context(), fsys, "amd64")
 	rig.Must(t, err)
 	var hashed int64
-	wrong, err := read.Verify(t.Context(), func(bytes int64) { hashed += bytes })
+	wrong, err := repo.Verify(t.Context(), fsys, read, func(bytes int64) { hashed += bytes })
 	rig.Must(t, err)
-	want := []repo.Damaged{
-		{"../e_1_all.deb", "is outside the image"}, {"a_1_all.deb", "is absent"}, {"b_1_all.deb", "has 1 byte, and the index says 7"},
-		{"c_1_all.deb", "does not match its checksum"},
+	want := []facts.DamagedFile{
+		{Path: "../e_1_all.deb", Problem: "is outside the image"}, {Path: "a_1_all.deb", Problem: "is absent"}, {Path: "b_1_all.deb", Problem: "has 1 byte, and the index says 7"},
+		{Path: "c_1_all.deb", Problem: "does not match its checksum"},
 	}
 	if diff := cmp.Diff(want, append(read.Damaged, wrong...)); diff != "" || hashed != 14 || read.Bytes != 14 {
 		t.Errorf("hashed %d of %d bytes\n%s", hashed, read.Bytes, diff)
@@ -175,7 +178,7 @@ func TestDamagedPackages(t *testing.T) {
 	stopped, stop := context.WithCancel(t.Context())
 	stop()
 	_, readErr := repo.Read(stopped, fsys, "amd64")
-	if _, err := read.Verify(stopped, nil); !errors.Is(err, context.Canceled) || !errors.Is(readErr, context.Canceled) {
+	if _, err := repo.Verify(stopped, fsys, read, nil); !errors.Is(err, context.Canceled) || !errors.Is(readErr, context.Canceled) {
 		t.Errorf("after an interrupt: %v, and %v", readErr, err)
 	}
 }
@@ -183,11 +186,11 @@ func TestDamagedPackages(t *testing.T) {
 func TestFileListsOutliveTheImage(t *testing.T) {
 	offered := packages("app 1-1 x86_64  data 2:1-1 noarch")
 	offered[0].Requires, offered[1].Files = "/usr/share/data", "/usr/share/data"
-	fsys := image(rig.YumRepository(offered, nil))
+	fsys := image(metadata.YumRepository(offered, nil))
 	read, err := repo.Read(t.Context(), fsys, "amd64")
 	rig.Must(t, err)
 	clear(fsys)
-	installed, err := deps.NewInstalled(deps.RPM, packages("bash 1-1 x86_64"), deps.Settings{})
+	installed, err := deps.NewInstalled(osdetect.RPM, packages("bash 1-1 x86_64"), deps.Settings{})
 	rig.Must(t, err)
 	result := deps.Resolve(installed, read.Index, deps.Request{Wanted: []string{"app"}})
 	if diff := cmp.Diff([]string{"app-1-1.x86_64.rpm", "data-2:1-1.noarch.rpm"}, result.Files); diff != "" {
@@ -208,7 +211,7 @@ func FuzzRead(f *testing.F) {
 		_, probeErr := repo.Probe(image(tree))
 		read, err := repo.Read(t.Context(), image(tree), "amd64")
 		if err == nil {
-			if _, err := read.Verify(t.Context(), nil); err != nil || probeErr != nil {
+			if _, err := repo.Verify(t.Context(), image(tree), read, nil); err != nil || probeErr != nil {
 				t.Error(err, probeErr)
 			}
 		}

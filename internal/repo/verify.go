@@ -15,12 +15,13 @@ import (
 
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/facts"
 )
 
 // examine looks at packages on all cores, so many at a time, and returns those that have a problem.
 // Each core gets its own test from newTest.
-func examine(ctx context.Context, packages []*deps.Package, batch int, newTest func() func(*deps.Package) string) ([]Damaged, error) {
-	found := make([][]Damaged, runtime.GOMAXPROCS(0))
+func examine(ctx context.Context, packages []*deps.Package, batch int, newTest func() func(*deps.Package) string) ([]facts.DamagedFile, error) {
+	found := make([][]facts.DamagedFile, runtime.GOMAXPROCS(0))
 	var taken atomic.Int64
 	var workers sync.WaitGroup
 	for worker := range found {
@@ -32,7 +33,7 @@ func examine(ctx context.Context, packages []*deps.Package, batch int, newTest f
 				}
 				for _, p := range packages[start:min(start+batch, len(packages))] {
 					if problem := test(p); problem != "" {
-						found[worker] = append(found[worker], Damaged{p.Path, problem})
+						found[worker] = append(found[worker], facts.DamagedFile{Path: p.Path, Problem: problem})
 					}
 				}
 			}
@@ -42,33 +43,42 @@ func examine(ctx context.Context, packages []*deps.Package, batch int, newTest f
 		return nil, ctx.Err()
 	}
 	damaged := slices.Concat(found...)
-	slices.SortFunc(damaged, func(a, b Damaged) int {
+	slices.SortFunc(damaged, func(a, b facts.DamagedFile) int {
 		return cmp.Or(strings.Compare(a.Path, b.Path), strings.Compare(a.Problem, b.Problem))
 	})
 	return slices.Compact(damaged), nil
 }
 
-func (r *Repository) findFiles(ctx context.Context) (err error) {
-	r.present = r.Index.Packages()
-	r.Damaged, err = examine(ctx, r.present, 256, func() func(*deps.Package) string { return r.fileProblem })
+// findFiles notes the package files that are absent or of the wrong size.
+func findFiles(ctx context.Context, fsys fs.FS, r *facts.Repository) (err error) {
+	r.Damaged, err = examine(ctx, r.Index.Packages(), 256, func() func(*deps.Package) string {
+		return func(p *deps.Package) string { return fileProblem(fsys, p) }
+	})
 	if len(r.Damaged) > 0 {
-		r.Hint = namingHint(r.fsys)
-		r.present = slices.DeleteFunc(slices.Clone(r.present), func(p *deps.Package) bool {
-			_, damaged := slices.BinarySearchFunc(r.Damaged, p.Path, func(d Damaged, path string) int { return strings.Compare(d.Path, path) })
-			return damaged
-		})
+		r.Hint = namingHint(fsys)
 	}
-	for _, p := range r.present {
+	for _, p := range present(r) {
 		r.Bytes += p.Size
 	}
 	return err
 }
 
-func (r *Repository) fileProblem(p *deps.Package) string {
+// present returns the packages whose files are there, at the right size.
+func present(r *facts.Repository) []*deps.Package {
+	if len(r.Damaged) == 0 {
+		return r.Index.Packages()
+	}
+	return slices.DeleteFunc(slices.Clone(r.Index.Packages()), func(p *deps.Package) bool {
+		_, damaged := slices.BinarySearchFunc(r.Damaged, p.Path, func(d facts.DamagedFile, path string) int { return strings.Compare(d.Path, path) })
+		return damaged
+	})
+}
+
+func fileProblem(fsys fs.FS, p *deps.Package) string {
 	if strings.Contains(p.Path, "://") || strings.HasPrefix(p.Path, "../") {
 		return "is outside the image"
 	}
-	switch info, err := fs.Stat(r.fsys, p.Path); {
+	switch info, err := fs.Stat(fsys, p.Path); {
 	case errors.Is(err, fs.ErrNotExist):
 		return "is absent"
 	case err != nil:
@@ -82,8 +92,8 @@ func (r *Repository) fileProblem(p *deps.Package) string {
 }
 
 // Verify hashes, on all cores, every package file that is not already in r.Damaged, and returns those that are wrong.
-// The image must still be open. progress, if not nil, is told of each further run of bytes, by one goroutine at a time.
-func (r *Repository) Verify(ctx context.Context, progress func(bytes int64)) ([]Damaged, error) {
+// fsys is what r was read from. progress, if not nil, is told of each further run of bytes, by one goroutine at a time.
+func Verify(ctx context.Context, fsys fs.FS, r *facts.Repository, progress func(bytes int64)) ([]facts.DamagedFile, error) {
 	var mutex sync.Mutex
 	advance := func(bytes int) {
 		if progress != nil {
@@ -92,17 +102,17 @@ func (r *Repository) Verify(ctx context.Context, progress func(bytes int64)) ([]
 			progress(int64(bytes))
 		}
 	}
-	return examine(ctx, r.present, 1, func() func(*deps.Package) string {
+	return examine(ctx, present(r), 1, func() func(*deps.Package) string {
 		buffer := make([]byte, 128<<10) // small enough to stay in the processor's cache
-		return func(p *deps.Package) string { return r.hashProblem(ctx, p, buffer, advance) }
+		return func(p *deps.Package) string { return hashProblem(ctx, fsys, p, buffer, advance) }
 	})
 }
 
-func (r *Repository) hashProblem(ctx context.Context, p *deps.Package, buffer []byte, advance func(int)) string {
+func hashProblem(ctx context.Context, fsys fs.FS, p *deps.Package, buffer []byte, advance func(int)) string {
 	if p.Checksum == "" {
 		return "has no checksum in the index"
 	}
-	file, err := r.fsys.Open(p.Path)
+	file, err := fsys.Open(p.Path)
 	if err == nil {
 		defer file.Close()
 		err = checked(contextReader{ctx, file}, p.Checksum, func(content io.Reader) error {

@@ -13,6 +13,7 @@ import (
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/rpm"
 )
 
@@ -24,7 +25,7 @@ const (
 	MaxFileListsExpanded = 4 << 30
 )
 
-func (r *reader) readYum(ctx context.Context, source Source) error {
+func (r *reader) readYum(ctx context.Context, source facts.RepositorySource) error {
 	name := path.Join(source.Dir, repomdPath)
 	data, err := textfile.ReadRaw(r.fsys, name, textfile.MaxConfigSize)
 	var files []rpm.IndexFile

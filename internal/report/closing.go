@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/words"
-	"github.com/gapready/gapready/internal/change"
+	"github.com/gapready/gapready/internal/change/plan"
 )
 
 // closing is the end of a report: the verdict in words, and what to run next.
@@ -67,7 +67,7 @@ func (r *Report) headline(counts map[Status]int) string {
 }
 
 func (r *Report) triedAndFailed() bool {
-	return slices.ContainsFunc(r.Changes, func(c Change) bool { return c.State == change.Failed })
+	return slices.ContainsFunc(r.Changes, func(c Change) bool { return c.State == plan.Failed })
 }
 
 // repairFlags reports whether a command is this run's fix with nothing but switches added, and which.

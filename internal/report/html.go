@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/words"
-	"github.com/gapready/gapready/internal/change"
+	"github.com/gapready/gapready/internal/change/plan"
 )
 
 var (
@@ -106,7 +106,7 @@ type tally struct {
 func (r *Report) page() page {
 	p := page{
 		Report: r, Subject: r.subject(), Mark: r.Verdict.mark(), Closing: r.closing(), Bring: r.shipments(), Entries: r.entryRows(),
-		CanUndo: r.Undo != "" && slices.ContainsFunc(r.Changes, func(c Change) bool { return c.State == change.Applied }),
+		CanUndo: r.Undo != "" && slices.ContainsFunc(r.Changes, func(c Change) bool { return c.State == plan.Applied }),
 	}
 	problems := r.problems(hostList)
 	slices.SortStableFunc(problems, func(a, b problem) int { return a.urgency() - b.urgency() })

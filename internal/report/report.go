@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gapready/gapready/internal/change"
+	"github.com/gapready/gapready/internal/change/plan"
 )
 
 // Schema is the version of the report's JSON form.
@@ -86,7 +86,7 @@ type Finding struct {
 	// Carry is Next taken apart, when it can run only after packages were carried across the gap.
 	Carry *Carry `json:"-"`
 	// Changes are what fix does about the finding, given the flags of this run.
-	Changes []change.Change `json:"-"`
+	Changes []plan.Change `json:"-"`
 	// Refused is why a repair that was asked for will not be made.
 	Refused string `json:"refused,omitempty"`
 }
@@ -102,10 +102,10 @@ func (f Finding) Open() bool { return (f.Status == Fail || f.Status == Unknown) 
 
 // Change is a change as the report shows it.
 type Change struct {
-	Kind   change.Kind    `json:"kind"`
-	Path   string         `json:"path"`
-	State  change.Outcome `json:"state"`
-	Detail string         `json:"detail,omitempty"`
+	Kind   plan.Kind    `json:"kind"`
+	Path   string       `json:"path"`
+	State  plan.Outcome `json:"state"`
+	Detail string       `json:"detail,omitempty"`
 }
 
 // Cluster says which cluster a report is about.
@@ -151,18 +151,18 @@ func (r *Report) Finish(ignores []Ignore) {
 }
 
 // Plan returns the changes that the findings carry. Nodes that want one link carry the same change, which is listed once.
-func (r *Report) Plan() []change.Change {
-	var plan []change.Change
+func (r *Report) Plan() []plan.Change {
+	var changes []plan.Change
 	linked := map[string]bool{}
 	for _, finding := range r.Findings {
 		if finding.ID != ImageName || !linked[finding.Subject] {
-			plan = append(plan, finding.Changes...)
+			changes = append(changes, finding.Changes...)
 		}
 		if finding.ID == ImageName && len(finding.Changes) > 0 {
 			linked[finding.Subject] = true
 		}
 	}
-	return plan
+	return changes
 }
 
 // Refusals returns why repairs that were asked for were not made, or nil.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/words"
-	"github.com/gapready/gapready/internal/change"
+	"github.com/gapready/gapready/internal/change/plan"
 )
 
 // How much the text report shows before it points to the full one.
@@ -218,7 +218,7 @@ func (t *textWriter) changes(r *Report) {
 	applied := false
 	for _, c := range r.Changes {
 		lines = append(lines, fmt.Sprintf("%-7s  %s", c.State, c.Detail))
-		applied = applied || c.State == change.Applied
+		applied = applied || c.State == plan.Applied
 	}
 	if len(lines) == 0 {
 		return

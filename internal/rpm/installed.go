@@ -19,6 +19,7 @@ import (
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/osdetect"
 )
 
 // QueryTimeout bounds the query. rpm waits for ever on a stale Berkeley DB lock.
@@ -65,7 +66,7 @@ func ReadInstalled(ctx context.Context, root rootfs.Root) (*deps.Installed, erro
 	if err != nil {
 		return nil, err
 	}
-	return deps.NewInstalled(deps.RPM, packages, settings)
+	return deps.NewInstalled(osdetect.RPM, packages, settings)
 }
 
 // ImportedKeys returns the signing keys that the node's rpm trusts, as text, or nothing if they cannot be read.

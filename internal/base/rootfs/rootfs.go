@@ -10,12 +10,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"strings"
 	"syscall"
-)
 
-// MaxLinks is the kernel's own limit for one path.
-const MaxLinks = 40
+	"github.com/gapready/gapready/internal/base/symlink"
+	"github.com/gapready/gapready/internal/base/textfile"
+)
 
 // Root is the absolute path on this machine of a node's "/".
 // As an fs.FS it also takes names that start with a slash.
@@ -27,7 +26,7 @@ const Live Root = "/"
 // Resolve returns the path on this machine of the node's name, with every link followed inside the root.
 // The end of the name need not exist.
 func (r Root) Resolve(name string) (string, error) {
-	resolved, err := Follow(name, func(name string) (string, error) { return os.Readlink(filepath.Join(string(r), name)) })
+	resolved, err := symlink.Follow(name, func(name string) (string, error) { return os.Readlink(filepath.Join(string(r), name)) })
 	if errors.Is(err, syscall.ELOOP) {
 		err = &fs.PathError{Op: "resolve", Path: filepath.Join(string(r), name), Err: syscall.ELOOP}
 	}
@@ -35,31 +34,6 @@ func (r Root) Resolve(name string) (string, error) {
 		return "", err
 	}
 	return filepath.Join(string(r), resolved), nil
-}
-
-// Follow is Resolve for any tree. readLink is given paths that start with a slash, and so does the result.
-func Follow(name string, readLink func(string) (string, error)) (string, error) {
-	resolved, pending := "/", strings.Split(name, "/")
-	for links := 0; len(pending) > 0; {
-		next := path.Join(resolved, pending[0])
-		pending = pending[1:]
-		target, err := readLink(next)
-		if errors.Is(err, syscall.EINVAL) || errors.Is(err, fs.ErrInvalid) || errors.Is(err, fs.ErrNotExist) {
-			resolved = next
-			continue
-		}
-		if err != nil {
-			return "", err
-		}
-		if links++; links > MaxLinks {
-			return "", syscall.ELOOP
-		}
-		if path.IsAbs(target) {
-			resolved = "/"
-		}
-		pending = append(strings.Split(target, "/"), pending...)
-	}
-	return resolved, nil
 }
 
 // ResolveParent is Resolve, except that a link at the end of the name is not followed.
@@ -108,9 +82,6 @@ func through[T any](resolve func(string) (string, error), name string, use func(
 	return use(resolved)
 }
 
-// ErrSpecial is the cause when a pipe, socket or device stands where a file should.
-var ErrSpecial = errors.New("not a regular file")
-
 // Open is os.Open for a regular file or a folder. Anything else is refused, since reading it may never end.
 func Open(name string) (*os.File, error) {
 	info, err := os.Stat(name)
@@ -118,7 +89,7 @@ func Open(name string) (*os.File, error) {
 		return nil, err
 	}
 	if !info.Mode().IsRegular() && !info.IsDir() {
-		return nil, &fs.PathError{Op: "open", Path: name, Err: ErrSpecial}
+		return nil, &fs.PathError{Op: "open", Path: name, Err: textfile.ErrSpecial}
 	}
 	return os.Open(name)
 }

@@ -20,6 +20,9 @@ const MaxConfigSize = 8 << 20
 // ErrTooLarge is the cause when a file is past its limit.
 var ErrTooLarge = errors.New("too large")
 
+// ErrSpecial is the cause when a pipe, socket or device stands where a file should.
+var ErrSpecial = errors.New("not a regular file")
+
 // Form is how a file was saved. The tool that owns the file may not read every form that we do.
 type Form struct {
 	BOM   bool `json:"bom,omitempty"`

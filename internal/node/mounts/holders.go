@@ -1,39 +1,31 @@
 package mounts
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/gapready/gapready/internal/facts"
 )
-
-// Process is a running program. Command is its name alone, since arguments can hold passwords.
-type Process struct {
-	PID     int    `json:"pid"`
-	Command string `json:"command"`
-}
-
-// String is "bash (pid 812)".
-func (p Process) String() string { return fmt.Sprintf("%s (pid %d)", p.Command, p.PID) }
 
 // Holders returns, by PID, the processes that have the path, or anything under it, open, mapped or as
 // their working folder. Without root it sees only the user's own.
-func Holders(path string) []Process {
+func Holders(path string) []facts.Process {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		path = resolved
 	}
 	entries, _ := os.ReadDir("/proc")
-	var holders []Process
+	var holders []facts.Process
 	for _, entry := range entries {
 		pid, err := strconv.Atoi(entry.Name())
 		if dir := "/proc/" + entry.Name(); err == nil && holds(dir, path) {
 			command, _ := os.ReadFile(dir + "/comm")
-			holders = append(holders, Process{pid, strings.TrimSuffix(string(command), "\n")})
+			holders = append(holders, facts.Process{PID: pid, Command: strings.TrimSuffix(string(command), "\n")})
 		}
 	}
-	slices.SortFunc(holders, func(a, b Process) int { return a.PID - b.PID })
+	slices.SortFunc(holders, func(a, b facts.Process) int { return a.PID - b.PID })
 	return holders
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/moby/sys/mountinfo"
 
 	"github.com/gapready/gapready/internal/dev/rig"
+	"github.com/gapready/gapready/internal/facts"
 )
 
 func TestStackingOrderAndBackingFiles(t *testing.T) {
@@ -60,7 +61,7 @@ func TestHolders(t *testing.T) {
 	dir := t.TempDir()
 	rig.Write(t, dir, map[string]string{"held/file": "text", "hel/": ""})
 	weHold := func(name string) bool {
-		return slices.ContainsFunc(Holders(filepath.Join(dir, name)), func(p Process) bool { return p.PID == os.Getpid() && p.Command != "" })
+		return slices.ContainsFunc(Holders(filepath.Join(dir, name)), func(p facts.Process) bool { return p.PID == os.Getpid() && p.Command != "" })
 	}
 	file, err := os.Open(filepath.Join(dir, "held/file"))
 	rig.Must(t, err)

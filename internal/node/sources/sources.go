@@ -10,16 +10,7 @@ import (
 	"unicode"
 
 	"github.com/gapready/gapready/internal/base/textfile"
-)
-
-// Manager is the program that reads a source list.
-type Manager string
-
-// The managers. Yum is yum 3, whose parser is not dnf's.
-const (
-	Yum Manager = "yum"
-	Dnf Manager = "dnf"
-	Apt Manager = "apt"
+	"github.com/gapready/gapready/internal/deps"
 )
 
 // Where the managers look unless they are told otherwise.
@@ -34,8 +25,8 @@ const (
 // File is one source list.
 type File struct {
 	// Path is the node's own.
-	Path    string  `json:"path"`
-	Manager Manager `json:"manager"`
+	Path    string       `json:"path"`
+	Manager deps.Manager `json:"manager"`
 	// Entries are the enabled sources. They are listed even when the file has a flaw.
 	Entries  []Entry       `json:"entries,omitempty"`
 	Flaw     textfile.Flaw `json:"flaw,omitempty"`
@@ -63,7 +54,7 @@ type Entry struct {
 
 // Reader parses the source lists of one node.
 type Reader struct {
-	Manager Manager
+	Manager deps.Manager
 	// Vars are yum's variables, such as releasever.
 	Vars map[string]string
 	// Optional is skip_if_unavailable in yum's main configuration.
@@ -75,7 +66,7 @@ func (r Reader) Reads(name string) bool {
 	if strings.HasPrefix(name, ".") {
 		return false
 	}
-	if r.Manager != Apt {
+	if r.Manager != deps.Apt {
 		return path.Ext(name) == ".repo"
 	}
 	return (path.Ext(name) == ".list" || isDeb822(name)) && onlyOf(name, "_-:.")
@@ -85,11 +76,11 @@ func (r Reader) Reads(name string) bool {
 func (r Reader) Parse(name string, data []byte) File {
 	lines, flaw := textfile.Lines(data)
 	file := File{Path: name, Manager: r.Manager}
-	if flaw != textfile.FlawBOM || r.Manager != Dnf {
+	if flaw != textfile.FlawBOM || r.Manager != deps.Dnf {
 		file.Flaw = flaw
 	}
 	switch {
-	case r.Manager != Apt:
+	case r.Manager != deps.Apt:
 		r.parseRepo(&file, lines)
 	case isDeb822(name):
 		parseDeb822(&file, lines)
@@ -101,12 +92,12 @@ func (r Reader) Parse(name string, data []byte) File {
 
 // Stops says that the flaw stops the manager altogether. Otherwise it only passes over the file.
 func (f File) Stops() bool {
-	return f.Flaw != "" && (f.Manager != Dnf || f.Flaw == textfile.FlawEncoding || f.Path == DnfConf)
+	return f.Flaw != "" && (f.Manager != deps.Dnf || f.Flaw == textfile.FlawEncoding || f.Path == DnfConf)
 }
 
 // Online says whether the entry fails without the internet. For yum, one other location is enough to save it.
 func (f File) Online(entry Entry) bool {
-	if f.Manager != Apt && slices.ContainsFunc(entry.Locations, func(l Location) bool { return !l.Public() && !l.cloud() }) {
+	if f.Manager != deps.Apt && slices.ContainsFunc(entry.Locations, func(l Location) bool { return !l.Public() && !l.cloud() }) {
 		return false
 	}
 	return slices.ContainsFunc(entry.Locations, Location.Public)
@@ -115,7 +106,7 @@ func (f File) Online(entry Entry) bool {
 // FallsOnline says that yum has only the internet left when the entry's local folders are empty.
 func (f File) FallsOnline(entry Entry) bool {
 	entry.Locations = slices.DeleteFunc(slices.Clone(entry.Locations), Location.Local)
-	return f.Manager != Apt && f.Online(entry)
+	return f.Manager != deps.Apt && f.Online(entry)
 }
 
 // DisableOnline returns the data from which the file was parsed, with its online entries turned off.
@@ -130,7 +121,7 @@ func (f File) DisableOnline(data []byte) []byte {
 	}
 	edits := map[int][]string{}
 	switch {
-	case f.Manager != Apt:
+	case f.Manager != deps.Apt:
 		disableSections(f.Manager, lines, online, edits)
 	case isDeb822(f.Path):
 		disableStanzas(lines, online, edits)

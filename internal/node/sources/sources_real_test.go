@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/gapready/gapready/internal/base/textfile"
+	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/dev/rig"
 )
 
@@ -30,11 +31,11 @@ func TestRealManagersAgree(t *testing.T) {
 		rig.Write(t, dir, map[string]string{"sources/" + c.name: c.text})
 		file := readerOf(c.name).Parse(c.name, []byte(c.text))
 		ask, ours := askApt, 0
-		if file.Manager != Apt {
+		if file.Manager != deps.Apt {
 			ask = askDnf
 		}
 		for _, entry := range file.Entries {
-			if file.Manager == Apt {
+			if file.Manager == deps.Apt {
 				ours += len(entry.Locations)
 			} else {
 				ours++

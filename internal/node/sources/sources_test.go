@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/gapready/gapready/internal/base/textfile"
+	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/dev/rig"
 )
 
@@ -68,9 +69,9 @@ var samples = map[string]string{"a.repo": sampleRepo, "a.list": sampleList, "a.s
 
 func readerOf(name string) Reader {
 	if strings.HasSuffix(name, ".repo") {
-		return Reader{Manager: Dnf, Vars: map[string]string{"releasever": "8", "basearch": "x86_64"}}
+		return Reader{Manager: deps.Dnf, Vars: map[string]string{"releasever": "8", "basearch": "x86_64"}}
 	}
-	return Reader{Manager: Apt}
+	return Reader{Manager: deps.Apt}
 }
 
 func dump(file File) []string {
@@ -177,7 +178,7 @@ func TestOddities(t *testing.T) {
 }
 
 func TestYum3HasItsOwnSyntax(t *testing.T) {
-	yum := Reader{Manager: Yum}
+	yum := Reader{Manager: deps.Yum}
 	file := yum.Parse("a.repo", []byte("[a]\nBaseURL: file:///a\n#\n file:///b\n"))
 	if want := []string{"1 a [file:///a file:///b] online=false"}; file.Flaw != "" || !slices.Equal(dump(file), want) {
 		t.Errorf("flaw %q, entries %q", file.Flaw, dump(file))
@@ -188,7 +189,7 @@ func TestYum3HasItsOwnSyntax(t *testing.T) {
 }
 
 func TestMainSectionSetsDefaults(t *testing.T) {
-	reader := Reader{Manager: Dnf}
+	reader := Reader{Manager: deps.Dnf}
 	dirs, _ := reader.Configure([]byte("[main]\nskip_if_unavailable=True\nreposdir=/a,/b\n"))
 	entries := reader.Parse("a.repo", []byte("[a]\n[b]\nskip_if_unavailable=0\n")).Entries
 	if !slices.Equal(dirs, []string{"/a", "/b"}) || !entries[0].Optional || entries[1].Optional {
@@ -252,7 +253,7 @@ func FuzzParseAndDisable(f *testing.F) {
 		f.Add([]byte(strings.ReplaceAll(c.text, "file:/", "http://debian.org/")))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		for name, reader := range map[string]Reader{"a.repo": {Manager: Dnf}, "b.repo": {Manager: Yum}, "a.list": {Manager: Apt}, "a.sources": {Manager: Apt}} {
+		for name, reader := range map[string]Reader{"a.repo": {Manager: deps.Dnf}, "b.repo": {Manager: deps.Yum}, "a.list": {Manager: deps.Apt}, "a.sources": {Manager: deps.Apt}} {
 			before := reader.Parse(name, data)
 			if !before.Flaw.Editable() {
 				continue
@@ -273,7 +274,7 @@ func offline(file File) []Location {
 	var kept []Location
 	for _, entry := range file.Entries {
 		for _, location := range entry.Locations {
-			if !file.Online(entry) || file.Manager == Apt && !location.Public() {
+			if !file.Online(entry) || file.Manager == deps.Apt && !location.Public() {
 				kept = append(kept, location)
 			}
 		}
@@ -291,8 +292,8 @@ func FuzzNoNameAddsALine(f *testing.F) {
 		if !Flat(name) {
 			repository.Suite, repository.Components = "x"+name, []string{"x" + name}
 		}
-		for _, manager := range []Manager{Dnf, Yum, Apt} {
-			file := Reader{Manager: manager, Vars: map[string]string{"basearch": "x86_64"}}.Parse(manager.OurFile(), manager.Write([]Repository{repository}))
+		for _, manager := range []deps.Manager{deps.Dnf, deps.Yum, deps.Apt} {
+			file := Reader{Manager: manager, Vars: map[string]string{"basearch": "x86_64"}}.Parse(OurFile(manager), Write(manager, []Repository{repository}))
 			if file.Flaw != "" || len(file.Entries) != 1 || !slices.Equal(file.Entries[0].Locations, []Location{want}) {
 				t.Errorf("%s reads back %+v", manager, file)
 			}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/deps"
 )
 
 // The source lists that we write.
@@ -31,18 +32,18 @@ type Repository struct {
 }
 
 // OurFile returns the node's path of the source list that we write for the manager.
-func (m Manager) OurFile() string {
-	if m == Apt {
+func OurFile(m deps.Manager) string {
+	if m == deps.Apt {
 		return OurListFile
 	}
 	return OurRepoFile
 }
 
 // Write returns a source list of the repositories. No name in them can end a word or a line.
-func (m Manager) Write(repositories []Repository) []byte {
+func Write(m deps.Manager, repositories []Repository) []byte {
 	text := header
 	for i, repository := range repositories {
-		if m == Apt {
+		if m == deps.Apt {
 			text += repository.aptLine()
 		} else {
 			text += repository.yumSection(i + 1)
@@ -53,31 +54,31 @@ func (m Manager) Write(repositories []Repository) []byte {
 
 // InstallCommand returns the shell line that installs the packages from our source list alone, as the package
 // verdict predicts it: without weak dependencies. Each program is started through enter, if that is not empty.
-func (m Manager) InstallCommand(enter, packages []string) string {
+func InstallCommand(m deps.Manager, enter, packages []string) string {
 	switch m {
-	case Apt:
-		return m.IndexCommand(enter) + " && " + m.command(enter, append([]string{"install", "-y", "--no-remove", "--no-install-recommends"}, packages...)...)
-	case Dnf:
-		return m.command(enter, append([]string{"--setopt=install_weak_deps=0", "install", "-y"}, packages...)...)
+	case deps.Apt:
+		return IndexCommand(m, enter) + " && " + command(m, enter, append([]string{"install", "-y", "--no-remove", "--no-install-recommends"}, packages...)...)
+	case deps.Dnf:
+		return command(m, enter, append([]string{"--setopt=install_weak_deps=0", "install", "-y"}, packages...)...)
 	}
-	return m.command(enter, append([]string{"install", "-y"}, packages...)...)
+	return command(m, enter, append([]string{"install", "-y"}, packages...)...)
 }
 
 // IndexCommand returns the shell line that reads the index of our source list alone.
-func (m Manager) IndexCommand(enter []string) string {
-	if m == Apt {
+func IndexCommand(m deps.Manager, enter []string) string {
+	if m == deps.Apt {
 		// Without the option, apt would drop what it knows of every other source.
-		return m.command(enter, "update", "--no-list-cleanup")
+		return command(m, enter, "update", "--no-list-cleanup")
 	}
-	return m.command(enter, "makecache")
+	return command(m, enter, "makecache")
 }
 
 // InstallHint is the install command for when no package is named yet.
-func (m Manager) InstallHint() string { return m.command(nil, "install", "NAME") }
+func InstallHint(m deps.Manager) string { return command(m, nil, "install", "NAME") }
 
-func (m Manager) command(enter []string, args ...string) string {
+func command(m deps.Manager, enter []string, args ...string) string {
 	alone := []string{string(m), "--disablerepo=*", "--enablerepo=" + ourID + "*"}
-	if m == Apt {
+	if m == deps.Apt {
 		alone = []string{"apt-get", "-o", "Dir::Etc::SourceList=" + OurListFile, "-o", "Dir::Etc::SourceParts=/dev/null"}
 	}
 	return words.Command(slices.Concat(enter, alone, args)...)

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/gapready/gapready/internal/base/textfile"
+	"github.com/gapready/gapready/internal/deps"
 )
 
 // maxExpansion bounds what variables may add to one value, so that a small file cannot fill the memory.
@@ -50,12 +51,12 @@ func (r Reader) parseRepo(file *File, lines []string) {
 
 // sections reads an INI file as libdnf does, or as yum 3's iniparse does, which also takes "key: value",
 // keys in any case, and a continuation after a comment or an empty line.
-func sections(manager Manager, lines []string, flawed func(textfile.Flaw, int)) []*block {
+func sections(manager deps.Manager, lines []string, flawed func(textfile.Flaw, int)) []*block {
 	var all []*block
 	var section *block
 	var open *field
 	named, separators := map[string]*block{}, "="
-	if manager == Yum {
+	if manager == deps.Yum {
 		separators = "=:"
 	}
 	for i, line := range lines {
@@ -63,12 +64,12 @@ func sections(manager Manager, lines []string, flawed func(textfile.Flaw, int)) 
 		end, split := strings.IndexByte(text, ']'), strings.IndexAny(line, separators)
 		switch {
 		case text == "" || line[0] == '#' || line[0] == ';':
-			if manager == Dnf {
+			if manager == deps.Dnf {
 				open = nil
 			}
 			continue
 		case text[0] == '[' && end > 1:
-			if manager == Dnf && textAfterSection(text, end) {
+			if manager == deps.Dnf && textAfterSection(text, end) {
 				flawed(textfile.FlawSyntax, i+1)
 			}
 			if section, open = named[text[1:end]], nil; section == nil {
@@ -80,12 +81,12 @@ func sections(manager Manager, lines []string, flawed func(textfile.Flaw, int)) 
 			open.extend(text, i+1)
 		case isIndented(line) || section == nil || split < 1:
 			flawed(textfile.FlawSyntax, i+1)
-		case manager == Yum:
+		case manager == deps.Yum:
 			open = section.set(strings.ToLower(strings.TrimSpace(line[:split])), line[split+1:], i+1)
 		default:
 			open = section.set(strings.TrimSpace(line[:split]), line[split+1:], i+1)
 		}
-		if manager == Dnf && !utf8.ValidString(line) {
+		if manager == deps.Dnf && !utf8.ValidString(line) {
 			flawed(textfile.FlawEncoding, i+1)
 		}
 	}
@@ -98,7 +99,7 @@ func textAfterSection(line string, end int) bool {
 	return rest != "" && rest[0] != '#' && rest[0] != ';' && !strings.Contains(line[1:end], "[")
 }
 
-func disableSections(manager Manager, lines []string, online map[int]Entry, edits map[int][]string) {
+func disableSections(manager deps.Manager, lines []string, online map[int]Entry, edits map[int][]string) {
 	for _, section := range sections(manager, lines, func(textfile.Flaw, int) {}) {
 		if _, found := online[section.line]; !found {
 			continue

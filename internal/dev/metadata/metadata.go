@@ -1,4 +1,5 @@
-package rig
+// Package metadata writes the indexes of made-up repositories, for tests.
+package metadata
 
 import (
 	"crypto/sha256"

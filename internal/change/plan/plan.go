@@ -1,6 +1,5 @@
-// Package change is the only code that alters a node, a bundle or a cluster.
-// A change is data; a plan of them is journalled before the first is made, and undone in reverse.
-package change
+// Package plan has changes as plain data. Package change makes them and takes them back.
+package plan
 
 import "io/fs"
 

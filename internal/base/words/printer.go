@@ -1,0 +1,29 @@
+package words
+
+import "fmt"
+
+// Sprintf words a message for a person. Every such message goes through here, as one constant format
+// that is a whole sentence or clause, so that it can be translated. Its arguments are names, figures,
+// commands and whole causes, never a part of its own grammar.
+func Sprintf(format string, args ...any) string {
+	return fmt.Sprintf(format, args...)
+}
+
+// Errorf is Sprintf for an error, and takes %w.
+func Errorf(format string, args ...any) error {
+	return fmt.Errorf(format, args...)
+}
+
+// Plural is Sprintf with a format for a count of one, and another for every other count.
+// Both take the same arguments; the count is not among them unless it is passed again.
+func Plural(count int, one, other string, args ...any) string {
+	if count == 1 {
+		return Sprintf(one, args...)
+	}
+	return Sprintf(other, args...)
+}
+
+// Error is a sentinel error. It is a constant, and is worded only when it is shown.
+type Error string
+
+func (e Error) Error() string { return string(e) }
