@@ -63,7 +63,7 @@ func (in *Input) chooseImages(nodes []*facts.Node) map[*facts.Node]*choice {
 	}
 	for _, c := range choices {
 		forced := c.option(in.Bundle.Forced)
-		if forced != nil && forced.fit < min(bestFit, identity.Untold) {
+		if forced != nil && forced.fit < min(bestFit, identity.SeriesUnknown) {
 			forced = nil
 		}
 		c.finding = report.Finding{ID: report.ImageName, Subject: c.wanted}
@@ -191,11 +191,11 @@ func (c *choice) chooseByContents(forced *option) {
 
 // bestByContents keeps the image that the node's sources already name, as a link would, until a candidate does better.
 func (c *choice) bestByContents() (best *option) {
-	if candidates := intact(c.options, identity.Fits, identity.Untold); len(candidates) > 0 {
+	if candidates := intact(c.options, identity.Fits, identity.SeriesUnknown); len(candidates) > 0 {
 		best = candidates[0]
 	}
 	node := c.nodes[0]
-	for _, o := range intact(c.options, identity.Fits, identity.Untold, identity.OtherDistribution) {
+	for _, o := range intact(c.options, identity.Fits, identity.SeriesUnknown, identity.OtherDistribution) {
 		if (target{c.Input, node, o.Image}).namesImage(node.System.Sources.Folders) && (best == nil || verdictRank(o.verdict) <= verdictRank(best.verdict)) {
 			return o
 		}
@@ -246,7 +246,7 @@ func (c *choice) verdictOf(o *option) string {
 // noCandidate gives the reason for each image, and suggests one that only --iso would take.
 func (c *choice) noCandidate() {
 	c.note("No intact image in the bundle is for %s.", c.systems())
-	suggestions := intact(c.options, identity.OtherDistribution, identity.Untold)
+	suggestions := intact(c.options, identity.OtherDistribution, identity.SeriesUnknown)
 	for _, o := range suggestions {
 		c.note("%s%s; --iso uses it.", o.whyNot(), c.verdictOf(o))
 	}
@@ -254,7 +254,7 @@ func (c *choice) noCandidate() {
 	slices.SortStableFunc(others, func(a, b *option) int { return int(b.fit - a.fit) })
 	for _, o := range others {
 		c.note("%s.", o.whyNot())
-		if o.fit == identity.Fits || o.fit == identity.Untold && c.byContents {
+		if o.fit == identity.Fits || o.fit == identity.SeriesUnknown && c.byContents {
 			c.blame(o)
 		}
 	}

@@ -18,9 +18,9 @@ func (m *mountCheck) judgeFolder(folder facts.Folder) {
 	case ours && m.oursBroken:
 	case folder.Fingerprint == "":
 		m.judgeEmptyFolder(folder)
-	case folder.Closed != "":
-		finding := m.add(report.Fail, folder.Path, "apt reads %s as the user _apt, to whom %s is closed. It will say \"File not found\".", folder.Path, folder.Closed)
-		finding.Next, m.oursBroken = words.Command("chmod", "o+rX", m.pathForCommand(folder.Closed)), m.oursBroken || ours
+	case folder.DeniedToApt != "":
+		finding := m.add(report.Fail, folder.Path, "apt reads %s as the user _apt, to whom %s is closed. It will say \"File not found\".", folder.Path, folder.DeniedToApt)
+		finding.Next, m.oursBroken = words.Command("chmod", "o+rX", m.pathForCommand(folder.DeniedToApt)), m.oursBroken || ours
 	case ours && m.image != nil && !m.hasIndex(folder):
 		m.settle(m.add(report.Fail, folder.Path, "The source that fix gave %s, %s, does not hold what %s holds now.", manager, folder.Path, m.image.Name), true, "")
 	case folder.Untrusted != "":
@@ -128,7 +128,7 @@ func (t target) served() bool { return t.serves(t.node.System.Sources.Folders) }
 
 func (t target) serves(folders []facts.Folder) bool {
 	return t.namesImage(slices.DeleteFunc(slices.Clone(folders), func(f facts.Folder) bool {
-		return f.Closed != "" || f.Untrusted != "" || f.Broken != "" || len(t.lacksNeeded(f)) > 0
+		return f.DeniedToApt != "" || f.Untrusted != "" || f.Broken != "" || len(t.lacksNeeded(f)) > 0
 	}))
 }
 

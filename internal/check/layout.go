@@ -100,7 +100,7 @@ func (in *Input) layoutFindings() []report.Finding {
 			Summary: words.Count(len(in.Bundle.Unsearched), "folder") + " of the bundle could not be searched for images.",
 		})
 	}
-	for _, top := range in.Bundle.Meant {
+	for _, top := range in.Bundle.LikelyRoots {
 		findings = append(findings, report.Finding{
 			ID: report.BundleLayout, Status: report.Unknown, Subject: top,
 			Summary:  "The images belong to an installer's package, " + top + ". Name that folder, or what its installer needs is not checked.",

@@ -55,7 +55,7 @@ func (c *choice) chooseByName(entry *facts.Entry, forced *option) {
 // keeps says whether to leave alone a name that already leads to an image.
 func keeps(entry *facts.Entry, current, best *option) bool {
 	switch {
-	case current.fault.Any() || current.fit < identity.Untold:
+	case current.fault.Any() || current.fit < identity.SeriesUnknown:
 		return false
 	case entry.Target == "" || best == nil:
 		return true
@@ -83,7 +83,7 @@ func (c *choice) whatIsWrong(entry *facts.Entry, current *option) string {
 	switch {
 	case current.fault.Any():
 		return which + " cannot be used: " + current.fault.Cause
-	case current.fit != identity.Fits && current.fit != identity.Untold:
+	case current.fit != identity.Fits && current.fit != identity.SeriesUnknown:
 		return fmt.Sprintf("%s is for %s, not %s", which, current.Identity, c.system())
 	case current.fails():
 		return which + " cannot install the packages safely"

@@ -100,12 +100,12 @@ func (m *mountCheck) settle(finding *report.Finding, ours bool, command string) 
 }
 
 func (m *mountCheck) judgeKernel() {
-	if m.Unable == "" || !m.installerMounts() {
+	if m.WhyNoISO9660 == "" || !m.installerMounts() {
 		return
 	}
 	// An installer that serves every node from one image mounts it only where the bundle is.
 	elsewhere := m.Manifest.Images.OneForAll && (m.Remote || m.Bundle == nil)
-	finding := m.add(failIf(!elsewhere), "kernel", "The kernel cannot mount an ISO image, which %s will try: %s.", m.Manifest.Title, m.Unable)
+	finding := m.add(failIf(!elsewhere), "kernel", "The kernel cannot mount an ISO image, which %s will try: %s.", m.Manifest.Title, m.WhyNoISO9660)
 	finding.Next, finding.Partial = "modprobe -a loop isofs", true
 	if elsewhere {
 		finding.Evidence = []string{"That matters only on the machine that runs the installer."}

@@ -74,11 +74,11 @@ func intact(options []*option, fits ...identity.Fit) []*option {
 // whyNot says what keeps an image from being a candidate, or what is in doubt about it.
 func (o *option) whyNot() string {
 	switch {
-	case o.fault.Any() && o.fit >= identity.Untold:
+	case o.fault.Any() && o.fit >= identity.SeriesUnknown:
 		return fmt.Sprintf("%s: %s", o.Name, o.fault.Cause)
-	case o.fit == identity.Untold && o.Identity.Series != "":
+	case o.fit == identity.SeriesUnknown && o.Identity.Series != "":
 		return fmt.Sprintf("%s is for %s, but does not tell which service pack", o.Name, o.Identity)
-	case o.fit == identity.Untold:
+	case o.fit == identity.SeriesUnknown:
 		return fmt.Sprintf("%s does not tell which release it is for, by name or contents", o.Name)
 	case o.fit == identity.OtherDistribution:
 		return fmt.Sprintf("%s is for %s, another distribution of this series", o.Name, o.Identity)

@@ -37,12 +37,12 @@ func (t target) whyNotInPlace() string {
 		return t.image.Path + " lies outside the node's tree"
 	case !isFolder && !system.Live:
 		return "nothing is mounted under --root"
-	case !isFolder && system.Mounts.Unable != "":
-		return "the kernel cannot mount an ISO image: " + system.Mounts.Unable
-	case t.image == nil || t.image.Serving == nil || t.image.Serving.Closed == "":
+	case !isFolder && system.Mounts.WhyNoISO9660 != "":
+		return "the kernel cannot mount an ISO image: " + system.Mounts.WhyNoISO9660
+	case t.image == nil || t.image.Serving == nil || t.image.Serving.DeniedToApt == "":
 		return ""
 	case isFolder:
-		return "apt reads as the user _apt, to whom " + t.image.Serving.Closed + " is closed"
+		return "apt reads as the user _apt, to whom " + t.image.Serving.DeniedToApt + " is closed"
 	}
 	return "apt reads as the user _apt, and the modes in the image shut it out (genisoimage -r would open them)"
 }
@@ -66,8 +66,8 @@ func (m *mountCheck) repair() {
 		next = m.repackCommand() + " --extract"
 	case len(unread) > 0:
 		refusal = unread[0]
-	case m.BaseClosed != "" && (m.Repairs.Extract || !m.image.Folder):
-		refusal = "apt reads as the user _apt, to whom " + m.BaseClosed + " is closed"
+	case m.BaseDeniedToApt != "" && (m.Repairs.Extract || !m.image.Folder):
+		refusal = "apt reads as the user _apt, to whom " + m.BaseDeniedToApt + " is closed"
 	default:
 		if m.findings[0].Changes, refusal = m.planServing(); refusal == "" {
 			return

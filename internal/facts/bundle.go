@@ -27,8 +27,8 @@ type Bundle struct {
 	OtherArtifacts []string
 	// Top is the absolute path of the whole package: Path, or a parent when only the repository folder was named.
 	Top string
-	// Meant are the installers' packages above or below a Path that was not recognised as one.
-	Meant []string
+	// LikelyRoots are the installers' packages above or below a Path that was not recognised as one.
+	LikelyRoots []string
 }
 
 // Entry returns what stands at a name, or nil if it was not looked at.

@@ -14,8 +14,8 @@ type Serving struct {
 	Keys []Key
 	// Signers maps the path in the image of an RPM, or of the folder of a Release file, to the keys that signed it.
 	Signers map[string][]pgp.ID
-	// Closed is a path that apt's own user may not enter or read, in the image or on the way to a plain folder.
-	Closed string
+	// DeniedToApt is a path that apt's own user may not enter or read, in the image or on the way to a plain folder.
+	DeniedToApt string
 	// Copied says that something has the name of the image's copy, and CopyCurrent that it has all that the image has.
 	Copied, CopyCurrent bool
 	// Lost is something in a plain folder that is reached by a link which would lead nowhere in the copy.

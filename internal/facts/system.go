@@ -87,20 +87,20 @@ type Folder struct {
 	Real string `json:"real"`
 	// Fingerprint is a hash of its index, and empty when it has none.
 	Fingerprint string `json:"fingerprint,omitempty"`
-	// Closed is a folder or file on the way to the index that apt's own user may not enter or read.
-	Closed     string `json:"closed,omitempty"`
-	Optional   bool   `json:"optional,omitempty"`
-	Unverified bool   `json:"unverified,omitempty"`
+	// DeniedToApt is a folder or file on the way to the index that apt's own user may not enter or read.
+	DeniedToApt string `json:"closed,omitempty"`
+	Optional    bool   `json:"optional,omitempty"`
+	Unverified  bool   `json:"unverified,omitempty"`
 	// FallsOnline says that the source has other addresses, but only on the internet.
 	FallsOnline bool `json:"falls_online,omitempty"`
 	// Untrusted is why apt will not install from it. Listed says that apt-get update passes all the same.
 	Untrusted string `json:"untrusted,omitempty"`
 	Listed    bool   `json:"listed,omitempty"`
-	Holding
+	MissingFiles
 }
 
-// Holding is how a repository's files differ from what its index says.
-type Holding struct {
+// MissingFiles is how a repository's files differ from what its index says.
+type MissingFiles struct {
 	// Lacks are the package files that are absent or damaged, by their paths in the folder.
 	Lacks []string `json:"lacks,omitempty"`
 	// Broken is why the index cannot be used, and Unchecked why the files could not be looked at.
@@ -117,13 +117,13 @@ type Mounts struct {
 	// Boot are the lines of fstab about an image, or about a folder that a source lies in.
 	Boot      []BootMount   `json:"boot,omitempty"`
 	FstabFlaw textfile.Flaw `json:"fstab_flaw,omitempty"`
-	// Unable is why the kernel cannot mount an ISO image.
-	Unable string   `json:"unable,omitempty"`
-	Unread []string `json:"unread,omitempty"`
+	// WhyNoISO9660 is why the kernel cannot mount an ISO image.
+	WhyNoISO9660 string   `json:"unable,omitempty"`
+	Unread       []string `json:"unread,omitempty"`
 
 	Fstab Editable `json:"-"`
-	// BaseClosed is a folder above Base that apt's own user may not enter.
-	BaseClosed string `json:"-"`
+	// BaseDeniedToApt is a folder above Base that apt's own user may not enter.
+	BaseDeniedToApt string `json:"-"`
 }
 
 // Mount is a line of the mount table.

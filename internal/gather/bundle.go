@@ -90,7 +90,7 @@ func (in *Inspector) inspect(ctx context.Context, systems []osdetect.Release) (*
 		return nil, fmt.Errorf("cannot use %s as the bundle: it holds no ISO image or package repository, and no installer was recognised", in.Path)
 	}
 	if !in.Recognised {
-		bundle.Meant = meantBundles(bundle)
+		bundle.LikelyRoots = meantBundles(bundle)
 	}
 	bundle.Artifact, bundle.OtherArtifacts = in.pendingArtifact(ctx, bundle.Top)
 	in.readContents(ctx, bundle, systems)

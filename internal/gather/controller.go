@@ -101,7 +101,7 @@ func judgeSystemPackages(copies []facts.Copy, bundle *facts.Bundle) {
 		switch {
 		case found.Package == "":
 		case "."+string(release.Family) != filepath.Ext(cmp.Or(found.Member, found.Path)),
-			holder >= 0 && bundle.Images[holder].Identity.Fit(release) < identity.Untold:
+			holder >= 0 && bundle.Images[holder].Identity.Fit(release) < identity.SeriesUnknown:
 			copies[i].Error = "it is a package for another system"
 		case found.Member != "":
 			copies[i].Install = sources.InstallCommand(manager, nil, []string{found.Package})

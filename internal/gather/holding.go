@@ -33,9 +33,9 @@ func readAllHoldings(ctx context.Context, node *facts.Node) {
 		}
 		holding := reader.read(ctx, folder.Real)
 		if len(holding.Lacks) > maxLacks {
-			holding = facts.Holding{Unchecked: fmt.Sprintf("it lacks more than %d files", maxLacks)}
+			holding = facts.MissingFiles{Unchecked: fmt.Sprintf("it lacks more than %d files", maxLacks)}
 		}
-		node.System.Sources.Folders[i].Holding = holding
+		node.System.Sources.Folders[i].MissingFiles = holding
 	}
 }
 
@@ -50,7 +50,7 @@ func (in *Inspector) readHoldings(ctx context.Context, bundle *facts.Bundle, nod
 			isItself := node.System.Live && facts.Within(folder.Real, image.Path)
 			return !isItself && slices.Contains(image.Fingerprints, folder.Fingerprint)
 		}) {
-			node.System.Sources.Folders[i].Holding = reader.read(ctx, folder.Real)
+			node.System.Sources.Folders[i].MissingFiles = reader.read(ctx, folder.Real)
 		}
 	}
 }
@@ -62,15 +62,15 @@ type holdingReader struct {
 	meter func(title string, total int64) (add func(int64), finish func())
 	// standIn, if set, is a folder of this machine that is taken to lie at the place that is read.
 	standIn string
-	known   map[string]facts.Holding
+	known   map[string]facts.MissingFiles
 }
 
 // read takes a path of the node whose links are resolved.
-func (r *holdingReader) read(ctx context.Context, dir string) facts.Holding {
+func (r *holdingReader) read(ctx context.Context, dir string) facts.MissingFiles {
 	if holding, seen := r.known[dir]; seen {
 		return holding
 	}
-	var holding facts.Holding
+	var holding facts.MissingFiles
 	damaged, err := r.damaged(ctx, dir)
 	switch {
 	case ctx.Err() != nil:
@@ -88,7 +88,7 @@ func (r *holdingReader) read(ctx context.Context, dir string) facts.Holding {
 		}
 	}
 	if r.known == nil {
-		r.known = map[string]facts.Holding{}
+		r.known = map[string]facts.MissingFiles{}
 	}
 	r.known[dir] = holding
 	return holding

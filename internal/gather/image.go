@@ -118,7 +118,7 @@ func (in *Inspector) readContents(ctx context.Context, bundle *facts.Bundle, sys
 			current = bundle.Entry(path.Join(bundle.Folder, wanted)).Image
 		}
 		in.readEach(ctx, bundle, system, func(image *facts.Image, fit identity.Fit) bool {
-			return fit == identity.Fits || fit == identity.Untold || fit > identity.Unusable && (image == bundle.Forced || image == current)
+			return fit == identity.Fits || fit == identity.SeriesUnknown || fit > identity.Unusable && (image == bundle.Forced || image == current)
 		})
 		if !slices.ContainsFunc(bundle.Images, func(image *facts.Image) bool {
 			return image.Identity.Fit(system) == identity.Fits && !image.FaultFor(system.Arch).Any()

@@ -52,7 +52,7 @@ func describeMounts(ctx context.Context, root rootfs.Root, tables mountTables, s
 	n := nodeFiles{root, &found.Unread}
 	found.Base = n.real(facts.MountBase)
 	if system.Manager == deps.Apt {
-		found.BaseClosed = aptUserOf(root).closedTo(root, found.Base)
+		found.BaseDeniedToApt = aptUserOf(root).closedTo(root, found.Base)
 	}
 	discs := map[string]bool{}
 	for _, m := range tables.active {
@@ -83,7 +83,7 @@ func describeMounts(ctx context.Context, root rootfs.Root, tables mountTables, s
 		found.Boot = append(found.Boot, line)
 	}
 	if system.Live {
-		found.Unable = whyNoISO(nodeFiles{root, new([]string)})
+		found.WhyNoISO9660 = whyNoISO(nodeFiles{root, new([]string)})
 	}
 }
 

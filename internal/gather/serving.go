@@ -53,7 +53,7 @@ func (in *Inspector) readServing(ctx context.Context, bundle *facts.Bundle, node
 		serving.Copied = err == nil
 		serving.CopyCurrent = extract && in.copyIsCurrent(ctx, node, image, copied)
 		if isApt {
-			serving.Closed = closedInImage(root, image, files)
+			serving.DeniedToApt = closedInImage(root, image, files)
 		}
 	}
 }

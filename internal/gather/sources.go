@@ -196,7 +196,7 @@ func lookAtFolder(root rootfs.Root, user aptUser, dir, suite string) (facts.Fold
 	folder := facts.Folder{Path: dir, Real: n.real(dir)}
 	sum, err := fingerprint(root, dir, suite)
 	if folder.Fingerprint = sum; sum != "" && suite != "" {
-		folder.Closed = user.closedIndex(root, dir, suite, n.real)
+		folder.DeniedToApt = user.closedIndex(root, dir, suite, n.real)
 	}
 	return folder, err
 }

@@ -70,8 +70,8 @@ const (
 	// Unusable is another family or arch.
 	Unusable Fit = iota
 	OtherSeries
-	// Untold means that neither name nor contents give the series.
-	Untold
+	// SeriesUnknown means that neither name nor contents give the series.
+	SeriesUnknown
 	// OtherDistribution is the node's series from another vendor, as a CentOS 7 image is for RHEL 7.
 	OtherDistribution
 	Fits
@@ -86,7 +86,7 @@ func (id Identity) Fit(node osdetect.Release) Fit {
 	case id.Series == "" && foreign && (!isEL(id.Distribution) || elSeries(node) == ""):
 		return OtherSeries
 	case id.Series == "", strings.HasPrefix(node.Series, id.Series+" "):
-		return Untold
+		return SeriesUnknown
 	case id.Series != node.Series && id.Series != elSeries(node):
 		return OtherSeries
 	case foreign:
