@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -12,6 +11,8 @@ import (
 	"strings"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/gapready/gapready/internal/base/words"
 )
 
 // convertKubeKey writes a KubeKey config as an Ansible inventory in the private folder.
@@ -22,11 +23,11 @@ func convertKubeKey(name, text, private string) (inventory, error) {
 		files, err = config.files(private)
 	}
 	if err != nil {
-		return inventory{}, fmt.Errorf("cannot use %s: %w", name, err)
+		return inventory{}, words.Errorf("cannot use %s: %w", name, err)
 	}
 	for file, content := range files {
 		if err := os.WriteFile(filepath.Join(private, file), content, 0o600); err != nil {
-			return inventory{}, fmt.Errorf("cannot convert %s: %w", name, err)
+			return inventory{}, words.Errorf("cannot convert %s: %w", name, err)
 		}
 	}
 	return inventory{path: filepath.Join(private, "hosts.yml"), rpms: config.rpms, debs: config.debs}, nil
@@ -44,26 +45,27 @@ func (k kubeKey) files(dir string) (map[string][]byte, error) {
 		port, err := strconv.ParseUint(host.Port, 10, 16)
 		switch {
 		case !plain.MatchString(name):
-			return nil, errors.New("a host has no name, or one with more than letters, digits, dots and dashes")
+			return nil, words.Errorf("a host has no name, or one with more than letters, digits, dots and dashes")
 		case err != nil:
-			return nil, fmt.Errorf("the port of %s is not a port number", name)
+			return nil, words.Errorf("the port of %s is not a port number", name)
 		case !word.MatchString(host.Address) || !word.MatchString(host.User):
-			return nil, fmt.Errorf("the address or user of %s is not one plain word", name)
+			return nil, words.Errorf("the address or user of %s is not one plain word", name)
 		case host.Type != "ssh" && host.Type != "local":
-			return nil, fmt.Errorf("the connector of %s is neither ssh nor local", name)
+			return nil, words.Errorf("the connector of %s is neither ssh nor local", name)
 		}
 		if host.Key != "" {
 			file := fmt.Sprintf("key-%d", i)
-			files[file], host.KeyPath = []byte(strings.TrimSpace(host.Key)+"\n"), filepath.Join(dir, file)
+			files[file] = []byte(strings.TrimSpace(host.Key) + "\n")
+			host.KeyPath = filepath.Join(dir, file)
 		}
 		hosts[name] = host.variables(port)
 	}
 	if len(hosts) == 0 {
-		return nil, errors.New("it lists no hosts")
+		return nil, words.Errorf("it lists no hosts")
 	}
 	for _, name := range slices.Concat(k.rpms, k.debs) {
 		if !matches(`^\w[\w.+:()/~=-]*$`, name) {
-			return nil, fmt.Errorf("%q under spec.system is not one package name", name)
+			return nil, words.Errorf("%q under spec.system is not one package name", name)
 		}
 	}
 	groups := map[string]any{}

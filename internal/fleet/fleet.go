@@ -6,8 +6,6 @@ import (
 	"context"
 	"embed"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -69,7 +67,7 @@ func Gather(ctx context.Context, request Request) (Result, error) {
 	fence := ansible.Fence(request.Bundle)
 	program, err := fence.Find("ansible-playbook")
 	if err != nil {
-		return Result{}, fmt.Errorf("cannot run %s: %w\n%s", cmp.Or(program, "ansible-playbook"), err, factsRoute)
+		return Result{}, words.Errorf("cannot run %s: %w\n%s", cmp.Or(program, "ansible-playbook"), err, factsRoute())
 	}
 	workspace, err := ansible.NewWorkspace(fence)
 	if err != nil {
@@ -87,27 +85,39 @@ func Gather(ctx context.Context, request Request) (Result, error) {
 	}
 	nodes, err := request.run(ctx, workspace, play)
 	result := Result{Nodes: nodes, RPMs: inventory.rpms, Debs: inventory.debs, Notes: inventory.notes}
-	if _, config := fence.Config(play.Dir); config != "" && ctx.Err() == nil && (err != nil || anyUnreachable(nodes)) {
-		text := fmt.Sprintf("The bundle's %s was not used, since it can load programs. To use it, set ANSIBLE_CONFIG=%s.",
-			filepath.Base(config), words.Quote(config))
-		result.Notes = append(result.Notes, Note{config, text})
-		if err != nil {
-			err = fmt.Errorf("%w\n%s", err, text)
-		}
+	_, passedOver := fence.Config(play.Dir)
+	failed := err != nil || anyUnreachable(nodes)
+	if passedOver == "" || !failed || ctx.Err() != nil {
+		return result, err
 	}
-	return result, err
+	note := unusedConfigNote(passedOver)
+	result.Notes = append(result.Notes, note)
+	if err != nil {
+		return result, words.Errorf("%w\n%s", err, note.Text)
+	}
+	return result, nil
 }
 
-const factsRoute = `Without Ansible, copy gapready to each node and run there:
+// unusedConfigNote names the bundle's ansible.cfg, which may hold the settings that a login needs.
+func unusedConfigNote(config string) Note {
+	return Note{File: config, Text: words.Sprintf(
+		"The bundle's %s was not used, since it can load programs. To use it, set ANSIBLE_CONFIG=%s.",
+		filepath.Base(config), words.Quote(config))}
+}
+
+// factsRoute tells how to judge the nodes with no login to them.
+func factsRoute() string {
+	return words.Sprintf(`Without Ansible, copy gapready to each node and run there:
   gapready facts > "$(hostname).json"
 Then bring those files into one folder here, and give it in place of -i:
-  gapready check --facts FOLDER`
+  gapready check --facts FOLDER`)
+}
 
 // play runs in the user's working folder, since paths in inventories and ssh options may be relative to it.
 func (r Request) play(program, inventory string) (ansible.Play, error) {
 	dir, err := os.Getwd()
 	if err != nil {
-		return ansible.Play{}, fmt.Errorf("cannot find the working folder: %w", err)
+		return ansible.Play{}, words.Errorf("cannot find the working folder: %w", err)
 	}
 	play := ansible.Play{
 		Program: program, Files: playbook, Dir: dir, Args: []string{"--inventory=" + inventory},
@@ -123,7 +133,8 @@ func (r Request) play(program, inventory string) (ansible.Play, error) {
 	if r.Become {
 		play.Args = append(play.Args, "--become")
 	}
-	if _, err := os.Stat(r.Inventory); err == nil && ansible.Fence(r.Bundle).Holds(r.Inventory) {
+	_, err = os.Stat(r.Inventory)
+	if err == nil && ansible.Fence(r.Bundle).Holds(r.Inventory) {
 		// Ansible would run an inventory that is executable, and take Kubespray's stored passwords for host names.
 		play.Env = append(play.Env, "ANSIBLE_INVENTORY_ENABLED=yaml,ini", "ANSIBLE_INVENTORY_IGNORE_REGEX=^(artifacts|credentials|patches)$")
 	}
@@ -135,8 +146,9 @@ func (r Request) writeTask(file string, timeout time.Duration) error {
 	own := r.Binary
 	if own == "" {
 		var err error
-		if own, err = os.Executable(); err != nil {
-			return fmt.Errorf("cannot find gapready's own binary: %w", err)
+		own, err = os.Executable()
+		if err != nil {
+			return words.Errorf("cannot find gapready's own binary: %w", err)
 		}
 	}
 	binaries := map[string]string{}
@@ -149,5 +161,8 @@ func (r Request) writeTask(file string, timeout time.Duration) error {
 		return err
 	}
 	data, err := json.Marshal(map[string]any{"binaries": binaries, "seconds": timeout.Seconds(), "profile": string(profile)})
-	return errors.Join(err, os.WriteFile(file, data, 0o600))
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(file, data, 0o600)
 }

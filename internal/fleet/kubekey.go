@@ -3,7 +3,6 @@ package fleet
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"os"
@@ -13,6 +12,8 @@ import (
 	"strings"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/gapready/gapready/internal/base/words"
 )
 
 // kubeKey is what KubeKey's config (kind Cluster, up to version 3) or Inventory (version 4) says about the nodes.
@@ -61,7 +62,7 @@ func parseKubeKey(text string) (kubeKey, error) {
 		}
 		switch err := documents.Decode(&document); {
 		case errors.Is(err, io.EOF):
-			return kubeKey{}, errors.New("it is KubeKey's, but not of kind Cluster or Inventory, which list the hosts")
+			return kubeKey{}, words.Errorf("it is KubeKey's, but not of kind Cluster or Inventory, which list the hosts")
 		case err != nil:
 			return kubeKey{}, withoutValues(err)
 		case document.Kind == "Cluster":
@@ -75,9 +76,9 @@ func parseKubeKey(text string) (kubeKey, error) {
 // withoutValues keeps only the line of a YAML error, which would quote the text there.
 func withoutValues(err error) error {
 	if line := find(`^yaml: (?:unmarshal errors:\s+)?line (\d+):`, err.Error()); line != "" {
-		return fmt.Errorf("line %s is not the YAML that KubeKey expects; put a password with punctuation in quotes", line)
+		return words.Errorf("line %s is not the YAML that KubeKey expects; put a password with punctuation in quotes", line)
 	}
-	return errors.New("it is not valid YAML; put a password with punctuation in quotes")
+	return words.Errorf("it is not valid YAML; put a password with punctuation in quotes")
 }
 
 func parseCluster(node *yaml.Node) (kubeKey, error) {
@@ -97,7 +98,7 @@ func parseCluster(node *yaml.Node) (kubeKey, error) {
 	config := kubeKey{map[string]login{}, map[string]group{}, spec.System.RPMs, spec.System.Debs}
 	for i, host := range spec.Hosts {
 		if _, twice := config.hosts[host.Name]; twice {
-			return kubeKey{}, fmt.Errorf("host %d has the name of an earlier one", i+1)
+			return kubeKey{}, words.Errorf("host %d has the name of an earlier one", i+1)
 		}
 		internal, _, _ := strings.Cut(host.Internal, ",") // a dual-stack host has two
 		config.hosts[host.Name] = login{"ssh", cmp.Or(host.Address, internal), host.Port, host.User, host.Password, host.KeyPath, host.Key}

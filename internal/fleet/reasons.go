@@ -1,8 +1,6 @@
 package fleet
 
 import (
-	"errors"
-	"fmt"
 	"os"
 	"regexp"
 	"slices"
@@ -28,6 +26,9 @@ func find(pattern, text string) string {
 	return ""
 }
 
+// oneLine undoes the wrapping and indenting of a text.
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
 // redact hides the rest of a line from where it sets a password, as when a variable has strayed into a host name.
 func redact(text string) string {
 	if !strings.ContainsAny(text, "=:") {
@@ -41,17 +42,19 @@ func reason(problem string) string {
 	noise := []string{"Permanently added", "setlocale", "Shared connection to", "@@@"}
 	var lines []string
 	for line := range strings.Lines(strings.TrimPrefix(redact(problem), "Failed to connect to the host via ssh:")) {
-		line = strings.Join(strings.Fields(line), " ")
-		if line != "" && !slices.ContainsFunc(noise, func(text string) bool { return strings.Contains(line, text) }) {
+		line = oneLine(line)
+		isNoise := slices.ContainsFunc(noise, func(text string) bool { return strings.Contains(line, text) })
+		if line != "" && !isNoise {
 			lines = append(lines, line)
 		}
 	}
-	text := words.Clip(strings.Join(lines[max(0, len(lines)-2):], " "), maxReason)
+	lastTwo := lines[max(0, len(lines)-2):]
+	text := words.Clip(strings.Join(lastTwo, " "), maxReason)
 	switch {
 	case text == "":
-		return "the connection failed with no message"
+		return words.Sprintf("the connection failed with no message")
 	case strings.HasSuffix(text, "Host key verification failed."):
-		return text + " Log in once with ssh to see the key and accept it."
+		return words.Sprintf("%s Log in once with ssh to see the key and accept it.", text)
 	}
 	return text
 }
@@ -59,10 +62,10 @@ func reason(problem string) string {
 // taskFailure explains a host for which Ansible failed before it could start our action.
 func taskFailure(message string) string {
 	if matches(`(?i)templat|undefined|jinja|\{[{%#]`, message) {
-		return "Ansible cannot evaluate this host's connection variables: one is undefined, or has {{, {% or {# and is not marked !unsafe"
+		return words.Sprintf("Ansible cannot evaluate this host's connection variables: one is undefined, or has {{, {%% or {# and is not marked !unsafe")
 	}
 	if matches(`(?i)invalid (value|type)|converted|processing keyword`, message) {
-		return "one of this host's connection variables, such as its port, has a value of the wrong kind"
+		return words.Sprintf("one of this host's connection variables, such as its port, has a value of the wrong kind")
 	}
 	first, _, _ := strings.Cut(message, "\n")
 	if !matches(`(?i)plugin.* not found|invalid become method`, first) {
@@ -84,17 +87,18 @@ func unmatchedPattern(remarks string) string {
 
 // seeForYourself ends an error whose details were held back.
 func (r Request) seeForYourself() string {
-	return "\nTo see Ansible's own message, which may show passwords:\n  " + words.Command("ansible", "all", "-m", "debug", "-i", r.Inventory)
+	command := words.Command("ansible", "all", "-m", "debug", "-i", r.Inventory)
+	return words.Sprintf("To see Ansible's own message, which may show passwords:\n  %s", command)
 }
 
 // unreadable returns an error if Ansible gave up on the inventory. It reads group_vars and host_vars only once the play has started.
 func (r Request) unreadable(remarks string) error {
-	fatal := strings.Join(strings.Fields(find(`(?ms)^\[?ERROR[]!](.*)`, remarks)), " ")
+	fatal := oneLine(find(`(?ms)^\[?ERROR[]!](.*)`, remarks))
 	switch {
 	case matches(`(?i)vault secret|decrypt`, fatal):
-		return errors.New("cannot decrypt the inventory's variables: set ANSIBLE_VAULT_PASSWORD_FILE to the file with the vault password")
+		return words.Errorf("cannot decrypt the inventory's variables: set ANSIBLE_VAULT_PASSWORD_FILE to the file with the vault password")
 	case matches(`(?i)failed to parse|no inventory was parsed|(loading|nor) YAML|YAML parsing`, fatal):
-		return fmt.Errorf("cannot use the inventory: Ansible cannot parse %s%s", r.place(strings.Join(strings.Fields(remarks), " ")), r.seeForYourself())
+		return words.Errorf("cannot use the inventory: %w\n%s", r.parseError(oneLine(remarks)), r.seeForYourself())
 	}
 	return nil
 }
@@ -103,14 +107,14 @@ func (r Request) unreadable(remarks string) error {
 func (r Request) noHosts(remarks string, started bool) error {
 	if started || matches(`does not match any hosts|no\s+hosts\s+to\s+target`, remarks) {
 		if r.Limit != "" {
-			return fmt.Errorf("no host in %s matches --limit %s", r.Inventory, words.Quote(r.Limit))
+			return words.Errorf("no host in %s matches --limit %s", r.Inventory, words.Quote(r.Limit))
 		}
-		return fmt.Errorf("the inventory %s has no hosts", r.Inventory)
+		return words.Errorf("the inventory %s has no hosts", r.Inventory)
 	}
 	if cause := fatalLine(remarks); cause != "" {
-		return fmt.Errorf("ansible-playbook failed: %s%s", cause, r.seeForYourself())
+		return words.Errorf("ansible-playbook failed: %s\n%s", cause, r.seeForYourself())
 	}
-	return fmt.Errorf("ansible-playbook ended before it listed the hosts%s", r.seeForYourself())
+	return words.Errorf("ansible-playbook ended before it listed the hosts\n%s", r.seeForYourself())
 }
 
 // fatalLine is Ansible's last word: its error, or the exception of a Python that cannot start it.
@@ -124,24 +128,26 @@ func fatalLine(remarks string) string {
 	return ""
 }
 
-// place is the file and line that Ansible objects to, as far as it says.
-func (r Request) place(remarks string) string {
-	file := r.Inventory
+// parseError names the file and line that Ansible objects to, as far as it says.
+func (r Request) parseError(remarks string) error {
 	// Each of Ansible's parsers tries a file, and only the line of the one for its format is right.
-	pattern := `(?:': line |Origin: \S+?:)(\d+)`
+	line := find(`(?:': line |Origin: \S+?:)(\d+)`, remarks)
 	vars := find(`/((?:group|host)_vars/[^\s':]+)`, remarks)
-	switch info, err := os.Stat(file); {
+	info, err := os.Stat(r.Inventory)
+	switch {
+	case vars != "" && line != "":
+		return words.Errorf("Ansible cannot parse %s of %s, line %s", vars, r.Inventory, line)
 	case vars != "":
-		file = vars + " of " + file
+		return words.Errorf("Ansible cannot parse %s of %s", vars, r.Inventory)
 	case !matches(`(?i)(failed|unable) to parse`, remarks):
-		return "a file in the group_vars or host_vars of " + file
+		return words.Errorf("Ansible cannot parse a file in the group_vars or host_vars of %s", r.Inventory)
 	case err == nil && info.IsDir():
-		return "a file in " + file + ", or finds none there (older versions pass over .ini files in a folder); name the file itself"
-	case !isYAML(file):
-		pattern = `with ini plugin: \S+?:(\d+):`
+		return words.Errorf("Ansible cannot parse a file in %s, or finds none there (older versions pass over .ini files in a folder); name the file itself", r.Inventory)
+	case !isYAML(r.Inventory):
+		line = find(`with ini plugin: \S+?:(\d+):`, remarks)
 	}
-	if line := find(pattern, remarks); line != "" {
-		return file + ", line " + line
+	if line == "" {
+		return words.Errorf("Ansible cannot parse %s", r.Inventory)
 	}
-	return file
+	return words.Errorf("Ansible cannot parse %s, line %s", r.Inventory, line)
 }

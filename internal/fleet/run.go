@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -27,7 +26,7 @@ const (
 	cleanupWait = 12 * time.Second
 )
 
-var errStalled = errors.New("ansible-playbook stopped answering")
+const errStalled = words.Error("ansible-playbook stopped answering")
 
 // run plays the playbook and returns a node for each of its hosts.
 func (r Request) run(ctx context.Context, workspace *ansible.Workspace, play ansible.Play) ([]*facts.Node, error) {
@@ -43,7 +42,11 @@ func (r Request) run(ctx context.Context, workspace *ansible.Workspace, play ans
 	defer stop(nil)
 	playing, end := context.WithCancel(context.WithoutCancel(ctx))
 	defer end()
-	defer context.AfterFunc(stopping, func() { callOff(task); end() })()
+	unwatch := context.AfterFunc(stopping, func() {
+		callOff(task)
+		end()
+	})
+	defer unwatch()
 	silence := cmp.Or(r.silence, timeout+stallMargin)
 	stall := time.AfterFunc(silence, func() { stop(errStalled) })
 	defer stall.Stop()
@@ -55,21 +58,23 @@ func (r Request) run(ctx context.Context, workspace *ansible.Workspace, play ans
 		}
 		stall.Reset(silence)
 		if pattern := unmatchedPattern(event.Remarks); pattern != "" {
-			stop(fmt.Errorf("%q matches no host or group in %s", pattern, r.Inventory))
+			stop(words.Errorf("%q matches no host or group in %s", pattern, r.Inventory))
 			return
 		}
-		if roll.take(event); r.Progress != nil {
+		roll.take(event)
+		if r.Progress != nil {
 			r.Progress(len(roll.answers), len(roll.hosts))
 		}
 	})
 	callOff(task) // workers may have outlived Ansible
-	switch cause := context.Cause(stopping); {
+	cause := context.Cause(stopping)
+	switch {
 	case errors.Is(cause, errStalled) && len(roll.hosts) > 0:
 		return roll.nodes(cause.Error()), nil
 	case cause != nil:
 		return nil, cause
 	case err != nil:
-		return nil, fmt.Errorf("cannot run %s: %w", play.Program, err)
+		return nil, words.Errorf("cannot run %s: %w", play.Program, err)
 	case len(roll.hosts) > 0 && len(roll.answers) == len(roll.hosts):
 		return roll.nodes(""), nil
 	}
@@ -79,22 +84,26 @@ func (r Request) run(ctx context.Context, workspace *ansible.Workspace, play ans
 	if len(roll.hosts) == 0 {
 		return nil, r.noHosts(remarks, roll.started)
 	}
-	return roll.nodes(strings.TrimSpace("Ansible ended with no result for this host. " + fatalLine(remarks))), nil
+	return roll.nodes(strings.TrimSpace(words.Sprintf("Ansible ended with no result for this host. %s", fatalLine(remarks)))), nil
 }
 
 // callOff tells the action plugin to stop, by removing its request, and waits until it has cleaned up.
 func callOff(task string) {
 	_ = os.Remove(task)
-	for end := time.Now().Add(cleanupWait); time.Now().Before(end); time.Sleep(50 * time.Millisecond) {
-		if busy, _ := filepath.Glob(filepath.Join(filepath.Dir(task), "busy-*")); !slices.ContainsFunc(busy, isAlive) {
+	deadline := time.Now().Add(cleanupWait)
+	for time.Now().Before(deadline) {
+		busy, _ := filepath.Glob(filepath.Join(filepath.Dir(task), "busy-*"))
+		if !slices.ContainsFunc(busy, isAlive) {
 			return
 		}
+		time.Sleep(50 * time.Millisecond)
 	}
 }
 
 // isAlive reports whether the worker that a busy-PID-* file stands for still runs.
 func isAlive(busy string) bool {
-	_, err := os.Stat("/proc/" + strings.Split(filepath.Base(busy), "-")[1] + "/cwd")
+	pid := strings.Split(filepath.Base(busy), "-")[1]
+	_, err := os.Stat("/proc/" + pid + "/cwd")
 	return err == nil
 }
 
@@ -109,35 +118,37 @@ type roll struct {
 
 func (r *roll) take(event ansible.Event) {
 	if event.Host == "" {
-		r.started, r.hosts = true, event.Hosts
+		r.started = true
+		r.hosts = event.Hosts
 		return
 	}
-	node, err := r.read(event)
-	if err != nil {
-		node = &facts.Node{Unreachable: err.Error()}
-	}
-	r.answers[event.Host] = node
+	r.answers[event.Host] = r.node(event)
 }
 
-func (r *roll) read(event ansible.Event) (*facts.Node, error) {
+// node is the facts that a host answered with, or why it gave none.
+func (r *roll) node(event ansible.Event) *facts.Node {
 	var answer struct{ File, Problem string }
 	if event.Failed || json.Unmarshal(event.Answer, &answer) != nil {
-		return nil, errors.New(taskFailure(event.Message))
+		return &facts.Node{Unreachable: taskFailure(event.Message)}
 	}
 	if answer.File == "" {
-		return nil, errors.New(reason(answer.Problem))
+		return &facts.Node{Unreachable: reason(answer.Problem)}
 	}
-	file := filepath.Join(r.dir, filepath.Base(answer.File))
+	node, err := r.takeFacts(filepath.Join(r.dir, filepath.Base(answer.File)))
+	if err != nil {
+		return &facts.Node{Unreachable: words.Sprintf("cannot read its facts: %v", words.Cause(err))}
+	}
+	return node
+}
+
+// takeFacts reads the file in which the action plugin saved a host's facts, and removes it.
+func (r *roll) takeFacts(file string) (*facts.Node, error) {
 	defer os.Remove(file)
 	data, err := textfile.ReadRaw(rootfs.Live, file, facts.MaxFileSize)
-	var node *facts.Node
-	if err == nil {
-		node, err = r.decoder.Decode(data)
-	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot read its facts: %w", words.Cause(err))
+		return nil, err
 	}
-	return node, nil
+	return r.decoder.Decode(data)
 }
 
 // nodes lists every host by name. One that never answered has the given reason.
