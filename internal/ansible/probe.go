@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
+	"github.com/gapready/gapready/internal/base/parallel"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
 )
@@ -139,12 +139,7 @@ func (f Fence) describe(ctx context.Context, program string, python *facts.Pytho
 // WithNetaddr returns the Pythons that people try by hand and that can import netaddr, each once.
 func (f Fence) WithNetaddr(ctx context.Context) []facts.Python {
 	names := []string{"python3", "python2", "python", "/usr/bin/python3", "/usr/bin/python2"}
-	described := make([]*facts.Python, len(names))
-	var running sync.WaitGroup
-	for i, name := range names {
-		running.Go(func() { described[i] = f.Python(ctx, name) })
-	}
-	running.Wait()
+	described := parallel.Map(len(names), names, func(name string) *facts.Python { return f.Python(ctx, name) })
 	var pythons []facts.Python
 	for _, python := range described {
 		if python != nil && python.Netaddr.Works && !slices.ContainsFunc(pythons, python.Same) {

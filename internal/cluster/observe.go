@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/gapready/gapready/internal/base/parallel"
 )
 
 const (
@@ -38,7 +38,7 @@ func (c *Client) Observe(ctx context.Context, releases []Release) *State {
 
 	called := state.calledServices()
 	state.backends = map[serviceName]backend{}
-	for i, seen := range inParallel(called, func(name serviceName) backend { return c.backend(ctx, name) }) {
+	for i, seen := range parallel.Map(parallelRequests, called, func(name serviceName) backend { return c.backend(ctx, name) }) {
 		state.backends[called[i]] = seen
 	}
 	for _, release := range releases {
@@ -118,18 +118,4 @@ func (s *State) calledServices() []serviceName {
 		add(api.Spec.Service)
 	}
 	return names
-}
-
-func inParallel[In, Out any](inputs []In, read func(In) Out) []Out {
-	outputs := make([]Out, len(inputs))
-	var group errgroup.Group
-	group.SetLimit(parallelRequests)
-	for i, input := range inputs {
-		group.Go(func() error {
-			outputs[i] = read(input)
-			return nil
-		})
-	}
-	_ = group.Wait() // errors travel in the outputs
-	return outputs
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+
+	"github.com/gapready/gapready/internal/base/parallel"
 )
 
 // metadataOnly allows the server no other form, so that it never sends a Secret's data.
@@ -29,7 +31,7 @@ func (c *Client) release(ctx context.Context, release Release) releaseState {
 			places[key] = c.locate(ctx, object)
 		}
 	}
-	return releaseState{release, inParallel(release.Objects, func(object Object) sighting {
+	return releaseState{release, parallel.Map(parallelRequests, release.Objects, func(object Object) sighting {
 		object.Namespace = cmp.Or(object.Namespace, release.Namespace)
 		return c.sight(ctx, object, places[kind{object.APIVersion, object.Kind}])
 	})}

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/gapready/gapready/internal/base/parallel"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/manifests"
@@ -173,7 +174,7 @@ func (in *Inspector) openImages(bundle *facts.Bundle) error {
 		}
 	}
 	slices.SortFunc(bundle.Images, func(a, b *facts.Image) int { return strings.Compare(a.Name, b.Name) })
-	eachInParallel(slices.Collect(maps.Values(in.opened)), func(image *openImage) {
+	parallel.Each(parallel.Cores(), slices.Collect(maps.Values(in.opened)), func(image *openImage) {
 		image.open(slices.Contains(bundle.Images, image.Image))
 	})
 	return nil

@@ -8,13 +8,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/gapready/gapready/internal/base/decompress"
+	"github.com/gapready/gapready/internal/base/parallel"
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/base/words"
@@ -129,7 +127,7 @@ func (in *Inspector) readContents(ctx context.Context, bundle *facts.Bundle, sys
 }
 
 func (in *Inspector) readEach(ctx context.Context, bundle *facts.Bundle, system osdetect.Release, wanted func(*facts.Image, identity.Fit) bool) {
-	eachInParallel(bundle.Images, func(record *facts.Image) {
+	parallel.Each(parallel.Cores(), bundle.Images, func(record *facts.Image) {
 		if record.Fault.Any() || record.Contents[system.Arch] != nil || !wanted(record, record.Identity.Fit(system)) {
 			return
 		}
@@ -142,15 +140,6 @@ func (in *Inspector) readEach(ctx context.Context, bundle *facts.Bundle, system 
 		image.Contents[system.Arch] = &facts.Contents{Repository: repository}
 		image.learn(repository.Info)
 	})
-}
-
-func eachInParallel[T any](items []T, work func(T)) {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, item := range items {
-		group.Go(func() error { work(item); return nil })
-	}
-	_ = group.Wait() // work returns no error
 }
 
 func readHead(path string, most int64) ([]byte, error) {

@@ -6,10 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime"
 	"sync"
-	"sync/atomic"
 
+	"github.com/gapready/gapready/internal/base/parallel"
 	"github.com/gapready/gapready/internal/base/words"
 )
 
@@ -22,19 +21,16 @@ func (s *sources) read(progress func(string, int64, int64)) []*member {
 	for _, in := range s.inputs {
 		stage.total += in.size
 	}
-	read, failures := make([]*member, len(s.inputs)), make([]error, len(s.inputs))
-	inParallel(s.ctx, len(s.inputs), func(i int, buffer *bufio.Reader) {
-		in, counted := s.inputs[i], int64(0)
-		in.open = stage.watch(in.open, &counted)
-		if read[i], failures[i] = readMember(in, buffer); read[i] != nil {
-			read[i].input = s.inputs[i]
-		}
-		stage.add(in.size - counted) // what was skipped, or read twice
+	readings := parallel.MapWith(min(parallel.Cores(), maxWorkers), s.inputs, func() func(input) reading {
+		buffer := bufio.NewReaderSize(nil, readBufferSize)
+		return func(in input) reading { return readInput(in, buffer, stage) }
 	})
 	var members []*member
-	for _, m := range read {
-		if m != nil {
-			members = append(members, m)
+	var failures []error
+	for _, read := range readings {
+		failures = append(failures, read.err)
+		if read.member != nil {
+			members = append(members, read.member)
 		}
 	}
 	s.explain(failures, members)
@@ -68,19 +64,26 @@ func (s *sources) explain(failures []error, members []*member) {
 	}
 }
 
-// inParallel calls work with each number below n until ctx ends. Each worker has one buffer.
-func inParallel(ctx context.Context, n int, work func(i int, buffer *bufio.Reader)) {
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), maxWorkers) {
-		workers.Go(func() {
-			buffer := bufio.NewReaderSize(nil, readBufferSize)
-			for i := int(next.Add(1)) - 1; i < n && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
-				work(i, buffer)
-			}
-		})
+// reading is what came of reading one file.
+type reading struct {
+	member *member
+	err    error
+}
+
+// readInput reads one file, and counts all its bytes in stage.
+func readInput(in input, buffer *bufio.Reader, stage *meter) reading {
+	if err := stage.ctx.Err(); err != nil {
+		return reading{err: err}
 	}
-	workers.Wait()
+	var counted int64
+	watched := in
+	watched.open = stage.watch(in.open, &counted)
+	m, err := readMember(watched, buffer)
+	if m != nil {
+		m.input = in
+	}
+	stage.add(in.size - counted) // what was skipped, or read twice
+	return reading{m, err}
 }
 
 // meter counts the bytes of one stage.

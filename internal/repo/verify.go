@@ -7,42 +7,37 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
+	"github.com/gapready/gapready/internal/base/parallel"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
 )
 
-// examine looks at packages on all cores, so many at a time, and returns those that have a problem.
+// examine looks at packages on all cores, and returns those that have a problem.
 // Each core gets its own test from newTest.
-func examine(ctx context.Context, packages []*deps.Package, batch int, newTest func() func(*deps.Package) string) ([]facts.DamagedFile, error) {
-	found := make([][]facts.DamagedFile, runtime.GOMAXPROCS(0))
-	var taken atomic.Int64
-	var workers sync.WaitGroup
-	for worker := range found {
-		workers.Go(func() {
-			for test := newTest(); ctx.Err() == nil; {
-				start := int(taken.Add(int64(batch))) - batch
-				if start >= len(packages) {
-					return
-				}
-				for _, p := range packages[start:min(start+batch, len(packages))] {
-					if problem := test(p); problem != "" {
-						found[worker] = append(found[worker], facts.DamagedFile{Path: p.Path, Problem: problem})
-					}
-				}
+func examine(ctx context.Context, packages []*deps.Package, newTest func() func(*deps.Package) string) ([]facts.DamagedFile, error) {
+	problems := parallel.MapWith(parallel.Cores(), packages, func() func(*deps.Package) string {
+		test := newTest()
+		return func(p *deps.Package) string {
+			if ctx.Err() != nil {
+				return ""
 			}
-		})
-	}
-	if workers.Wait(); ctx.Err() != nil {
+			return test(p)
+		}
+	})
+	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	damaged := slices.Concat(found...)
+	var damaged []facts.DamagedFile
+	for i, problem := range problems {
+		if problem != "" {
+			damaged = append(damaged, facts.DamagedFile{Path: packages[i].Path, Problem: problem})
+		}
+	}
 	slices.SortFunc(damaged, func(a, b facts.DamagedFile) int {
 		return cmp.Or(strings.Compare(a.Path, b.Path), strings.Compare(a.Problem, b.Problem))
 	})
@@ -51,7 +46,7 @@ func examine(ctx context.Context, packages []*deps.Package, batch int, newTest f
 
 // findFiles notes the package files that are absent or of the wrong size.
 func findFiles(ctx context.Context, fsys fs.FS, r *facts.Repository) (err error) {
-	r.Damaged, err = examine(ctx, r.Index.Packages(), 256, func() func(*deps.Package) string {
+	r.Damaged, err = examine(ctx, r.Index.Packages(), func() func(*deps.Package) string {
 		return func(p *deps.Package) string { return fileProblem(fsys, p) }
 	})
 	if len(r.Damaged) > 0 {
@@ -102,7 +97,7 @@ func Verify(ctx context.Context, fsys fs.FS, r *facts.Repository, progress func(
 			progress(int64(bytes))
 		}
 	}
-	return examine(ctx, present(r), 1, func() func(*deps.Package) string {
+	return examine(ctx, present(r), func() func(*deps.Package) string {
 		buffer := make([]byte, 128<<10) // small enough to stay in the processor's cache
 		return func(p *deps.Package) string { return hashProblem(ctx, fsys, p, buffer, advance) }
 	})
