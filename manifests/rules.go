@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/gapready/gapready/internal/base/arch"
 	"github.com/gapready/gapready/osdetect"
 )
 
@@ -65,8 +66,8 @@ func placeholders(node osdetect.Release) map[string]string {
 	major, rest, _ := strings.Cut(number, ".")
 	minor, _, _ := strings.Cut(rest, ".")
 	machine := node.Arch
-	if uname, differs := map[string]string{"amd64": "x86_64", "arm64": "aarch64", "loong64": "loongarch64"}[node.Arch]; differs {
-		machine = uname
+	if named, found := arch.Named(node.Arch); found {
+		machine = named.Machine
 	}
 	return map[string]string{
 		"id": node.ID, "id_lower": strings.ToLower(node.ID), "version_id": node.VersionID,

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/gapready/gapready/internal/base/optional"
 )
 
 // distro is a supported distribution.
@@ -14,7 +16,7 @@ type distro struct {
 	// family is empty where the distribution has a line of each.
 	family Family
 	// number returns the exact release and its series, which is empty if it cannot be told.
-	number func(Release, *tree) (release, series string)
+	number func(Release, optional.Files) (release, series string)
 }
 
 func distros() []distro {
@@ -54,7 +56,7 @@ func idOf(name string) string {
 }
 
 // classify completes what the system says of itself with what is known of its distribution.
-func classify(r Release, files *tree) Release {
+func classify(r Release, files optional.Files) Release {
 	r.Family = declaredFamily(r)
 	// Some systems keep their parent's os-release (Linux Mint 17) or its ID (Scientific Linux 7).
 	if r.ID == "ubuntu" {
@@ -100,13 +102,13 @@ func declaredFamily(r Release) Family {
 
 // databaseFamily tells the family by the package database. dpkg's comes first,
 // because it stays empty when dpkg is a guest on the system, and rpm's does not.
-func databaseFamily(files *tree) Family {
-	if files.hasContent("var/lib/dpkg/status") {
+func databaseFamily(files optional.Files) Family {
+	if files.HasContent("var/lib/dpkg/status") {
 		return Debian
 	}
 	for _, dir := range []string{"var/lib/rpm/", "usr/lib/sysimage/rpm/"} {
 		for _, name := range []string{"Packages", "Packages.db", "rpmdb.sqlite"} {
-			if files.hasContent(dir + name) {
+			if files.HasContent(dir + name) {
 				return RPM
 			}
 		}

@@ -2,13 +2,16 @@ package osdetect
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
+
+	"github.com/gapready/gapready/internal/base/optional"
 )
 
 // identify reads what the system says of itself, from the most telling file that it has.
-func identify(files *tree) (Release, bool) {
-	for _, source := range []func(*tree) Release{fromOSRelease, fromBanners, fromLSB, fromDebianVersion} {
+func identify(files optional.Files) (Release, bool) {
+	for _, source := range []func(optional.Files) Release{fromOSRelease, fromBanners, fromLSB, fromDebianVersion} {
 		if release := source(files); release.ID != "" {
 			return release, true
 		}
@@ -16,9 +19,9 @@ func identify(files *tree) (Release, bool) {
 	return Release{}, false
 }
 
-func fromOSRelease(files *tree) Release {
+func fromOSRelease(files optional.Files) Release {
 	for _, name := range []string{"etc/os-release", "usr/lib/os-release"} {
-		values := assignments(files.text(name))
+		values := assignments(files.Text(name))
 		if values["ID"] == "" && values["NAME"] == "" {
 			continue
 		}
@@ -39,17 +42,18 @@ func fromOSRelease(files *tree) Release {
 
 // fromBanners reads the one-line *-release files. A distribution's own file comes before
 // those that rebuilds keep for compatibility: on Oracle Linux, redhat-release names Red Hat.
-func fromBanners(files *tree) Release {
+func fromBanners(files optional.Files) Release {
 	shared := []string{"system-release", "centos-release", "redhat-release"}
 	var own []string
-	for _, entry := range files.list("etc") {
-		name := entry.Name()
-		if strings.HasSuffix(name, "-release") && !entry.IsDir() && !slices.Contains(shared, name) {
+	for _, name := range files.List("etc") {
+		name = path.Base(name)
+		isOwn := strings.HasSuffix(name, "-release") && !slices.Contains(shared, name)
+		if isOwn && !files.IsFolder("etc/"+name) {
 			own = append(own, name)
 		}
 	}
 	for _, name := range append(own, shared...) {
-		if release := parseBanner(files.text("etc/" + name)); release.ID != "" {
+		if release := parseBanner(files.Text("etc/" + name)); release.ID != "" {
 			return release
 		}
 	}
@@ -71,21 +75,21 @@ func parseBanner(text string) Release {
 	return Release{}
 }
 
-func fromLSB(files *tree) Release {
-	values := assignments(files.text("etc/lsb-release"))
+func fromLSB(files optional.Files) Release {
+	values := assignments(files.Text("etc/lsb-release"))
 	name := values["DISTRIB_ID"]
 	return Release{ID: idOf(name), Name: name, Release: values["DISTRIB_RELEASE"]}
 }
 
-func fromDebianVersion(files *tree) Release {
+func fromDebianVersion(files optional.Files) Release {
 	if version := debianVersion(files); version != "" {
 		return Release{ID: "debian", Name: "Debian", Release: version}
 	}
 	return Release{}
 }
 
-func debianVersion(files *tree) string {
-	for line := range strings.Lines(files.text("etc/debian_version")) {
+func debianVersion(files optional.Files) string {
+	for line := range strings.Lines(files.Text("etc/debian_version")) {
 		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
 			return line
 		}

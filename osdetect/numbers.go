@@ -3,17 +3,19 @@ package osdetect
 import (
 	"cmp"
 	"strings"
+
+	"github.com/gapready/gapready/internal/base/optional"
 )
 
 // enterpriseNumber is major.minor. Where os-release has only the major, the minor is in a *-release file.
-func enterpriseNumber(r Release, files *tree) (release, series string) {
+func enterpriseNumber(r Release, files optional.Files) (release, series string) {
 	release = firstParts(numeric(r.Release), 2)
 	series = firstParts(release, 1)
 	if release != series || series == "" {
 		return release, series
 	}
 	for _, name := range []string{strings.ToLower(r.ID), "system", "redhat"} {
-		banner := parseBanner(files.text("etc/" + name + "-release"))
+		banner := parseBanner(files.Text("etc/" + name + "-release"))
 		if exact := numeric(banner.Release); strings.EqualFold(banner.ID, r.ID) && firstParts(exact, 1) == series {
 			return firstParts(exact, 2), series
 		}
@@ -22,7 +24,7 @@ func enterpriseNumber(r Release, files *tree) (release, series string) {
 }
 
 // kylinNumber reads the service pack, which Kylin writes as a code name.
-func kylinNumber(r Release, _ *tree) (release, series string) {
+func kylinNumber(r Release, _ optional.Files) (release, series string) {
 	version := cmp.Or(r.Version, r.Release)
 	for _, pack := range [][2]string{{"Tercel", "SP1"}, {"Sword", "SP2"}, {"Lance", "SP3"}, {"Halberd", "SP3-2403"}} {
 		if strings.EqualFold(version, "V10 ("+pack[0]+")") {
@@ -33,7 +35,7 @@ func kylinNumber(r Release, _ *tree) (release, series string) {
 }
 
 // eulerNumber reads "20.03 (LTS-SP4)".
-func eulerNumber(r Release, _ *tree) (release, series string) {
+func eulerNumber(r Release, _ optional.Files) (release, series string) {
 	release = numeric(r.Release)
 	if _, pack, found := strings.Cut(cmp.Or(r.Version, r.Release), "SP"); found && release != "" {
 		release += " SP" + numeric(pack)
@@ -42,11 +44,11 @@ func eulerNumber(r Release, _ *tree) (release, series string) {
 }
 
 // ubuntuNumber takes the point release from VERSION, or else from lsb-release.
-func ubuntuNumber(r Release, files *tree) (release, series string) {
+func ubuntuNumber(r Release, files optional.Files) (release, series string) {
 	series = firstParts(numeric(r.Release), 2)
 	version := r.Version
 	if version == "" {
-		version = strings.TrimPrefix(assignments(files.text("etc/lsb-release"))["DISTRIB_DESCRIPTION"], "Ubuntu ")
+		version = strings.TrimPrefix(assignments(files.Text("etc/lsb-release"))["DISTRIB_DESCRIPTION"], "Ubuntu ")
 	}
 	if exact := numeric(version); firstParts(exact, 2) == series {
 		return exact, series
@@ -55,7 +57,7 @@ func ubuntuNumber(r Release, files *tree) (release, series string) {
 }
 
 // debianNumber takes the point release from debian_version. Testing and unstable have no number, and so no series.
-func debianNumber(r Release, files *tree) (release, series string) {
+func debianNumber(r Release, files optional.Files) (release, series string) {
 	series = firstParts(numeric(r.Release), 1)
 	if exact := debianVersion(files); r.Release == "" || firstParts(numeric(exact), 1) == series {
 		return exact, series

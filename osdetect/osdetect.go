@@ -5,6 +5,8 @@ package osdetect
 import (
 	"errors"
 	"io/fs"
+
+	"github.com/gapready/gapready/internal/base/optional"
 )
 
 // Family is the kind of package that a system uses. It is empty when that is neither of these, or not known.
@@ -50,15 +52,16 @@ var ErrNoRelease = errors.New("no release file names a system (looked for etc/os
 // An unknown system is no error: it is named as it names itself, and is not Supported.
 // A release file that exists and cannot be read is an error, because the answer might be wrong without it.
 func Detect(fsys fs.FS) (Release, error) {
-	files := &tree{fsys: fsys}
+	var failure error
+	files := optional.KeepFirst(chroot{fsys}, &failure)
 	release, found := identify(files)
 	if found {
 		release = classify(release, files)
-		release.Arch = programArch(files)
+		release.Arch = programArch(files.FS)
 	}
 	switch {
-	case files.err != nil:
-		return Release{}, files.err
+	case failure != nil:
+		return Release{}, failure
 	case !found:
 		return Release{}, ErrNoRelease
 	}

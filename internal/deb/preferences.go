@@ -2,38 +2,32 @@ package deb
 
 import (
 	"bytes"
-	"errors"
+	"cmp"
 	"fmt"
 	"io/fs"
 	"strconv"
 	"strings"
 
-	"github.com/gapready/gapready/internal/base/rootfs"
-	"github.com/gapready/gapready/internal/base/textfile"
-	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/base/optional"
 	"github.com/gapready/gapready/internal/deb/aptconf"
 	"github.com/gapready/gapready/internal/deps"
 )
 
 const preferences = "/etc/apt/preferences"
 
-func readSettings(root rootfs.Root) (settings deps.Settings, err error) {
-	parts, err := aptconf.Parts(root, preferences+".d", ".pref")
-	if err != nil {
-		return settings, err
+func readSettings(fsys fs.FS) (deps.Settings, error) {
+	var settings deps.Settings
+	var failure error
+	files := optional.KeepFirst(fsys, &failure)
+	for _, name := range append([]string{preferences}, aptconf.Parts(files, preferences+".d", ".pref")...) {
+		pins, err := appendPins(settings.Pins, files.Text(name))
+		files.OK(name, err)
+		settings.Pins = pins
 	}
-	for _, name := range append([]string{preferences}, parts...) {
-		text, err := textfile.Read(root, name)
-		if err == nil {
-			settings.Pins, err = appendPins(settings.Pins, text)
-		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return settings, fmt.Errorf("cannot read %s: %w", name, words.Cause(err))
-		}
-	}
-	conf, err := aptconf.Read(root)
-	settings.DefaultRelease, settings.NoRecommends = conf.Settings["apt::default-release"].Value, !conf.Bool("apt::install-recommends", true)
-	return settings, err
+	conf, err := aptconf.Read(fsys)
+	settings.DefaultRelease = conf.Settings["apt::default-release"].Value
+	settings.NoRecommends = !conf.Bool("apt::install-recommends", true)
+	return settings, cmp.Or(failure, err)
 }
 
 // appendPins adds the pins that hold for any source. Those for one release or origin are left out.

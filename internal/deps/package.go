@@ -1,7 +1,11 @@
 // Package deps models packages and predicts what yum, dnf and apt would do with them. It reads nothing itself.
 package deps
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/gapready/gapready/internal/base/arch"
+)
 
 // ListSeparator joins the relations of one field of a Package.
 const ListSeparator = ", "
@@ -74,26 +78,15 @@ func (p *Package) String() string { return p.Name + " " + p.Version }
 func (p *Package) anyArch() bool { return p.Arch == "noarch" || p.Arch == "all" }
 
 // GoArch spells a package's architecture as Go does. It is empty for one that runs anywhere, and for a source package.
-func GoArch(arch string) string {
-	switch arch {
+func GoArch(name string) string {
+	switch name {
 	case "noarch", "all", "src", "nosrc", "source":
 		return ""
-	case "x86_64", "x86_64_v2":
-		return "amd64"
-	case "aarch64":
-		return "arm64"
-	case "i386", "i486", "i586", "i686":
-		return "386"
-	case "ppc64el":
-		return "ppc64le"
-	case "loongarch64":
-		return "loong64"
-	case "mips64el":
-		return "mips64le"
-	case "armhf", "armel", "armv7hl", "armv7l":
-		return "arm"
 	}
-	return arch
+	if named, found := arch.Named(name); found {
+		return named.Go
+	}
+	return name
 }
 
 // MainArch returns the architecture of most packages in Go's spelling, or nothing if they all run anywhere.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/arch"
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/deb/aptconf"
 	"github.com/gapready/gapready/internal/deps"
@@ -90,8 +91,9 @@ func sourceLists(n nodeFiles, manager deps.Manager, release osdetect.Release, co
 
 func yumVars(n nodeFiles, manager deps.Manager, release osdetect.Release) map[string]string {
 	vars := map[string]string{}
-	if machine := map[string]string{"amd64": "x86_64", "arm64": "aarch64", "loong64": "loongarch64", "ppc64le": "ppc64le", "s390x": "s390x"}[release.Arch]; machine != "" {
-		vars["arch"], vars["basearch"] = machine, machine
+	if named, found := arch.Named(release.Arch); found {
+		vars["arch"] = named.Machine
+		vars["basearch"] = named.RPM
 	}
 	// Where the series is not a plain number, the release package has a spelling of its own, which stays unset.
 	if major := release.Series; major != "" && strings.Trim(major, "0123456789") == "" {

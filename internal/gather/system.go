@@ -4,15 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"path"
 	"slices"
 	"strings"
 	"syscall"
 	"time"
 
+	"github.com/gapready/gapready/internal/base/optional"
 	"github.com/gapready/gapready/internal/base/rootfs"
-	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
@@ -68,25 +67,27 @@ func managerOf(root rootfs.Root, release osdetect.Release) deps.Manager {
 	return deps.Dnf
 }
 
-// nodeFiles reads files of a node that need not exist, and notes those that exist and cannot be read.
+// nodeFiles is optional.Files on a node, whose links it can resolve. It notes each failure once, in unread.
 type nodeFiles struct {
 	root   rootfs.Root
 	unread *[]string
 }
 
-func isAbsent(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ELOOP)
+// isAbsent also holds for a loop of links, which package managers and mount take for a link to nothing.
+func isAbsent(err error) bool { return optional.IsAbsent(err) || errors.Is(err, syscall.ELOOP) }
+
+func (n nodeFiles) files() optional.Files { return optional.Files{FS: n.root, Report: n.note} }
+
+func (n nodeFiles) note(err error) {
+	if !isAbsent(err) && !slices.Contains(*n.unread, err.Error()) {
+		*n.unread = append(*n.unread, err.Error())
+	}
 }
 
-// ok notes an error other than absence, and says whether there was none at all.
-func (n nodeFiles) ok(name string, err error) bool {
-	if err != nil && !isAbsent(err) {
-		if note := fmt.Sprintf("cannot read %s: %v", name, words.Cause(err)); !slices.Contains(*n.unread, note) {
-			*n.unread = append(*n.unread, note)
-		}
-	}
-	return err == nil
-}
+func (n nodeFiles) ok(name string, err error) bool { return n.files().OK(name, err) }
+func (n nodeFiles) text(name string) string        { return n.files().Text(name) }
+func (n nodeFiles) list(dir string) []string       { return n.files().List(dir) }
+func (n nodeFiles) isFolder(name string) bool      { return n.files().IsFolder(name) }
 
 // exceeds notes a count that is past its limit.
 func (n nodeFiles) exceeds(name string, count, limit int, noun string) bool {
@@ -94,30 +95,8 @@ func (n nodeFiles) exceeds(name string, count, limit int, noun string) bool {
 }
 
 func (n nodeFiles) read(name string) facts.Editable {
-	data, err := textfile.ReadRaw(n.root, name, textfile.MaxConfigSize)
-	return facts.Editable{Real: n.real(name), Exists: n.ok(name, err), Data: data}
-}
-
-func (n nodeFiles) text(name string) string {
-	text, err := textfile.Read(n.root, name)
-	n.ok(name, err)
-	return text
-}
-
-// list returns the paths in a folder, by name.
-func (n nodeFiles) list(dir string) []string {
-	entries, err := n.root.ReadDir(dir)
-	n.ok(dir, err)
-	names := make([]string, len(entries))
-	for i, entry := range entries {
-		names[i] = path.Join(dir, entry.Name())
-	}
-	return names
-}
-
-func (n nodeFiles) isFolder(name string) bool {
-	info, err := n.root.Stat(name)
-	return n.ok(name, err) && info.IsDir()
+	data, found := n.files().Bytes(name)
+	return facts.Editable{Real: n.real(name), Exists: found, Data: data}
 }
 
 // real returns the node's path with its links resolved, or as it is when they cannot be.

@@ -2,66 +2,42 @@ package rpm
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
-	"io/fs"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/optional"
 	"github.com/gapready/gapready/internal/base/rootfs"
-	"github.com/gapready/gapready/internal/base/textfile"
-	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/deps"
 )
 
-// nodeFiles reads files that need not exist, and remembers the first that exists and cannot be read.
-type nodeFiles struct {
-	root rootfs.Root
-	err  error
-}
-
-func (n *nodeFiles) fail(name string, err error) {
-	if err != nil && n.err == nil && !errors.Is(err, fs.ErrNotExist) {
-		n.err = fmt.Errorf("cannot read %s: %w", name, words.Cause(err))
-	}
-}
-
 // first returns the text of the first of these files that has any.
-func (n *nodeFiles) first(names ...string) string {
+func first(node optional.Files, names ...string) string {
 	for _, name := range names {
-		text, err := textfile.Read(n.root, name)
-		if n.fail(name, err); text != "" {
+		if text := node.Text(name); text != "" {
 			return text
 		}
 	}
 	return ""
 }
 
-func (n *nodeFiles) list(dir, suffix string) []string {
-	entries, err := n.root.ReadDir(dir)
-	n.fail(dir, err)
-	var names []string
-	for _, entry := range entries {
-		if strings.HasSuffix(entry.Name(), suffix) {
-			names = append(names, dir+"/"+entry.Name())
-		}
-	}
-	return names
+func list(node optional.Files, dir, suffix string) []string {
+	return slices.DeleteFunc(node.List(dir), func(name string) bool { return !strings.HasSuffix(name, suffix) })
 }
 
 // readSettings prefers the manager's own files. Since EL8 yum.conf is a link to dnf.conf, until `sed -i` makes it a stale copy.
 func readSettings(root rootfs.Root, manager deps.Manager) (deps.Settings, error) {
-	node := &nodeFiles{root: root}
+	var failure error
+	node := optional.KeepFirst(root, &failure)
 	mainFiles := []string{"/etc/dnf/dnf.conf", "/etc/yum.conf"}
 	lockFiles := []string{"/etc/dnf/plugins/versionlock.conf", "/etc/yum/pluginconf.d/versionlock.conf"}
 	if manager == deps.Yum {
 		slices.Reverse(mainFiles)
 		slices.Reverse(lockFiles)
 	}
-	main := parseINI(node.first(mainFiles...))["main"]
-	platform := cmp.Or(main["module_platform_id"], parseINI(node.first("/etc/os-release", "/usr/lib/os-release"))[""]["PLATFORM_ID"])
+	main := parseINI(first(node, mainFiles...))["main"]
+	platform := cmp.Or(main["module_platform_id"], parseINI(first(node, "/etc/os-release", "/usr/lib/os-release"))[""]["PLATFORM_ID"])
 	settings := deps.Settings{
 		Platform:     strings.TrimPrefix(strings.Trim(platform, `"'`), "platform:"),
 		InstallOnly:  splitOption(main["installonlypkgs"]),
@@ -74,19 +50,19 @@ func readSettings(root rootfs.Root, manager deps.Manager) (deps.Settings, error)
 			settings.Includes = splitOption(main["includepkgs"])
 		}
 	}
-	readLocks(node, node.first(lockFiles...), &settings)
-	for _, name := range node.list("/var/lib/dnf/modulefailsafe", ".yaml") {
-		modules, err := ReadModules(strings.NewReader(node.first(name)))
-		node.fail(name, err)
+	readLocks(node, first(node, lockFiles...), &settings)
+	for _, name := range list(node, "/var/lib/dnf/modulefailsafe", ".yaml") {
+		modules, err := ReadModules(strings.NewReader(first(node, name)))
+		node.OK(name, err)
 		settings.FailSafe = append(settings.FailSafe, modules.Builds...)
 	}
-	return settings, node.err
+	return settings, failure
 }
 
-func readStreams(node *nodeFiles) map[string]string {
+func readStreams(node optional.Files) map[string]string {
 	sections := map[string]map[string]string{}
-	for _, name := range node.list("/etc/dnf/modules.d", ".module") {
-		maps.Copy(sections, parseINI(node.first(name)))
+	for _, name := range list(node, "/etc/dnf/modules.d", ".module") {
+		maps.Copy(sections, parseINI(first(node, name)))
 	}
 	streams := map[string]string{}
 	for module, options := range sections {
@@ -101,14 +77,14 @@ func readStreams(node *nodeFiles) map[string]string {
 }
 
 // readLocks reads versionlock's list, where yum writes 0:bash-4.2-1.el7.* and dnf bash-0:4.4-1.el8.*.
-func readLocks(node *nodeFiles, conf string, settings *deps.Settings) {
+func readLocks(node optional.Files, conf string, settings *deps.Settings) {
 	plugin := parseINI(conf)["main"]
 	if plugin["locklist"] == "" || plugin["enabled"] == "0" || strings.EqualFold(plugin["enabled"], "false") {
 		return
 	}
 	lock := regexp.MustCompile(`^(!?)(?:\d+:)?([^#\s]\S*)-(?:\d+:)?([^-\s]+-[^-\s]+?)(?:\.\*|\.noarch|\.x86_64|\.aarch64)?$`)
 	settings.Locks = map[string][]string{}
-	for line := range strings.Lines(node.first(strings.TrimPrefix(plugin["locklist"], "file://"))) {
+	for line := range strings.Lines(first(node, strings.TrimPrefix(plugin["locklist"], "file://"))) {
 		switch match := lock.FindStringSubmatch(strings.TrimSpace(line)); {
 		case match == nil:
 		case match[1] == "!":

@@ -27,7 +27,7 @@ func (f Flaw) Editable() bool { return f != FlawUTF16 && f != FlawCR }
 func Lines(data []byte) (lines []string, flaw Flaw) {
 	text, hasMark := strings.CutPrefix(string(data), mark)
 	switch {
-	case utf16Order(data) != nil:
+	case isUTF16(data):
 		flaw = FlawUTF16
 	case !strings.Contains(text, "\n") && strings.Contains(strings.TrimSpace(text), "\r"):
 		flaw = FlawCR

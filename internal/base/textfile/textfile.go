@@ -3,13 +3,13 @@ package textfile
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"strings"
-	"unicode/utf16"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/gapready/gapready/internal/base/words"
 )
@@ -18,10 +18,10 @@ import (
 const MaxConfigSize = 8 << 20
 
 // ErrTooLarge is the cause when a file is past its limit.
-var ErrTooLarge = errors.New("too large")
+const ErrTooLarge = words.Error("too large")
 
 // ErrSpecial is the cause when a pipe, socket or device stands where a file should.
-var ErrSpecial = errors.New("not a regular file")
+const ErrSpecial = words.Error("not a regular file")
 
 // Form is how a file was saved. The tool that owns the file may not read every form that we do.
 type Form struct {
@@ -30,41 +30,21 @@ type Form struct {
 	CRLF  bool `json:"crlf,omitempty"`
 }
 
-// Decode returns the text with "\n" line ends and no byte order mark.
+// Decode returns the text with "\n" line ends and no byte order mark. UTF-16 is known by its mark alone.
 // Bytes that are not UTF-8, such as a comment in GBK, are kept as they are.
 func Decode(data []byte) (string, Form) {
-	var form Form
-	text := string(data)
-	if order := utf16Order(data); order != nil {
-		form.UTF16 = true
-		units := make([]uint16, len(data)/2)
-		for i := range units {
-			units[i] = order.Uint16(data[2*i:])
-		}
-		text = string(utf16.Decode(units))
+	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(data)) // it replaces what is invalid, and never fails
+	form := Form{
+		BOM:   isUTF16(data) || bytes.HasPrefix(data, []byte(mark)),
+		UTF16: isUTF16(data),
+		CRLF:  strings.Contains(text, "\r"),
 	}
-	text, form.BOM = strings.CutPrefix(text, "\ufeff")
-	if form.CRLF = strings.Contains(text, "\r"); form.CRLF {
-		text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
-	}
-	return text, form
+	text = strings.ReplaceAll(text, "\r\n", "\n")
+	return strings.ReplaceAll(text, "\r", "\n"), form
 }
 
-// utf16Order tells UTF-16 by its mark, or else by the zero half of two leading ASCII characters.
-func utf16Order(data []byte) binary.ByteOrder {
-	switch {
-	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
-		return binary.LittleEndian
-	case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
-		return binary.BigEndian
-	case len(data) < 4:
-		return nil
-	case data[0] != 0 && data[1] == 0 && data[2] != 0 && data[3] == 0:
-		return binary.LittleEndian
-	case data[0] == 0 && data[1] != 0 && data[2] == 0 && data[3] != 0:
-		return binary.BigEndian
-	}
-	return nil
+func isUTF16(data []byte) bool {
+	return bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff"))
 }
 
 // ReadAll reads r to its end, and refuses more than limit bytes.
@@ -74,7 +54,7 @@ func ReadAll(r io.Reader, limit int64) ([]byte, error) {
 		return nil, err
 	}
 	if int64(len(data)) > limit {
-		return nil, fmt.Errorf("%w: the limit is %s", ErrTooLarge, words.Size(limit))
+		return nil, words.Errorf("%w: the limit is %s", ErrTooLarge, words.Size(limit))
 	}
 	return data, nil
 }

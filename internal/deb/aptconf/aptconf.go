@@ -2,9 +2,6 @@
 package aptconf
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"path"
@@ -13,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/base/optional"
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/base/words"
 )
@@ -52,11 +49,12 @@ const (
 
 var partName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w:-][\w:.-]*$`) })
 
-// Read returns all that can be read, and the first failure.
-func Read(root rootfs.Root) (Conf, error) {
-	r := reader{root: root, Conf: Conf{Settings: map[string]Setting{}}}
+// Read returns all that can be read of the node whose "/" is fsys, and the first failure.
+func Read(fsys fs.FS) (Conf, error) {
+	var failure error
+	r := reader{files: optional.KeepFirst(fsys, &failure), Conf: Conf{Settings: map[string]Setting{}}}
 	r.readFolder(mainFile+".d", 0)
-	if !passedOver(root, mainFile) {
+	if isRegular(r.files, mainFile) {
 		r.readFile(mainFile, 0)
 	}
 	for name, setting := range maps.Clone(r.Settings) {
@@ -64,49 +62,46 @@ func Read(root rootfs.Root) (Conf, error) {
 			r.Settings[plain] = setting
 		}
 	}
-	return r.Conf, r.failure
+	return r.Conf, failure
 }
 
 // Parts lists the files that apt reads in one of its folders: those with this extension, or with none.
-func Parts(root rootfs.Root, dir, extension string) ([]string, error) {
-	entries, err := root.ReadDir(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("cannot read %s: %w", dir, words.Cause(err))
-	}
+func Parts(files optional.Files, dir, extension string) []string {
 	var names []string
-	for _, entry := range entries {
-		name := path.Join(dir, entry.Name())
-		if ext := path.Ext(name); (ext == "" || ext == extension) && partName().MatchString(entry.Name()) && !passedOver(root, name) {
+	for _, name := range files.List(dir) {
+		ext := path.Ext(name)
+		wellNamed := (ext == "" || ext == extension) && partName().MatchString(path.Base(name))
+		if wellNamed && isRegular(files, name) {
 			names = append(names, name)
 		}
 	}
-	return names, nil
+	return names
 }
 
-// passedOver is true of a folder, or a link to /dev/null.
-func passedOver(root rootfs.Root, name string) bool {
-	info, err := root.Stat(name)
-	return err == nil && !info.Mode().IsRegular()
+// isRegular is false of a folder or a link to /dev/null, which apt passes over.
+func isRegular(files optional.Files, name string) bool {
+	info, found := files.Stat(name)
+	return found && info.Mode().IsRegular()
 }
 
 type reader struct {
 	Conf
-	root    rootfs.Root
-	steps   int
-	failure error
+	files optional.Files
+	steps int
 }
 
+// step counts a file or a directive, and says whether it is within the limit.
 func (r *reader) step() bool {
-	if r.steps++; r.steps > maxSteps {
-		r.failure = cmp.Or(r.failure, fmt.Errorf("apt's configuration has more than %d files and directives", maxSteps))
+	r.steps++
+	if r.steps > maxSteps {
+		r.files.Report(words.Errorf("apt's configuration has more than %d files and directives", maxSteps))
+		return false
 	}
-	return r.steps <= maxSteps
+	return true
 }
 
 func (r *reader) readFolder(dir string, depth int) {
-	names, err := Parts(r.root, dir, ".conf")
-	r.failure = cmp.Or(r.failure, err)
-	for _, name := range names {
+	for _, name := range Parts(r.files, dir, ".conf") {
 		r.readFile(name, depth)
 	}
 }
@@ -115,30 +110,32 @@ func (r *reader) readFile(name string, depth int) {
 	if !r.step() {
 		return
 	}
-	data, err := textfile.ReadRaw(r.root, name, textfile.MaxConfigSize)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		r.failure = cmp.Or(r.failure, fmt.Errorf("cannot read %s: %w", name, words.Cause(err)))
+	data, _ := r.files.Bytes(name)
+	stopsAt := r.add(name, string(data), depth)
+	if stopsAt == 0 || r.Malformed != nil {
+		return
 	}
-	if line := r.add(name, string(data), depth); line > 0 && r.Malformed == nil {
-		_, flaw := textfile.Lines(data)
-		if flaw == "" || flaw == textfile.FlawBOM && line > 1 {
-			flaw = textfile.FlawSyntax
-		}
-		r.Malformed = &Malformed{name, line, flaw}
+	_, flaw := textfile.Lines(data)
+	markIsNotTheCause := flaw == textfile.FlawBOM && stopsAt > 1
+	if flaw == "" || markIsNotTheCause {
+		flaw = textfile.FlawSyntax
 	}
+	r.Malformed = &Malformed{File: name, Line: stopsAt, Flaw: flaw}
 }
 
-// add returns the line at which apt stops, or 0.
+// add takes in the settings of one file. It returns the line at which apt stops, or 0.
 func (r *reader) add(file, text string, depth int) int {
 	scopes := []string{""}
 	for s := range statements(text) {
 		name, value, hasValue, ok := s.parse()
 		scope := scopes[len(scopes)-1]
+		clearsNothing := name == "#clear" && !hasValue && s.end != '{'
 		switch {
-		case !ok, name == "#clear" && !hasValue && s.end != '{':
+		case !ok, clearsNothing:
 			return s.line
 		case s.end == '{':
-			if scope += name; hasValue {
+			scope += name
+			if hasValue {
 				r.Settings[scope] = Setting{value, file, s.line}
 			}
 			if scope != "" {
@@ -164,19 +161,31 @@ func (r *reader) obey(directive, value string, depth int) bool {
 	switch {
 	case !r.step():
 	case directive == "#clear":
-		tree := strings.ToLower(value)
-		maps.DeleteFunc(r.Settings, func(name string, _ Setting) bool { return name == tree || strings.HasPrefix(name, tree+"::") })
+		r.clear(strings.ToLower(value))
 	case directive == "#include" && path.IsAbs(value): // any other starts from wherever apt is run
-		if _, err := r.root.Stat(value); depth >= maxDepth || errors.Is(err, fs.ErrNotExist) {
-			return false
-		}
-		if strings.HasSuffix(value, "/") {
-			r.readFolder(path.Clean(value), depth+1)
-		} else {
-			r.readFile(value, depth+1)
-		}
+		return r.include(value, depth)
 	}
 	return slices.Contains(directives, directive)
+}
+
+func (r *reader) clear(tree string) {
+	maps.DeleteFunc(r.Settings, func(name string, _ Setting) bool {
+		return name == tree || strings.HasPrefix(name, tree+"::")
+	})
+}
+
+// include reads a file, or a folder if the name ends in a slash, and says whether apt goes on.
+func (r *reader) include(name string, depth int) bool {
+	_, err := fs.Stat(r.files.FS, path.Join(".", name))
+	switch {
+	case depth >= maxDepth, optional.IsAbsent(err):
+		return false
+	case strings.HasSuffix(name, "/"):
+		r.readFolder(path.Clean(name), depth+1)
+	default:
+		r.readFile(name, depth+1)
+	}
+	return true
 }
 
 // Bool returns a setting as apt reads a boolean.
@@ -184,7 +193,8 @@ func (c Conf) Bool(name string, fallback bool) bool { return Bool(c.Settings[nam
 
 // Path returns a setting that names a file or folder, which starts from /etc/apt.
 func (c Conf) Path(name, fallback string) string {
-	switch setting, set := c.Settings[name]; {
+	setting, set := c.Settings[name]
+	switch {
 	case !set:
 		return fallback
 	case setting.Value == "":
@@ -198,8 +208,11 @@ func (c Conf) Path(name, fallback string) string {
 
 // Bool reads a boolean as apt does, in a source list too.
 func Bool(value string, fallback bool) bool {
-	if value = strings.ToLower(value); fallback {
-		return !slices.Contains([]string{"no", "false", "without", "off", "disable", "0"}, value)
+	switch strings.ToLower(value) {
+	case "no", "false", "without", "off", "disable", "0":
+		return false
+	case "yes", "true", "with", "on", "enable", "1":
+		return true
 	}
-	return slices.Contains([]string{"yes", "true", "with", "on", "enable", "1"}, value)
+	return fallback
 }

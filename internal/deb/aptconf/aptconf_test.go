@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gapready/gapready/internal/base/optional"
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/dev/rig"
 )
@@ -92,7 +93,7 @@ func FuzzAdd(f *testing.F) {
 		f.Add(c.files["apt.conf"])
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		r := reader{root: rootfs.Root(t.TempDir()), Conf: Conf{Settings: map[string]Setting{}}}
+		r := reader{files: optional.KeepFirst(rootfs.Root(t.TempDir()), new(error)), Conf: Conf{Settings: map[string]Setting{}}}
 		r.add("f", text, 0)
 		for name, setting := range r.Settings {
 			if setting.Line < 1 || setting.Line > strings.Count(text, "\n")+1 {

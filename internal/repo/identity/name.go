@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/gapready/gapready/internal/base/arch"
 	"github.com/gapready/gapready/osdetect"
 )
 
@@ -46,13 +47,25 @@ type namePatterns struct{ arch, word, version, servicePack *regexp.Regexp }
 
 var patterns = sync.OnceValue(func() namePatterns {
 	return namePatterns{
-		arch: regexp.MustCompile(`x86[_-]64|amd64|aarch64|arm64|armhf|ppc64le|ppc64el|s390x|riscv64|loongarch64|loong64|i[36]86`),
+		arch: archPattern(),
 		word: regexp.MustCompile(`[a-z]+`),
 		// A date is not a version. Oracle writes 8.5 as R8-U5.
 		version:     regexp.MustCompile(`^[^0-9]*(\d{1,2}|20\d\d)(?:(?:\.|-u)(\d{1,2})(?:\.(\d{1,2}))?)?(?:\D|$)`),
 		servicePack: regexp.MustCompile(`sp[-_]?(\d)(?:[-_](?:general-release-)?(2403))?`),
 	}
 })
+
+// archPattern finds the longest name of an architecture, but none so short that it may be a part of any word or number.
+func archPattern() *regexp.Regexp {
+	var names []string
+	for _, known := range arch.All {
+		names = append(names, known.Names()...)
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return len(name) <= len("arm") })
+	pattern := regexp.MustCompile(strings.Join(names, "|"))
+	pattern.Longest()
+	return pattern
+}
 
 // FromName reads what a path says of an image, under any published name. The file name
 // speaks first; for "rocky/9/repo.iso" the folders tell the system.
@@ -72,7 +85,7 @@ func FromName(name string) Identity {
 
 func fromWords(name string) Identity {
 	p := patterns()
-	arch, _ := osdetect.Arch(strings.Replace(p.arch.FindString(name), "-", "_", 1))
+	named, _ := arch.Named(p.arch.FindString(name))
 	name = strings.ReplaceAll(p.arch.ReplaceAllString(name, "-"), "k8s", "-") // their digits are no version
 	var id Identity
 	for _, word := range p.word.FindAllStringIndex(name, -1) {
@@ -82,7 +95,7 @@ func fromWords(name string) Identity {
 			break
 		}
 	}
-	id.Arch = arch
+	id.Arch = named.Go
 	return id
 }
 
