@@ -21,11 +21,11 @@ func PlanRemoval(state *State, names []string) ([]plan.Change, error) {
 	var changes []plan.Change
 	var refusals []error
 	for _, name := range names {
-		changes, err := j.removal(name)
+		deletions, err := j.removal(name)
 		if err != nil {
 			refusals = append(refusals, fmt.Errorf("cannot remove %s: %w", name, err))
 		}
-		for _, deletion := range changes {
+		for _, deletion := range deletions {
 			if !slices.ContainsFunc(changes, func(planned plan.Change) bool { return planned.Path == deletion.Path }) {
 				changes = append(changes, deletion)
 			}
