@@ -3,7 +3,6 @@ package manifests
 import (
 	"cmp"
 	"embed"
-	"fmt"
 	"io/fs"
 	"path"
 	"regexp"
@@ -62,8 +61,8 @@ var (
 func checks() strictyaml.Checks {
 	return strictyaml.Checks{
 		"schema":         checkSchema,
-		"name":           matching(namePattern, "a name of letters, digits, dots and dashes"),
-		"package":        matching(packagePattern, "one package name"),
+		"name":           checkName,
+		"package":        checkPackage,
 		"line":           checkLine,
 		"sources":        oneOf("used", "replaced"),
 		"basis":          oneOf("source", "logs", "inferred"),
@@ -79,71 +78,86 @@ func checks() strictyaml.Checks {
 }
 
 func checkSchema(value string) error {
-	if number, err := strconv.Atoi(value); err == nil && number > schema {
-		return fmt.Errorf("schema %d needs a newer gapready; this one reads schema %d", number, schema)
+	number, err := strconv.Atoi(value)
+	if err == nil && number > schema {
+		return words.Errorf("schema %d needs a newer gapready; this one reads schema %d", number, schema)
 	}
 	return oneOf(strconv.Itoa(schema))(value)
 }
 
-func matching(pattern *regexp.Regexp, expected string) func(string) error {
-	return func(value string) error {
-		if !pattern.MatchString(value) {
-			return fmt.Errorf("expected %s, found %q", expected, value)
-		}
-		return nil
+func checkName(value string) error {
+	if !namePattern.MatchString(value) {
+		return words.Errorf("expected a name of letters, digits, dots and dashes, found %q", value)
 	}
+	return nil
+}
+
+func checkPackage(value string) error {
+	if !packagePattern.MatchString(value) {
+		return words.Errorf("expected one package name, found %q", value)
+	}
+	return nil
 }
 
 func oneOf(allowed ...string) func(string) error {
 	return func(value string) error {
 		if !slices.Contains(allowed, value) {
-			return fmt.Errorf("expected %s, found %q", strings.Join(allowed, " or "), value)
+			return words.Errorf("expected %s, found %q", alternatives(allowed), value)
 		}
 		return nil
 	}
 }
 
+// alternatives is "a or b or c".
+func alternatives(names []string) string {
+	if len(names) == 1 {
+		return names[0]
+	}
+	return words.Sprintf("%s or %s", names[0], alternatives(names[1:]))
+}
+
 func checkPort(value string) error {
-	if number, err := strconv.ParseUint(value, 10, 16); err != nil || number == 0 {
-		return fmt.Errorf("expected a port number, found %q", value)
+	number, err := strconv.ParseUint(value, 10, 16)
+	if err != nil || number == 0 {
+		return words.Errorf("expected a port number, found %q", value)
 	}
 	return nil
 }
 
 func checkLine(value string) error {
 	if value == "" || words.Printable(value) != value {
-		return fmt.Errorf("expected one line of text, found %q", value)
+		return words.Errorf("expected one line of text, found %q", value)
 	}
 	return nil
 }
 
 func checkArch(value string) error {
 	if _, known := osdetect.Arch(value); !known {
-		return fmt.Errorf("expected an arch such as amd64 or arm64, found %q", value)
+		return words.Errorf("expected an arch such as amd64 or arm64, found %q", value)
 	}
 	return nil
 }
 
 func checkBundlePath(value string) error {
 	if !fs.ValidPath(strings.TrimSuffix(strings.TrimPrefix(value, "./"), "/")) {
-		return fmt.Errorf("expected a relative path that stays inside the bundle, found %q", value)
+		return words.Errorf("expected a relative path that stays inside the bundle, found %q", value)
 	}
 	if strings.Contains(value, `\`) {
-		return fmt.Errorf("expected / between folders, found %q", value)
+		return words.Errorf("expected / between folders, found %q", value)
 	}
 	return checkLine(value)
 }
 
 func checkBundlePattern(value string) error {
 	if _, err := path.Match(value, ""); err != nil {
-		return fmt.Errorf("%w: %q", err, value)
+		return words.Errorf("%w: %q", err, value)
 	}
 	return checkBundlePath(value)
 }
 
 func checkNodePath(value string) error {
 	if !path.IsAbs(value) || path.Clean(value) != value || value == "/" {
-		return fmt.Errorf("expected an absolute path below /, found %q", value)
+		return words.Errorf("expected an absolute path below /, found %q", value)
 	}
 	return checkLine(value)
 }

@@ -1,8 +1,6 @@
 package manifests
 
 import (
-	"errors"
-	"fmt"
 	"maps"
 	"path"
 	"regexp"
@@ -11,11 +9,12 @@ import (
 	"unicode"
 
 	"github.com/gapready/gapready/internal/base/arch"
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/osdetect"
 )
 
 // ErrNoRule means that the installer has no image name for a system.
-var ErrNoRule = errors.New("no rule names an image for this system")
+var ErrNoRule error = words.Error("no rule names an image for this system")
 
 // ImagePath returns the path that the installer opens for a node, relative to Images.Folder.
 func (m *Manifest) ImagePath(node osdetect.Release) (string, error) {
@@ -45,20 +44,35 @@ func (n Names) For(family osdetect.Family) []string {
 }
 
 func (m Match) matches(node osdetect.Release) bool {
+	return m.matchesDistribution(node) && m.matchesVersion(node) && m.matchesArch(node)
+}
+
+func (m Match) matchesDistribution(node osdetect.Release) bool {
+	return allows(m.ID, node.ID) && allows(m.IDLike, node.IDLike) && allows(m.Family, string(node.Family))
+}
+
+func (m Match) matchesVersion(node osdetect.Release) bool {
+	isSeparator := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	versionWords := strings.FieldsFunc(node.Version, isSeparator)
+	return allows(m.Version, node.Release, node.Series, node.VersionID) && allows(m.VersionHas, versionWords...)
+}
+
+func (m Match) matchesArch(node osdetect.Release) bool {
 	arches := make([]string, len(m.Arch))
 	for i, name := range m.Arch {
 		arches[i], _ = osdetect.Arch(name)
 	}
-	versionWords := strings.FieldsFunc(node.Version, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	return allows(m.ID, node.ID) && allows(m.IDLike, node.IDLike) && allows(m.Family, string(node.Family)) &&
-		allows(m.Version, node.Release, node.Series, node.VersionID) && allows(m.VersionHas, versionWords...) &&
-		allows(arches, node.Arch)
+	return allows(arches, node.Arch)
 }
 
+// allows reports whether one of the node's values is allowed. A key that is not given allows all.
 func allows(allowed []string, values ...string) bool {
-	return len(allowed) == 0 || slices.ContainsFunc(allowed, func(one string) bool {
-		return slices.ContainsFunc(values, func(value string) bool { return strings.EqualFold(one, value) })
-	})
+	for _, one := range allowed {
+		if slices.ContainsFunc(values, func(value string) bool { return strings.EqualFold(one, value) }) {
+			return true
+		}
+	}
+	return len(allowed) == 0
 }
 
 func placeholders(node osdetect.Release) map[string]string {
@@ -70,15 +84,21 @@ func placeholders(node osdetect.Release) map[string]string {
 		machine = named.Machine
 	}
 	return map[string]string{
-		"id": node.ID, "id_lower": strings.ToLower(node.ID), "version_id": node.VersionID,
-		"release": node.Release, "series": node.Series, "major": major, "minor": minor,
-		"arch": node.Arch, "machine": machine,
+		"id":         node.ID,
+		"id_lower":   strings.ToLower(node.ID),
+		"version_id": node.VersionID,
+		"release":    node.Release,
+		"series":     node.Series,
+		"major":      major,
+		"minor":      minor,
+		"arch":       node.Arch,
+		"machine":    machine,
 	}
 }
 
 var placeholderPattern = regexp.MustCompile(`\{[^{}]*\}`)
 
-// expand checks the values too, since they come from a node's files.
+// expand fills in the placeholders. It checks the values too, since they come from a node's files.
 func expand(template string, values map[string]string) (string, error) {
 	var err error
 	expanded := placeholderPattern.ReplaceAllStringFunc(template, func(placeholder string) string {
@@ -86,18 +106,18 @@ func expand(template string, values map[string]string) (string, error) {
 		switch {
 		case !known:
 			names := slices.Sorted(maps.Keys(values))
-			err = fmt.Errorf("unknown placeholder %s; there are {%s}", placeholder, strings.Join(names, "}, {"))
+			err = words.Errorf("unknown placeholder %s; there are {%s}", placeholder, strings.Join(names, "}, {"))
 		case value == "":
-			err = fmt.Errorf("the name is %s, and the node's release files do not give %s", template, placeholder)
+			err = words.Errorf("the name is %s, and the node's release files do not give %s", template, placeholder)
 		case strings.Contains(value, "/"):
-			err = fmt.Errorf("the node gives %q for %s, which cannot be part of a file name", value, placeholder)
+			err = words.Errorf("the node gives %q for %s, which cannot be part of a file name", value, placeholder)
 		}
 		return value
 	})
-	if err == nil {
-		err = checkBundlePath(expanded)
-	}
 	if err != nil {
+		return "", err
+	}
+	if err := checkBundlePath(expanded); err != nil {
 		return "", err
 	}
 	return path.Clean(expanded), nil
@@ -109,8 +129,13 @@ func checkTemplate(template string) error {
 		values[name] = name
 	}
 	expanded, err := expand(template, values)
-	if err == nil && (strings.ContainsAny(expanded, "{}") || expanded == "." || strings.HasSuffix(template, "/")) {
-		return fmt.Errorf("expected a file name with every { closed, found %q", template)
+	if err != nil {
+		return err
 	}
-	return err
+	unclosed := strings.ContainsAny(expanded, "{}")
+	isFolder := expanded == "." || strings.HasSuffix(template, "/")
+	if unclosed || isFolder {
+		return words.Errorf("expected a file name with every { closed, found %q", template)
+	}
+	return nil
 }

@@ -2,7 +2,6 @@ package ansible
 
 import (
 	"bufio"
-	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -10,13 +9,14 @@ import (
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
 )
 
 // The reasons why Find gives no program to run.
-var (
-	ErrNotFound = errors.New("not on the PATH")
-	ErrInBundle = errors.New("it comes from the bundle, and gapready runs nothing from there")
+const (
+	ErrNotFound = words.Error("not on the PATH")
+	ErrInBundle = words.Error("it comes from the bundle, and gapready runs nothing from there")
 )
 
 // Fence is the folder of a bundle, whose programs, modules and settings must stay out of what we run.
@@ -28,22 +28,32 @@ func (f Fence) Holds(path string) bool {
 	if f == "" {
 		return false
 	}
-	beside := filepath.Join(resolve(filepath.Dir(path)), filepath.Base(path))
-	return slices.ContainsFunc([]string{beside, resolve(path)}, func(place string) bool {
-		return facts.Within(place, resolve(string(f))) && !f.encloses(place)
-	})
+	// The path may be a link that lies in the bundle and leads out of it, or the reverse.
+	link := filepath.Join(resolve(filepath.Dir(path)), filepath.Base(path))
+	return f.owns(link) || f.owns(resolve(path))
 }
 
-// encloses reports whether a place is the machine's or the user's own, and merely lies below the bundle:
+// owns reports whether a resolved path is the bundle's. A system or user folder that merely lies below the bundle is not:
 // people unpack bundles straight into their home folder, and the default bundle is the working folder.
-func (f Fence) encloses(place string) bool {
-	own := []string{"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/lib", "/usr/local/bin", "/usr/local/sbin", "/etc/ansible"}
-	if home, err := os.UserHomeDir(); err == nil {
-		for _, name := range []string{".local", ".pyenv", ".ansible.cfg"} {
-			own = append(own, filepath.Join(resolve(home), name))
+func (f Fence) owns(path string) bool {
+	bundle := resolve(string(f))
+	for _, dir := range systemAndUserPaths() {
+		if facts.Within(path, dir) && !facts.Within(bundle, dir) {
+			return false
 		}
 	}
-	return slices.ContainsFunc(own, func(dir string) bool { return facts.Within(place, dir) && !facts.Within(resolve(string(f)), dir) })
+	return facts.Within(path, bundle)
+}
+
+// systemAndUserPaths are where a machine and its user keep their own programs and Ansible settings.
+func systemAndUserPaths() []string {
+	paths := []string{"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/lib", "/usr/local/bin", "/usr/local/sbin", "/etc/ansible"}
+	if home, err := os.UserHomeDir(); err == nil {
+		for _, name := range []string{".local", ".pyenv", ".ansible.cfg"} {
+			paths = append(paths, filepath.Join(resolve(home), name))
+		}
+	}
+	return paths
 }
 
 // Find returns the program that a shell would run by that name, with its links unresolved, since they
@@ -55,8 +65,7 @@ func (f Fence) Find(name string) (string, error) {
 	}
 	for _, dir := range dirs {
 		program := filepath.Join(dir, name)
-		info, err := os.Stat(program)
-		if !filepath.IsAbs(dir) || err != nil || !info.Mode().IsRegular() || info.Mode()&0o111 == 0 {
+		if !filepath.IsAbs(dir) || !isExecutable(program) {
 			continue
 		}
 		if f.Holds(program) || slices.ContainsFunc(shebang(program), f.holdsAbsolute) {
@@ -65,6 +74,11 @@ func (f Fence) Find(name string) (string, error) {
 		return program, nil
 	}
 	return "", ErrNotFound
+}
+
+func isExecutable(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
 }
 
 func (f Fence) holdsAbsolute(path string) bool { return filepath.IsAbs(path) && f.Holds(path) }

@@ -6,13 +6,15 @@ import (
 	_ "embed" // for the callback plugin
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/gapready/gapready/internal/base/words"
 )
 
 const (
@@ -57,20 +59,22 @@ type Event struct {
 func (w *Workspace) Run(ctx context.Context, play Play, handle func(Event)) (remarks string, err error) {
 	playbook, err := w.write(play.Files)
 	if err != nil {
-		return "", fmt.Errorf("cannot write the playbook: %w", err)
+		return "", words.Errorf("cannot write the playbook: %w", err)
 	}
-	cmd := w.command(ctx, play.Program, append(play.Args[:len(play.Args):len(play.Args)], playbook)...)
+	cmd := w.command(ctx, play.Program, append(slices.Clone(play.Args), playbook)...)
 	if play.Dir != "" {
 		cmd.Dir = play.Dir
 	}
-	cmd.Env = append(append(cmd.Env, w.settings(cmd.Dir)...), play.Env...)
+	cmd.Env = slices.Concat(cmd.Env, w.settings(cmd.Dir), play.Env)
 	// Ansible makes ~/.ansible even when it is told to use other folders. It stays only if something was put there.
-	own := filepath.Join(os.Getenv("HOME"), ".ansible")
-	if _, err := os.Lstat(own); err != nil && filepath.IsAbs(own) {
-		defer os.Remove(own)
+	ansibleHome := filepath.Join(os.Getenv("HOME"), ".ansible")
+	_, err = os.Lstat(ansibleHome)
+	if err != nil && filepath.IsAbs(ansibleHome) {
+		defer os.Remove(ansibleHome)
 	}
 	output, sink := io.Pipe()
-	cmd.Stdout, cmd.Stderr = sink, sink
+	cmd.Stdout = sink
+	cmd.Stderr = sink
 	if err := cmd.Start(); err != nil {
 		return "", startError(play.Program, err)
 	}
@@ -84,8 +88,9 @@ func (w *Workspace) Run(ctx context.Context, play Play, handle func(Event)) (rem
 
 // startError puts right the kernel's "no such file" for a script whose interpreter is gone.
 func startError(program string, err error) error {
-	if interpreter := shebang(program); errors.Is(err, fs.ErrNotExist) && len(interpreter) > 0 {
-		return fmt.Errorf("its interpreter %s does not exist", interpreter[0])
+	interpreter := shebang(program)
+	if errors.Is(err, fs.ErrNotExist) && len(interpreter) > 0 {
+		return words.Errorf("its interpreter %s does not exist", interpreter[0])
 	}
 	return err
 }
@@ -131,8 +136,7 @@ func readEvents(output io.Reader, handle func(Event)) string {
 	lines := bufio.NewScanner(output)
 	lines.Buffer(nil, maxLine)
 	for lines.Scan() {
-		var event Event
-		if text, marked := strings.CutPrefix(lines.Text(), eventMark); marked && json.Unmarshal([]byte(text), &event) == nil {
+		if event, isEvent := parseEvent(lines.Text()); isEvent {
 			if event.Host == "" {
 				event.Remarks = remarks.String()
 			}
@@ -143,4 +147,13 @@ func readEvents(output io.Reader, handle func(Event)) string {
 	}
 	_, _ = io.Copy(io.Discard, output)
 	return remarks.String()
+}
+
+func parseEvent(line string) (event Event, isEvent bool) {
+	text, marked := strings.CutPrefix(line, eventMark)
+	if !marked {
+		return Event{}, false
+	}
+	err := json.Unmarshal([]byte(text), &event)
+	return event, err == nil
 }

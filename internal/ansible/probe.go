@@ -6,7 +6,6 @@ import (
 	"embed"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,8 +19,8 @@ import (
 // ProbeTimeout bounds one run of Ansible or Python on this machine. It usually takes a second.
 const ProbeTimeout = time.Minute
 
-// sample is the network that the playbook gives each filter, and that a working one gives back.
-const sample = "10.0.0.0/8"
+// sampleNetwork is the network that the playbook gives each filter, and that a working one gives back.
+const sampleNetwork = "10.0.0.0/8"
 
 const pythonScript = "playbook/action_plugins/gapready_python.py"
 
@@ -62,26 +61,27 @@ func (f Fence) evaluate(ctx context.Context, found *facts.Ansible, modules []str
 	var failure string
 	remarks, err := workspace.Run(ctx, play, func(event Event) {
 		switch {
-		case event.Host == "":
+		case event.Host == "": // the start of the play
 		case event.Task == "python":
-			if json.Unmarshal(event.Answer, found) != nil || found.Version == "" {
+			err := json.Unmarshal(event.Answer, found)
+			if err != nil || found.Version == "" {
 				failure = event.Message
 			}
-		case !event.Failed && event.Message == sample:
+		case !event.Failed && event.Message == sampleNetwork:
 			found.Filters[event.Task] = ""
 		default:
-			found.Filters[event.Task] = cmp.Or(oneLine(event.Message), "it gives nothing")
+			found.Filters[event.Task] = cmp.Or(oneLine(event.Message), words.Sprintf("it gives nothing"))
 		}
 	})
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
-		return fmt.Errorf("it gave no answer in %.0f seconds", ProbeTimeout.Seconds())
+		return words.Errorf("it gave no answer in %.0f seconds", ProbeTimeout.Seconds())
 	case err != nil:
 		found.Broken = ctx.Err() == nil
 		return words.Cause(err)
 	case found.Version == "" || len(found.Filters) < len(facts.Expressions()):
 		found.Broken = true
-		return errors.New(cmp.Or(oneLine(failure), complaint(remarks), "it ended without a word"))
+		return words.Errorf("%s", cmp.Or(oneLine(failure), complaint(remarks), words.Sprintf("it ended without a word")))
 	}
 	return nil
 }
@@ -89,8 +89,10 @@ func (f Fence) evaluate(ctx context.Context, found *facts.Ansible, modules []str
 // complaint is Ansible's error line, or else the last line, which in a Python traceback is the cause.
 func complaint(remarks string) string {
 	lines := strings.Split(strings.TrimSpace(remarks), "\n")
-	if i := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(strings.TrimPrefix(line, "["), "ERROR") }); i >= 0 {
-		return oneLine(lines[i])
+	for _, line := range lines {
+		if strings.HasPrefix(line, "ERROR") || strings.HasPrefix(line, "[ERROR") {
+			return oneLine(line)
+		}
 	}
 	return oneLine(lines[len(lines)-1])
 }
@@ -125,15 +127,26 @@ func (f Fence) describe(ctx context.Context, program string, python *facts.Pytho
 	ctx, cancel := context.WithTimeout(ctx, ProbeTimeout)
 	defer cancel()
 	output, err := workspace.command(ctx, program, filepath.Join(workspace.Dir, pythonScript)).CombinedOutput()
-	for line := range strings.Lines(string(output)) {
-		if err == nil && strings.HasPrefix(line, "{") && json.Unmarshal([]byte(line), python) == nil {
-			return nil
-		}
+	if err == nil && decodeAnswer(string(output), python) {
+		return nil
 	}
 	if said := complaint(string(output)); said != "" {
-		return errors.New(said)
+		return words.Errorf("%s", said)
 	}
-	return words.Cause(startError(program, cmp.Or(err, errors.New("it prints nothing"))))
+	return words.Cause(startError(program, cmp.Or(err, words.Errorf("it prints nothing"))))
+}
+
+// decodeAnswer finds our script's line of JSON among whatever else Python printed.
+func decodeAnswer(output string, python *facts.Python) bool {
+	for line := range strings.Lines(output) {
+		if !strings.HasPrefix(line, "{") {
+			continue
+		}
+		if err := json.Unmarshal([]byte(line), python); err == nil {
+			return true
+		}
+	}
+	return false
 }
 
 // WithNetaddr returns the Pythons that people try by hand and that can import netaddr, each once.

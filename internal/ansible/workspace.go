@@ -4,14 +4,15 @@ package ansible
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
 	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/base/words"
 )
 
 const (
@@ -35,7 +36,7 @@ func NewWorkspace(fence Fence) (*Workspace, error) {
 	}
 	dir, err := os.MkdirTemp(parent, "gapready-")
 	if err != nil {
-		return nil, fmt.Errorf("cannot make a temporary folder for Ansible: %w", err)
+		return nil, words.Errorf("cannot make a temporary folder for Ansible: %w", err)
 	}
 	return &Workspace{Dir: dir, fence: fence}, nil
 }
@@ -59,7 +60,8 @@ func (w *Workspace) socketDir() string { return filepath.Join(w.Dir, "ssh") }
 // command prepares a program to run in the workspace. It has no terminal, so that nothing can prompt.
 func (w *Workspace) command(ctx context.Context, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir, cmd.Env = w.Dir, w.fence.environ()
+	cmd.Dir = w.Dir
+	cmd.Env = w.fence.environ()
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 	cmd.WaitDelay = exitGrace
@@ -70,29 +72,41 @@ func (w *Workspace) command(ctx context.Context, program string, args ...string)
 // One in the bundle can load the bundle's plugins, so it is passed over unless ANSIBLE_CONFIG names it.
 func (f Fence) Config(dir string) (file, passedOver string) {
 	home, _ := os.UserHomeDir()
-	if named := os.Getenv("ANSIBLE_CONFIG"); named != "" {
-		if named[0] == '~' {
-			named = home + named[1:]
-		}
-		for _, file := range []string{named, filepath.Join(named, "ansible.cfg")} {
-			if absolute, err := filepath.Abs(file); err == nil && rootfs.IsFile(file) {
-				return absolute, ""
-			}
-		}
+	if named := namedConfig(home); named != "" {
+		return named, ""
 	}
 	candidates := []string{filepath.Join(home, ".ansible.cfg"), "/etc/ansible/ansible.cfg"}
 	// Ansible distrusts a folder that anyone can write to.
-	if info, err := os.Stat(dir); err == nil && info.Mode()&0o002 == 0 {
+	info, err := os.Stat(dir)
+	if err == nil && info.Mode()&0o002 == 0 {
 		candidates = append([]string{filepath.Join(dir, "ansible.cfg")}, candidates...)
 	}
 	for _, file := range candidates {
-		switch {
-		case !filepath.IsAbs(file) || !rootfs.IsFile(file):
-		case f.Holds(file):
-			passedOver = file
-		default:
+		if !filepath.IsAbs(file) || !rootfs.IsFile(file) {
+			continue
+		}
+		if !f.Holds(file) {
 			return file, passedOver
 		}
+		passedOver = file
 	}
 	return "", passedOver
+}
+
+// namedConfig returns the file that ANSIBLE_CONFIG leads to, or "". The variable may name its folder.
+func namedConfig(home string) string {
+	named := os.Getenv("ANSIBLE_CONFIG")
+	if named == "" {
+		return ""
+	}
+	if rest, inHome := strings.CutPrefix(named, "~"); inHome {
+		named = home + rest
+	}
+	for _, file := range []string{named, filepath.Join(named, "ansible.cfg")} {
+		absolute, err := filepath.Abs(file)
+		if err == nil && rootfs.IsFile(file) {
+			return absolute
+		}
+	}
+	return ""
 }

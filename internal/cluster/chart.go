@@ -3,14 +3,13 @@ package cluster
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/gapready/gapready/internal/base/textfile"
+	"github.com/gapready/gapready/internal/base/words"
 )
 
 const (
@@ -35,8 +34,8 @@ func ReadChart(r io.Reader) ([]Object, error) {
 			return nil, err
 		}
 	}
-	if len(chart.seen) == 0 {
-		return nil, errors.New("it holds no Kubernetes object; did helm template fail?")
+	if !chart.hasObjects {
+		return nil, words.Errorf("it holds no Kubernetes object; did helm template fail?")
 	}
 	return chart.objects, nil
 }
@@ -61,9 +60,13 @@ func (r rendered) isList() bool {
 	return strings.HasSuffix(r.Kind, "List") && (r.Metadata.Name == "" || len(r.Items) > 0)
 }
 
+func (r rendered) isPullNotice() bool { return r.Pulled != "" && r.Kind == "" }
+
 type chartReader struct {
 	objects []Object
 	seen    map[Object]bool
+	// hasObjects is also set by an object that there is no need to look up.
+	hasObjects bool
 }
 
 func (c *chartReader) read(doc document) error {
@@ -71,46 +74,55 @@ func (c *chartReader) read(doc document) error {
 	if err := doc.decode(&object); err != nil {
 		return err
 	}
-	if object == nil || (object.Pulled != "" && object.Kind == "") {
+	if object == nil || object.isPullNotice() {
 		return nil
 	}
-	if err := c.add(*object, doc.inCRDFolder()); err != nil {
-		return fmt.Errorf("the document at line %d %w", doc.line, err)
-	}
-	return nil
+	return c.add(*object, doc)
 }
 
-func (c *chartReader) add(found rendered, inCRDFolder bool) error {
+func (c *chartReader) add(found rendered, doc document) error {
 	if found.isList() {
-		return c.addList(found.Items, inCRDFolder)
+		return c.addList(found.Items, doc)
 	}
-	object := Object{found.APIVersion, found.Kind, found.Metadata.Namespace, found.Metadata.Name, definedKind(found)}
-	if err := validate(object, found.Metadata.GenerateName); err != nil {
+	object := Object{
+		APIVersion: found.APIVersion,
+		Kind:       found.Kind,
+		Namespace:  found.Metadata.Namespace,
+		Name:       found.Metadata.Name,
+		Defines:    definedKind(found),
+	}
+	if err := validate(object, found.Metadata.GenerateName, doc.line); err != nil {
 		return err
 	}
 	if len(c.seen) >= maxChartObjects {
-		return fmt.Errorf("is past the limit of %d objects", maxChartObjects)
+		return words.Errorf("the document at line %d is past the limit of %d objects", doc.line, maxChartObjects)
 	}
+	c.hasObjects = true
 	_, isHook := found.Metadata.Annotations["helm.sh/hook"]
-	if isHook || (inCRDFolder && object.Kind == definitions.kind) || object.Name == "" {
-		c.seen[Object{}] = true // the chart is not empty, though there is nothing to look up
-	} else if !c.seen[object] {
+	inCRDFolder := doc.inCRDFolder() && object.Kind == definitions.kind
+	if isHook || inCRDFolder || object.Name == "" {
+		return nil
+	}
+	if !c.seen[object] {
 		c.seen[object] = true
 		c.objects = append(c.objects, object)
 	}
 	return nil
 }
 
-func (c *chartReader) addList(encoded json.RawMessage, inCRDFolder bool) error {
+func (c *chartReader) addList(encoded json.RawMessage, doc document) error {
+	if len(encoded) == 0 {
+		return nil
+	}
 	var items []rendered
-	if len(encoded) > 0 && json.Unmarshal(encoded, &items) != nil {
-		return errors.New("is a list of something other than Kubernetes objects")
+	if err := json.Unmarshal(encoded, &items); err != nil {
+		return words.Errorf("the document at line %d is a list of something other than Kubernetes objects", doc.line)
 	}
 	for _, item := range items {
 		if item.isList() {
-			return errors.New("holds a list within a list")
+			return words.Errorf("the document at line %d holds a list within a list", doc.line)
 		}
-		if err := c.add(item, inCRDFolder); err != nil {
+		if err := c.add(item, doc); err != nil {
 			return err
 		}
 	}
@@ -129,20 +141,20 @@ func definedKind(found rendered) string {
 }
 
 // validate keeps every part of the object's API path one segment, so that a name cannot lead a request elsewhere.
-func validate(object Object, generateName string) error {
+func validate(object Object, generateName string, line int) error {
 	group, version := splitAPIVersion(object.APIVersion)
 	name := cmp.Or(object.Name, generateName)
 	switch {
 	case object.APIVersion == "" || object.Kind == "":
-		return errors.New("has no apiVersion or no kind; the output of helm template is expected")
+		return words.Errorf("the document at line %d has no apiVersion or no kind; the output of helm template is expected", line)
 	case !isLabel(version) || (group != "" && len(validation.IsDNS1123Subdomain(group)) > 0):
-		return errors.New("has an invalid apiVersion")
+		return words.Errorf("the document at line %d has an invalid apiVersion", line)
 	case name == "":
-		return errors.New("has no name")
+		return words.Errorf("the document at line %d has no name", line)
 	case name == "." || name == ".." || strings.ContainsAny(name, "/%"):
-		return errors.New("has an invalid name")
+		return words.Errorf("the document at line %d has an invalid name", line)
 	case object.Namespace != "" && !isLabel(object.Namespace):
-		return errors.New("has an invalid namespace")
+		return words.Errorf("the document at line %d has an invalid namespace", line)
 	}
 	return nil
 }

@@ -1,8 +1,6 @@
 package cluster
 
 import (
-	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -57,18 +55,17 @@ func Connect(target Target) (*Client, error) {
 	files := strings.Join(rules.GetLoadingPrecedence(), ", ")
 	loaded, err := rules.Load()
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the kubeconfig %s: %w", files, words.Cause(err))
+		return nil, words.Errorf("cannot read the kubeconfig %s: %w", files, words.Cause(err))
 	}
 	if clientcmdapi.IsConfigEmpty(loaded) {
-		return nil, fmt.Errorf("no kubeconfig in %s: name one with --kubeconfig or KUBECONFIG "+
-			"(a control-plane node has /etc/kubernetes/admin.conf)", files)
+		return nil, words.Errorf("no kubeconfig in %s: name one with --kubeconfig or KUBECONFIG (a control-plane node has /etc/kubernetes/admin.conf)", files)
 	}
 	if target.Context != "" {
 		loaded.CurrentContext = target.Context
 	}
 	client, err := clientFor(loaded)
 	if err != nil {
-		return nil, fmt.Errorf("cannot use the kubeconfig %s: %w", files, err)
+		return nil, words.Errorf("cannot use the kubeconfig %s: %w", files, err)
 	}
 	return client, nil
 }
@@ -78,11 +75,11 @@ func clientFor(loaded *clientcmdapi.Config) (*Client, error) {
 	chosen := loaded.Contexts[name]
 	switch {
 	case name == "":
-		return nil, errors.New("it has no current context; name one with --context")
+		return nil, words.Errorf("it has no current context; name one with --context")
 	case chosen == nil:
-		return nil, fmt.Errorf("it has no context %q", name)
+		return nil, words.Errorf("it has no context %q", name)
 	case loaded.Clusters[chosen.Cluster] == nil:
-		return nil, fmt.Errorf("it has no cluster %q, which context %q names", chosen.Cluster, name)
+		return nil, words.Errorf("it has no cluster %q, which context %q names", chosen.Cluster, name)
 	}
 	config, err := clientcmd.NewNonInteractiveClientConfig(*loaded, name, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
 	if err != nil {
@@ -91,7 +88,7 @@ func clientFor(loaded *clientcmdapi.Config) (*Client, error) {
 	config.UserAgent = "gapready"
 	if config.ExecProvider != nil {
 		config.ExecProvider.StdinUnavailable = true
-		config.ExecProvider.StdinUnavailableMessage = "gapready never prompts; log in with kubectl first"
+		config.ExecProvider.StdinUnavailableMessage = words.Sprintf("gapready never prompts; log in with kubectl first")
 	}
 	server, _, err := rest.DefaultServerUrlFor(config)
 	if err != nil {
@@ -102,10 +99,13 @@ func clientFor(loaded *clientcmdapi.Config) (*Client, error) {
 		return nil, err
 	}
 	// The transport would hand the credentials to wherever a redirect leads.
-	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	refuseRedirect := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return &Client{
-		Context: name, Namespace: chosen.Namespace, server: server, timeout: requestTimeout,
-		http: &http.Client{Transport: transport, CheckRedirect: stay},
+		Context:   name,
+		Namespace: chosen.Namespace,
+		server:    server,
+		timeout:   requestTimeout,
+		http:      &http.Client{Transport: transport, CheckRedirect: refuseRedirect},
 	}, nil
 }
 

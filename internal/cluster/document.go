@@ -9,7 +9,6 @@ import (
 	"gopkg.in/yaml.v3"
 	kubeyaml "sigs.k8s.io/yaml"
 
-	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/base/words"
 )
 
@@ -25,23 +24,30 @@ type document struct {
 func documents(text string) iter.Seq[document] {
 	return func(yield func(document) bool) {
 		doc := document{line: 1}
-		start, end, number := 0, 0, 0
+		var start, end, number int
 		for line := range strings.Lines(text) {
 			number++
 			if source, named := strings.CutPrefix(line, "# Source: "); named {
 				doc.source = strings.TrimSpace(source)
 			}
-			if rest, marked := strings.CutPrefix(line, "---"); marked && (rest == "" || strings.ContainsAny(rest[:1], " \t\n")) {
-				if doc.text = text[start:end]; !yield(doc) {
+			if isSeparator(line) {
+				doc.text = text[start:end]
+				if !yield(doc) {
 					return
 				}
-				doc.line, start = number, end
+				doc.line = number
+				start = end
 			}
 			end += len(line)
 		}
 		doc.text = text[start:]
 		yield(doc)
 	}
+}
+
+func isSeparator(line string) bool {
+	rest, marked := strings.CutPrefix(line, "---")
+	return marked && (rest == "" || strings.ContainsAny(rest[:1], " \t\n"))
 }
 
 func (d document) inCRDFolder() bool {
@@ -52,7 +58,8 @@ func (d document) inCRDFolder() bool {
 func (d document) decode(into any) error {
 	size := len(d.text)
 	// That parser copies what an alias names, however large, so aliases are weighed first.
-	if size <= maxDocumentSize && strings.Contains(d.text, "&") && strings.Contains(d.text, "*") {
+	mayHaveAliases := strings.Contains(d.text, "&") && strings.Contains(d.text, "*")
+	if size <= maxDocumentSize && mayHaveAliases {
 		var root yaml.Node
 		if err := yaml.Unmarshal([]byte(d.text), &root); err != nil {
 			return d.syntaxError(err)
@@ -60,7 +67,7 @@ func (d document) decode(into any) error {
 		size = expandedSize(&root, map[*yaml.Node]int{})
 	}
 	if size > maxDocumentSize {
-		return fmt.Errorf("the document at line %d is %w: the limit is %s", d.line, textfile.ErrTooLarge, words.Size(maxDocumentSize))
+		return words.Errorf("the document at line %d is too large: the limit is %s", d.line, words.Size(maxDocumentSize))
 	}
 	if err := kubeyaml.Unmarshal([]byte(d.text), into); err != nil {
 		return d.syntaxError(err)
@@ -89,8 +96,8 @@ func (d document) syntaxError(err error) error {
 	located, _ := strings.CutPrefix(strings.TrimPrefix(err.Error(), "error converting YAML to JSON: "), "yaml: line ")
 	var line int
 	if _, scanErr := fmt.Sscanf(located, "%d:", &line); scanErr != nil {
-		return fmt.Errorf("the document at line %d is not a Kubernetes object in YAML", d.line)
+		return words.Errorf("the document at line %d is not a Kubernetes object in YAML", d.line)
 	}
 	_, problem, _ := strings.Cut(located, ": ")
-	return fmt.Errorf("line %d: %s", d.line+line-1, problem)
+	return words.Errorf("line %d: %s", d.line+line-1, problem)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/report"
 )
 
@@ -39,22 +40,41 @@ func Judge(state *State, target Target, program string, journalFlags ...string) 
 // unreachable leaves every check unknown, so that ignoring one cannot make the cluster ready.
 func (j judge) unreachable() []report.Finding {
 	findings := []report.Finding{{
-		ID: report.ClusterWebhook, Status: report.Unknown, Summary: sentence(j.Unreachable.Error()), Next: j.kubectl("version"),
+		ID: report.ClusterWebhook, Status: report.Unknown,
+		Summary: words.Sprintf("Cannot read the cluster at %s: %s.", j.server, cause(j.Unreachable)),
+		Next:    j.kubectl("version"),
 	}}
 	for _, id := range []report.ID{report.ClusterAPIService, report.ClusterNamespace, report.HelmOwnership} {
-		findings = append(findings, report.Finding{ID: id, Status: report.Unknown, Summary: "Not checked, because the cluster could not be read."})
+		summary := words.Sprintf("Not checked, because the cluster could not be read.")
+		findings = append(findings, report.Finding{ID: id, Status: report.Unknown, Summary: summary})
 	}
 	return findings
 }
 
 // unread is the finding for something that could not be read.
-func (j judge) unread(id report.ID, subject, what string, err error) report.Finding {
-	finding := report.Finding{ID: id, Status: report.Unknown, Subject: subject, Summary: sentence(what + " could not be checked: " + err.Error())}
-	if denied, ok := errors.AsType[*accessError](err); ok && hasCode(err, http.StatusForbidden) {
+func (j judge) unread(id report.ID, subject, summary string, err error) report.Finding {
+	finding := report.Finding{ID: id, Status: report.Unknown, Subject: subject, Summary: summary, Next: j.canI(err)}
+	if denied := deniedAccess(err); denied != nil {
 		finding.Evidence = []string{denied.cause.Error()}
-		finding.Next = j.kubectl(inNamespace(denied.namespace, "auth", "can-i", denied.verb, denied.resource.String())...)
 	}
 	return finding
+}
+
+// canI is the command that asks for the permission that a call lacked, or empty if it failed for another reason.
+func (j judge) canI(err error) string {
+	denied := deniedAccess(err)
+	if denied == nil {
+		return ""
+	}
+	return j.kubectl(inNamespace(denied.namespace, "auth", "can-i", denied.verb, denied.resource.String())...)
+}
+
+func deniedAccess(err error) *accessError {
+	if !hasCode(err, http.StatusForbidden) {
+		return nil
+	}
+	denied, _ := errors.AsType[*accessError](err)
+	return denied
 }
 
 func inNamespace(namespace string, args ...string) []string {
@@ -78,9 +98,12 @@ func findCondition(conditions []condition, kind string) condition {
 	return condition{}
 }
 
-// sentence is for text that starts with one of our own words.
-func sentence(text string) string {
-	return strings.ToUpper(text[:1]) + strings.TrimSuffix(text[1:], ".") + "."
+// cause is an error's text for the end of a sentence, which has a full stop of its own.
+func cause(err error) string { return strings.TrimSuffix(err.Error(), ".") }
+
+// sentences makes a paragraph of those that are not empty.
+func sentences(all ...string) string {
+	return strings.Join(slices.DeleteFunc(all, func(one string) bool { return one == "" }), " ")
 }
 
 func stamp(moment time.Time) string { return moment.UTC().Format("2006-01-02 15:04 UTC") }

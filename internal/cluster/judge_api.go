@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -11,18 +10,18 @@ import (
 
 // conversionFindings has one finding for each backend, since one operator often converts dozens of kinds.
 func (j judge) conversionFindings() []report.Finding {
-	var clauses []string
+	var callees []string
 	callers := map[string][]definition{}
 	for _, crd := range j.definitions.items {
 		if converter := crd.converter(); converter != nil {
-			clause := j.diagnose(*converter).clause
-			clauses = append(clauses, clause)
-			callers[clause] = append(callers[clause], crd)
+			callee := j.diagnose(*converter).callee
+			callees = append(callees, callee)
+			callers[callee] = append(callers[callee], crd)
 		}
 	}
 	var findings []report.Finding
-	for _, clause := range distinct(clauses) {
-		findings = append(findings, j.conversionFinding(callers[clause]))
+	for _, callee := range distinct(callees) {
+		findings = append(findings, j.conversionFinding(callers[callee]))
 	}
 	return findings
 }
@@ -36,24 +35,25 @@ func (j judge) conversionFinding(crds []definition) report.Finding {
 	const mostInSummary = 2
 	finding := report.Finding{
 		ID: report.ClusterWebhook, Status: backend.status(), Subject: names[0], Evidence: backend.evidence, Next: backend.inspect,
-		Summary: fmt.Sprintf("The conversion webhook of CRD %s calls %s.", words.List(names, mostInSummary), backend.clause),
+		Summary: words.Sprintf("The conversion webhook of CRD %s calls %s.", words.List(names, mostInSummary), backend.callee),
 	}
 	if severity(finding.Status) < severity(report.Warn) {
 		return finding
 	}
 	if len(names) > mostInSummary {
-		finding.Evidence = append(finding.Evidence, "CRDs: "+strings.Join(names, ", "))
+		finding.Evidence = append(finding.Evidence, words.Sprintf("CRDs: %s", strings.Join(names, ", ")))
 	}
 	if backend.health == leftover {
-		finding.Evidence = append(finding.Evidence, "Reinstall what served the webhook. Deleting a CRD would also delete every object of its kind.")
+		finding.Evidence = append(finding.Evidence,
+			words.Sprintf("Reinstall what served the webhook. Deleting a CRD would also delete every object of its kind."))
 		finding.Next = j.kubectl("get", "customresourcedefinition", names[0], "--output", "yaml")
 	}
 	if finding.Status == report.Fail {
 		if slices.ContainsFunc(crds, func(crd definition) bool { return len(crd.Spec.Versions) > 1 }) {
-			finding.Summary += " Objects cannot be read or written in any version but the stored one."
+			finding.Summary = sentences(finding.Summary, words.Sprintf("Objects cannot be read or written in any version but the stored one."))
 		} else {
 			finding.Status = report.Warn
-			finding.Summary += " With only one version, nothing is converted yet."
+			finding.Summary = sentences(finding.Summary, words.Sprintf("With only one version, nothing is converted yet."))
 		}
 	}
 	return finding
@@ -61,7 +61,8 @@ func (j judge) conversionFinding(crds []definition) report.Finding {
 
 func (j judge) apiServiceFindings() []report.Finding {
 	if j.apiServices.err != nil {
-		return []report.Finding{j.unread(report.ClusterAPIService, "", "aggregated APIs", j.apiServices.err)}
+		summary := words.Sprintf("Aggregated APIs could not be checked: %s.", cause(j.apiServices.err))
+		return []report.Finding{j.unread(report.ClusterAPIService, "", summary, j.apiServices.err)}
 	}
 	var findings []report.Finding
 	aggregated := 0
@@ -70,16 +71,17 @@ func (j judge) apiServiceFindings() []report.Finding {
 			continue // the API server serves it itself
 		}
 		aggregated++
-		if available := findCondition(api.Status.Conditions, "Available"); available.Status != "True" {
+		available := findCondition(api.Status.Conditions, "Available")
+		if available.Status != "True" {
 			findings = append(findings, j.unavailableFinding(api, available))
 		}
 	}
 	if len(findings) > 0 {
 		return findings
 	}
-	summary := "no aggregated APIs"
+	summary := words.Sprintf("no aggregated APIs")
 	if aggregated > 0 {
-		summary = words.Count(aggregated, "aggregated API") + ", none unavailable"
+		summary = words.Plural(aggregated, "%d aggregated API, none unavailable", "%d aggregated APIs, none unavailable", aggregated)
 	}
 	return []report.Finding{{ID: report.ClusterAPIService, Status: report.Pass, Summary: summary}}
 }
@@ -89,9 +91,9 @@ func (j judge) unavailableFinding(api apiService, available condition) report.Fi
 	backend := j.diagnose(clientConfig{Service: api.Spec.Service})
 	finding := report.Finding{
 		ID: report.ClusterAPIService, Status: report.Fail, Subject: name,
-		Summary: fmt.Sprintf("APIService %s is unavailable (%s). Until it is back, API discovery is incomplete and no namespace can be deleted.",
+		Summary: words.Sprintf("APIService %s is unavailable (%s). Until it is back, API discovery is incomplete and no namespace can be deleted.",
 			name, available.Reason),
-		Evidence: append([]string{"It calls " + backend.clause}, backend.evidence...),
+		Evidence: append([]string{words.Sprintf("It calls %s", backend.callee)}, backend.evidence...),
 		Next:     j.kubectl("describe", "apiservice", name),
 	}
 	if available.Message != "" {
@@ -99,11 +101,12 @@ func (j judge) unavailableFinding(api apiService, available condition) report.Fi
 	}
 	switch {
 	case available.Status != "False":
-		finding.Status, finding.Summary = report.Unknown, "The server has not yet said whether APIService "+name+" is available."
+		finding.Status = report.Unknown
+		finding.Summary = words.Sprintf("The server has not yet said whether APIService %s is available.", name)
 	case backend.health == starting:
 		finding.Status = report.Warn
 	case backend.health == leftover:
-		finding.Evidence = append(finding.Evidence, "This is a leftover: reinstall what served it, or delete the APIService.")
+		finding.Evidence = append(finding.Evidence, words.Sprintf("This is a leftover: reinstall what served it, or delete the APIService."))
 	}
 	return finding
 }

@@ -2,9 +2,9 @@ package cluster
 
 import (
 	"cmp"
-	"fmt"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/words"
@@ -33,12 +33,15 @@ const crashRestarts = 3
 // diagnosis is the health of a backend, in words.
 type diagnosis struct {
 	health health
-	// clause completes "The webhook calls ...".
-	clause   string
+	// callee names the backend and says how it is doing: "Service a/b, which does not exist".
+	callee   string
 	evidence []string
 	// inspect is a command that shows more.
 	inspect string
 }
+
+// isKnown is false for a backend that may be doing well or badly.
+func (d diagnosis) isKnown() bool { return d.health != external && d.health != unread }
 
 // status is for a caller that stops when the backend does not answer.
 func (d diagnosis) status() report.Status {
@@ -57,29 +60,30 @@ func (d diagnosis) status() report.Status {
 
 func (j judge) diagnose(client clientConfig) diagnosis {
 	if client.Service == nil {
-		return diagnosis{health: external, clause: origin(client.URL) + ", which is not probed"}
+		return diagnoseURL(client.URL)
 	}
-	name, port := client.Service.serviceName, cmp.Or(client.Service.Port, 443)
+	name := client.Service.serviceName
+	port := cmp.Or(client.Service.Port, 443)
 	seen, observed := j.backends[name]
-	var found diagnosis
 	switch {
 	case !observed:
-		found.clause = "was not read"
+		return diagnosis{health: unread, callee: words.Sprintf("Service %s, which was not read", name)}
 	case seen.service == nil && seen.err == nil:
-		found = diagnosis{health: leftover, clause: "does not exist"}
+		return diagnosis{health: leftover, callee: words.Sprintf("Service %s, which does not exist", name)}
 	case seen.service != nil && seen.service.ExternalName != "":
-		found = diagnosis{health: external, clause: "stands for " + seen.service.ExternalName + " and is not probed"}
+		callee := words.Sprintf("Service %s, which stands for %s and is not probed", name, seen.service.ExternalName)
+		return diagnosis{health: external, callee: callee}
 	case seen.ready > 0 && !seen.service.offers(port):
-		found = diagnosis{health: broken, clause: fmt.Sprintf("has no port %d", port), inspect: j.describe(name)}
+		callee := words.Sprintf("Service %s, which has no port %s", name, strconv.Itoa(port))
+		return diagnosis{health: broken, callee: callee, inspect: j.describe(name)}
 	case seen.ready > 0:
-		found = diagnosis{health: serving, clause: "has " + words.Count(seen.ready, "ready endpoint")}
+		callee := words.Plural(seen.ready, "Service %s, which has %d ready endpoint", "Service %s, which has %d ready endpoints", name, seen.ready)
+		return diagnosis{health: serving, callee: callee}
 	case seen.err != nil:
-		found = diagnosis{clause: "could not be checked: " + seen.err.Error(), inspect: j.unread("", "", "it", seen.err).Next}
-	default:
-		found = j.diagnoseIdle(name, seen)
+		callee := words.Sprintf("Service %s, which could not be checked: %v", name, seen.err)
+		return diagnosis{health: unread, callee: callee, inspect: j.canI(seen.err)}
 	}
-	found.clause = "Service " + name.String() + ", which " + found.clause
-	return found
+	return j.diagnoseIdle(name, seen)
 }
 
 func (j judge) describe(name serviceName) string {
@@ -95,42 +99,45 @@ func (s *serviceSpec) offers(port int) bool {
 	return false
 }
 
-// origin leaves out the path of a URL, which some hosted webhooks use as their key.
-func origin(address string) string {
+// diagnoseURL leaves out the URL's path, which some hosted webhooks use as their key.
+func diagnoseURL(address string) diagnosis {
 	parsed, err := url.Parse(address)
 	if err != nil || parsed.Host == "" {
-		return "a URL"
+		return diagnosis{health: external, callee: words.Sprintf("a URL, which is not probed")}
 	}
-	return parsed.Scheme + "://" + parsed.Host
+	return diagnosis{health: external, callee: words.Sprintf("%s, which is not probed", parsed.Scheme+"://"+parsed.Host)}
 }
 
 // member is a pod or workload behind a Service that has no ready endpoint.
 type member struct {
-	kind, name, state string
-	starting          bool
+	kind, name string
+	// state is a whole clause: "Pod a is starting".
+	state    string
+	starting bool
 }
-
-func (m member) String() string { return m.kind + " " + m.name + " " + m.state }
 
 // diagnoseIdle is for a Service that has no ready endpoint. It is a leftover only when nothing at all stands behind it.
 func (j judge) diagnoseIdle(name serviceName, seen backend) diagnosis {
 	members := j.members(seen)
 	if len(members) == 0 && seen.unready == 0 {
-		return diagnosis{health: leftover, clause: "has no endpoint, pod or workload behind it"}
+		return diagnosis{health: leftover, callee: words.Sprintf("Service %s, which has no endpoint, pod or workload behind it", name)}
 	}
 	if len(members) == 0 {
-		return diagnosis{health: starting, clause: "has " + words.Count(seen.unready, "endpoint") + ", not ready yet", inspect: j.describe(name)}
+		callee := words.Plural(seen.unready,
+			"Service %s, which has %d endpoint, not ready yet",
+			"Service %s, which has %d endpoints, not ready yet", name, seen.unready)
+		return diagnosis{health: starting, callee: callee, inspect: j.describe(name)}
 	}
-	found := diagnosis{health: broken, clause: "has no ready endpoint: "}
-	telling := members[0]
+	shown := members[0]
+	found := diagnosis{health: broken, callee: words.Sprintf("Service %s, which has no ready endpoint: %s", name, shown.state)}
 	if i := slices.IndexFunc(members, func(m member) bool { return m.starting }); i >= 0 {
-		found.health, found.clause, telling = starting, "has no ready endpoint yet: ", members[i]
+		shown = members[i]
+		found = diagnosis{health: starting, callee: words.Sprintf("Service %s, which has no ready endpoint yet: %s", name, shown.state)}
 	}
-	found.clause += telling.String()
-	found.inspect = j.kubectl(inNamespace(name.Namespace, "describe", strings.ToLower(telling.kind), telling.name)...)
+	found.inspect = j.kubectl(inNamespace(name.Namespace, "describe", strings.ToLower(shown.kind), shown.name)...)
 	for _, other := range members[:min(len(members), mostNames)] {
-		if other != telling {
-			found.evidence = append(found.evidence, other.String())
+		if other != shown {
+			found.evidence = append(found.evidence, other.state)
 		}
 	}
 	return found
@@ -149,36 +156,52 @@ func (j judge) members(seen backend) []member {
 		return members
 	}
 	for _, w := range seen.workloads {
-		found := member{w.kind, w.Metadata.Name, "has no pod yet", true}
-		if w.Spec.Replicas != nil && *w.Spec.Replicas == 0 {
-			found.state, found.starting = "is scaled to zero", false
-		} else if j.overdue(w.Metadata.Created) {
-			found.state, found.starting = "has no pod", false
-		}
-		members = append(members, found)
+		state, isStarting := j.workloadState(w)
+		members = append(members, member{w.kind, w.Metadata.Name, state, isStarting})
 	}
 	return members
 }
 
+// workloadState is for a workload that has no live pod.
+func (j judge) workloadState(w workload) (state string, isStarting bool) {
+	switch {
+	case w.Spec.Replicas != nil && *w.Spec.Replicas == 0:
+		return words.Sprintf("%s %s is scaled to zero", w.kind, w.Metadata.Name), false
+	case j.overdue(w.Metadata.Created):
+		return words.Sprintf("%s %s has no pod", w.kind, w.Metadata.Name), false
+	}
+	return words.Sprintf("%s %s has no pod yet", w.kind, w.Metadata.Name), true
+}
+
 func (j judge) podState(p pod) (state string, isStarting bool) {
+	name := p.Metadata.Name
 	if !p.Metadata.Deleted.IsZero() {
-		return "is being deleted", false
+		return words.Sprintf("Pod %s is being deleted", name), false
 	}
 	for _, container := range slices.Concat(p.Status.InitContainers, p.Status.Containers) {
-		if reason := container.State.Waiting.Reason; reason != "" && reason != "ContainerCreating" && reason != "PodInitializing" {
-			return "is in " + reason, false
+		if container.isHeldUp() {
+			return words.Sprintf("Pod %s is in %s", name, container.State.Waiting.Reason), false
 		}
 		if !container.Ready && container.Restarts >= crashRestarts {
-			return "is not ready after " + words.Count(container.Restarts, "restart"), false
+			return words.Sprintf("Pod %s is not ready after %d restarts", name, container.Restarts), false
 		}
 	}
 	ready := findCondition(p.Status.Conditions, "Ready")
 	since := cmp.Or(ready.Changed, p.Metadata.Created)
 	switch {
 	case !j.overdue(since):
-		return "is starting", true
+		return words.Sprintf("Pod %s is starting", name), true
 	case ready.Status == "True":
-		return "is ready, but is not among the endpoints", false
+		return words.Sprintf("Pod %s is ready, but is not among the endpoints", name), false
 	}
-	return "has not been ready since " + stamp(since), false
+	return words.Sprintf("Pod %s has not been ready since %s", name, stamp(since)), false
+}
+
+// isHeldUp reports whether the container waits for a reason that is no part of a normal start.
+func (c containerStatus) isHeldUp() bool {
+	switch c.State.Waiting.Reason {
+	case "", "ContainerCreating", "PodInitializing":
+		return false
+	}
+	return true
 }

@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -11,7 +10,8 @@ import (
 
 func (j judge) namespaceFindings() []report.Finding {
 	if j.namespaces.err != nil {
-		return []report.Finding{j.unread(report.ClusterNamespace, "", "namespaces", j.namespaces.err)}
+		summary := words.Sprintf("Namespaces could not be checked: %s.", cause(j.namespaces.err))
+		return []report.Finding{j.unread(report.ClusterNamespace, "", summary, j.namespaces.err)}
 	}
 	var findings []report.Finding
 	for _, ns := range j.namespaces.items {
@@ -22,7 +22,8 @@ func (j judge) namespaceFindings() []report.Finding {
 	if len(findings) > 0 {
 		return findings
 	}
-	summary := words.Count(len(j.namespaces.items), "namespace") + ", none terminating"
+	count := len(j.namespaces.items)
+	summary := words.Plural(count, "%d namespace, none terminating", "%d namespaces, none terminating", count)
 	return []report.Finding{{ID: report.ClusterNamespace, Status: report.Pass, Summary: summary}}
 }
 
@@ -30,21 +31,22 @@ func (j judge) terminatingFinding(ns namespace) report.Finding {
 	name := ns.Metadata.Name
 	finding := report.Finding{ID: report.ClusterNamespace, Status: report.Warn, Subject: name, Next: j.kubectl("describe", "namespace", name)}
 	stuck := j.overdue(ns.Metadata.Deleted)
-	for _, cause := range ns.Status.Conditions {
-		if cause.Status == "True" {
-			finding.Evidence = append(finding.Evidence, cause.Type+": "+cause.Message)
+	for _, reported := range ns.Status.Conditions {
+		if reported.Status == "True" {
+			finding.Evidence = append(finding.Evidence, reported.Type+": "+reported.Message)
 			// Content that remains is normal for a while. A failure does not pass by waiting.
-			stuck = stuck || strings.HasSuffix(cause.Type, "Failure")
+			stuck = stuck || strings.HasSuffix(reported.Type, "Failure")
 		}
 	}
-	if finalizers := slices.Concat(ns.Spec.Finalizers, ns.Metadata.Finalizers); len(finding.Evidence) == 0 && len(finalizers) > 0 {
-		finding.Evidence = []string{"No condition gives a cause. Its finalizers: " + strings.Join(finalizers, ", ")}
+	finalizers := slices.Concat(ns.Spec.Finalizers, ns.Metadata.Finalizers)
+	if len(finding.Evidence) == 0 && len(finalizers) > 0 {
+		finding.Evidence = []string{words.Sprintf("No condition gives a cause. Its finalizers: %s", strings.Join(finalizers, ", "))}
 	}
-	state := "terminating"
+	since := stamp(ns.Metadata.Deleted)
+	finding.Summary = words.Sprintf("Namespace %s has been terminating since %s. Nothing can be created in it.", name, since)
 	if stuck {
-		state = "stuck in Terminating"
+		finding.Summary = words.Sprintf("Namespace %s has been stuck in Terminating since %s. Nothing can be created in it.", name, since)
 	}
-	finding.Summary = fmt.Sprintf("Namespace %s has been %s since %s. Nothing can be created in it.", name, state, stamp(ns.Metadata.Deleted))
 	needed := slices.ContainsFunc(j.releases, func(r releaseState) bool { return r.Component == "" && r.Namespace == name })
 	if stuck || needed {
 		finding.Status = report.Fail

@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -25,7 +24,7 @@ func (j judge) ownershipFindings() []report.Finding {
 	return findings
 }
 
-func (r Release) title() string { return "Helm release " + r.Name + " in " + r.Namespace }
+func (r Release) title() string { return words.Sprintf("Helm release %s in %s", r.Name, r.Namespace) }
 
 func (r Release) owns(existing *metadata) bool {
 	return existing.Labels[managedBy] == "Helm" &&
@@ -60,80 +59,97 @@ func (j judge) releaseFindings(release releaseState) []report.Finding {
 		findings = append(findings, j.unreadObjectsFinding(release.Release, failed))
 	}
 	if len(findings) == 0 {
-		summary := release.title() + ": no conflict among " + words.Count(len(release.sightings), "object")
-		if owned > 0 {
-			summary += fmt.Sprintf(", %d already its own", owned)
-		}
+		summary := noConflict(release, owned)
 		findings = append(findings, report.Finding{ID: report.HelmOwnership, Status: report.Pass, Subject: release.Name, Summary: summary})
 	}
 	return append(findings, j.unservedFindings(release.Release, unserved)...)
 }
 
+func noConflict(release releaseState, owned int) string {
+	count := len(release.sightings)
+	if owned == 0 {
+		return words.Plural(count, "%s: no conflict among %d object", "%s: no conflict among %d objects", release.title(), count)
+	}
+	return words.Plural(count,
+		"%s: no conflict among %d object, %d already its own",
+		"%s: no conflict among %d objects, %d already its own", release.title(), count, owned)
+}
+
 func (j judge) conflictFinding(release Release, conflicts []sighting) report.Finding {
 	first := conflicts[0]
+	count := len(conflicts)
 	finding := report.Finding{
 		ID: report.HelmOwnership, Status: report.Fail, Subject: release.Name,
+		Summary: words.Plural(count,
+			"Installing will fail: %s would have to take over %d existing object that it does not own.",
+			"Installing will fail: %s would have to take over %d existing objects that it does not own.", release.title(), count),
 		Next: j.kubectl(inNamespace(first.Namespace, "get", first.resource+"/"+first.Name, "--show-labels")...),
 	}
-	doomed, abstain := "Installing", "install the release under other names or in another namespace"
+	firstChoice := words.Sprintf("Choice 1: install the release under other names or in another namespace.")
 	if release.Component != "" {
 		finding.Status = report.Warn
-		doomed, abstain = "Enabling "+release.Component, "leave "+release.Component+" off"
+		finding.Summary = words.Plural(count,
+			"Enabling %s will fail: %s would have to take over %d existing object that it does not own.",
+			"Enabling %s will fail: %s would have to take over %d existing objects that it does not own.", release.Component, release.title(), count)
+		firstChoice = words.Sprintf("Choice 1: leave %s off.", release.Component)
 	}
-	finding.Summary = fmt.Sprintf("%s will fail: %s would have to take over %s that it does not own.",
-		doomed, release.title(), words.Count(len(conflicts), "existing object"))
 	for _, conflict := range conflicts {
 		finding.Evidence = append(finding.Evidence, conflict.String()+": "+release.likelyOwner(conflict.existing))
 	}
 	finding.Evidence = append(finding.Evidence,
-		"Choice 1: "+abstain+".",
-		"Choice 2: move the other install to another namespace, or remove it.",
-		fmt.Sprintf("Choice 3: adopt the objects, with the label %s=Helm and the annotations %s=%s and %s=%s.",
+		firstChoice,
+		words.Sprintf("Choice 2: move the other install to another namespace, or remove it."),
+		words.Sprintf("Choice 3: adopt the objects, with the label %s=Helm and the annotations %s=%s and %s=%s.",
 			managedBy, releaseName, release.Name, releaseNamespace, release.Namespace),
-		"The risk of adopting: the release overwrites those objects, and `helm uninstall` then deletes them.")
+		words.Sprintf("The risk of adopting: the release overwrites those objects, and `helm uninstall` then deletes them."))
 	return finding
 }
 
 // likelyOwner reads the marks that the common deployment tools leave, the most telling first.
 func (r Release) likelyOwner(existing *metadata) string {
-	labels, notes := existing.Labels, existing.Annotations
-	other := Release{Name: notes[releaseName], Namespace: notes[releaseNamespace]}
-	tracked, _, _ := strings.Cut(notes["argocd.argoproj.io/tracking-id"], ":")
-	application := cmp.Or(tracked, labels["argocd.argoproj.io/instance"])
-	kustomization := labels["kustomize.toolkit.fluxcd.io/name"]
-	_, applied := notes[lastApplied]
-	var owner string
+	other := Release{Name: existing.Annotations[releaseName], Namespace: existing.Annotations[releaseNamespace]}
+	tracked, _, _ := strings.Cut(existing.Annotations["argocd.argoproj.io/tracking-id"], ":")
+	application := cmp.Or(tracked, existing.Labels["argocd.argoproj.io/instance"])
+	kustomization := existing.Labels["kustomize.toolkit.fluxcd.io/name"]
+	partOf := existing.Labels["app.kubernetes.io/part-of"]
 	switch {
 	case other.Name == r.Name && other.Namespace == r.Namespace:
-		return "annotated for this release, but without the label " + managedBy + "=Helm"
+		return words.Sprintf("annotated for this release, but without the label %s=Helm", managedBy)
 	case other.Name != "" && other.Namespace == "":
-		return "annotated for Helm release " + other.Name + ", but without " + releaseNamespace
+		return words.Sprintf("annotated for Helm release %s, but without %s", other.Name, releaseNamespace)
 	case other.Name != "":
-		return "belongs to " + other.title()
+		return words.Sprintf("belongs to Helm release %s in %s", other.Name, other.Namespace)
 	case len(existing.Owners) > 0:
-		return "belongs to " + existing.Owners[0].Kind + " " + existing.Owners[0].Name
+		return words.Sprintf("belongs to %s %s", existing.Owners[0].Kind, existing.Owners[0].Name)
 	case application != "":
-		return "belongs to Argo CD application " + application
+		return words.Sprintf("belongs to Argo CD application %s", application)
 	case kustomization != "":
-		return "belongs to Flux kustomization " + kustomization
-	case labels[managedBy] != "":
-		owner = "labelled as managed by " + labels[managedBy] + ", with no release annotations"
+		return words.Sprintf("belongs to Flux kustomization %s", kustomization)
+	case partOf != "":
+		return words.Sprintf("%s, part of %s", likelyWriter(existing), partOf)
+	}
+	return likelyWriter(existing)
+}
+
+// likelyWriter is for an object that names no owner.
+func likelyWriter(existing *metadata) string {
+	_, applied := existing.Annotations[lastApplied]
+	switch {
+	case existing.Labels[managedBy] != "":
+		return words.Sprintf("labelled as managed by %s, with no release annotations", existing.Labels[managedBy])
 	case applied:
-		owner = "made with kubectl apply"
+		return words.Sprintf("made with kubectl apply")
 	case len(existing.ManagedFields) > 0:
-		owner = "written by " + existing.ManagedFields[0].Manager
-	default:
-		owner = "no mark of an owner"
+		return words.Sprintf("written by %s", existing.ManagedFields[0].Manager)
 	}
-	if whole := labels["app.kubernetes.io/part-of"]; whole != "" {
-		owner += ", part of " + whole
-	}
-	return owner
+	return words.Sprintf("no mark of an owner")
 }
 
 func (j judge) unreadObjectsFinding(release Release, failed []sighting) report.Finding {
-	what := words.Count(len(failed), "object") + " of " + release.title()
-	finding := j.unread(report.HelmOwnership, release.Name, what, failed[0].err)
+	summary := words.Plural(len(failed),
+		"%d object of %s could not be checked: %s.",
+		"%d objects of %s could not be checked: %s.", len(failed), release.title(), cause(failed[0].err))
+	finding := j.unread(report.HelmOwnership, release.Name, summary, failed[0].err)
 	var causes []string
 	for _, seen := range failed {
 		causes = append(causes, seen.err.Error())
@@ -157,7 +173,7 @@ func (j judge) unservedFindings(release Release, unserved []sighting) []report.F
 	}
 	return []report.Finding{{
 		ID: report.HelmOwnership, Status: report.Warn, Subject: release.Name, Next: j.kubectl("api-resources"),
-		Summary: fmt.Sprintf("The cluster does not serve %s, which %s uses. Helm stops unless the chart's crds/ folder brings the definition.",
+		Summary: words.Sprintf("The cluster does not serve %s, which %s uses. Helm stops unless the chart's crds/ folder brings the definition.",
 			words.List(kinds, mostNames), release.title()),
 	}}
 }

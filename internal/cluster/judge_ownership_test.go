@@ -1,10 +1,10 @@
 package cluster
 
 import (
+	"strconv"
 	"strings"
 	"testing"
 
-	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/report"
 )
 
@@ -74,19 +74,19 @@ func TestReleases(t *testing.T) {
 		namespace string
 		want      string
 	}{
-		{Release{}, "ctx", "devops argocd DevOps 11 objects;"},
-		{Release{Name: "devops"}, "ctx", "devops argocd  11 objects;"},
-		{Release{Name: "devops", Namespace: "cd", Objects: chart}, "ctx", "devops cd  1 object;"},
-		{Release{Name: "devops", Objects: []Object{}}, "ctx", "devops argocd  0 objects;"},
-		{Release{Name: "web", Objects: chart}, "ctx", "web ctx  1 object;devops argocd DevOps 11 objects;"},
-		{Release{Name: "web", Objects: chart}, "", "web default  1 object;devops argocd DevOps 11 objects;"},
+		{Release{}, "ctx", "devops argocd DevOps 11;"},
+		{Release{Name: "devops"}, "ctx", "devops argocd  11;"},
+		{Release{Name: "devops", Namespace: "cd", Objects: chart}, "ctx", "devops cd  1;"},
+		{Release{Name: "devops", Objects: []Object{}}, "ctx", "devops argocd  0;"},
+		{Release{Name: "web", Objects: chart}, "ctx", "web ctx  1;devops argocd DevOps 11;"},
+		{Release{Name: "web", Objects: chart}, "", "web default  1;devops argocd DevOps 11;"},
 		{Release{Name: "web"}, "", "the objects of release web are not known (only those of devops are): give the output of helm template with --manifest"},
 		{Release{Name: "devops", Namespace: "../a"}, "", `"../a" is not the name of a namespace`},
 	} {
 		releases, err := Releases(c.named, c.namespace)
 		var got string
 		for _, r := range releases {
-			got += strings.Join([]string{r.Name, r.Namespace, r.Component, words.Count(len(r.Objects), "object")}, " ") + ";"
+			got += strings.Join([]string{r.Name, r.Namespace, r.Component, strconv.Itoa(len(r.Objects))}, " ") + ";"
 		}
 		if err != nil {
 			got = err.Error()

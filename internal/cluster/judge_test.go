@@ -73,8 +73,8 @@ func TestEmptyClusterPasses(t *testing.T) {
 }
 
 func TestUnreachableLeavesEveryCheckUnknown(t *testing.T) {
-	findings := Judge(&State{Unreachable: errors.New("cannot read: refused")}, Target{Context: "a b"}, "gapready")
-	expect(t, only(t, findings, report.ClusterWebhook), report.Unknown, "Cannot read: refused.", "kubectl version --context 'a b'")
+	findings := Judge(&State{server: "https://a", Unreachable: errors.New("refused")}, Target{Context: "a b"}, "gapready")
+	expect(t, only(t, findings, report.ClusterWebhook), report.Unknown, "Cannot read the cluster at https://a: refused.", "kubectl version --context 'a b'")
 	for _, id := range []report.ID{report.ClusterAPIService, report.ClusterNamespace, report.HelmOwnership} {
 		expect(t, only(t, findings, id), report.Unknown)
 	}

@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -26,21 +25,20 @@ func (j judge) webhookFindings() []report.Finding {
 	}
 	findings = append(findings, j.conversionFindings()...)
 	slices.SortStableFunc(findings, func(a, b report.Finding) int { return cmp.Compare(a.Subject, b.Subject) })
-	for _, failed := range []struct {
-		resource resource
-		what     string
-		err      error
-	}{
-		{validating, "validating webhooks", j.validating.err},
-		{mutating, "mutating webhooks", j.mutating.err},
-		{definitions, "conversion webhooks", j.definitions.err},
-	} {
-		if failed.err != nil {
-			findings = append(findings, j.unread(report.ClusterWebhook, failed.resource.name, failed.what, failed.err))
-		}
+	if err := j.validating.err; err != nil {
+		summary := words.Sprintf("Validating webhooks could not be checked: %s.", cause(err))
+		findings = append(findings, j.unread(report.ClusterWebhook, validating.name, summary, err))
+	}
+	if err := j.mutating.err; err != nil {
+		summary := words.Sprintf("Mutating webhooks could not be checked: %s.", cause(err))
+		findings = append(findings, j.unread(report.ClusterWebhook, mutating.name, summary, err))
+	}
+	if err := j.definitions.err; err != nil {
+		summary := words.Sprintf("Conversion webhooks could not be checked: %s.", cause(err))
+		findings = append(findings, j.unread(report.ClusterWebhook, definitions.name, summary, err))
 	}
 	if len(findings) == 0 {
-		return []report.Finding{{ID: report.ClusterWebhook, Status: report.Pass, Summary: "no admission or conversion webhooks"}}
+		return []report.Finding{{ID: report.ClusterWebhook, Status: report.Pass, Summary: words.Sprintf("no admission or conversion webhooks")}}
 	}
 	return findings
 }
@@ -73,71 +71,70 @@ func (j judge) configurationFinding(config configuration) report.Finding {
 	worst := slices.MaxFunc(hooks, func(a, b judgedHook) int { return severity(a.status) - severity(b.status) })
 	finding := report.Finding{
 		ID: report.ClusterWebhook, Status: worst.status, Subject: config.Metadata.Name, Next: worst.backend.inspect,
-		Summary: fmt.Sprintf("%s %s calls %s", config.kind, config.Metadata.Name, worst.backend.clause),
+		Summary: words.Sprintf("%s %s calls %s", config.kind, config.Metadata.Name, worst.backend.callee),
 	}
 	if worst.status == report.Pass {
 		return finding
 	}
-	finding.Summary += "." + consequence(worst)
+	finding.Summary = words.Sprintf("%s %s calls %s.", config.kind, config.Metadata.Name, worst.backend.callee)
+	if worst.backend.health == leftover {
+		finding.Summary = sentences(finding.Summary, words.Sprintf("This is a leftover."))
+	}
+	finding.Summary = sentences(finding.Summary, consequence(worst))
 	for _, hook := range hooks {
-		if hook.backend.clause != worst.backend.clause {
-			finding.Evidence = append(finding.Evidence, hook.Name+" calls "+hook.backend.clause)
+		if hook.backend.callee != worst.backend.callee {
+			finding.Evidence = append(finding.Evidence, words.Sprintf("%s calls %s", hook.Name, hook.backend.callee))
 		}
 		if hook.backend.health != serving {
-			finding.Evidence = append(finding.Evidence, hook.Name+" "+j.reach(hook))
+			finding.Evidence = append(finding.Evidence, j.reach(hook))
 		}
 		finding.Evidence = append(finding.Evidence, hook.backend.evidence...)
 	}
 	finding.Evidence = distinct(finding.Evidence)
-	if obstacle := j.obstacle(config); obstacle == "" {
+	obstacle := j.obstacle(config)
+	if obstacle == nil {
 		finding.Next = j.command(append([]string{j.program, "cluster", "--remove", j.removalName(config)}, j.journalFlags...)...)
 	} else if worst.backend.health == leftover {
-		finding.Evidence = append(finding.Evidence, "--remove will not delete it: "+obstacle)
+		finding.Evidence = append(finding.Evidence, words.Sprintf("--remove will not delete it: %v", obstacle))
 		finding.Next = j.kubectl("edit", config.fullName())
 	}
 	return finding
 }
 
 func consequence(hook judgedHook) string {
-	var effect string
 	switch {
-	case hook.backend.health == external || hook.backend.health == unread:
+	case !hook.backend.isKnown():
 		return ""
 	case len(hook.Rules) == 0:
-		effect = "It has no rules, so it blocks nothing."
+		return words.Sprintf("It has no rules, so it blocks nothing.")
 	case hook.failsOpen():
-		effect = "Its failurePolicy is Ignore, so requests pass, but each may wait for it."
+		return words.Sprintf("Its failurePolicy is Ignore, so requests pass, but each may wait for it.")
 	case hook.backend.health == starting:
-		effect = "Until it is ready, it rejects " + operations(hook.Rules) + "."
-	default:
-		effect = "It rejects " + operations(hook.Rules) + "."
+		return words.Sprintf("Until it is ready, it rejects %s.", operations(hook.Rules))
 	}
-	if hook.backend.health == leftover {
-		effect = "This is a leftover. " + effect
-	}
-	return " " + effect
+	return words.Sprintf("It rejects %s.", operations(hook.Rules))
 }
 
 // reach says which requests go to the webhook.
 func (j judge) reach(hook judgedHook) string {
 	if len(hook.Rules) == 0 {
-		return "has no rules"
+		return words.Sprintf("%s has no rules", hook.Name)
 	}
-	verb := "blocks "
-	if hook.failsOpen() || hook.backend.health == external || hook.backend.health == unread {
-		verb = "is asked about "
-	}
-	text := verb + operations(hook.Rules)
+	requests := []string{operations(hook.Rules)}
 	if slices.ContainsFunc(hook.Rules, rule.heedsNamespaces) {
-		text += ", " + j.matchedNamespaces(hook.NamespaceSelector)
+		requests = append(requests, j.matchedNamespaces(hook.NamespaceSelector))
 	}
-	if selector, err := metav1.LabelSelectorAsSelector(hook.ObjectSelector); err == nil && selector.String() != "" {
-		text += ", for objects labelled " + selector.String()
+	selector, err := metav1.LabelSelectorAsSelector(hook.ObjectSelector)
+	if err == nil && selector.String() != "" {
+		requests = append(requests, words.Sprintf("for objects labelled %s", selector))
 	}
 	if len(hook.MatchConditions) > 0 {
-		text += ", where its matchConditions hold"
+		requests = append(requests, words.Sprintf("where its matchConditions hold"))
 	}
-	return text
+	if hook.failsOpen() || !hook.backend.isKnown() {
+		return words.Sprintf("%s is asked about %s", hook.Name, strings.Join(requests, ", "))
+	}
+	return words.Sprintf("%s blocks %s", hook.Name, strings.Join(requests, ", "))
 }
 
 // heedsNamespaces is false for cluster-scoped objects other than namespaces, which no namespace selector spares.
@@ -149,11 +146,11 @@ func (j judge) matchedNamespaces(given *metav1.LabelSelector) string {
 	selector, err := metav1.LabelSelectorAsSelector(given)
 	switch {
 	case err != nil:
-		return "with a namespace selector that is not valid"
+		return words.Sprintf("with a namespace selector that is not valid")
 	case selector.String() == "":
-		return "whatever the namespace"
+		return words.Sprintf("whatever the namespace")
 	case j.namespaces.err != nil:
-		return "in namespaces labelled " + selector.String()
+		return words.Sprintf("in namespaces labelled %s", selector)
 	}
 	var matched []string
 	for _, ns := range j.namespaces.items {
@@ -161,22 +158,27 @@ func (j judge) matchedNamespaces(given *metav1.LabelSelector) string {
 			matched = append(matched, ns.Metadata.Name)
 		}
 	}
+	if len(matched) == 0 {
+		return words.Sprintf("in namespaces labelled %s (now none)", selector)
+	}
 	const mostNamespaces = 20
-	return fmt.Sprintf("in namespaces labelled %s (now %s)", selector, cmp.Or(words.List(matched, mostNamespaces), "none"))
+	return words.Sprintf("in namespaces labelled %s (now %s)", selector, words.List(matched, mostNamespaces))
 }
 
 // operations is "CREATE and UPDATE of users.iam.kubesphere.io".
 func operations(rules []rule) string {
 	var parts []string
 	for _, r := range rules {
-		verbs := words.List(r.Operations, mostNames)
+		targets := words.List(r.targets(), mostNames)
 		if slices.Contains(r.Operations, "*") {
-			verbs = "every change"
+			parts = append(parts, words.Sprintf("every change of %s", targets))
+		} else {
+			parts = append(parts, words.Sprintf("%s of %s", words.List(r.Operations, mostNames), targets))
 		}
-		parts = append(parts, verbs+" of "+words.List(r.targets(), mostNames))
 	}
-	if parts = distinct(parts); len(parts) > mostNames {
-		parts = append(parts[:mostNames], fmt.Sprintf("and %d more", len(parts)-mostNames))
+	parts = distinct(parts)
+	if len(parts) > mostNames {
+		parts = append(parts[:mostNames], words.Sprintf("and %d more", len(parts)-mostNames))
 	}
 	return strings.Join(parts, "; ")
 }
@@ -188,9 +190,11 @@ func (r rule) targets() []string {
 			everything := name == "*" || name == "*/*"
 			switch {
 			case everything && group == "*":
-				targets = append(targets, "every resource")
+				targets = append(targets, words.Sprintf("every resource"))
+			case everything && group == "":
+				targets = append(targets, words.Sprintf("every resource in the core group"))
 			case everything:
-				targets = append(targets, "every resource in "+cmp.Or(group, "the core group"))
+				targets = append(targets, words.Sprintf("every resource in %s", group))
 			case group == "*":
 				targets = append(targets, name)
 			default:

@@ -3,13 +3,12 @@ package cluster
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io/fs"
 	"net/http"
 	"path"
 	"slices"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/change"
 )
 
@@ -20,7 +19,7 @@ var _ change.Cluster = (*Client)(nil)
 func (c *Client) Identity(ctx context.Context) (string, error) {
 	home, err := get[namespace](ctx, c, namespaces, "", identityNamespace, "")
 	if err != nil {
-		return "", fmt.Errorf("cannot tell which cluster %s is: %w", c.Server(), err)
+		return "", words.Errorf("cannot tell which cluster %s is: %w", c.Server(), err)
 	}
 	if home == nil {
 		return "", errNoIdentity
@@ -44,7 +43,7 @@ func (c *Client) Delete(ctx context.Context, objectPath, uid, resourceVersion st
 	}
 	_, err = c.onConfiguration(ctx, "delete", objectPath, request{method: http.MethodDelete, path: objectPath, body: options})
 	if hasCode(err, http.StatusConflict) {
-		return errors.New("it was changed after this run looked at it; run the command again")
+		return words.Errorf("it was changed after this run looked at it; run the command again")
 	}
 	return err
 }
@@ -60,7 +59,7 @@ func (c *Client) onConfiguration(ctx context.Context, verb, objectPath string, c
 	kinds := []resource{validating, mutating, validating.beta(), mutating.beta()}
 	i := slices.IndexFunc(kinds, func(r resource) bool { return objectPath == r.path("")+"/"+path.Base(path.Clean(objectPath)) })
 	if i < 0 {
-		return nil, fmt.Errorf("%s is not a webhook configuration", objectPath)
+		return nil, words.Errorf("%s is not a webhook configuration", objectPath)
 	}
 	got, err := c.send(ctx, call)
 	switch {

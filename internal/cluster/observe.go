@@ -3,13 +3,13 @@ package cluster
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/gapready/gapready/internal/base/parallel"
+	"github.com/gapready/gapready/internal/base/words"
 )
 
 const (
@@ -19,11 +19,11 @@ const (
 
 // Observe reads what Judge needs. It changes nothing, and what it cannot read is recorded in the State.
 func (c *Client) Observe(ctx context.Context, releases []Release) *State {
-	ctx, cancel := context.WithTimeoutCause(ctx, observeTimeout, fmt.Errorf("the cluster was not read within %s", observeTimeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, observeTimeout, words.Errorf("the cluster was not read within %s", observeTimeout))
 	defer cancel()
-	state := &State{now: time.Now()}
+	state := &State{server: c.Server(), now: time.Now()}
 	if err := c.greet(ctx, state); err != nil {
-		state.Unreachable = fmt.Errorf("cannot read the cluster at %s: %w", c.Server(), err)
+		state.Unreachable = err
 		return state
 	}
 	var lists sync.WaitGroup
@@ -59,10 +59,12 @@ func (c *Client) greet(ctx context.Context, state *State) error {
 	var version struct {
 		GitVersion string `json:"gitVersion"`
 	}
-	if json.Unmarshal(got.body, &version) != nil || version.GitVersion == "" {
+	err = json.Unmarshal(got.body, &version)
+	if err != nil || version.GitVersion == "" {
 		return errNotKubernetes
 	}
-	state.Version, state.now = version.GitVersion, got.date
+	state.Version = version.GitVersion
+	state.now = got.date
 	return nil
 }
 
@@ -73,7 +75,8 @@ func (c *Client) configurations(ctx context.Context, r resource) ([]configuratio
 	}
 	found := make([]configuration, len(objects))
 	for i, object := range objects {
-		if found[i], err = decodeConfiguration(r, object); err != nil {
+		found[i], err = decodeConfiguration(r, object)
+		if err != nil {
 			return nil, &accessError{"list", r, "", err}
 		}
 	}
@@ -87,12 +90,15 @@ func decodeConfiguration(r resource, object []byte) (configuration, error) {
 		return config, err
 	}
 	var fields map[string]any
-	if err := json.Unmarshal(object, &fields); err != nil || config.Metadata.Name == "" {
+	err := json.Unmarshal(object, &fields)
+	if err != nil || config.Metadata.Name == "" {
 		return config, errNotKubernetes
 	}
-	fields["apiVersion"], fields["kind"] = r.apiVersion(), r.kind
-	whole, err := json.Marshal(fields)
-	config.kind, config.path, config.whole = r.kind, r.path("")+"/"+config.Metadata.Name, whole
+	fields["apiVersion"] = r.apiVersion()
+	fields["kind"] = r.kind
+	config.kind = r.kind
+	config.path = r.path("") + "/" + config.Metadata.Name
+	config.whole, err = json.Marshal(fields)
 	return config, err
 }
 

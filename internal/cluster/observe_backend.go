@@ -25,7 +25,8 @@ func (c *Client) backend(ctx context.Context, name serviceName) backend {
 		return seen
 	}
 	selector := labels.SelectorFromSet(service.Spec.Selector)
-	if seen.pods, seen.err = list[pod](ctx, c, pods, name.Namespace, selector.String()); seen.err == nil {
+	seen.pods, seen.err = list[pod](ctx, c, pods, name.Namespace, selector.String())
+	if seen.err == nil {
 		seen.workloads, seen.err = c.workloads(ctx, name.Namespace, selector)
 	}
 	return seen
@@ -51,7 +52,8 @@ func (c *Client) countEndpoints(ctx context.Context, name serviceName) (ready, u
 	for _, slice := range found {
 		for _, endpoint := range slice.Endpoints {
 			// The API defines an unset condition as ready.
-			if isReady := endpoint.Conditions.Ready; isReady == nil || *isReady {
+			isReady := endpoint.Conditions.Ready
+			if isReady == nil || *isReady {
 				ready++
 			} else {
 				unready++

@@ -3,11 +3,11 @@ package cluster
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/http"
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/parallel"
+	"github.com/gapready/gapready/internal/base/words"
 )
 
 // metadataOnly allows the server no other form, so that it never sends a Secret's data.
@@ -27,7 +27,8 @@ func (c *Client) release(ctx context.Context, release Release) releaseState {
 	type kind struct{ apiVersion, name string }
 	places := map[kind]place{}
 	for _, object := range release.Objects {
-		if key := (kind{object.APIVersion, object.Kind}); places[key].kind == "" {
+		key := kind{object.APIVersion, object.Kind}
+		if _, located := places[key]; !located {
 			places[key] = c.locate(ctx, object)
 		}
 	}
@@ -72,7 +73,8 @@ func (c *Client) locate(ctx context.Context, object Object) place {
 	}
 	found.err = c.fetchIfServed(ctx, "/apis/"+group, "APIGroup", &served)
 	for _, other := range served.Versions {
-		if found = c.discover(ctx, resource{group: group, version: other.Version, kind: object.Kind}); found.name != "" || found.err != nil {
+		found = c.discover(ctx, resource{group: group, version: other.Version, kind: object.Kind})
+		if found.name != "" || found.err != nil {
 			break
 		}
 	}
@@ -103,7 +105,7 @@ func (c *Client) fetchIfServed(ctx context.Context, path, kind string, into any)
 	if err == nil || (hasCode(err, http.StatusNotFound) && path != namespaces.root()) {
 		return nil
 	}
-	return fmt.Errorf("cannot get %s: %w", path, err)
+	return words.Errorf("cannot get %s: %w", path, err)
 }
 
 func splitAPIVersion(apiVersion string) (group, version string) {

@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/gapready/gapready/internal/base/words"
@@ -29,12 +28,12 @@ func Releases(named Release, contextNamespace string) ([]Release, error) {
 		for _, release := range known {
 			names = append(names, release.Name)
 		}
-		return nil, fmt.Errorf("the objects of release %s are not known (only those of %s are): give the output of helm template with --manifest",
+		return nil, words.Errorf("the objects of release %s are not known (only those of %s are): give the output of helm template with --manifest",
 			named.Name, words.List(names, mostNames))
 	}
 	named.Namespace = cmp.Or(named.Namespace, contextNamespace, "default")
 	if !isLabel(named.Namespace) {
-		return nil, fmt.Errorf("%q is not the name of a namespace", named.Namespace)
+		return nil, words.Errorf("%q is not the name of a namespace", named.Namespace)
 	}
 	return append([]Release{named}, known...), nil
 }

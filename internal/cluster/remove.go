@@ -1,18 +1,19 @@
 package cluster
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/change/plan"
 )
 
 // identityNamespace cannot be deleted, so its UID tells one cluster from another, also after a reinstall at the same address.
 const identityNamespace = "kube-system"
 
-var errNoIdentity = errors.New("the cluster has no namespace " + identityNamespace + ", by which undo knows it")
+const errNoIdentity = words.Error("the cluster has no namespace kube-system, by which undo knows it")
 
 // PlanRemoval returns the deletion of the named webhook configurations, or why any one of them must stay.
 // A name stands for the validating and the mutating configuration, unless it starts with its kind and a slash.
@@ -23,7 +24,7 @@ func PlanRemoval(state *State, names []string) ([]plan.Change, error) {
 	for _, name := range names {
 		deletions, err := j.removal(name)
 		if err != nil {
-			refusals = append(refusals, fmt.Errorf("cannot remove %s: %w", name, err))
+			refusals = append(refusals, words.Errorf("cannot remove %s: %w", name, err))
 		}
 		for _, deletion := range deletions {
 			if !slices.ContainsFunc(changes, func(planned plan.Change) bool { return planned.Path == deletion.Path }) {
@@ -38,10 +39,11 @@ func PlanRemoval(state *State, names []string) ([]plan.Change, error) {
 }
 
 func (j judge) removal(name string) ([]plan.Change, error) {
-	for _, err := range []error{j.Unreachable, j.validating.err, j.mutating.err, j.namespaces.err} {
-		if err != nil {
-			return nil, err
-		}
+	if j.Unreachable != nil {
+		return nil, words.Errorf("cannot read the cluster at %s: %w", j.server, j.Unreachable)
+	}
+	if err := cmp.Or(j.validating.err, j.mutating.err, j.namespaces.err); err != nil {
+		return nil, err
 	}
 	home := slices.IndexFunc(j.namespaces.items, func(ns namespace) bool { return ns.Metadata.Name == identityNamespace })
 	if home < 0 {
@@ -49,34 +51,36 @@ func (j judge) removal(name string) ([]plan.Change, error) {
 	}
 	named := j.named(name)
 	if len(named) == 0 {
-		return nil, errors.New("the cluster has no webhook configuration of that name")
+		return nil, words.Errorf("the cluster has no webhook configuration of that name")
 	}
 	var changes []plan.Change
 	for _, config := range named {
-		if obstacle := j.obstacle(config); obstacle != "" && len(named) > 1 {
-			return nil, fmt.Errorf("two configurations have that name, and %s must stay: %s", config.fullName(), obstacle)
-		} else if obstacle != "" {
-			return nil, errors.New(obstacle)
+		obstacle := j.obstacle(config)
+		if obstacle != nil && len(named) > 1 {
+			return nil, words.Errorf("two configurations have that name, and %s must stay: %w", config.fullName(), obstacle)
+		}
+		if obstacle != nil {
+			return nil, obstacle
 		}
 		changes = append(changes, plan.DeleteObject(j.namespaces.items[home].Metadata.UID, config.path, config.whole))
 	}
 	return changes, nil
 }
 
-// obstacle is why the configuration must not be removed, or empty.
-func (j judge) obstacle(config configuration) string {
+// obstacle is why the configuration must not be removed, or nil.
+func (j judge) obstacle(config configuration) error {
 	if len(config.Webhooks) == 0 {
-		return "it has no webhooks, so nothing shows that it is a leftover"
+		return words.Errorf("it has no webhooks, so nothing shows that it is a leftover")
 	}
 	for _, hook := range j.judgeHooks(config) {
 		if hook.backend.health != leftover {
-			return fmt.Sprintf("its webhook %s is not known to be a leftover: it calls %s", hook.Name, hook.backend.clause)
+			return words.Errorf("its webhook %s is not known to be a leftover: it calls %s", hook.Name, hook.backend.callee)
 		}
 	}
 	if finalizers := config.Metadata.Finalizers; len(finalizers) > 0 {
-		return "its finalizers (" + strings.Join(finalizers, ", ") + ") would hold it in a deletion that cannot be undone"
+		return words.Errorf("its finalizers (%s) would hold it in a deletion that cannot be undone", strings.Join(finalizers, ", "))
 	}
-	return ""
+	return nil
 }
 
 // fullName is the form that kubectl takes.

@@ -6,13 +6,13 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
 
 	"github.com/gapready/gapready/internal/base/textfile"
+	"github.com/gapready/gapready/internal/base/words"
 )
 
 const (
@@ -50,11 +50,11 @@ type refusal struct {
 func (r *refusal) Error() string {
 	switch {
 	case r.code == http.StatusUnauthorized:
-		return "the server does not accept the kubeconfig's credentials"
+		return words.Sprintf("the server does not accept the kubeconfig's credentials")
 	case r.Kind == "Status" && r.Message != "":
 		return r.Message
 	}
-	return fmt.Sprintf("the server answered %d %s", r.code, http.StatusText(r.code))
+	return words.Sprintf("the server answered %d %s", r.code, http.StatusText(r.code))
 }
 
 func hasCode(err error, code int) bool {
@@ -65,7 +65,10 @@ func hasCode(err error, code int) bool {
 // isAbsent holds only when the API server names the object that it lacks. A proxy's 404 proves nothing.
 func isAbsent(err error) bool {
 	refused, ok := errors.AsType[*refusal](err)
-	return ok && refused.code == http.StatusNotFound && refused.Kind == "Status" && refused.Details.Name != ""
+	if !ok || refused.code != http.StatusNotFound {
+		return false
+	}
+	return refused.Kind == "Status" && refused.Details.Name != ""
 }
 
 // send makes the request, and again when the server says that it is too busy.
@@ -81,7 +84,7 @@ func (c *Client) send(ctx context.Context, r request) (answer, error) {
 
 // sendInTime waits apart from the call, because client-go runs a credential plugin with no deadline.
 func (c *Client) sendInTime(ctx context.Context, r request) (answer, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout, fmt.Errorf("no answer within %s", c.timeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, c.timeout, words.Errorf("no answer within %s", c.timeout))
 	defer cancel()
 	var got answer
 	done := make(chan error, 1)
@@ -100,7 +103,8 @@ func (c *Client) sendInTime(ctx context.Context, r request) (answer, error) {
 
 func (c *Client) exchange(ctx context.Context, r request) (answer, error) {
 	address := *c.server
-	address.Path, address.RawPath = strings.TrimSuffix(address.Path, "/")+r.path, ""
+	address.Path = strings.TrimSuffix(address.Path, "/") + r.path
+	address.RawPath = ""
 	address.RawQuery = r.query.Encode()
 	call, err := http.NewRequestWithContext(ctx, cmp.Or(r.method, http.MethodGet), address.String(), bytes.NewReader(r.body))
 	if err != nil {
@@ -117,7 +121,7 @@ func (c *Client) exchange(ctx context.Context, r request) (answer, error) {
 	defer response.Body.Close()
 	body, err := textfile.ReadAll(response.Body, maxAnswerSize)
 	if err != nil {
-		return answer{}, fmt.Errorf("cannot read the answer: %w", err)
+		return answer{}, words.Errorf("cannot read the answer: %w", err)
 	}
 	if response.StatusCode/100 != 2 {
 		refused := &refusal{code: response.StatusCode}
@@ -137,12 +141,12 @@ func withoutCredentials(err error) error {
 		err = wrapped.Err
 	}
 	if strings.Contains(err.Error(), "decoding stdout") {
-		return errors.New("the kubeconfig's credential plugin printed no valid ExecCredential")
+		return words.Errorf("the kubeconfig's credential plugin printed no valid ExecCredential")
 	}
 	return err
 }
 
-var errNotKubernetes = errors.New("the answer is not that of a Kubernetes API server")
+const errNotKubernetes = words.Error("the answer is not that of a Kubernetes API server")
 
 // fetch decodes the answer, which must be of that kind: any other JSON would read as "nothing there".
 func (c *Client) fetch(ctx context.Context, r request, kind string, into any) error {
@@ -153,7 +157,8 @@ func (c *Client) fetch(ctx context.Context, r request, kind string, into any) er
 	var header struct {
 		Kind string `json:"kind"`
 	}
-	if json.Unmarshal(got.body, &header) != nil || header.Kind != kind {
+	err = json.Unmarshal(got.body, &header)
+	if err != nil || header.Kind != kind {
 		return errNotKubernetes
 	}
 	return json.Unmarshal(got.body, into)

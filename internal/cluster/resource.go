@@ -2,11 +2,12 @@ package cluster
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
+
+	"github.com/gapready/gapready/internal/base/words"
 )
 
 const (
@@ -76,15 +77,18 @@ type accessError struct {
 
 func (e *accessError) Unwrap() error { return e.cause }
 
+// Error gives the verb as RBAC spells it, like the resource: it is the name of a permission.
 func (e *accessError) Error() string {
-	what := e.resource.String()
-	if e.namespace != "" {
-		what += " in namespace " + e.namespace
+	denied := hasCode(e.cause, http.StatusForbidden)
+	switch {
+	case denied && e.namespace == "":
+		return words.Sprintf("the permission to %s %s is needed", e.verb, e.resource)
+	case denied:
+		return words.Sprintf("the permission to %s %s in namespace %s is needed", e.verb, e.resource, e.namespace)
+	case e.namespace == "":
+		return words.Sprintf("cannot %s %s: %v", e.verb, e.resource, e.cause)
 	}
-	if hasCode(e.cause, http.StatusForbidden) {
-		return fmt.Sprintf("the permission to %s %s is needed", e.verb, what)
-	}
-	return fmt.Sprintf("cannot %s %s: %v", e.verb, what, e.cause)
+	return words.Sprintf("cannot %s %s in namespace %s: %v", e.verb, e.resource, e.namespace, e.cause)
 }
 
 // get returns one object, or nil when there is none.
@@ -123,7 +127,7 @@ func list[T any](ctx context.Context, c *Client, r resource, namespace, selector
 		}
 		query.Set("continue", page.Metadata.Continue)
 	}
-	return nil, &accessError{"list", r, namespace, fmt.Errorf("there are more than %d", maxListItems)}
+	return nil, &accessError{"list", r, namespace, words.Errorf("there are more than %d", maxListItems)}
 }
 
 // listOrBeta also returns the resource that answered.

@@ -17,6 +17,8 @@ type State struct {
 	// Version is that of the API server.
 	Version string
 
+	// server is the address that was asked.
+	server string
 	// now is the server's time, since the clocks of an offline site often differ.
 	now         time.Time
 	namespaces  listing[namespace]

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/gather"
 	"github.com/gapready/gapready/internal/pack"
 	"github.com/gapready/gapready/internal/report"
@@ -31,8 +32,11 @@ type Scene struct {
 // Build fills an empty folder.
 func Build(ctx context.Context, dir string) (Scene, error) {
 	scene := Scene{
-		Bundle: filepath.Join(dir, "kubesphere-all-offline-v2.1.1"), Root: filepath.Join(dir, "node"),
-		Facts: filepath.Join(dir, "master3.json"), Fleet: filepath.Join(dir, "fleet"), Carried: filepath.Join(dir, "downloaded"),
+		Bundle:  filepath.Join(dir, "kubesphere-all-offline-v2.1.1"),
+		Root:    filepath.Join(dir, "node"),
+		Facts:   filepath.Join(dir, "master3.json"),
+		Fleet:   filepath.Join(dir, "fleet"),
+		Carried: filepath.Join(dir, "downloaded"),
 	}
 	if err := buildRepos(filepath.Join(scene.Bundle, "Repos")); err != nil {
 		return scene, err
@@ -67,23 +71,28 @@ func writeCompanion(path, name string) error {
 	const text = "A stand-in for the real image.\n"
 	var image bytes.Buffer
 	open := func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(text)), nil }
-	if err := iso.WriteEntries(&image, []iso.Entry{{Path: name, Mode: 0o644, Size: int64(len(text)), Open: open}}, "CDROM"); err != nil {
+	entries := []iso.Entry{{Path: name, Mode: 0o644, Size: int64(len(text)), Open: open}}
+	if err := iso.WriteEntries(&image, entries, "CDROM"); err != nil {
 		return err
 	}
 	return writeFile(path, image.Bytes())
 }
 
-// buildFleet dresses the one tree as each node in turn, and leaves it as master3.
+// buildFleet rewrites the one tree as each node in turn, and takes its facts. master3 comes last, so the tree stays as master3.
 func buildFleet(ctx context.Context, scene Scene) error {
-	const old, updated = "7.7.1908", "7.8.2003"
-	for _, group := range []struct {
+	const (
+		old     = "7.7.1908"
+		updated = "7.8.2003"
+	)
+	groups := []struct {
 		names, release string
 		without        []string
 	}{
 		{"master1 master2 worker01 worker02 worker03 worker04", old, nil},
 		{"worker09 worker10", updated, []string{pinned.name}},
 		{"worker05 worker06 worker07 worker08 master3", updated, nil},
-	} {
+	}
+	for _, group := range groups {
 		installed, err := installedSet(group.release == updated, group.without...)
 		if err != nil {
 			return err
@@ -92,18 +101,27 @@ func buildFleet(ctx context.Context, scene Scene) error {
 			if err := writeRoot(scene.Root, name, group.release); err != nil {
 				return err
 			}
-			node := gather.Node(ctx, rootfs.Root(scene.Root), "amd64", nil)
-			node.Installed, node.InstalledError = installed, ""
-			var text bytes.Buffer
-			if err := report.WriteJSON(&text, node); err != nil {
-				return err
-			}
-			if err := errors.Join(writeFile(filepath.Join(scene.Fleet, name+".json"), text.Bytes()), writeFile(scene.Facts, text.Bytes())); err != nil {
+			if err := writeFacts(ctx, scene, name, installed); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// writeFacts stores the facts of the tree as it now is, with that installed set.
+func writeFacts(ctx context.Context, scene Scene, name string, installed *deps.Installed) error {
+	node := gather.Node(ctx, rootfs.Root(scene.Root), "amd64", nil)
+	node.Installed = installed
+	node.InstalledError = ""
+	var text bytes.Buffer
+	if err := report.WriteJSON(&text, node); err != nil {
+		return err
+	}
+	return errors.Join(
+		writeFile(filepath.Join(scene.Fleet, name+".json"), text.Bytes()),
+		writeFile(scene.Facts, text.Bytes()),
+	)
 }
 
 func writeRoot(root, name, release string) error {

@@ -82,9 +82,12 @@ func ubuntuImage() []pack.SamplePackage {
 func installedSet(updated bool, without ...string) (*deps.Installed, error) {
 	var packages []*deps.Package
 	for _, s := range centOS {
-		if p := s.at(updated); s.installed && !slices.Contains(without, s.name) {
-			packages = append(packages, &deps.Package{Name: p.Name, Version: p.Version, Arch: p.Arch, Requires: strings.Join(p.Requires, deps.ListSeparator)})
+		if !s.installed || slices.Contains(without, s.name) {
+			continue
 		}
+		p := s.at(updated)
+		requires := strings.Join(p.Requires, deps.ListSeparator)
+		packages = append(packages, &deps.Package{Name: p.Name, Version: p.Version, Arch: p.Arch, Requires: requires})
 	}
 	return deps.NewInstalled(osdetect.RPM, packages, deps.Settings{})
 }

@@ -5,7 +5,6 @@ import (
 	"archive/zip"
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"path"
@@ -22,13 +21,15 @@ const (
 	MaxUnpackedSize = 64 << 20
 	MaxFiles        = 1000
 	maxDepth        = 16
+	maxNameLength   = 255
 )
 
 // contents is what we take from an archive: the files of the module, by their path in a site folder, and the metadata.
 type contents struct {
 	module   map[string][]byte
 	metadata []byte
-	room     int64
+	// room is how many more bytes may be unpacked.
+	room int64
 }
 
 // readArchive reads a wheel, or an sdist, whose files lie in one top folder.
@@ -41,7 +42,7 @@ func readArchive(data []byte, wheel bool) (*contents, error) {
 	return c, walk(data, func(name string, mode fs.FileMode, open func() (io.Reader, error)) error {
 		name = strings.TrimSuffix(strings.TrimPrefix(name, "./"), "/")
 		if name != "" && !fs.ValidPath(name) {
-			return fmt.Errorf("it holds the path %q, which leads out of its folder", words.Clip(name, 100))
+			return words.Errorf("it holds the path %q, which leads out of its folder", words.Clip(name, 100))
 		}
 		if !wheel {
 			_, name, _ = strings.Cut(name, "/")
@@ -56,18 +57,19 @@ func (c *contents) take(name string, mode fs.FileMode, open func() (io.Reader, e
 	isMetadata = isMetadata || name == "PKG-INFO"
 	// Bytecode would be run in place of the source that people can read.
 	isBytecode := strings.Contains(name, "/__pycache__/") || path.Ext(name) == ".pyc" || path.Ext(name) == ".pyo"
+	isWanted := isMetadata || strings.HasPrefix(name, "netaddr/")
 	_, twice := c.module[name]
 	switch {
-	case mode.IsDir() || isBytecode || !isMetadata && !strings.HasPrefix(name, "netaddr/"):
+	case mode.IsDir() || isBytecode || !isWanted:
 		return nil
 	case !mode.IsRegular():
-		return fmt.Errorf("%q in it is not a plain file", name)
+		return words.Errorf("%q in it is not a plain file", name)
 	case twice:
-		return fmt.Errorf("it holds %q twice", name)
-	case words.Printable(name) != name || strings.ContainsAny(name, `\",`) || strings.Count(name, "/") > maxDepth || len(name) > 255:
-		return fmt.Errorf("it holds the odd name %q", words.Clip(name, 100))
+		return words.Errorf("it holds %q twice", name)
+	case isOddName(name):
+		return words.Errorf("it holds the odd name %q", words.Clip(name, 100))
 	case len(c.module) >= MaxFiles:
-		return fmt.Errorf("it holds more than %d files", MaxFiles)
+		return words.Errorf("it holds more than %d files", MaxFiles)
 	}
 	file, err := open()
 	if err != nil {
@@ -75,9 +77,10 @@ func (c *contents) take(name string, mode fs.FileMode, open func() (io.Reader, e
 	}
 	data, err := textfile.ReadAll(file, c.room)
 	if errors.Is(err, textfile.ErrTooLarge) {
-		return fmt.Errorf("it unpacks to more than %s", words.Size(MaxUnpackedSize))
+		return words.Errorf("it unpacks to more than %s", words.Size(MaxUnpackedSize))
 	}
-	if c.room -= int64(len(data)); isMetadata {
+	c.room -= int64(len(data))
+	if isMetadata {
 		c.metadata = data
 	} else {
 		c.module[name] = data
@@ -85,12 +88,20 @@ func (c *contents) take(name string, mode fs.FileMode, open func() (io.Reader, e
 	return err
 }
 
+// isOddName reports whether a name is too long or too deep, or would need quoting in pip's RECORD file.
+func isOddName(name string) bool {
+	needsQuoting := words.Printable(name) != name || strings.ContainsAny(name, `\",`)
+	return needsQuoting || strings.Count(name, "/") > maxDepth || len(name) > maxNameLength
+}
+
+func damaged(cause error) error { return words.Errorf("it is cut short or damaged: %w", cause) }
+
 type visitor func(name string, mode fs.FileMode, open func() (io.Reader, error)) error
 
 func walkZip(data []byte, visit visitor) error {
 	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
-		return fmt.Errorf("it is cut short or damaged: %w", err)
+		return damaged(err)
 	}
 	for _, file := range archive.File {
 		if err := visit(file.Name, file.Mode(), func() (io.Reader, error) { return file.Open() }); err != nil {
@@ -103,19 +114,21 @@ func walkZip(data []byte, visit visitor) error {
 func walkTar(data []byte, visit visitor) error {
 	stream, err := decompress.NewReader(bytes.NewReader(data), 2*MaxUnpackedSize)
 	if err != nil {
-		return fmt.Errorf("it is cut short or damaged: %w", err)
+		return damaged(err)
 	}
 	defer stream.Close()
-	for archive := tar.NewReader(stream); ; {
+	archive := tar.NewReader(stream)
+	for {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
 			// The checksum of a compressed stream comes after the tar's own end.
-			if _, err = io.Copy(io.Discard, stream); err == nil {
-				return nil
+			if _, err := io.Copy(io.Discard, stream); err != nil {
+				return damaged(err)
 			}
+			return nil
 		}
 		if err != nil && !errors.Is(err, tar.ErrInsecurePath) {
-			return fmt.Errorf("it is cut short or damaged: %w", err)
+			return damaged(err)
 		}
 		mode := header.FileInfo().Mode()
 		if header.Typeflag == tar.TypeLink {

@@ -3,7 +3,6 @@ package netaddr
 
 import (
 	"context"
-	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -28,20 +27,23 @@ const (
 // Search looks through a folder and the ISO images in it. It keeps the files of each wheel and sdist if asked to.
 func Search(ctx context.Context, dir string, keepFiles bool) facts.Search {
 	s := search{
-		ctx: ctx, keepFiles: keepFiles,
-		archive: regexp.MustCompile(`(?i)^netaddr-\d.*\.(whl|zip|tgz|tar\.(gz|bz2|xz))$`),
-		system:  regexp.MustCompile(`^(python[\d.]*-netaddr)[-_](\d[\d.]*).*\.(rpm|deb)$`),
-		ansible: regexp.MustCompile(`(?i)^ansible([-_](core|base))?[-_]\d.*\.(whl|zip|tgz|tar\.gz|rpm|deb)$`),
+		ctx:         ctx,
+		keepFiles:   keepFiles,
+		archiveName: regexp.MustCompile(`(?i)^netaddr-\d.*\.(whl|zip|tgz|tar\.(gz|bz2|xz))$`),
+		packageName: regexp.MustCompile(`^(python[\d.]*-netaddr)[-_](\d[\d.]*).*\.(rpm|deb)$`),
+		ansibleName: regexp.MustCompile(`(?i)^ansible([-_](core|base))?[-_]\d.*\.(whl|zip|tgz|tar\.gz|rpm|deb)$`),
 	}
 	s.walk(rootfs.Live, dir, "")
 	return s.found
 }
 
 type search struct {
-	ctx                      context.Context
-	keepFiles                bool
-	archive, system, ansible *regexp.Regexp
-	entries, archives        int
+	ctx       context.Context
+	keepFiles bool
+	// These match the file names of netaddr's wheels and sdists, of its RPMs and debs, and of Ansible in any form.
+	archiveName, packageName, ansibleName *regexp.Regexp
+	// entries and archives count towards the limits.
+	entries, archives int
 	// images are those that were searched, since a bundle has several links to each.
 	images []string
 	found  facts.Search
@@ -50,8 +52,9 @@ type search struct {
 // walk searches a folder of this machine, or of the image at that path. It follows links to files only.
 func (s *search) walk(fsys fs.FS, dir, image string) {
 	_ = fs.WalkDir(fsys, dir, func(name string, entry fs.DirEntry, err error) error {
-		if s.entries++; s.entries > MaxEntries {
-			s.unsearched(filepath.Join(image, dir), fmt.Errorf("it holds more than %d files", MaxEntries))
+		s.entries++
+		if s.entries > MaxEntries {
+			s.unsearched(filepath.Join(image, dir), words.Errorf("it holds more than %d files", MaxEntries))
 			return fs.SkipAll
 		}
 		switch {
@@ -61,18 +64,23 @@ func (s *search) walk(fsys fs.FS, dir, image string) {
 			s.unsearched(filepath.Join(image, name), err)
 		case !entry.IsDir():
 			s.visit(fsys, name, image)
-		case name != dir && (entry.Name()[0] == '.' || slices.Contains([]string{"/proc", "/sys", "/dev"}, name)):
+		case name != dir && isHiddenOrVirtual(name):
 			return fs.SkipDir
 		}
 		return nil
 	})
 }
 
+func isHiddenOrVirtual(dir string) bool {
+	return strings.HasPrefix(path.Base(dir), ".") || slices.Contains([]string{"/proc", "/sys", "/dev"}, dir)
+}
+
 func (s *search) visit(fsys fs.FS, name, image string) {
 	base := path.Base(name)
 	var found facts.Copy
-	switch system := s.system.FindStringSubmatch(base); {
-	case s.ansible.MatchString(base):
+	system := s.packageName.FindStringSubmatch(base)
+	switch {
+	case s.ansibleName.MatchString(base):
 		s.found.Ansible = true
 		return
 	case image == "" && strings.EqualFold(path.Ext(base), ".iso"):
@@ -80,13 +88,15 @@ func (s *search) visit(fsys fs.FS, name, image string) {
 		return
 	case system != nil && !strings.HasSuffix(base, ".src.rpm"):
 		found = facts.Copy{Package: system[1], Version: system[2]}
-	case s.archive.MatchString(base):
+	case s.archiveName.MatchString(base):
 		found = s.read(fsys, name)
 	default:
 		return
 	}
-	if found.Path = name; image != "" {
-		found.Path, found.Member = image, name
+	found.Path = name
+	if image != "" {
+		found.Path = image
+		found.Member = name
 	}
 	s.found.Copies = append(s.found.Copies, found)
 }
@@ -96,11 +106,12 @@ func (s *search) walkImage(name string) {
 	if os.IsNotExist(err) || slices.Contains(s.images, resolved) {
 		return
 	}
-	var image *iso.Image
-	if err == nil {
-		s.images = append(s.images, resolved)
-		image, err = iso.Open(resolved)
+	if err != nil {
+		s.unsearched(name, err)
+		return
 	}
+	s.images = append(s.images, resolved)
+	image, err := iso.Open(resolved)
 	if err != nil {
 		s.unsearched(name, err)
 		return
@@ -110,14 +121,15 @@ func (s *search) walkImage(name string) {
 }
 
 func (s *search) read(fsys fs.FS, name string) facts.Copy {
-	if s.archives++; s.archives > MaxArchives {
-		return facts.Copy{Error: fmt.Sprintf("only the first %d copies are read", MaxArchives)}
+	s.archives++
+	if s.archives > MaxArchives {
+		return facts.Copy{Error: words.Sprintf("only the first %d copies are read", MaxArchives)}
 	}
 	data, err := textfile.ReadRaw(fsys, name, MaxArchiveSize)
-	var found facts.Copy
-	if err == nil {
-		found, err = unpack(path.Base(name), data)
+	if err != nil {
+		return facts.Copy{Error: words.Cause(err).Error()}
 	}
+	found, err := unpack(path.Base(name), data)
 	if err != nil {
 		return facts.Copy{Error: words.Cause(err).Error()}
 	}

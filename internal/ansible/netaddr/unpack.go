@@ -3,7 +3,6 @@ package netaddr
 import (
 	"crypto/sha256"
 	"encoding/base64"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/base/textfile"
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
 )
 
@@ -33,19 +33,21 @@ func unpack(name string, data []byte) (facts.Copy, error) {
 	version := regexp.MustCompile(`(?m)^Version: *(\d[0-9A-Za-z.]{0,30}) *$`).FindStringSubmatch(headers)
 	switch {
 	case len(archive.module["netaddr/__init__.py"]) == 0:
-		return facts.Copy{}, errors.New("it holds no netaddr module")
+		return facts.Copy{}, words.Errorf("it holds no netaddr module")
 	case version == nil:
-		return facts.Copy{}, errors.New("its metadata gives no version")
+		return facts.Copy{}, words.Errorf("its metadata gives no version")
 	}
 	found := facts.Copy{Version: version[1], Files: archive.module}
-	if needs := regexp.MustCompile(`(?m)^Requires-Python:.*>= *(\d+)\.(\d+)`).FindStringSubmatch(headers); needs != nil {
+	needs := regexp.MustCompile(`(?m)^Requires-Python:.*>= *(\d+)\.(\d+)`).FindStringSubmatch(headers)
+	if needs != nil {
 		found.Needs[0], _ = strconv.Atoi(needs[1])
 		found.Needs[1], _ = strconv.Atoi(needs[2])
 	} else if wheel && strings.Contains(name, "-py3-") {
 		found.Needs[0] = 3
 	}
 	info := "netaddr-" + found.Version + ".dist-info/"
-	found.Files[info+"METADATA"], found.Files[info+"INSTALLER"] = archive.metadata, []byte(installer)
+	found.Files[info+"METADATA"] = archive.metadata
+	found.Files[info+"INSTALLER"] = []byte(installer)
 	found.Files[info+"RECORD"] = record(found.Files, info+"RECORD")
 	return found, nil
 }
@@ -63,15 +65,16 @@ func record(files map[string][]byte, self string) []byte {
 // Remains returns the paths of netaddr and its metadata in a site folder, and the version if we put it there.
 func Remains(site string) (paths []string, ours string) {
 	entries, _ := os.ReadDir(site)
-	theirs := regexp.MustCompile(`^netaddr(?:\.py|-(\d[^-]*)(?:-py[\d.]+)?\.(?:dist|egg)-info)?$`)
+	netaddrName := regexp.MustCompile(`^netaddr(?:\.py|-(\d[^-]*)(?:-py[\d.]+)?\.(?:dist|egg)-info)?$`)
 	for _, entry := range entries {
-		match := theirs.FindStringSubmatch(entry.Name())
+		match := netaddrName.FindStringSubmatch(entry.Name())
 		if match == nil {
 			continue
 		}
 		path := filepath.Join(site, entry.Name())
 		paths = append(paths, path)
-		if by, _ := textfile.Read(rootfs.Live, filepath.Join(path, "INSTALLER")); by == installer {
+		installedBy, _ := textfile.Read(rootfs.Live, filepath.Join(path, "INSTALLER"))
+		if installedBy == installer {
 			ours = match[1]
 		}
 	}

@@ -15,7 +15,8 @@ import (
 // Required returns the version of netaddr that a pip requirements file asks for, or "".
 func Required(fsys fs.FS, name string) string {
 	text, _ := textfile.Read(fsys, name)
-	if match := regexp.MustCompile(`(?mi)^[ \t]*netaddr *[=>~]= *(\d+(?:\.\d+)*)`).FindStringSubmatch(text); match != nil {
+	requirement := regexp.MustCompile(`(?mi)^[ \t]*netaddr *[=>~]= *(\d+(?:\.\d+)*)`)
+	if match := requirement.FindStringSubmatch(text); match != nil {
 		return match[1]
 	}
 	return ""
@@ -24,15 +25,18 @@ func Required(fsys fs.FS, name string) string {
 // Calls returns the names by which the playbooks and templates in a folder call the ipaddr filter.
 func Calls(fsys fs.FS, dir string) []string {
 	call := regexp.MustCompile(`(?m)^[^#\n]*?\| *((?:ansible\.utils\.)?ipaddr)\b`)
-	names, entries := map[string]bool{}, 0
+	names := map[string]bool{}
+	entries := 0
 	_ = fs.WalkDir(fsys, dir, func(name string, _ fs.DirEntry, _ error) error {
-		if entries++; entries > MaxEntries {
+		entries++
+		if entries > MaxEntries {
 			return fs.SkipAll
 		}
 		if !slices.Contains([]string{".yml", ".yaml", ".j2"}, path.Ext(name)) {
 			return nil
 		}
-		if text, _ := textfile.Read(fsys, name); strings.Contains(text, facts.ShortFilter) {
+		text, _ := textfile.Read(fsys, name)
+		if strings.Contains(text, facts.ShortFilter) {
 			for _, match := range call.FindAllStringSubmatch(text, -1) {
 				names[match[1]] = true
 			}

@@ -25,11 +25,16 @@ func write(args []string) error {
 	if len(args) != 2 {
 		return errors.New("usage: dist FOLDER SECONDS-SINCE-1970")
 	}
+	folder := args[0]
 	seconds, err := strconv.ParseInt(args[1], 10, 64)
-	return errors.Join(err,
-		os.MkdirAll(args[0], 0o755),
-		os.WriteFile(filepath.Join(args[0], "gapready.1"), []byte(cli.ManPage(time.Unix(seconds, 0).UTC().Format(time.DateOnly))), 0o644),
-		os.WriteFile(filepath.Join(args[0], "gapready.bash"), []byte(cli.BashCompletion()), 0o644),
-		os.WriteFile(filepath.Join(args[0], "_gapready"), []byte(cli.ZshCompletion()), 0o644),
+	if err != nil {
+		return err
+	}
+	date := time.Unix(seconds, 0).UTC().Format(time.DateOnly)
+	return errors.Join(
+		os.MkdirAll(folder, 0o755),
+		os.WriteFile(filepath.Join(folder, "gapready.1"), []byte(cli.ManPage(date)), 0o644),
+		os.WriteFile(filepath.Join(folder, "gapready.bash"), []byte(cli.BashCompletion()), 0o644),
+		os.WriteFile(filepath.Join(folder, "_gapready"), []byte(cli.ZshCompletion()), 0o644),
 	)
 }
