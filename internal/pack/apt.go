@@ -20,7 +20,7 @@ const releaseTime = "Mon, 02 Jan 2006 15:04:05 UTC"
 func aptIndex(members []*member, kept carried, now time.Time) []document {
 	var packages []byte
 	for _, m := range members {
-		packages = append(append(packages, stanza(m).String()...), '\n')
+		packages = fmt.Appendln(packages, stanza(m))
 	}
 	lists := []document{{"Packages", packages}, {"Packages.gz", compress(packages).data}}
 	var md5s, sha256s string
@@ -41,8 +41,9 @@ func aptIndex(members []*member, kept carried, now time.Time) []document {
 // releaseDate is a day ago, because apt refuses a date in the future, and offline clocks are often wrong.
 // But apt silently keeps its old lists if the date goes back, so it is always after the sources' own.
 func releaseDate(newestSource, now time.Time) time.Time {
-	if date := now.Add(-24 * time.Hour); date.After(newestSource) {
-		return date
+	yesterday := now.Add(-24 * time.Hour)
+	if yesterday.After(newestSource) {
+		return yesterday
 	}
 	return newestSource.Add(time.Second)
 }
@@ -55,10 +56,12 @@ func stanza(m *member) debfile.Control {
 		{Name: "SHA1", Value: m.sha1},
 		{Name: "SHA256", Value: m.sha256},
 	}
-	// Some readers take "Package:" for the start of a stanza. A package has no say in where it is or what its hashes are.
+	// Package comes first, since some readers take it for the start of a stanza.
 	fields := debfile.Control{{Name: "Package", Value: m.name}}
 	for _, field := range m.deb {
-		if name := strings.ToLower(field.Name); name != "package" && name != "sha512" && located.Get(name) == "" {
+		// A package has no say in where it is or what its hashes are.
+		setByIndex := located.Get(field.Name) != "" || strings.EqualFold(field.Name, "SHA512")
+		if !setByIndex && !strings.EqualFold(field.Name, "Package") {
 			fields = append(fields, field)
 		}
 	}

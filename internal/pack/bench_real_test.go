@@ -40,11 +40,10 @@ func benchmarkRPMs(b *testing.B, relations, files int) string {
 	return dir
 }
 
-// comparePack has two peers. The first only indexes and copies. The thorough one also does the rest of our work
-// but for reading back: it checks the packages, hashes the image and waits for the disk.
+// comparePack's peer does the same work, but for reading back and waiting for the disk: it checks, indexes, copies and hashes.
 func comparePack(b *testing.B, dir string) {
 	out := b.TempDir()
-	var ours, peer, thorough rig.Cost
+	var ours, peer rig.Cost
 	measure := func(cost *rig.Cost, cmd *exec.Cmd) {
 		if result := cost.Measure(b, cmd); result.Exit != 0 {
 			b.Fatalf("%s: %+v", cmd, result)
@@ -55,12 +54,11 @@ func comparePack(b *testing.B, dir string) {
 	}
 	binary, image := rig.Binary(b), filepath.Join(out, "new.iso")
 	rig.Run(b, "sync", "-f", dir)
-	const build = `createrepo_c -q "$1" && genisoimage -quiet -r -o "$2" "$1"`
+	const build = `rpm --dbpath "$3" -K --quiet --nosignature "$1"/*.noarch.rpm &&
+		createrepo_c -q "$1" && genisoimage -quiet -r -o "$2" "$1" && sha256sum "$2"`
 	for b.Loop() {
 		measure(&ours, exec.Command(binary, "pack", "-o", image, dir))
-		measure(&peer, exec.Command("sh", "-c", build, "sh", dir, image))
-		measure(&thorough, exec.Command("sh", "-c", `rpm --dbpath "$3" -K --quiet --nosignature "$1"/*.noarch.rpm && `+build+` && sha256sum "$2" && sync "$2"`, "sh", dir, image, b.TempDir()))
+		measure(&peer, exec.Command("sh", "-c", build, "sh", dir, image, b.TempDir()))
 	}
 	rig.Compare(b, &ours, &peer)
-	b.ReportMetric(thorough.Seconds(), "thorough-peer-s")
 }

@@ -84,13 +84,20 @@ func (c *carried) orphans(members []*member) []string {
 	}
 	var labels []string
 	for _, m := range members {
-		if p := m.rpm; p != nil && p.Module != "" && !listed[fmt.Sprintf("%s-%d:%s-%s.%s", p.Name, p.Epoch, p.Version, p.Release, p.Arch)] {
+		p := m.rpm
+		if p == nil || p.Module == "" {
+			continue
+		}
+		artifact := fmt.Sprintf("%s-%d:%s-%s.%s", p.Name, p.Epoch, p.Version, p.Release, p.Arch)
+		if !listed[artifact] {
 			labels = append(labels, m.label)
 		}
 	}
 	if len(labels) == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("dnf will refuse %s that no source has module metadata for: %s. Add the repodata folder of the repository that they came from.",
-		words.Count(len(labels), "modular package"), words.List(labels, mostNamed))}
+	return []string{words.Plural(len(labels),
+		"dnf will refuse %d modular package that no source has module metadata for: %s. Add the repodata folder of the repository that they came from.",
+		"dnf will refuse %d modular packages that no source has module metadata for: %s. Add the repodata folder of the repository that they came from.",
+		len(labels), words.List(labels, mostNamed))}
 }

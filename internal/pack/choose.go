@@ -21,8 +21,11 @@ func distinct(members []*member) (kept []*member, problems []string) {
 	for _, m := range members {
 		if len(kept) == 0 || kept[len(kept)-1].identity() != m.identity() {
 			kept = append(kept, m)
-		} else if first := kept[len(kept)-1]; first.sha256 != m.sha256 {
-			problems = append(problems, fmt.Sprintf("%s and %s are different files for one version (%s)", first.label, m.label, m.identity()))
+			continue
+		}
+		first := kept[len(kept)-1]
+		if first.sha256 != m.sha256 {
+			problems = append(problems, words.Sprintf("%s and %s are different files for one version (%s)", first.label, m.label, m.identity()))
 		}
 	}
 	return kept, problems
@@ -32,7 +35,7 @@ func distinct(members []*member) (kept []*member, problems []string) {
 func mixture(members []*member) []string {
 	families := groups(members, func(m *member) string { return string(m.family) })
 	if len(families) > 1 {
-		return []string{"RPM and Debian packages are mixed: " + describe(families)}
+		return []string{words.Sprintf("RPM and Debian packages are mixed: %s", describe(families))}
 	}
 	arches := groups(members, machine)
 	// A 64-bit PC also runs 32-bit packages, and its repositories carry some.
@@ -40,7 +43,7 @@ func mixture(members []*member) []string {
 		delete(arches, "386")
 	}
 	if len(arches) > 1 {
-		return []string{"packages for different machines are mixed: " + describe(arches)}
+		return []string{words.Sprintf("packages for different machines are mixed: %s", describe(arches))}
 	}
 	return nil
 }
@@ -82,9 +85,11 @@ func nameFiles(members []*member) {
 	taken := map[string]bool{}
 	for _, m := range members {
 		m.file = m.usualFile()
-		if extension := path.Ext(m.file); taken[m.file] || len(m.file) > maxFileName {
+		if taken[m.file] || len(m.file) > maxFileName {
+			extension := path.Ext(m.file)
 			stem := strings.TrimSuffix(m.file, extension)
-			m.file = stem[:min(len(stem), maxFileName-20)] + "." + m.sha256[:12] + extension
+			stem = stem[:min(len(stem), maxFileName-20)]
+			m.file = stem + "." + m.sha256[:12] + extension
 		}
 		taken[m.file] = true
 	}

@@ -71,7 +71,7 @@ func (x *xmlText) line(format string, args ...any) {
 
 // escape makes any bytes valid XML text. Old packages are in Latin-1, and XML cannot hold most control characters at all.
 func escape(text string) string {
-	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '&' || r == '<' || r == '>' || r == '"' }) {
+	if !strings.ContainsFunc(text, needsCare) {
 		return text
 	}
 	runes := []rune(text)
@@ -94,9 +94,28 @@ func escape(text string) string {
 			out.WriteString("&quot;")
 		case r == '\r':
 			out.WriteString("&#13;")
-		case r == '\n' || r == '\t' || r >= ' ' && r != 0xfffe && r != 0xffff:
+		case allowedInXML(r):
 			out.WriteRune(r)
 		}
 	}
 	return out.String()
+}
+
+// needsCare is false for the ASCII characters that stand for themselves in XML.
+func needsCare(r rune) bool {
+	switch r {
+	case '&', '<', '>', '"':
+		return true
+	}
+	return r < ' ' || r > '~'
+}
+
+func allowedInXML(r rune) bool {
+	switch r {
+	case '\n', '\t':
+		return true
+	case 0xfffe, 0xffff:
+		return false
+	}
+	return r >= ' '
 }

@@ -39,23 +39,20 @@ func newContents(family osdetect.Family, members []*member, kept carried, now ti
 }
 
 func (c *contents) add(entry iso.Entry, crc uint32) {
-	c.entries, c.crcs, c.size = append(c.entries, entry), append(c.crcs, crc), c.size+entry.Size
+	c.entries = append(c.entries, entry)
+	c.crcs = append(c.crcs, crc)
+	c.size += entry.Size
 }
 
 // room is a little more than the image will take.
 func (c *contents) room() int64 {
-	room := c.headRoom()
-	for _, entry := range c.entries {
-		room += roomFor(entry)
-	}
-	return room
+	const (
+		descriptors = 512 << 10
+		// perFile covers a directory record, and the padding of the file's last sector.
+		perFile = 300 + 2048
+	)
+	return descriptors + c.size + perFile*int64(len(c.entries))
 }
-
-// headRoom is more than all but the files will take. A file's record has at most 255 bytes, and never spans two sectors.
-func (c *contents) headRoom() int64 { return 512<<10 + 300*int64(len(c.entries)) }
-
-// roomFor is a file's size in whole sectors.
-func roomFor(entry iso.Entry) int64 { return (entry.Size + 2047) &^ 2047 }
 
 func openBytes(data []byte) func() (io.ReadCloser, error) {
 	return func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }

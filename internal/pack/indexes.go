@@ -2,8 +2,6 @@ package pack
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"path"
@@ -26,68 +24,84 @@ const maxCarriedSize = rpm.MaxModulesSize
 // maxNamesakes bounds the different files of one name in a source's indexes.
 const maxNamesakes = 100
 
-// addIndex takes what is worth keeping from a file of a source's own index, and says whether name is one.
-// A damaged index stops nothing, since a new index is the cure for it.
-func (s *sources) addIndex(t tree, name string) bool {
-	dir, base := path.Split(name)
-	switch stem, _, _ := strings.Cut(base, "."); {
-	case isPackageName(name):
-		return false
-	case path.Base(dir) == "repodata":
-		if base == "repomd.xml" {
-			s.addYumIndex(t, name)
-		}
-	case stem == "Packages":
-		t.addListed(name, deb.ReadPackages)
-	case base == "Release" || base == "InRelease" || base == "Release.gpg":
-		s.addReleaseDate(t, name)
-	default:
+// isIndexFile says whether name is a part of a source's own index.
+func isIndexFile(name string) bool {
+	if isPackageName(name) {
 		return false
 	}
-	return true
+	return inRepodata(name) || isPackagesIndex(name) || isRelease(name)
+}
+
+func inRepodata(name string) bool { return path.Base(path.Dir(name)) == "repodata" }
+
+func isPackagesIndex(name string) bool {
+	stem, _, _ := strings.Cut(path.Base(name), ".")
+	return stem == "Packages"
+}
+
+func isRelease(name string) bool {
+	return slices.Contains([]string{"Release", "InRelease", "Release.gpg"}, path.Base(name))
+}
+
+// addIndex takes what is worth keeping from a file of a source's own index.
+// A damaged index stops nothing, since a new index is the cure for it.
+func (s *sources) addIndex(t tree, name string) {
+	switch {
+	case inRepodata(name) && path.Base(name) == "repomd.xml":
+		s.addYumIndex(t, name)
+	case isPackagesIndex(name):
+		t.addListed(name, deb.ReadPackages)
+	case isRelease(name):
+		s.addReleaseDate(t, name)
+	}
 }
 
 func (s *sources) addYumIndex(t tree, name string) {
-	text, err := textfile.ReadRaw(t, name, textfile.MaxConfigSize)
-	var files []rpm.IndexFile
-	if err == nil {
-		files, err = rpm.ParseRepomd(text)
-	}
+	files, err := repo.ReadRepomd(t, name)
 	if err != nil {
-		s.notes = append(s.notes, fmt.Sprintf("Kept no groups or modules from %s%s: %v.", t.prefix, name, words.Cause(err)))
+		s.notes = append(s.notes, words.Sprintf("Kept no groups or modules from %s: %v.", t.prefix+name, words.Cause(err)))
 	}
 	top := path.Dir(path.Dir(name))
+	var groups, modules []rpm.IndexFile
 	for _, file := range files {
-		if file.Kind == "primary" {
-			t.addListed(path.Join(top, file.Path), rpm.ReadPrimary)
+		file.Path = path.Join(top, file.Path)
+		switch file.Kind {
+		case "primary":
+			t.addListed(file.Path, rpm.ReadPrimary)
+		case "group", "group_gz", "group_xz", "group_bz2":
+			groups = append(groups, file)
+		case "modules":
+			modules = append(modules, file)
 		}
 	}
-	s.keep(t, top, files, "groups", s.carried.addGroups, "group", "group_gz", "group_xz", "group_bz2")
-	s.keep(t, top, files, "modules", s.carried.addModules, "modules")
+	if label, err := t.keepFirst(groups, s.carried.addGroups); err != nil {
+		s.notes = append(s.notes, words.Sprintf("Could not keep the groups in %s: %v.", label, words.Cause(err)))
+	}
+	if label, err := t.keepFirst(modules, s.carried.addModules); err != nil {
+		s.notes = append(s.notes, words.Sprintf("Could not keep the modules in %s: %v.", label, words.Cause(err)))
+	}
 }
 
-// keep passes to add the first readable one of the files that hold one thing in several forms.
-func (s *sources) keep(t tree, top string, files []rpm.IndexFile, what string, add func([]byte) error, kinds ...string) {
-	var note []string
-	for _, file := range files {
-		if !slices.Contains(kinds, file.Kind) {
-			continue
-		}
-		name := path.Join(top, file.Path)
-		text, err := t.expand(name, file.Checksum)
+// keepFirst passes to add the first readable one of the files that hold one thing in several forms.
+// If none is readable, it returns the label and the fault of the last.
+func (t tree) keepFirst(forms []rpm.IndexFile, add func([]byte) error) (label string, err error) {
+	for _, file := range forms {
+		label = t.prefix + file.Path
+		var text []byte
+		text, err = t.expand(file.Path, file.Checksum)
 		if err == nil {
-			if err = add(text); err == nil {
-				return
-			}
+			err = add(text)
 		}
-		note = []string{fmt.Sprintf("Could not keep the %s in %s%s: %v.", what, t.prefix, name, words.Cause(err))}
+		if err == nil {
+			break
+		}
 	}
-	s.notes = append(s.notes, note...)
+	return label, err
 }
 
 func (t tree) expand(name, checksum string) ([]byte, error) {
 	if !fs.ValidPath(name) {
-		return nil, errors.New("it is outside the source")
+		return nil, words.Errorf("it is outside the source")
 	}
 	data, err := textfile.ReadRaw(t, name, maxCarriedSize)
 	if err != nil {
@@ -117,29 +131,42 @@ func (t tree) addListed(name string, read func(io.Reader, func(*deps.Package) er
 		return
 	}
 	defer text.Close()
-	var found [][2]string
+	type entry struct{ base, sum string }
+	var entries []entry
 	err = read(text, func(p *deps.Package) error {
-		if len(found) == maxInputs {
+		if len(entries) == maxInputs {
 			return textfile.ErrTooLarge
 		}
 		if sum, isSHA256 := strings.CutPrefix(p.Checksum, "sha256:"); isSHA256 {
-			found = append(found, [2]string{strings.Clone(path.Base(p.Path)), strings.Clone(strings.ToLower(sum))})
+			entries = append(entries, entry{strings.Clone(path.Base(p.Path)), strings.Clone(strings.ToLower(sum))})
 		}
 		return nil
 	})
-	for _, file := range found {
-		if base, sum := file[0], file[1]; err == nil && len(t.listed) < maxInputs && len(t.listed[base]) < maxNamesakes && !slices.Contains(t.listed[base], sum) {
-			t.listed[base] = append(t.listed[base], sum)
-		}
+	if err != nil {
+		return
+	}
+	for _, e := range entries {
+		t.listed.add(e.base, e.sum)
+	}
+}
+
+func (l listing) add(base, sum string) {
+	full := len(l) >= maxInputs || len(l[base]) >= maxNamesakes
+	if !full && !slices.Contains(l[base], sum) {
+		l[base] = append(l[base], sum)
 	}
 }
 
 func (s *sources) addReleaseDate(t tree, name string) {
 	text, _ := textfile.Read(t, name) // apt cannot have kept the date of a file that cannot be read
 	for line := range strings.Lines(text) {
-		value, found := strings.CutPrefix(strings.TrimSpace(line), "Date:")
+		value, isDate := strings.CutPrefix(strings.TrimSpace(line), "Date:")
+		if !isDate {
+			continue
+		}
 		for _, layout := range []string{"Mon, 2 Jan 2006 15:04:05 -0700", "Mon, 2 Jan 2006 15:04:05 MST"} {
-			if date, err := time.Parse(layout, strings.TrimSpace(value)); found && err == nil && date.After(s.carried.released) {
+			date, err := time.Parse(layout, strings.TrimSpace(value))
+			if err == nil && date.After(s.carried.released) {
 				s.carried.released = date
 			}
 		}

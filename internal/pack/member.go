@@ -2,11 +2,11 @@ package pack
 
 import (
 	"bufio"
+	"bytes"
 	"crypto/md5"
 	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"hash"
 	"hash/crc32"
@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/deb/debfile"
 	"github.com/gapready/gapready/internal/rpm/rpmfile"
 	"github.com/gapready/gapready/osdetect"
@@ -51,15 +52,14 @@ type member struct {
 	file string
 }
 
-// skipped is the reason for leaving out a file that is not at fault, as a noun.
-type skipped string
-
-func (s skipped) Error() string { return string(s) }
-
+// The reasons for leaving out a file that is not at fault.
 const (
-	skippedSource skipped = "source RPM"
-	skippedOther  skipped = "other file"
+	errSourceRPM = words.Error("it is a source RPM")
+	errOtherFile = words.Error("it is not a package")
 )
+
+// appleDouble starts the "._NAME" that macOS leaves beside each file that it copies.
+const appleDouble = "\x00\x05\x16\x07"
 
 func newCRC() hash.Hash32 { return crc32.New(crc32.MakeTable(crc32.Castagnoli)) }
 
@@ -68,11 +68,14 @@ func readMember(in input, buffer *bufio.Reader) (*member, error) {
 	// Unpacking a Debian package is slow, and needless when an index vouches for it.
 	sums := in.listed[in.base]
 	m, err := readAndHash(in, buffer, len(sums) == 0)
-	// Only the index covers an RPM's signatures, or an uncompressed Debian package. A new index would hide that damage.
-	if err == nil && len(sums) > 0 && !slices.Contains(sums, m.sha256) {
-		return nil, errors.New("it does not match the checksum in its source's index")
+	if err != nil {
+		return nil, err
 	}
-	return m, err
+	// Only the index covers an RPM's signatures, or an uncompressed Debian package. A new index would hide that damage.
+	if len(sums) > 0 && !slices.Contains(sums, m.sha256) {
+		return nil, words.Errorf("it does not match the checksum in its source's index")
+	}
+	return m, nil
 }
 
 func readAndHash(in input, buffer *bufio.Reader, deep bool) (*member, error) {
@@ -85,29 +88,35 @@ func readAndHash(in input, buffer *bufio.Reader, deep bool) (*member, error) {
 	if _, err := io.ReadFull(file, magic); err != nil {
 		return nil, err
 	}
-	m := &member{input: in}
-	if m.family, err = familyOf(in, string(magic)); err != nil {
+	family, err := familyOf(in, string(magic))
+	if err != nil {
 		return nil, err
 	}
-	crc, sums := newCRC(), map[*string]hash.Hash{}
-	if m.family == osdetect.Debian {
-		sums[&m.sha256], sums[&m.sha1], sums[&m.md5] = sha256.New(), sha1.New(), md5.New()
+	m := &member{input: in, family: family}
+	crc, sha256Sum, sha1Sum, md5Sum := newCRC(), sha256.New(), sha1.New(), md5.New()
+	sums := io.MultiWriter(crc, sha256Sum)
+	if family == osdetect.Debian {
+		sums = io.MultiWriter(sums, sha1Sum, md5Sum)
 	}
-	writers := []io.Writer{crc}
-	for _, sum := range sums {
-		writers = append(writers, sum)
+	buffer.Reset(io.TeeReader(io.MultiReader(bytes.NewReader(magic), file), sums))
+	if family == osdetect.Debian {
+		err = m.parseDeb(buffer, deep)
+	} else {
+		err = m.parseRPM(buffer)
 	}
-	buffer.Reset(io.TeeReader(io.MultiReader(strings.NewReader(string(magic)), file), io.MultiWriter(writers...)))
-	if err := m.parse(buffer, deep); err != nil {
+	if err != nil {
 		return nil, err
 	}
+	// The sums are of the whole file. The wrapper hides Discard's ReadFrom, which reads in small pieces.
 	if _, err := buffer.WriteTo(struct{ io.Writer }{io.Discard}); err != nil {
 		return nil, err
 	}
-	for field, sum := range sums {
-		*field = hex.EncodeToString(sum.Sum(nil))
-	}
 	m.crc = crc.Sum32()
+	m.sha256 = hex.EncodeToString(sha256Sum.Sum(nil))
+	if family == osdetect.Debian {
+		m.sha1 = hex.EncodeToString(sha1Sum.Sum(nil))
+		m.md5 = hex.EncodeToString(md5Sum.Sum(nil))
+	}
 	return m, nil
 }
 
@@ -117,51 +126,62 @@ func isPackageName(name string) bool {
 }
 
 func familyOf(in input, magic string) (osdetect.Family, error) {
-	switch extension := strings.ToLower(path.Ext(in.base)); {
+	extension := strings.ToLower(path.Ext(in.base))
+	switch {
 	case extension == ".udeb" || extension == ".drpm":
-		return "", skippedOther
+		return "", errOtherFile
 	case strings.HasSuffix(in.base, ".src.rpm"):
-		return "", skippedSource
+		return "", errSourceRPM
 	case strings.HasPrefix(magic, rpmfile.Magic):
 		return osdetect.RPM, nil
 	case magic == debfile.Magic:
 		return osdetect.Debian, nil
-	// macOS leaves a "._NAME" beside each file that it copies.
-	case !isPackageName(in.base), strings.HasPrefix(magic, "\x00\x05\x16\x07"):
-		return "", skippedOther
+	case !isPackageName(in.base), strings.HasPrefix(magic, appleDouble):
+		return "", errOtherFile
 	case in.size == 0:
-		return "", errors.New("it is empty")
+		return "", words.Errorf("it is empty")
 	case strings.HasPrefix(strings.TrimSpace(magic), "<"):
-		return "", errors.New("it is a saved web page, not a package")
+		return "", words.Errorf("it is a saved web page, not a package")
 	}
-	return "", errors.New("it does not start as a package does")
+	return "", words.Errorf("it does not start as a package does")
 }
 
-func (m *member) parse(r io.Reader, deep bool) (err error) {
-	if m.family == osdetect.Debian {
-		m.deb, err = debfile.Read(r, m.size, deep)
-		m.name, m.version, m.arch = m.deb.Get("Package"), strings.TrimPrefix(m.deb.Get("Version"), "0:"), m.deb.Get("Architecture")
+func (m *member) parseDeb(r io.Reader, deep bool) error {
+	control, err := debfile.Read(r, m.size, deep)
+	if err != nil {
 		return err
 	}
-	m.rpm, err = rpmfile.Read(r, m.size)
+	m.deb = control
+	m.name = control.Get("Package")
+	m.version = strings.TrimPrefix(control.Get("Version"), "0:")
+	m.arch = control.Get("Architecture")
+	return nil
+}
+
+func (m *member) parseRPM(r io.Reader) error {
+	p, err := rpmfile.Read(r, m.size)
 	switch {
 	case err != nil:
 		return err
-	case m.rpm.Source:
-		return skippedSource
-	case m.rpm.Delta:
-		return skippedOther
+	case p.Source:
+		return errSourceRPM
+	case p.Delta:
+		return errOtherFile
 	}
-	m.name, m.version, m.arch = m.rpm.Name, m.rpm.Version+"-"+m.rpm.Release, m.rpm.Arch
-	m.sha256 = m.rpm.SHA256
-	if m.rpm.Epoch != 0 {
-		m.version = fmt.Sprintf("%d:%s", m.rpm.Epoch, m.version)
+	m.rpm = p
+	m.name = p.Name
+	m.version = p.Version + "-" + p.Release
+	m.arch = p.Arch
+	if p.Epoch != 0 {
+		m.version = fmt.Sprintf("%d:%s", p.Epoch, m.version)
 	}
 	return nil
 }
 
 // identity is what a package manager tells packages apart by.
 func (m *member) identity() string { return m.name + " " + m.version + " " + m.arch }
+
+const safeInURL = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._+~-"
 
 // usualFile is the name that the package's own tools give its file, in characters that are safe in a URL.
 func (m *member) usualFile() string {
@@ -171,7 +191,7 @@ func (m *member) usualFile() string {
 		name = m.name + "_" + version + "_" + m.arch + ".deb"
 	}
 	return strings.Map(func(r rune) rune {
-		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || strings.ContainsRune("._+~-", r) {
+		if strings.ContainsRune(safeInURL, r) {
 			return r
 		}
 		return '_'

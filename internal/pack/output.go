@@ -1,10 +1,8 @@
 package pack
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -27,9 +25,11 @@ type output struct{ image, checksumFile string }
 func newOutput(path string) (output, error) {
 	out := output{path, path + checksumSuffix}
 	for _, name := range []string{out.image, out.checksumFile} {
-		if _, err := os.Lstat(name); err == nil {
+		_, err := os.Lstat(name)
+		if err == nil {
 			return out, cannotWrite(name, fs.ErrExist)
-		} else if !errors.Is(err, fs.ErrNotExist) {
+		}
+		if !errors.Is(err, fs.ErrNotExist) {
 			return out, cannotWrite(name, err)
 		}
 	}
@@ -41,35 +41,46 @@ func cannotWrite(path string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("cannot write %s: %w", path, err)
+	return words.Errorf("cannot write %s: %w", path, err)
 }
 
 // write makes the image under a temporary name, checks it, and only then gives it its name.
-func (o output) write(ctx context.Context, c *contents, progress func(string, int64, int64)) (size int64, sum string, err error) {
+func (o output) write(ctx context.Context, c *contents, progress Progress) (written, error) {
 	// Claiming comes first, since it frees the room that a killed run took.
 	temp, err := claim(rootfs.TempName(o.image))
 	if err != nil {
-		return 0, "", cannotWrite(o.image, words.Cause(err))
+		return written{}, cannotWrite(o.image, words.Cause(err))
 	}
 	defer temp.Close()
-	disk, err := rootfs.DiskOf(filepath.Dir(o.image))
+	image, err := o.fill(ctx, temp, c, progress)
 	if err == nil {
-		err = cmp.Or(disk.CheckRoom(c.room(), 0), allowOpenFiles(len(c.entries)))
+		return image, nil
 	}
-	if err == nil {
-		size, sum, err = c.writeTo(ctx, temp, progress)
-	}
-	if err == nil {
-		err = o.publish(temp.Name(), sum)
-	}
-	if err != nil {
-		os.Remove(temp.Name())
-	}
-	// The path in an error is kept when it is a source's.
-	if pathErr, ok := errors.AsType[*fs.PathError](err); !ok || pathErr.Path == temp.Name() {
+	os.Remove(temp.Name())
+	pathErr, hasPath := errors.AsType[*fs.PathError](err)
+	aboutSource := hasPath && pathErr.Path != temp.Name()
+	if !aboutSource {
 		err = words.Cause(err)
 	}
-	return size, sum, cannotWrite(o.image, err)
+	return written{}, cannotWrite(o.image, err)
+}
+
+func (o output) fill(ctx context.Context, temp *os.File, c *contents, progress Progress) (written, error) {
+	disk, err := rootfs.DiskOf(filepath.Dir(o.image))
+	if err != nil {
+		return written{}, err
+	}
+	if err := disk.CheckRoom(c.room(), 0); err != nil {
+		return written{}, err
+	}
+	if err := allowOpenFiles(len(c.entries)); err != nil {
+		return written{}, err
+	}
+	image, err := c.writeTo(ctx, temp, progress)
+	if err != nil {
+		return written{}, err
+	}
+	return image, o.publish(temp.Name(), image.sha256)
 }
 
 // allowOpenFiles makes room for go-diskfs, which holds every file of an image open at once.
@@ -81,8 +92,9 @@ func allowOpenFiles(files int) error {
 	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil || limit.Cur >= need {
 		return err
 	}
-	if syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: need, Max: max(need, limit.Max)}) != nil && limit.Cur < uint64(files) {
-		return fmt.Errorf("cannot hold %d files open at once: raise the limit with ulimit -n", need)
+	err := syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: need, Max: max(need, limit.Max)})
+	if err != nil && limit.Cur < uint64(files) {
+		return words.Errorf("cannot hold %d files open at once: raise the limit with ulimit -n", need)
 	}
 	return nil
 }
@@ -100,7 +112,8 @@ func (o output) publish(temp, sum string) error {
 
 // checksumLine is what sha256sum prints. It marks a line whose name is escaped with a backslash.
 func checksumLine(sum, name string) string {
-	if escaped := strings.NewReplacer(`\`, `\\`, "\n", `\n`, "\r", `\r`).Replace(name); escaped != name {
+	escaped := strings.NewReplacer(`\`, `\\`, "\n", `\n`, "\r", `\r`).Replace(name)
+	if escaped != name {
 		return `\` + sum + "  " + escaped + "\n"
 	}
 	return sum + "  " + name + "\n"
@@ -117,7 +130,7 @@ func claim(temp string) (*os.File, error) {
 	}
 	file, err := os.OpenFile(temp, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o644)
 	if errors.Is(err, fs.ErrExist) {
-		return nil, fmt.Errorf("%s is in the way", temp)
+		return nil, words.Errorf("%s is in the way", temp)
 	}
 	if err != nil {
 		return nil, err
@@ -129,10 +142,10 @@ func claim(temp string) (*os.File, error) {
 	return file, nil
 }
 
-// lock passes on a filesystem that has no locks.
+// lock succeeds on a filesystem that has no locks.
 func lock(file *os.File) error {
 	if errors.Is(unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK) {
-		return errors.New("another gapready is writing it")
+		return words.Errorf("another gapready is writing it")
 	}
 	return nil
 }

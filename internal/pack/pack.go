@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/osdetect"
 )
 
@@ -20,9 +21,12 @@ type Options struct {
 	// Output is the new image. It must not exist.
 	Output  string
 	Sources []string
-	// Progress, if not nil, is told how many bytes of a stage are done, by one goroutine at a time.
-	Progress func(stage string, done, total int64)
+	// Progress may be nil.
+	Progress Progress
 }
+
+// Progress is told how many bytes of a stage are done, by one goroutine at a time.
+type Progress func(stage string, done, total int64)
 
 // Result describes the new image.
 type Result struct {
@@ -60,18 +64,24 @@ func Pack(ctx context.Context, options Options) (Result, error) {
 		return Result{}, err
 	}
 	members, conflicts := distinct(members)
-	if problems := slices.Concat(from.problems, conflicts, mixture(members)); len(problems) > 0 {
+	problems := slices.Concat(from.problems, conflicts, mixture(members))
+	if len(problems) > 0 {
 		return Result{}, &SourceError{problems}
 	}
 	if len(members) == 0 {
-		return Result{}, &SourceError{append([]string{"the sources hold no RPM or Debian package"}, from.notes...)}
+		return Result{}, &SourceError{append([]string{words.Sprintf("the sources hold no RPM or Debian package")}, from.notes...)}
 	}
-	result := Result{
-		Family:       members[0].family,
+	family := members[0].family
+	image, err := out.write(ctx, newContents(family, members, from.carried, time.Now()), options.Progress)
+	if err != nil {
+		return Result{}, err
+	}
+	return Result{
+		Family:       family,
 		Packages:     len(members),
+		Size:         image.size,
+		SHA256:       image.sha256,
 		ChecksumFile: out.checksumFile,
 		Notes:        append(from.notes, from.carried.orphans(members)...),
-	}
-	result.Size, result.SHA256, err = out.write(ctx, newContents(result.Family, members, from.carried, time.Now()), options.Progress)
-	return result, err
+	}, nil
 }

@@ -303,16 +303,16 @@ func TestWhatHappensMeanwhileIsNoticed(t *testing.T) {
 	}
 }
 
-// bigSource is a folder of many strides, with one package that is larger than several.
+// bigSource is a folder of about 6 MB, with one package that is larger than any buffer.
 func bigSource(t *testing.T) map[string]string {
-	files := map[string]string{"in/big": sampleOf(t, "big", "1-1", "noarch", "rpmlib("+strings.Repeat("x", 3*stride))}
+	files := map[string]string{"in/big": sampleOf(t, "big", "1-1", "noarch", "rpmlib("+strings.Repeat("x", 4*readBufferSize))}
 	for i := range 60 {
-		files[fmt.Sprint("in/", i)] = sampleOf(t, fmt.Sprint("p", i), "1-1", "noarch", "rpmlib("+strings.Repeat("x", i*15_000))
+		files[fmt.Sprint("in/", i)] = sampleOf(t, fmt.Sprint("p", i), "1-1", "noarch", "rpmlib("+strings.Repeat("x", i*3_000))
 	}
 	return files
 }
 
-func TestLargeImageIsHashedAndCheckedWhileItIsWritten(t *testing.T) {
+func TestLargeImageIsHashedAndReadBack(t *testing.T) {
 	files := bigSource(t)
 	workIn(t, files)
 	result, _ := mustPack(t, "whole.iso", "in")
@@ -333,7 +333,7 @@ func TestWriteThatFailsHalfWayLeavesNothing(t *testing.T) {
 	var limit syscall.Rlimit
 	rig.Must(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit))
 	err := packWith(t.Context(), "in", "writing", func() {
-		rig.Must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 5 * stride, Max: limit.Max}))
+		rig.Must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 3 << 20, Max: limit.Max}))
 	})
 	rig.Must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit))
 	if !errors.Is(err, syscall.EFBIG) {

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"sync"
 
@@ -16,7 +15,7 @@ import (
 const maxWorkers = 4
 
 // read reads every file on all cores, and returns the packages in the order of the sources.
-func (s *sources) read(progress func(string, int64, int64)) []*member {
+func (s *sources) read(progress Progress) []*member {
 	stage := &meter{ctx: s.ctx, stage: "reading", report: progress}
 	for _, in := range s.inputs {
 		stage.total += in.size
@@ -39,28 +38,32 @@ func (s *sources) read(progress func(string, int64, int64)) []*member {
 
 // explain turns the reasons for which files were not taken into notes and problems.
 func (s *sources) explain(failures []error, members []*member) {
-	good := map[string]string{}
+	goodCopies := map[string]string{}
 	for _, m := range members {
-		good[m.base], good[m.usualFile()] = m.label, m.label
+		goodCopies[m.base] = m.label
+		goodCopies[m.usualFile()] = m.label
 	}
-	left := map[skipped][]string{}
+	var sourceRPMs, others []string
 	for i, err := range failures {
-		reason, isSkipped := errors.AsType[skipped](err)
-		switch in := s.inputs[i]; {
+		in := s.inputs[i]
+		switch {
 		case err == nil:
-		case isSkipped:
-			left[reason] = append(left[reason], in.label)
+		case errors.Is(err, errSourceRPM):
+			sourceRPMs = append(sourceRPMs, in.label)
+		case errors.Is(err, errOtherFile):
+			others = append(others, in.label)
 		// A file cannot be taken out of an image, so bringing a good copy has to be enough.
-		case in.inImage && good[in.base] != "":
-			s.notes = append(s.notes, fmt.Sprintf("Took %s in place of %s: %v.", good[in.base], in.label, words.Cause(err)))
+		case in.inImage && goodCopies[in.base] != "":
+			s.notes = append(s.notes, words.Sprintf("Took %s in place of %s: %v.", goodCopies[in.base], in.label, words.Cause(err)))
 		default:
-			s.problems = append(s.problems, fmt.Sprintf("cannot use %s: %v", in.label, words.Cause(err)))
+			s.problems = append(s.problems, words.Sprintf("cannot use %s: %v", in.label, words.Cause(err)))
 		}
 	}
-	for _, reason := range []skipped{skippedSource, skippedOther} {
-		if labels := left[reason]; len(labels) > 0 {
-			s.notes = append(s.notes, fmt.Sprintf("Skipped %s: %s.", words.Count(len(labels), string(reason)), words.List(labels, mostNamed)))
-		}
+	if count := len(sourceRPMs); count > 0 {
+		s.notes = append(s.notes, words.Plural(count, "Skipped %d source RPM: %s.", "Skipped %d source RPMs: %s.", count, words.List(sourceRPMs, mostNamed)))
+	}
+	if count := len(others); count > 0 {
+		s.notes = append(s.notes, words.Plural(count, "Skipped %d other file: %s.", "Skipped %d other files: %s.", count, words.List(others, mostNamed)))
 	}
 }
 
@@ -90,7 +93,7 @@ func readInput(in input, buffer *bufio.Reader, stage *meter) reading {
 type meter struct {
 	ctx         context.Context
 	stage       string
-	report      func(stage string, done, total int64)
+	report      Progress
 	mutex       sync.Mutex
 	done, total int64
 }
@@ -104,7 +107,7 @@ func (m *meter) add(bytes int64) {
 	}
 }
 
-// watch makes a file count what is read of it, also in counted, and fail when the context ends.
+// watch wraps open, so that the bytes read are added to the stage and to counted, and reading fails once the context ends.
 func (m *meter) watch(open func() (io.ReadCloser, error), counted *int64) func() (io.ReadCloser, error) {
 	return func() (io.ReadCloser, error) {
 		file, err := open()

@@ -3,13 +3,13 @@ package pack
 import (
 	"bufio"
 	"bytes"
-	"fmt"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/deb/debfile"
 	"github.com/gapready/gapready/internal/rpm/rpmfile"
 	"github.com/gapready/gapready/iso"
@@ -35,10 +35,11 @@ type SamplePackage struct {
 func Sample(path string, family osdetect.Family, packages []SamplePackage) error {
 	members := make([]*member, len(packages))
 	for i, p := range packages {
-		var err error
-		if members[i], _, err = sampleMember(family, p); err != nil {
+		m, _, err := sampleMember(family, p)
+		if err != nil {
 			return err
 		}
+		members[i] = m
 	}
 	var image bytes.Buffer
 	if err := iso.WriteEntries(&image, newContents(family, members, carried{}, sampleDate).entries, label); err != nil {
@@ -66,11 +67,11 @@ func sampleMember(family osdetect.Family, p SamplePackage) (*member, []byte, err
 	}
 	data, err := build(p)
 	if err != nil {
-		return nil, nil, fmt.Errorf("cannot make the package %s: %w", p.Name, err)
+		return nil, nil, words.Errorf("cannot make the package %s: %w", p.Name, err)
 	}
 	m, err := readMember(input{size: int64(len(data)), open: openBytes(data)}, bufio.NewReader(nil))
 	if err != nil {
-		return nil, nil, fmt.Errorf("cannot make the package %s: %w", p.Name, err)
+		return nil, nil, words.Errorf("cannot make the package %s: %w", p.Name, err)
 	}
 	return m, data, nil
 }
@@ -93,15 +94,16 @@ func sampleRPM(p SamplePackage) ([]byte, error) {
 	epoch, version, release := splitVersion(p.Version)
 	number, err := strconv.ParseUint(epoch, 10, 32)
 	if err != nil || release == "" {
-		return nil, fmt.Errorf("its version %q is not [epoch:]version-release", p.Version)
+		return nil, words.Errorf("its version %q is not [epoch:]version-release", p.Version)
 	}
 	pkg := &rpmfile.Package{Name: p.Name, Epoch: number, Version: version, Release: release, Arch: p.Arch, Summary: sampleSummary}
-	for kind, texts := range map[rpmfile.Kind][]string{
+	relations := [...][]string{
 		rpmfile.Provides:  slices.Concat([]string{p.Name + " = " + p.Version}, p.Provides),
 		rpmfile.Requires:  p.Requires,
 		rpmfile.Conflicts: p.Conflicts,
 		rpmfile.Obsoletes: p.Obsoletes,
-	} {
+	}
+	for kind, texts := range relations {
 		for _, text := range texts {
 			pkg.Dependencies[kind] = append(pkg.Dependencies[kind], sampleDependency(text))
 		}
@@ -116,7 +118,14 @@ func sampleDependency(text string) rpmfile.Dependency {
 	}
 	d := rpmfile.Dependency{Name: parts[0], Version: parts[2]}
 	for _, sign := range parts[1] {
-		d.Sense |= map[rune]rpmfile.Sense{'<': rpmfile.Less, '>': rpmfile.Greater, '=': rpmfile.Equal}[sign]
+		switch sign {
+		case '<':
+			d.Sense |= rpmfile.Less
+		case '>':
+			d.Sense |= rpmfile.Greater
+		case '=':
+			d.Sense |= rpmfile.Equal
+		}
 	}
 	return d
 }

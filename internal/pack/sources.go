@@ -3,7 +3,6 @@ package pack
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -31,7 +30,7 @@ type sources struct {
 // tree is a source that holds files.
 type tree struct {
 	fs.FS
-	// prefix makes a label of a name.
+	// prefix goes before a file's name in a message.
 	prefix  string
 	isImage bool
 	listed  listing
@@ -60,11 +59,13 @@ func (s *sources) add(source string) {
 		return
 	}
 	image, err := iso.Open(source)
+	namedAsImage := strings.EqualFold(filepath.Ext(source), ".iso")
+	mayBePackage := isPackageName(source) || errors.Is(err, iso.ErrNotISO)
 	switch {
 	case err == nil:
 		s.images = append(s.images, image)
 		s.addTree(tree{FS: image, prefix: source + ":", isImage: true})
-	case strings.EqualFold(filepath.Ext(source), ".iso"), !isPackageName(source) && !errors.Is(err, iso.ErrNotISO):
+	case namedAsImage || !mayBePackage:
 		s.cannotRead(source, err)
 	default:
 		s.addFile(tree{FS: folder("")}, source)
@@ -78,8 +79,11 @@ func (s *sources) addTree(t tree) {
 		case err != nil:
 			s.cannotRead(t.prefix+name, err)
 		case len(s.inputs) >= maxInputs:
-			return fmt.Errorf("the sources hold more than %d files", maxInputs)
-		case !entry.IsDir() && !s.addIndex(t, name):
+			return words.Errorf("the sources hold more than %d files", maxInputs)
+		case entry.IsDir():
+		case isIndexFile(name):
+			s.addIndex(t, name)
+		default:
 			s.addFile(t, name)
 		}
 		return s.ctx.Err()
@@ -95,15 +99,16 @@ func (s *sources) addFile(t tree, name string) {
 	info, err := fs.Stat(t.FS, name)
 	switch {
 	case err == nil && info.Mode().IsRegular():
-		in.size, in.modified = info.Size(), info.ModTime()
+		in.size = info.Size()
+		in.modified = info.ModTime()
 	case err == nil || !isPackageName(name):
-		in.open = func() (io.ReadCloser, error) { return nil, skippedOther }
+		in.open = func() (io.ReadCloser, error) { return nil, errOtherFile }
 	}
 	s.inputs = append(s.inputs, in)
 }
 
 func (s *sources) cannotRead(label string, err error) {
-	s.problems = append(s.problems, fmt.Sprintf("cannot read %s: %v", label, words.Cause(err)))
+	s.problems = append(s.problems, words.Sprintf("cannot read %s: %v", label, words.Cause(err)))
 }
 
 func (s *sources) close() {

@@ -3,6 +3,7 @@ package pack
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -132,12 +133,16 @@ func writeFileList(x *xmlText, m *member) {
 func writeOther(x *xmlText, m *member) {
 	startPackage(x, m)
 	// Readers sort by date, so entries of one day are spread a second apart, oldest first.
-	changes, sameDay := m.rpm.Changes, uint64(0)
-	for i := len(changes) - 1; i >= 0; i-- {
-		if sameDay++; i == len(changes)-1 || changes[i].Time != changes[i+1].Time {
-			sameDay = 0
+	changes := m.rpm.Changes
+	var seconds uint64
+	for i, change := range slices.Backward(changes) {
+		sameDay := i+1 < len(changes) && change.Time == changes[i+1].Time
+		if sameDay {
+			seconds++
+		} else {
+			seconds = 0
 		}
-		x.line(`  <changelog author="%s" date="%d">%s</changelog>`, strings.TrimRight(changes[i].Author, " "), changes[i].Time+sameDay, changes[i].Text)
+		x.line(`  <changelog author="%s" date="%d">%s</changelog>`, strings.TrimRight(change.Author, " "), change.Time+seconds, change.Text)
 	}
 	x.line(`</package>`)
 }
@@ -159,5 +164,7 @@ func writeFile(x *xmlText, file rpmfile.File) {
 	} else if file.Ghost {
 		start = `  <file type="ghost">`
 	}
-	*x = append(append(append(*x, start...), escape(file.Dir+file.Base)...), "</file>\n"...)
+	*x = append(*x, start...)
+	*x = append(*x, escape(file.Dir+file.Base)...)
+	*x = append(*x, "</file>\n"...)
 }

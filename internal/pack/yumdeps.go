@@ -63,8 +63,10 @@ func senseName(sense rpmfile.Sense) string {
 
 // splitVersion takes [epoch:]version[-release] apart.
 func splitVersion(text string) (epoch, version, release string) {
-	if before, after, found := strings.Cut(text, ":"); found && strings.Trim(before, "0123456789") == "" {
-		epoch, text = before, after
+	before, after, found := strings.Cut(text, ":")
+	if found && strings.Trim(before, "0123456789") == "" {
+		epoch = before
+		text = after
 	}
 	version, release, _ = strings.Cut(text, "-")
 	return cmp.Or(epoch, "0"), version, release
@@ -92,7 +94,8 @@ func listedRequires(p *rpmfile.Package) []rpmfile.Dependency {
 		case strings.HasPrefix(d.Name, "libc.so.6"):
 			libc = append(libc, d)
 		default:
-			listed, last[d.Name] = append(listed, d), d
+			listed = append(listed, d)
+			last[d.Name] = d
 		}
 	}
 	if len(libc) > 0 {

@@ -3,7 +3,6 @@ package repo
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"path"
@@ -26,8 +25,9 @@ var (
 func indexesIn(fsys fs.FS, dir string, order []string) []string {
 	var found []string
 	for _, name := range order {
-		if name = path.Join(dir, name); isFile(fsys, name) {
-			found = append(found, name)
+		index := path.Join(dir, name)
+		if isFile(fsys, index) {
+			found = append(found, index)
 		}
 	}
 	return found
@@ -58,7 +58,8 @@ func aptSources(fsys fs.FS, dir string) []facts.RepositorySource {
 			sources = append(sources, source)
 		}
 	}
-	if indexes := indexesIn(fsys, dir, quickOrder); len(sources) == 0 && len(indexes) > 0 {
+	indexes := indexesIn(fsys, dir, quickOrder)
+	if len(sources) == 0 && len(indexes) > 0 {
 		sources = []facts.RepositorySource{flatSource(fsys, dir, indexes[0])}
 	}
 	for i, source := range sources {
@@ -69,15 +70,21 @@ func aptSources(fsys fs.FS, dir string) []facts.RepositorySource {
 
 // flatSource finds the folder that the index's file names start from: dpkg-scanpackages may have been run above it.
 func flatSource(fsys fs.FS, dir, index string) facts.RepositorySource {
-	if dir != "." {
-		first := firstFileName(fsys, index)
-		for base := dir; base != "." && !isFile(fsys, path.Join(base, first)); {
-			if base = path.Dir(base); isFile(fsys, path.Join(base, first)) {
-				return facts.RepositorySource{Dir: base, Suite: strings.TrimPrefix(dir, base+"/") + "/"}
-			}
+	here := facts.RepositorySource{Dir: dir, Suite: "./"}
+	if dir == "." {
+		return here
+	}
+	first := firstFileName(fsys, index)
+	if isFile(fsys, path.Join(dir, first)) {
+		return here
+	}
+	for base := dir; base != "."; {
+		base = path.Dir(base)
+		if isFile(fsys, path.Join(base, first)) {
+			return facts.RepositorySource{Dir: base, Suite: strings.TrimPrefix(dir, base+"/") + "/"}
 		}
 	}
-	return facts.RepositorySource{Dir: dir, Suite: "./"}
+	return here
 }
 
 // firstFileName returns nothing for a damaged index, which Read reports.
@@ -99,7 +106,8 @@ func firstFileName(fsys fs.FS, index string) (name string) {
 func binaryFolders(fsys fs.FS, component string) []string {
 	var dirs []string
 	for _, name := range subfolders(fsys, component) {
-		if dir := path.Join(component, name); strings.HasPrefix(name, "binary-") && len(indexesIn(fsys, dir, aptOrder)) > 0 {
+		dir := path.Join(component, name)
+		if strings.HasPrefix(name, "binary-") && len(indexesIn(fsys, dir, aptOrder)) > 0 {
 			dirs = append(dirs, dir)
 		}
 	}
@@ -129,7 +137,8 @@ func aptArches(fsys fs.FS, sources []facts.RepositorySource) []string {
 	var arches []string
 	for _, source := range sources {
 		for _, dir := range indexFolders(source, fsys) {
-			if arch := folderArch(dir); arch != "" && !slices.Contains(arches, arch) {
+			arch := folderArch(dir)
+			if arch != "" && !slices.Contains(arches, arch) {
 				arches = append(arches, arch)
 			}
 		}
@@ -146,8 +155,7 @@ func (r *reader) readApt(ctx context.Context, source facts.RepositorySource, arc
 	// An image for another architecture is read whole, so that it can be told for what it is.
 	hasArch := slices.Contains(aptArches(r.fsys, []facts.RepositorySource{source}), arch)
 	for _, dir := range indexFolders(source, r.fsys) {
-		// amd64 nodes often have a few i386 libraries, which must be upgraded in step.
-		if other := folderArch(dir); hasArch && other != "" && other != arch && (arch != "amd64" || other != "386") {
+		if hasArch && !serves(folderArch(dir), arch) {
 			continue
 		}
 		if err := r.readAptIndex(ctx, source, release.Checksums, dir); err != nil {
@@ -155,6 +163,15 @@ func (r *reader) readApt(ctx context.Context, source facts.RepositorySource, arc
 		}
 	}
 	return nil
+}
+
+// serves says whether a node of arch needs the index for indexArch.
+func serves(indexArch, arch string) bool {
+	// amd64 nodes often have a few i386 libraries, which must be upgraded in step.
+	if arch == "amd64" && indexArch == "386" {
+		return true
+	}
+	return indexArch == "" || indexArch == arch
 }
 
 func (r *reader) readRelease(dir string) (deb.Release, error) {
@@ -168,7 +185,7 @@ func (r *reader) readRelease(dir string) (deb.Release, error) {
 			release, err = deb.ParseRelease(text)
 		}
 		if err != nil {
-			return deb.Release{}, fmt.Errorf("cannot read %s: %w", name, words.Cause(err))
+			return deb.Release{}, words.Errorf("cannot read %s: %w", name, words.Cause(err))
 		}
 		return release, nil
 	}
@@ -178,29 +195,28 @@ func (r *reader) readRelease(dir string) (deb.Release, error) {
 // readAptIndex parses the form that apt would take; or, where Release vouches for several, checks all and parses the quickest.
 func (r *reader) readAptIndex(ctx context.Context, source facts.RepositorySource, release map[string]string, dir string) error {
 	parser := func(text io.Reader) error { return deb.ReadPackages(text, r.add(source.Dir)) }
-	if forms := indexesIn(r.fsys, dir, aptOrder); len(release) == 0 && len(forms) > 0 {
+	forms := indexesIn(r.fsys, dir, aptOrder)
+	if len(release) == 0 && len(forms) > 0 {
 		return r.parse(ctx, forms[0], "", parser)
 	}
+	checksumOf := func(name string) string { return release[strings.TrimPrefix(name, source.ReleaseDir()+"/")] }
+	releaseFile := path.Join(source.ReleaseDir(), "Release")
+	plain := path.Join(dir, "Packages")
 	// apt looks for the uncompressed name in Release, whichever form it then fetches.
-	if plain := path.Join(dir, "Packages"); len(release) > 0 && release[strings.TrimPrefix(plain, source.ReleaseDir()+"/")] == "" {
-		return fmt.Errorf("%s does not list %s uncompressed, so apt ignores it", path.Join(source.ReleaseDir(), "Release"), plain)
+	if len(release) > 0 && checksumOf(plain) == "" {
+		return words.Errorf("%s does not list %s uncompressed, so apt ignores it", releaseFile, plain)
 	}
-	parsed := false
-	for _, name := range indexesIn(r.fsys, dir, quickOrder) {
-		var err error
-		switch checksum := release[strings.TrimPrefix(name, source.ReleaseDir()+"/")]; {
-		case checksum == "":
-		case parsed:
-			err = r.check(ctx, name, checksum, discard)
-		default:
-			err, parsed = r.parse(ctx, name, checksum, parser), true
-		}
-		if err != nil {
+	listed := slices.DeleteFunc(indexesIn(r.fsys, dir, quickOrder), func(name string) bool { return checksumOf(name) == "" })
+	if len(listed) == 0 {
+		return words.Errorf("%s does not list %s, so apt ignores it", releaseFile, plain)
+	}
+	if err := r.parse(ctx, listed[0], checksumOf(listed[0]), parser); err != nil {
+		return err
+	}
+	for _, name := range listed[1:] {
+		if err := r.check(ctx, name, checksumOf(name), discard); err != nil {
 			return err
 		}
-	}
-	if !parsed {
-		return fmt.Errorf("%s does not list %s, so apt ignores it", path.Join(source.ReleaseDir(), "Release"), path.Join(dir, "Packages"))
 	}
 	return nil
 }

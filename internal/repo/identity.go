@@ -3,8 +3,10 @@ package repo
 import (
 	"cmp"
 	"io/fs"
+	"maps"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -24,7 +26,8 @@ func samplePackages(fsys fs.FS, info facts.RepositoryInfo) []*deps.Package {
 	for _, source := range info.Sources {
 		looked := 0
 		_ = fs.WalkDir(fsys, source.Dir, func(_ string, entry fs.DirEntry, _ error) error { // what cannot be listed tells nothing
-			if looked++; looked > sampleSize || entry == nil {
+			looked++
+			if looked > sampleSize || entry == nil {
 				return fs.SkipAll
 			}
 			if p := packageOfFileName(entry.Name(), info.Family); p != nil {
@@ -50,23 +53,25 @@ func packageOfFileName(name string, family osdetect.Family) *deps.Package {
 	}
 	arch := path.Ext(stem)
 	parts := strings.Split(strings.TrimSuffix(stem, arch), "-")
-	if last := len(parts) - 2; last > 0 && arch != "" {
-		return &deps.Package{Name: strings.Join(parts[:last], "-"), Version: strings.Join(parts[last:], "-"), Arch: arch[1:]}
+	versionAt := len(parts) - 2
+	if versionAt < 1 || arch == "" {
+		return nil
 	}
-	return nil
+	return &deps.Package{Name: strings.Join(parts[:versionAt], "-"), Version: strings.Join(parts[versionAt:], "-"), Arch: arch[1:]}
 }
 
-// identity is a distribution and a series, either of which may be untold.
+// identity is a distribution and a series, either of which may be unknown.
 type identity struct{ distribution, series string }
 
-// or fills in what is untold from a weaker witness, unless that one contradicts it.
+// or fills in what is unknown from weaker evidence, unless that contradicts what is known.
 func (id identity) or(other identity) identity {
-	if id.distribution != "" && other.distribution != "" && id.distribution != other.distribution ||
-		id.series != "" && other.series != "" && id.series != other.series {
+	if contradicts(id.distribution, other.distribution) || contradicts(id.series, other.series) {
 		return id
 	}
 	return identity{cmp.Or(id.distribution, other.distribution), cmp.Or(id.series, other.series)}
 }
+
+func contradicts(a, b string) bool { return a != "" && b != "" && a != b }
 
 func identify(info *facts.RepositoryInfo, fsys fs.FS, packages []*deps.Package) {
 	var id identity
@@ -82,12 +87,15 @@ func identify(info *facts.RepositoryInfo, fsys fs.FS, packages []*deps.Package) 
 		id = mostPackages(packages, distTagIdentity, 1, 0.5).or(releasePackageIdentity(packages)).or(treeIdentity(tree))
 		info.Arch = cmp.Or(info.Arch, deps.GoArch(tree.Arch))
 	}
-	info.Distribution, info.Series = id.distribution, id.series
+	info.Distribution = id.distribution
+	info.Series = id.series
 }
 
-// mostPackages returns what over a share of the packages that tell anything agree on, and at least fewest of them.
+// mostPackages lets each package whose version tells an identity vote for it.
+// The winner needs at least fewest votes, and more than share of all votes.
 func mostPackages(packages []*deps.Package, tell func(version string) identity, fewest int, share float64) identity {
-	votes, total := map[identity]int{}, 0
+	votes := map[identity]int{}
+	total := 0
 	step := 1 + len(packages)/sampleSize
 	for i := 0; i < len(packages); i += step {
 		if id := tell(packages[i].Version); id != (identity{}) {
@@ -114,11 +122,12 @@ func distTagIdentity(version string) identity {
 	if match == nil {
 		return identity{}
 	}
-	switch tag, number, pack := match[1], match[2], match[3]; {
+	tag, number, servicePack := match[1], match[2], match[3]
+	switch {
 	case tag == "ky":
 		return identity{"kylin", "V" + number}
-	case tag == "oe" && len(number) == 4 && pack != "":
-		return identity{"openEuler", number[:2] + "." + number[2:] + " SP" + pack}
+	case tag == "oe" && len(number) == 4 && servicePack != "":
+		return identity{"openEuler", number[:2] + "." + number[2:] + " SP" + servicePack}
 	case tag == "oe" && len(number) == 4:
 		return identity{"openEuler", number[:2] + "." + number[2:]}
 	case tag == "oe": // oe1 was used from 20.03 to 21.09
@@ -146,12 +155,11 @@ func releasePackageIdentity(packages []*deps.Package) identity {
 	if found["ol"] {
 		delete(found, "rhel")
 	}
-	for distribution := range found {
-		if len(found) == 1 {
-			return identity{distribution: distribution}
-		}
+	distributions := slices.Collect(maps.Keys(found))
+	if len(distributions) != 1 {
+		return identity{}
 	}
-	return identity{}
+	return identity{distribution: distributions[0]}
 }
 
 func treeIdentity(tree rpm.TreeInfo) identity {

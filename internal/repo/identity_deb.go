@@ -54,12 +54,14 @@ func debianIdentity(packages []*deps.Package) identity {
 		}
 	}
 	var id identity
+	isDerivative := derived*50 > len(packages) // over 2%
+	isUbuntu := ubuntu*5 > len(packages)       // over 20%
 	switch {
-	case derived*50 > len(packages) || len(byLibc) > 1:
+	case isDerivative || len(byLibc) > 1:
 		return identity{}
 	case len(byLibc) == 1:
 		return byLibc[0]
-	case ubuntu*5 > len(packages):
+	case isUbuntu:
 		id.distribution = "ubuntu"
 	}
 	return id.or(mostPackages(packages, func(version string) identity { return numberedBy(updateTag(), version) }, 3, 0.9))
@@ -71,7 +73,8 @@ var updateTag = sync.OnceValue(func() *regexp.Regexp {
 
 // numberedBy applies a pattern whose first group is an Ubuntu series and whose second is a Debian one.
 func numberedBy(pattern *regexp.Regexp, text string) identity {
-	switch match := pattern.FindStringSubmatch(text); {
+	match := pattern.FindStringSubmatch(text)
+	switch {
 	case match == nil:
 		return identity{}
 	case match[1] != "":

@@ -2,8 +2,6 @@
 package repo
 
 import (
-	"errors"
-	"fmt"
 	"io/fs"
 	"path"
 	"slices"
@@ -24,7 +22,7 @@ const (
 )
 
 // ErrNoRepository is the cause when there is no yum or apt metadata.
-var ErrNoRepository = errors.New("it holds no repodata/repomd.xml, Packages index or dists folder")
+const ErrNoRepository = words.Error("it holds no repodata/repomd.xml, Packages index or dists folder")
 
 // Probe finds the repositories without parsing an index.
 func Probe(fsys fs.FS) (facts.RepositoryInfo, error) {
@@ -38,8 +36,9 @@ func Probe(fsys fs.FS) (facts.RepositoryInfo, error) {
 // locate searches level by level, and not below a repository.
 func locate(fsys fs.FS) (facts.RepositoryInfo, error) {
 	var info facts.RepositoryInfo
-	for queue, looked := []string{"."}, 0; len(queue) > 0 && looked < MaxFolders; queue, looked = queue[1:], looked+1 {
-		dir := queue[0]
+	queue := []string{"."}
+	for next := 0; next < min(len(queue), MaxFolders); next++ {
+		dir := queue[next]
 		family, sources := sourcesIn(fsys, dir)
 		if info.Family == "" {
 			info.Family = family
@@ -47,7 +46,8 @@ func locate(fsys fs.FS) (facts.RepositoryInfo, error) {
 		if family != "" && family == info.Family {
 			info.Sources = append(info.Sources, sources...)
 		}
-		if family != "" || dir != "." && strings.Count(dir, "/")+1 >= MaxDepth {
+		tooDeep := dir != "." && strings.Count(dir, "/")+1 >= MaxDepth
+		if family != "" || tooDeep {
 			continue
 		}
 		entries, err := fs.ReadDir(fsys, dir)
@@ -78,8 +78,10 @@ func sourcesIn(fsys fs.FS, dir string) (osdetect.Family, []facts.RepositorySourc
 }
 
 func noRepository(fsys fs.FS) error {
-	if hint := namingHint(fsys); hint != "" && (isFile(fsys, "packages.gz") || isFile(fsys, "packages")) {
-		return fmt.Errorf("apt cannot find its Packages index: %s", hint)
+	hint := namingHint(fsys)
+	lostItsCapital := isFile(fsys, "packages.gz") || isFile(fsys, "packages")
+	if hint != "" && lostItsCapital {
+		return words.Errorf("apt cannot find its Packages index: %s", hint)
 	}
 	return ErrNoRepository
 }
@@ -91,9 +93,9 @@ func namingHint(fsys fs.FS) string {
 	case !isImage || image.Naming() == iso.RockRidge:
 		return ""
 	case image.Naming() == iso.Joliet:
-		return "the image was made without Rock Ridge (genisoimage -r), and Joliet cuts long file names"
+		return words.Sprintf("the image was made without Rock Ridge (genisoimage -r), and Joliet cuts long file names")
 	}
-	return "the image was made without Rock Ridge (genisoimage -r), so its file names are cut to 8.3"
+	return words.Sprintf("the image was made without Rock Ridge (genisoimage -r), so its file names are cut to 8.3")
 }
 
 func isFile(fsys fs.FS, name string) bool {

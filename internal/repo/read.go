@@ -3,7 +3,6 @@ package repo
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"path"
@@ -56,10 +55,11 @@ func Read(ctx context.Context, fsys fs.FS, arch string) (*facts.Repository, erro
 		}
 	}
 	if info.Family == osdetect.Debian && len(r.packages) == 0 {
-		return nil, errors.New("its index lists no package") // without a Release file, nothing else shows that a copy failed
+		return nil, words.Errorf("its index lists no package") // without a Release file, nothing else shows that a copy failed
 	}
 	repository := &facts.Repository{Info: info, Index: deps.NewIndex(info.Family, r.packages, r.modules, r.fileSearch())}
-	repository.ReleaseNames, repository.Zstd = r.releaseNames, r.zstd
+	repository.ReleaseNames = r.releaseNames
+	repository.Zstd = r.zstd
 	var others sync.WaitGroup
 	defer others.Wait()
 	others.Go(repository.Index.Prepare)
@@ -74,13 +74,15 @@ func Read(ctx context.Context, fsys fs.FS, arch string) (*facts.Repository, erro
 func (r *reader) add(dir string) func(*deps.Package) error {
 	return func(p *deps.Package) error {
 		if len(r.packages) == MaxPackages {
-			return fmt.Errorf("%w: it lists more than %d packages", textfile.ErrTooLarge, MaxPackages)
+			return words.Errorf("%w: it lists more than %d packages", textfile.ErrTooLarge, MaxPackages)
 		}
-		if r.provides += strings.Count(p.Provides, ",") + strings.Count(p.Replaces, ",") + strings.Count(p.Files, "\n"); r.provides > MaxProvides {
-			return fmt.Errorf("%w: its packages provide more than %d names", textfile.ErrTooLarge, MaxProvides)
+		r.provides += strings.Count(p.Provides, ",") + strings.Count(p.Replaces, ",") + strings.Count(p.Files, "\n")
+		if r.provides > MaxProvides {
+			return words.Errorf("%w: its packages provide more than %d names", textfile.ErrTooLarge, MaxProvides)
 		}
 		if !strings.Contains(p.Path, "://") {
-			if p.Path = path.Clean(strings.TrimLeft(p.Path, "/")); dir != "." {
+			p.Path = path.Clean(strings.TrimLeft(p.Path, "/"))
+			if dir != "." {
 				p.Path = path.Join(dir, p.Path)
 			}
 		}
@@ -122,16 +124,16 @@ func (r *reader) check(ctx context.Context, name, checksum string, use func(io.R
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case errors.Is(err, errChecksum):
-		return fmt.Errorf("%s %w", name, err)
+		return words.Errorf("%s does not match its checksum", name)
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		return fmt.Errorf("cannot read %s: it is cut short", name)
+		return words.Errorf("cannot read %s: it is cut short", name)
 	}
-	return fmt.Errorf("cannot read %s: %w", name, words.Cause(err))
+	return words.Errorf("cannot read %s: %w", name, words.Cause(err))
 }
 
 func (r *reader) absent(name string) error {
 	if hint := namingHint(r.fsys); hint != "" {
-		return fmt.Errorf("the metadata names %s, which is absent: %s", name, hint)
+		return words.Errorf("the metadata names %s, which is absent: %s", name, hint)
 	}
-	return fmt.Errorf("the metadata names %s, which is absent", name)
+	return words.Errorf("the metadata names %s, which is absent", name)
 }

@@ -8,14 +8,14 @@ import (
 	"crypto/sha256"
 	"crypto/sha512"
 	"encoding/hex"
-	"errors"
-	"fmt"
 	"hash"
 	"io"
 	"strings"
+
+	"github.com/gapready/gapready/internal/base/words"
 )
 
-var errChecksum = errors.New("does not match its checksum")
+const errChecksum = words.Error("does not match its checksum")
 
 func newHash(name string) (hash.Hash, error) {
 	switch strings.ToLower(name) {
@@ -32,7 +32,7 @@ func newHash(name string) (hash.Hash, error) {
 	case "sha512":
 		return sha512.New(), nil
 	}
-	return nil, fmt.Errorf("its checksum is of the unknown type %.20q", name)
+	return nil, words.Errorf("its checksum is of the unknown type %.20q", name)
 }
 
 // checked lets use read as much of r as it wants, and compares all of r with a checksum such as "sha256:1f…", if there is one.
@@ -83,10 +83,10 @@ type aheadReader struct {
 }
 
 func readAhead(source io.Reader) *aheadReader {
-	const buffers, size = 8, 256 << 10
+	const buffers = 8
 	a := &aheadReader{full: make(chan []byte, buffers), free: make(chan []byte, buffers), stop: make(chan struct{})}
 	for range buffers {
-		a.free <- nil
+		a.free <- nil // allocated when first needed, since most indexes are small
 	}
 	go func() {
 		defer close(a.full)
@@ -95,18 +95,26 @@ func readAhead(source io.Reader) *aheadReader {
 			case <-a.stop:
 				return
 			case buffer := <-a.free:
-				if buffer == nil {
-					buffer = make([]byte, size)
-				}
-				var filled, n int
-				for ; filled < size && a.err == nil; filled += n {
-					n, a.err = source.Read(buffer[filled:size])
-				}
-				a.full <- buffer[:filled]
+				a.full <- a.fill(buffer, source)
 			}
 		}
 	}()
 	return a
+}
+
+// fill is not io.ReadFull, which would make a stream that ends look like one that is cut short.
+func (a *aheadReader) fill(buffer []byte, source io.Reader) []byte {
+	const size = 256 << 10
+	if buffer == nil {
+		buffer = make([]byte, size)
+	}
+	filled := 0
+	for filled < size && a.err == nil {
+		var n int
+		n, a.err = source.Read(buffer[filled:size])
+		filled += n
+	}
+	return buffer[:filled]
 }
 
 func (a *aheadReader) Read(p []byte) (int, error) {
@@ -115,7 +123,8 @@ func (a *aheadReader) Read(p []byte) (int, error) {
 			a.free <- a.current
 		}
 		var open bool
-		if a.current, open = <-a.full; !open {
+		a.current, open = <-a.full
+		if !open {
 			return 0, a.err
 		}
 		a.unread = a.current

@@ -3,8 +3,8 @@ package repo
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"io"
+	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -25,18 +25,23 @@ const (
 	MaxFileListsExpanded = 4 << 30
 )
 
+// ReadRepomd returns the files that a repomd.xml lists.
+func ReadRepomd(fsys fs.FS, name string) ([]rpm.IndexFile, error) {
+	data, err := textfile.ReadRaw(fsys, name, textfile.MaxConfigSize)
+	if err != nil {
+		return nil, err
+	}
+	return rpm.ParseRepomd(data)
+}
+
 func (r *reader) readYum(ctx context.Context, source facts.RepositorySource) error {
 	name := path.Join(source.Dir, repomdPath)
-	data, err := textfile.ReadRaw(r.fsys, name, textfile.MaxConfigSize)
-	var files []rpm.IndexFile
-	if err == nil {
-		files, err = rpm.ParseRepomd(data)
-	}
+	files, err := ReadRepomd(r.fsys, name)
 	if err != nil {
-		return fmt.Errorf("cannot read %s: %w", name, words.Cause(err))
+		return words.Errorf("cannot read %s: %w", name, words.Cause(err))
 	}
 	if !slices.ContainsFunc(files, func(file rpm.IndexFile) bool { return file.Kind == "primary" }) {
-		return fmt.Errorf("%s names no primary index", name)
+		return words.Errorf("%s names no primary index", name)
 	}
 	forYum3 := "primary"
 	if slices.ContainsFunc(files, func(file rpm.IndexFile) bool { return file.Kind == "primary_db" }) {
@@ -44,12 +49,15 @@ func (r *reader) readYum(ctx context.Context, source facts.RepositorySource) err
 	}
 	seen := map[string]bool{}
 	for _, file := range files {
-		if !seen[file.Kind] {
-			seen[file.Kind] = true
-			r.zstd = r.zstd || file.Kind == forYum3 && strings.HasSuffix(file.Path, ".zst")
-			if err := r.readYumFile(ctx, source.Dir, file); err != nil {
-				return err
-			}
+		if seen[file.Kind] {
+			continue
+		}
+		seen[file.Kind] = true
+		if file.Kind == forYum3 && strings.HasSuffix(file.Path, ".zst") {
+			r.zstd = true
+		}
+		if err := r.readYumFile(ctx, source.Dir, file); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -69,12 +77,21 @@ func (r *reader) readYumFile(ctx context.Context, dir string, file rpm.IndexFile
 			return err
 		})
 	}
-	// yum or dnf fetches these as well, and gives up on the repository without them. Any other may be left out.
-	fetched := file.Kind == "primary_db" || file.Kind == "updateinfo" || strings.HasPrefix(file.Kind, "group") && file.Kind != "group_zck"
-	if !fetched && !isFile(r.fsys, name) {
+	if !alwaysFetched(file.Kind) && !isFile(r.fsys, name) {
 		return nil
 	}
 	return r.check(ctx, name, file.Checksum, discard)
+}
+
+// alwaysFetched says whether yum or dnf gives up on a repository that lacks this kind of file, although we need nothing from it.
+func alwaysFetched(kind string) bool {
+	switch kind {
+	case "primary_db", "updateinfo":
+		return true
+	case "group_zck":
+		return false
+	}
+	return strings.HasPrefix(kind, "group")
 }
 
 func (r *reader) addModules(yaml io.Reader) error {
@@ -94,7 +111,7 @@ func (r *reader) fileSearch() deps.FileLists {
 		for _, list := range lists {
 			err := expand(bytes.NewReader(list), MaxFileListsExpanded, func(xml io.Reader) error { return rpm.FindOwners(xml, paths, found) })
 			if err != nil {
-				return fmt.Errorf("cannot read the image's file lists: %w", err)
+				return words.Errorf("cannot read the image's file lists: %w", err)
 			}
 		}
 		return nil

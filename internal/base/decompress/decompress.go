@@ -7,7 +7,6 @@ import (
 	"compress/bzip2"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
 
 	"github.com/klauspost/compress/gzip"
@@ -22,7 +21,10 @@ import (
 const MaxWindow = 128 << 20
 
 // ErrTooLarge is the cause when a stream is past its limit.
-var ErrTooLarge = errors.New("too large when decompressed")
+const ErrTooLarge = words.Error("too large when decompressed")
+
+// ErrXZFilter is the cause when an xz stream uses more than LZMA2, as `xz --x86` does.
+const ErrXZFilter = words.Error("xz: unsupported filter count")
 
 // NewReader decompresses r, whose format is told by its first bytes; an unknown one is read as it is.
 // Reading more than limit bytes fails with ErrTooLarge. Closing it does not close r.
@@ -53,12 +55,7 @@ func open(r *bufio.Reader) (io.ReadCloser, error) {
 	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
 		return gzip.NewReader(r)
 	case bytes.HasPrefix(head, []byte("\xfd7zXZ\x00")):
-		if xzWindow(head) > MaxWindow {
-			return nil, fmt.Errorf("%w: its xz dictionary is over %s", ErrTooLarge, words.Size(MaxWindow))
-		}
-		raw := &tail{Reader: r}
-		stream, err := xz.NewReader(bufio.NewReader(raw)) // it reads byte by byte
-		return io.NopCloser(wholeXZ{stream, raw}), err
+		return openXZ(r, head)
 	case bytes.HasPrefix(head, []byte("BZh")):
 		return io.NopCloser(bzip2.NewReader(r)), nil
 	case bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")):
@@ -71,15 +68,31 @@ func open(r *bufio.Reader) (io.ReadCloser, error) {
 	return io.NopCloser(r), nil
 }
 
+// xzFlagsAt is the place of the first block's flags, after the stream's header and the size of the block's.
+const xzFlagsAt = 13
+
+func openXZ(r io.Reader, head []byte) (io.ReadCloser, error) {
+	if xzWindow(head) > MaxWindow {
+		return nil, words.Errorf("%w: its xz dictionary is over %s", ErrTooLarge, words.Size(MaxWindow))
+	}
+	const furtherFilters = 0x03
+	if len(head) > xzFlagsAt && head[xzFlagsAt]&furtherFilters != 0 {
+		return nil, ErrXZFilter
+	}
+	raw := &tail{Reader: r}
+	stream, err := xz.NewReader(bufio.NewReader(raw)) // it reads byte by byte
+	return io.NopCloser(wholeXZ{stream, raw}), err
+}
+
 // xzWindow returns the dictionary size of the first block, which the xz library allocates unasked, or 0.
 func xzWindow(head []byte) int64 {
-	const flagsAt, lzma2 = 13, "\x21\x01"
-	if len(head) <= flagsAt {
+	const lzma2 = "\x21\x01"
+	if len(head) <= xzFlagsAt {
 		return 0
 	}
-	rest := head[flagsAt+1:]
+	rest := head[xzFlagsAt+1:]
 	for _, sizePresent := range []byte{0x40, 0x80} {
-		if head[flagsAt]&sizePresent != 0 {
+		if head[xzFlagsAt]&sizePresent != 0 {
 			_, width := binary.Uvarint(rest)
 			rest = rest[max(width, 0):]
 		}
@@ -128,8 +141,9 @@ type limited struct {
 
 func (l *limited) Read(p []byte) (int, error) {
 	n, err := l.ReadCloser.Read(p)
-	if l.total += int64(n); l.total > l.limit {
-		return 0, fmt.Errorf("%w: the limit is %s", ErrTooLarge, words.Size(l.limit))
+	l.total += int64(n)
+	if l.total > l.limit {
+		return 0, words.Errorf("%w: the limit is %s", ErrTooLarge, words.Size(l.limit))
 	}
 	return n, err
 }

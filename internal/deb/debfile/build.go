@@ -18,12 +18,16 @@ func Build(control Control) ([]byte, error) {
 		return nil, err
 	}
 	file := appendMember([]byte(archiveMagic), "debian-binary", []byte("2.0\n"))
-	return appendMember(appendMember(file, "control.tar", controlPart), "data.tar", dataPart), nil
+	file = appendMember(file, "control.tar", controlPart)
+	return appendMember(file, "data.tar", dataPart), nil
 }
 
 func appendMember(file []byte, name string, content []byte) []byte {
 	file = fmt.Appendf(file, "%-16s%-12d%-6d%-6d%-8d%-10d`\n%s", name, 0, 0, 0, 100644, len(content), content)
-	return append(file, "\n"[:len(content)%2]...)
+	if len(content)%2 == 1 {
+		file = append(file, '\n')
+	}
+	return file
 }
 
 func tarOf(files map[string]string) ([]byte, error) {

@@ -4,7 +4,6 @@ package debfile
 import (
 	"archive/tar"
 	"errors"
-	"fmt"
 	"io"
 	"path"
 	"strconv"
@@ -35,7 +34,7 @@ const (
 func Read(r io.Reader, size int64, deep bool) (Control, error) {
 	magic := make([]byte, len(archiveMagic))
 	if _, err := io.ReadFull(r, magic); err != nil || string(magic) != archiveMagic {
-		return nil, errors.New("it is not a Debian package")
+		return nil, words.Errorf("it is not a Debian package")
 	}
 	parts := archive{r: r, size: size, next: int64(len(archiveMagic))}
 	if err := parts.read("debian-binary", checkFormat); err != nil {
@@ -59,53 +58,61 @@ func Read(r io.Reader, size int64, deep bool) (Control, error) {
 
 // archive reads the members of an ar archive in order.
 type archive struct {
-	r io.Reader
-	// next is the offset of the next member's header, if the one before it has an even length.
-	size, next int64
+	r    io.Reader
+	size int64
+	// next is where the last member ended. If that is odd, a byte of padding follows.
+	next int64
 }
 
 // read passes the next member to use. As dpkg does, it skips those whose names start with "_".
 func (a *archive) read(prefix string, use func(io.Reader) error) error {
 	for {
 		name, part, err := a.member()
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case strings.HasPrefix(name, prefix):
-			if err := use(part); err != nil {
-				return partError(words.Printable(name), err)
+		}
+		if strings.HasPrefix(name, "_") {
+			if _, err := io.Copy(io.Discard, part); err != nil {
+				return err
 			}
-		case !strings.HasPrefix(name, "_"):
-			return fmt.Errorf("it has %q where %s should be", name, prefix)
+			continue
 		}
-		if _, err := io.Copy(io.Discard, part); err != nil || strings.HasPrefix(name, prefix) {
-			return err
+		if !strings.HasPrefix(name, prefix) {
+			return words.Errorf("it has %q where %s should be", name, prefix)
 		}
+		if err := use(part); err != nil {
+			return partError(words.Printable(name), err)
+		}
+		_, err = io.Copy(io.Discard, part)
+		return err
 	}
 }
 
 func partError(name string, err error) error {
-	if strings.HasSuffix(name, ".lzma") || strings.Contains(err.Error(), "unsupported filter") {
-		return fmt.Errorf("its %s is compressed in a way that gapready cannot check; `dpkg-deb -R` and `dpkg-deb -b` repack it", name)
+	if strings.HasSuffix(name, ".lzma") || errors.Is(err, decompress.ErrXZFilter) {
+		return words.Errorf("its %s is compressed in a way that gapready cannot check; `dpkg-deb -R` and `dpkg-deb -b` repack it", name)
 	}
-	return fmt.Errorf("its %s is damaged: %w", name, err)
+	return words.Errorf("its %s is damaged: %w", name, err)
 }
 
 func (a *archive) member() (string, io.Reader, error) {
-	header := make([]byte, a.next%2+memberHeaderSize)
-	if a.next += int64(len(header)); a.next > a.size {
-		return "", nil, fmt.Errorf("it is cut short after %d bytes", a.size)
+	padding := a.next % 2
+	header := make([]byte, padding+memberHeaderSize)
+	a.next += int64(len(header))
+	if a.next > a.size {
+		return "", nil, words.Errorf("it is cut short after %d bytes", a.size)
 	}
 	if _, err := io.ReadFull(a.r, header); err != nil {
 		return "", nil, err
 	}
-	header = header[len(header)-memberHeaderSize:]
+	header = header[padding:]
 	length, err := strconv.ParseUint(strings.TrimSpace(string(header[48:58])), 10, 63)
 	if err != nil || string(header[58:]) != "`\n" {
-		return "", nil, errors.New("the header of one of its parts is damaged")
+		return "", nil, words.Errorf("the header of one of its parts is damaged")
 	}
-	if a.next += int64(length); a.next > a.size {
-		return "", nil, fmt.Errorf("it is cut short: it has %d of at least %d bytes", a.size, a.next)
+	a.next += int64(length)
+	if a.next > a.size {
+		return "", nil, words.Errorf("it is cut short: it has %d of at least %d bytes", a.size, a.next)
 	}
 	return strings.TrimRight(string(header[:16]), " /"), io.LimitReader(a.r, int64(length)), nil
 }
@@ -113,7 +120,7 @@ func (a *archive) member() (string, io.Reader, error) {
 func checkFormat(part io.Reader) error {
 	version, err := textfile.ReadAll(part, 1024)
 	if err == nil && !strings.HasPrefix(string(version), "2.") {
-		return errors.New("the format is not version 2")
+		return words.Errorf("the format is not version 2")
 	}
 	return err
 }

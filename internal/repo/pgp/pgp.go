@@ -27,38 +27,68 @@ const (
 	subkeyTag    = 14
 )
 
+// The types of a signature's subpackets.
+const (
+	subCreated     = 2
+	subKeyLifetime = 9
+	subIssuer      = 16
+	subFingerprint = 33
+)
+
 // Armored says whether the data is text and not bare packets, whose first bit is always set.
 func Armored(data []byte) bool { return len(data) > 0 && data[0]&0x80 == 0 }
 
 // Keys returns the keys and subkeys in a key file, as far as it can be read.
 func Keys(data []byte) []Key {
-	var keys []Key
-	var primary int
-	var created, signed time.Time
+	var ring keyring
 	eachPacket(data, func(tag byte, body []byte) {
-		switch {
-		case (tag == keyTag || tag == subkeyTag) && len(body) > 5 && body[0] == 4:
-			sum := sha1.Sum(append([]byte{0x99, byte(len(body) >> 8), byte(len(body))}, body...))
-			key := Key{ID: ID(binary.BigEndian.Uint64(sum[12:]))}
-			if tag == keyTag || len(keys) == 0 {
-				primary = len(keys)
-			} else {
-				key.Expires = keys[primary].Expires
-			}
-			keys, created, signed = append(keys, key), timeOf(body[1:]), time.Time{}
-		case tag == signatureTag && len(keys) > 0:
-			// The owner's newest signature says how long the key lasts.
-			if s := parseSignature(body); s.issuer == keys[primary].ID && !s.created.Before(signed) {
-				last := &keys[len(keys)-1]
-				if signed = s.created; s.lifetime > 0 {
-					last.Expires = created.Add(s.lifetime)
-				} else if primary == len(keys)-1 {
-					last.Expires = time.Time{}
-				}
-			}
+		switch tag {
+		case keyTag, subkeyTag:
+			ring.addKey(body, tag == subkeyTag)
+		case signatureTag:
+			ring.addSignature(parseSignature(body))
 		}
 	})
-	return keys
+	return ring.keys
+}
+
+// keyring takes the packets of a key file in order. A signature is about the last key before it.
+type keyring struct {
+	keys []Key
+	// primary is the index of the last key that is not a subkey.
+	primary int
+	// created is when the last key was made, and signed is when its owner last signed it.
+	created, signed time.Time
+}
+
+func (r *keyring) addKey(body []byte, isSubkey bool) {
+	if len(body) <= 5 || body[0] != 4 {
+		return
+	}
+	fingerprint := sha1.Sum(append([]byte{0x99, byte(len(body) >> 8), byte(len(body))}, body...))
+	key := Key{ID: ID(binary.BigEndian.Uint64(fingerprint[12:]))}
+	if isSubkey && len(r.keys) > 0 {
+		key.Expires = r.keys[r.primary].Expires
+	} else {
+		r.primary = len(r.keys)
+	}
+	r.keys = append(r.keys, key)
+	r.created = timeOf(body[1:])
+	r.signed = time.Time{}
+}
+
+// addSignature lets the owner's newest signature say how long the last key lasts.
+func (r *keyring) addSignature(s signature) {
+	if len(r.keys) == 0 || s.issuer != r.keys[r.primary].ID || s.created.Before(r.signed) {
+		return
+	}
+	r.signed = s.created
+	last := len(r.keys) - 1
+	if s.lifetime > 0 {
+		r.keys[last].Expires = r.created.Add(s.lifetime)
+	} else if last == r.primary {
+		r.keys[last].Expires = time.Time{}
+	}
 }
 
 // Signers returns the keys that made the signatures in a detached signature or a signed text.
@@ -90,17 +120,27 @@ func parseSignature(body []byte) (s signature) {
 	rest := cursor(body[4:])
 	for range 2 { // the hashed subpackets, then the others
 		for area := rest.take(rest.number(2)); len(area) > 0; {
-			switch sub := area.take(area.length(255)); {
-			case len(sub) == 5 && sub[0]&0x7f == 2:
-				s.created = timeOf(sub[1:])
-			case len(sub) == 5 && sub[0]&0x7f == 9:
-				s.lifetime = time.Duration(binary.BigEndian.Uint32(sub[1:])) * time.Second
-			case len(sub) == 9 && sub[0]&0x7f == 16, len(sub) == 22 && sub[0]&0x7f == 33:
-				s.issuer = ID(binary.BigEndian.Uint64(sub[len(sub)-8:]))
-			}
+			s.addSubpacket(area.take(area.length(255)))
 		}
 	}
 	return s
+}
+
+func (s *signature) addSubpacket(packet []byte) {
+	if len(packet) == 0 {
+		return
+	}
+	const critical = 0x80
+	kind := packet[0] &^ critical
+	value := packet[1:]
+	switch {
+	case kind == subCreated && len(value) == 4:
+		s.created = timeOf(value)
+	case kind == subKeyLifetime && len(value) == 4:
+		s.lifetime = time.Duration(binary.BigEndian.Uint32(value)) * time.Second
+	case kind == subIssuer && len(value) == 8, kind == subFingerprint && len(value) == 21:
+		s.issuer = ID(binary.BigEndian.Uint64(value[len(value)-8:]))
+	}
 }
 
 func timeOf(data []byte) time.Time { return time.Unix(int64(binary.BigEndian.Uint32(data)), 0) }
@@ -110,7 +150,9 @@ func eachPacket(data []byte, use func(tag byte, body []byte)) {
 		data = dearmor(string(data))
 	}
 	for rest := cursor(data); len(rest) > 0 && rest[0]&0x80 != 0; {
-		if header := byte(rest.number(1)); header&0x40 != 0 {
+		header := byte(rest.number(1))
+		isNewFormat := header&0x40 != 0
+		if isNewFormat {
 			use(header&0x3f, rest.take(rest.length(224)))
 		} else {
 			use(header>>2&0x0f, rest.take(rest.number(1<<(header&3))))
@@ -124,7 +166,10 @@ func dearmor(text string) []byte {
 	var block strings.Builder
 	inside := false
 	for line := range strings.Lines(text) {
-		switch line = strings.TrimSpace(line); {
+		line = strings.TrimSpace(line)
+		isHeader := strings.Contains(line, ":")
+		isChecksum := len(line) == 5 && line[0] == '='
+		switch {
 		case line == "-----BEGIN PGP PUBLIC KEY BLOCK-----" || line == "-----BEGIN PGP SIGNATURE-----":
 			inside = true
 			block.Reset()
@@ -133,7 +178,7 @@ func dearmor(text string) []byte {
 				data = append(data, decoded...)
 			}
 			inside = false
-		case inside && !strings.Contains(line, ":") && (len(line) != 5 || line[0] != '='): // neither a header nor the checksum
+		case inside && !isHeader && !isChecksum:
 			block.WriteString(line)
 		}
 	}
@@ -162,7 +207,8 @@ func (c *cursor) number(size uint64) (n uint64) {
 
 // length reads a length of one, two or five bytes. A first byte from 192 to below twoByteEnd starts one of two.
 func (c *cursor) length(twoByteEnd uint64) uint64 {
-	switch first := c.number(1); {
+	first := c.number(1)
+	switch {
 	case first < 192:
 		return first
 	case first < twoByteEnd:

@@ -15,6 +15,7 @@ import (
 
 // Build returns an unsigned package that rpm can install, with p's identity, summary and dependencies, and no files.
 func Build(p *Package) []byte {
+	// An empty cpio archive is its trailer: one link, and the length of the name.
 	archive := fmt.Appendf(nil, "070701%032x%08x%048x%08x%08xTRAILER!!!\x00\x00\x00\x00", 0, 1, 0, len("TRAILER!!!")+1, 0)
 	var payload bytes.Buffer
 	zipper, _ := gzip.NewWriterLevel(&payload, gzip.NoCompression) // the level is valid
@@ -39,7 +40,6 @@ func Build(p *Package) []byte {
 }
 
 func mainTable(p *Package, payload []byte) table {
-	const algoSHA256 = 8
 	tags := table{
 		tagLocales:       texts(typeStrings, "C"),
 		tagName:          texts(typeString, p.Name),
@@ -65,10 +65,15 @@ func mainTable(p *Package, payload []byte) table {
 		var names, versions []string
 		var flags []uint32
 		for _, d := range dependencies {
-			names, flags, versions = append(names, d.Name), append(flags, uint32(d.Sense)), append(versions, d.Version)
+			names = append(names, d.Name)
+			flags = append(flags, uint32(d.Sense))
+			versions = append(versions, d.Version)
 		}
-		if ids := dependencyTags[kind]; len(names) > 0 {
-			tags[ids[0]], tags[ids[1]], tags[ids[2]] = texts(typeStrings, names...), numbers(flags...), texts(typeStrings, versions...)
+		if len(names) > 0 {
+			ids := dependencyTags[kind]
+			tags[ids.names] = texts(typeStrings, names...)
+			tags[ids.flags] = numbers(flags...)
+			tags[ids.versions] = texts(typeStrings, versions...)
 		}
 	}
 	return tags
@@ -106,7 +111,7 @@ func (t table) encode(region tag) []byte {
 		index = append(index, entry(id, t[id].kind, len(store), t[id].count)...)
 		store = append(store, t[id].data...)
 	}
-	index = append(entry(region, typeBinary, len(store), 16), index...)
-	store = append(store, entry(region, typeBinary, -len(index), 16)...)
-	return slices.Concat([]byte(headerMagic), numbers(uint32(len(index)/16), uint32(len(store))).data, index, store)
+	index = append(entry(region, typeBinary, len(store), entrySize), index...)
+	store = append(store, entry(region, typeBinary, -len(index), entrySize)...)
+	return slices.Concat([]byte(headerMagic), numbers(uint32(len(index)/entrySize), uint32(len(store))).data, index, store)
 }

@@ -3,8 +3,6 @@ package rpmfile
 import (
 	"bytes"
 	"encoding/binary"
-	"errors"
-	"fmt"
 	"io"
 
 	"github.com/gapready/gapready/internal/base/words"
@@ -18,6 +16,18 @@ const (
 )
 
 const headerMagic = "\x8e\xad\xe8\x01\x00\x00\x00\x00"
+
+// A header is an intro, an index with an entry for each tag, and a store with the values.
+const (
+	introSize = 16
+	entrySize = 16
+)
+
+// The values of tagPayloadAlgo.
+const (
+	algoSHA256 = 8
+	algoSHA512 = 10
+)
 
 // The types of a tag's values.
 const (
@@ -82,7 +92,7 @@ const (
 	tagModule        tag = 5096
 )
 
-var errHeader = errors.New("its header is damaged")
+const errHeader = words.Error("its header is damaged")
 
 // header is one of a package's two tables of tags. An absent tag reads as empty,
 // and so does a malformed one, which also sets err.
@@ -92,32 +102,36 @@ type header struct {
 }
 
 func readHeader(r io.Reader) (*header, error) {
-	intro := make([]byte, 16)
+	intro := make([]byte, introSize)
 	if _, err := io.ReadFull(r, intro); err != nil {
 		return nil, err
 	}
-	tags, size := int64(binary.BigEndian.Uint32(intro[8:])), int64(binary.BigEndian.Uint32(intro[12:]))
+	tags := int64(binary.BigEndian.Uint32(intro[8:]))
+	size := int64(binary.BigEndian.Uint32(intro[12:]))
 	if string(intro[:4]) != headerMagic[:4] || tags > maxTags {
 		return nil, errHeader
 	}
 	if size > maxHeaderSize {
-		return nil, fmt.Errorf("its header claims %s, and the limit is %s", words.Size(size), words.Size(maxHeaderSize))
+		return nil, words.Errorf("its header claims %s, and the limit is %s", words.Size(size), words.Size(maxHeaderSize))
 	}
 	// The buffer grows with what is really there, not with what is claimed.
-	raw := bytes.NewBuffer(intro)
-	if _, err := io.CopyN(raw, r, 16*tags+size); err != nil {
+	buffer := bytes.NewBuffer(intro)
+	if _, err := io.CopyN(buffer, r, entrySize*tags+size); err != nil {
 		return nil, err
 	}
-	return &header{raw: raw.Bytes(), index: raw.Bytes()[16 : 16+16*tags], store: raw.Bytes()[16+16*tags:]}, nil
+	raw := buffer.Bytes()
+	storeStart := introSize + entrySize*tags
+	return &header{raw: raw, index: raw[introSize:storeStart], store: raw[storeStart:]}, nil
 }
 
 // find returns a tag's type, its count, and the store from its first value on.
 func (h *header) find(want tag) (kind uint32, count int, data []byte) {
-	for entry := h.index; len(entry) > 0; entry = entry[16:] {
+	for entry := h.index; len(entry) > 0; entry = entry[entrySize:] {
 		if tag(binary.BigEndian.Uint32(entry)) != want {
 			continue
 		}
-		offset, count := binary.BigEndian.Uint32(entry[8:]), binary.BigEndian.Uint32(entry[12:])
+		offset := binary.BigEndian.Uint32(entry[8:])
+		count := binary.BigEndian.Uint32(entry[12:])
 		if int64(offset)+int64(count) > int64(len(h.store)) || count > maxValues {
 			h.err = errHeader
 			break
@@ -131,14 +145,16 @@ func (h *header) texts(want tag) []string { return h.firstTexts(want, maxValues)
 
 func (h *header) firstTexts(want tag, most int) []string {
 	kind, count, data := h.find(want)
+	isText := kind == typeString || kind == typeStrings || kind == typeI18N
 	texts := make([]string, min(count, most))
 	for i := range texts {
 		text, rest, ended := bytes.Cut(data, []byte{0})
-		if !ended || kind != typeString && kind != typeStrings && kind != typeI18N {
+		if !ended || !isText {
 			h.err = errHeader
 			return nil
 		}
-		texts[i], data = string(text), rest
+		texts[i] = string(text)
+		data = rest
 	}
 	return texts
 }
@@ -156,16 +172,29 @@ func (h *header) numbers(want tag) []uint64 {
 	if count == 0 {
 		return nil
 	}
-	if kind < typeInt16 || kind > typeInt64 || count<<(kind-typeInt16+1) > len(data) {
+	width := numberWidth(kind)
+	if width == 0 || count*width > len(data) {
 		h.err = errHeader
 		return nil
 	}
-	width := 1 << (kind - typeInt16 + 1)
 	numbers := make([]uint64, count)
 	for i, b := range data[:count*width] {
 		numbers[i/width] = numbers[i/width]<<8 | uint64(b)
 	}
 	return numbers
+}
+
+// numberWidth is the size in bytes of one value of a type, or 0 if the type is not a number.
+func numberWidth(kind uint32) int {
+	switch kind {
+	case typeInt16:
+		return 2
+	case typeInt32:
+		return 4
+	case typeInt64:
+		return 8
+	}
+	return 0
 }
 
 // number returns the value of the first of the tags that is there.

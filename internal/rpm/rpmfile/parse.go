@@ -26,7 +26,7 @@ const (
 )
 
 // dependencyTags are each kind's names, flags and versions.
-var dependencyTags = [Kinds][3]tag{
+var dependencyTags = [Kinds]struct{ names, flags, versions tag }{
 	Provides:    {1047, 1112, 1113},
 	Requires:    {1049, 1048, 1050},
 	Conflicts:   {1054, 1053, 1055},
@@ -88,7 +88,9 @@ func parse(signature, h *header) *Package {
 func parseDependencies(h *header) (all [Kinds][]Dependency) {
 	const prereq, pre, post = 1 << 6, 1 << 9, 1 << 10
 	for kind, tags := range dependencyTags {
-		names, flags, versions := h.texts(tags[0]), h.numbers(tags[1]), h.texts(tags[2])
+		names := h.texts(tags.names)
+		flags := h.numbers(tags.flags)
+		versions := h.texts(tags.versions)
 		if len(flags) != len(names) || len(versions) != len(names) {
 			h.err = errHeader
 			break
@@ -107,26 +109,32 @@ func parseDependencies(h *header) (all [Kinds][]Dependency) {
 
 func parseFiles(h *header) []File {
 	const typeBits, folder, ghost = 0o170000, 0o040000, 1 << 6
-	bases, dirs := h.texts(tagBaseNames), h.texts(tagDirNames)
-	indexes, modes, flags := h.numbers(tagDirIndexes), h.numbers(tagFileModes), h.numbers(tagFileFlags)
+	bases := h.texts(tagBaseNames)
+	dirs := h.texts(tagDirNames)
+	indexes := h.numbers(tagDirIndexes)
+	modes := h.numbers(tagFileModes)
+	flags := h.numbers(tagFileFlags)
 	if len(indexes) != len(bases) || len(modes) != len(bases) || len(flags) != len(bases) {
 		h.err = errHeader
 		return nil
 	}
-	files, total := make([]File, len(bases)), 0
+	files := make([]File, len(bases))
+	total := 0
 	for i, base := range bases {
 		if indexes[i] >= uint64(len(dirs)) || total > maxPathBytes {
 			h.err = errHeader
 			return nil
 		}
-		files[i] = File{dirs[indexes[i]], base, modes[i]&typeBits == folder, flags[i]&ghost != 0}
+		files[i] = File{Dir: dirs[indexes[i]], Base: base, Folder: modes[i]&typeBits == folder, Ghost: flags[i]&ghost != 0}
 		total += len(files[i].Dir) + len(base)
 	}
 	return files
 }
 
 func parseChanges(h *header) []Change {
-	times, authors, texts := h.numbers(tagChangeTimes), h.firstTexts(tagChangeAuthors, maxChanges), h.firstTexts(tagChangeTexts, maxChanges)
+	times := h.numbers(tagChangeTimes)
+	authors := h.firstTexts(tagChangeAuthors, maxChanges)
+	texts := h.firstTexts(tagChangeTexts, maxChanges)
 	changes := make([]Change, min(len(times), len(authors), len(texts)))
 	for i := range changes {
 		changes[i] = Change{times[i], authors[i], texts[i]}

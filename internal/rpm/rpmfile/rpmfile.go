@@ -12,7 +12,7 @@ import (
 	"hash"
 	"io"
 
-	"github.com/gapready/gapready/internal/twohash"
+	"github.com/gapready/gapready/internal/base/words"
 )
 
 // Magic starts every package.
@@ -34,8 +34,6 @@ type Package struct {
 	BuildTime, InstalledSize, ArchiveSize        uint64
 	// HeaderStart and HeaderEnd are where the main header lies in the file.
 	HeaderStart, HeaderEnd int64
-	// SHA256 is of the whole file, in hex. A delta has none.
-	SHA256 string
 
 	Dependencies [Kinds][]Dependency
 	Files        []File
@@ -59,29 +57,28 @@ type Change struct {
 func Read(r io.Reader, size int64) (*Package, error) {
 	pkg, err := read(r, size)
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return nil, fmt.Errorf("it is cut short after %d bytes", size)
+		return nil, words.Errorf("it is cut short after %d bytes", size)
 	}
 	return pkg, err
 }
 
-func read(file io.Reader, size int64) (*Package, error) {
-	whole := sha256.New()
-	r := io.TeeReader(file, whole)
+func read(r io.Reader, size int64) (*Package, error) {
 	lead := make([]byte, leadSize)
 	if _, err := io.ReadFull(r, lead); err != nil {
 		return nil, err
 	}
 	if string(lead[:len(Magic)]) != Magic {
-		return nil, errors.New("it is not an RPM package")
+		return nil, words.Errorf("it is not an RPM package")
 	}
 	signature, err := readHeader(r)
 	if err != nil {
 		return nil, err
 	}
-	start := int64(leadSize + len(signature.raw) + padding(len(signature.raw), 8))
-	if _, err := io.ReadFull(r, lead[:padding(len(signature.raw), 8)]); err != nil {
+	gap := make([]byte, padding(len(signature.raw), 8))
+	if _, err := io.ReadFull(r, gap); err != nil {
 		return nil, err
 	}
+	start := int64(leadSize + len(signature.raw) + len(gap))
 	if err := checkSize(signature, start, size); err != nil {
 		return nil, err
 	}
@@ -90,29 +87,34 @@ func read(file io.Reader, size int64) (*Package, error) {
 		return nil, err
 	}
 	pkg := parse(signature, main)
-	pkg.HeaderStart, pkg.HeaderEnd = start, start+int64(len(main.raw))
+	pkg.HeaderStart = start
+	pkg.HeaderEnd = start + int64(len(main.raw))
 	switch {
-	case signature.err != nil || main.err != nil || pkg.Name == "" || pkg.Version == "":
+	case signature.err != nil, main.err != nil:
+		return nil, errHeader
+	case pkg.Name == "", pkg.Version == "":
 		return nil, errHeader
 	case pkg.Delta: // its digests are those of the package that it rebuilds
 		return pkg, nil
 	case !headerMatches(signature, main):
-		return nil, errors.New("its header does not match its checksum")
+		return nil, words.Errorf("its header does not match its checksum")
 	}
-	err = checkPayload(file, whole, signature, main)
-	pkg.SHA256 = hex.EncodeToString(whole.Sum(nil))
-	return pkg, err
+	return pkg, checkPayload(r, signature, main)
 }
 
 func padding(size, unit int) int { return (unit - size%unit) % unit }
 
 func checkSize(signature *header, start, size int64) error {
 	declared := signature.number(sigLongSize, sigSize)
-	switch want := uint64(start) + declared; {
-	case declared != 0 && want > uint64(size):
-		return fmt.Errorf("it is cut short: it has %d of its %d bytes", size, want)
-	case declared != 0 && want < uint64(size):
-		return fmt.Errorf("it has %d bytes, and should have %d", size, want)
+	if declared == 0 {
+		return nil
+	}
+	want := uint64(start) + declared
+	switch {
+	case want > uint64(size):
+		return words.Errorf("it is cut short: it has %d of its %d bytes", size, want)
+	case want < uint64(size):
+		return words.Errorf("it has %d bytes, and should have %d", size, want)
 	}
 	return nil
 }
@@ -126,28 +128,28 @@ func headerMatches(signature, main *header) bool {
 }
 
 // checkPayload uses the digest that rpm 4.14 and later write, or else the older one of header and payload.
-// The payload also goes to whole.
-func checkPayload(payload io.Reader, whole hash.Hash, signature, main *header) error {
-	const algoSHA256, algoSHA512 = 8, 10
+func checkPayload(payload io.Reader, signature, main *header) error {
 	var sum hash.Hash
 	want := main.text(tagPayloadDigest)
-	switch algo := main.number(tagPayloadAlgo); {
+	algo := main.number(tagPayloadAlgo)
+	switch {
 	case want != "" && (algo == algoSHA256 || algo == 0):
 		sum = sha256.New()
 	case want != "" && algo == algoSHA512:
 		sum = sha512.New()
 	default:
-		if want = hex.EncodeToString(signature.binary(sigMD5)); want == "" {
-			return errors.New("it has no checksum of its content")
+		want = hex.EncodeToString(signature.binary(sigMD5))
+		if want == "" {
+			return words.Errorf("it has no checksum of its content")
 		}
 		sum = md5.New()
 		sum.Write(main.raw)
 	}
-	if _, err := io.Copy(twohash.Writer(whole, sum), payload); err != nil {
+	if _, err := io.Copy(sum, payload); err != nil {
 		return err
 	}
 	if hex.EncodeToString(sum.Sum(nil)) != want {
-		return errors.New("its content does not match its checksum")
+		return words.Errorf("its content does not match its checksum")
 	}
 	return nil
 }
