@@ -4,15 +4,8 @@ package fleet
 import (
 	"cmp"
 	"context"
-	"embed"
-	"encoding/json"
-	"os"
-	"path/filepath"
-	"runtime"
-	"strconv"
+	"slices"
 	"time"
-
-	"gopkg.in/yaml.v3"
 
 	"github.com/gapready/gapready/internal/ansible"
 	"github.com/gapready/gapready/internal/base/words"
@@ -22,9 +15,6 @@ import (
 
 // NodeTimeout is how long one node has to take the binary and answer.
 const NodeTimeout = 5 * time.Minute
-
-//go:embed playbook/playbook.yml playbook/node.sh playbook/action_plugins/gapready_facts.py
-var playbook embed.FS
 
 // Request says which nodes to read, and how.
 type Request struct {
@@ -64,46 +54,52 @@ type Note struct {
 
 // Gather runs `gapready facts` on each node. It leaves nothing there or here, also when the context is cancelled.
 func Gather(ctx context.Context, request Request) (Result, error) {
-	fence := ansible.Fence(request.Bundle)
-	program, err := fence.Find("ansible-playbook")
+	var nodes []*facts.Node
+	var decoder facts.Decoder
+	result, err := request.visit(ctx, job{
+		arguments: []string{"facts", "--profile", profileOnNode},
+		take: func(host string, answer answer, err error) {
+			var node *facts.Node
+			if err == nil {
+				node, err = answer.facts(&decoder)
+			}
+			if err != nil {
+				node = &facts.Node{Unreachable: err.Error()}
+			}
+			node.Name = redact(host)
+			nodes = append(nodes, node)
+		},
+	})
 	if err != nil {
-		return Result{}, words.Errorf("cannot run %s: %w\n%s", cmp.Or(program, "ansible-playbook"), err, factsRoute())
-	}
-	workspace, err := ansible.NewWorkspace(fence)
-	if err != nil {
-		return Result{}, err
-	}
-	defer workspace.Close()
-
-	inventory, err := prepareInventory(request.Inventory, workspace.Dir)
-	if err != nil {
-		return Result{}, err
-	}
-	play, err := request.play(program, inventory.path)
-	if err != nil {
-		return Result{}, err
-	}
-	nodes, err := request.run(ctx, workspace, play)
-	result := Result{Nodes: nodes, RPMs: inventory.rpms, Debs: inventory.debs, Notes: inventory.notes}
-	_, passedOver := fence.Config(play.Dir)
-	failed := err != nil || anyUnreachable(nodes)
-	if passedOver == "" || !failed || ctx.Err() != nil {
 		return result, err
 	}
-	note := unusedConfigNote(passedOver)
-	result.Notes = append(result.Notes, note)
-	if err != nil {
-		return result, words.Errorf("%w\n%s", err, note.Text)
-	}
+	slices.SortFunc(nodes, func(a, b *facts.Node) int { return cmp.Compare(a.Name, b.Name) })
+	result.Nodes = nodes
 	return result, nil
 }
 
-// unusedConfigNote names the bundle's ansible.cfg, which may hold the settings that a login needs.
-func unusedConfigNote(config string) Note {
-	return Note{File: config, Text: words.Sprintf(
-		"The bundle's %s was not used, since it can load programs. To use it, set ANSIBLE_CONFIG=%s.",
-		filepath.Base(config), words.Quote(config))}
+// facts reads the answer to `gapready facts`.
+func (a answer) facts(decoder *facts.Decoder) (*facts.Node, error) {
+	if a.status != exitOK && a.status != exitUnknown { // the latter comes with facts that say what could not be read
+		return nil, words.Errorf("gapready facts ended with status %d: %s", a.status, reason(a.stderr))
+	}
+	node, err := decoder.Decode([]byte(a.stdout))
+	if err != nil {
+		return nil, words.Errorf("cannot read its facts: %w", err)
+	}
+	return node, nil
 }
+
+// visit runs a job on the hosts. The result has all but the Nodes.
+func (r Request) visit(ctx context.Context, job job) (Result, error) {
+	program, err := ansible.Fence(r.Bundle).Find("ansible-playbook")
+	if err != nil {
+		return Result{}, words.Errorf("cannot run %s: %w\n%s", cmp.Or(program, "ansible-playbook"), err, factsRoute())
+	}
+	return r.visitByAnsible(ctx, program, job)
+}
+
+func (r Request) timeout() time.Duration { return cmp.Or(r.Timeout, NodeTimeout) }
 
 // factsRoute tells how to judge the nodes with no login to them.
 func factsRoute() string {
@@ -111,58 +107,4 @@ func factsRoute() string {
   gapready facts > "$(hostname).json"
 Then bring those files into one folder here, and give it in place of -i:
   gapready check --facts FOLDER`)
-}
-
-// play runs in the user's working folder, since paths in inventories and ssh options may be relative to it.
-func (r Request) play(program, inventory string) (ansible.Play, error) {
-	dir, err := os.Getwd()
-	if err != nil {
-		return ansible.Play{}, words.Errorf("cannot find the working folder: %w", err)
-	}
-	play := ansible.Play{
-		Program: program, Files: playbook, Dir: dir, Args: []string{"--inventory=" + inventory},
-		// Otherwise Ansible goes on with the hosts that it had read before a bad line.
-		Env: []string{"ANSIBLE_INVENTORY_UNPARSED_FAILED=True", "ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=True"},
-	}
-	if r.Limit != "" {
-		play.Args = append(play.Args, "--limit="+r.Limit)
-	}
-	if r.Forks != 0 {
-		play.Args = append(play.Args, "--forks="+strconv.Itoa(r.Forks))
-	}
-	if r.Become {
-		play.Args = append(play.Args, "--become")
-	}
-	_, err = os.Stat(r.Inventory)
-	if err == nil && ansible.Fence(r.Bundle).Holds(r.Inventory) {
-		// Ansible would run an inventory that is executable, and take Kubespray's stored passwords for host names.
-		play.Env = append(play.Env, "ANSIBLE_INVENTORY_ENABLED=yaml,ini", "ANSIBLE_INVENTORY_IGNORE_REGEX=^(artifacts|credentials|patches)$")
-	}
-	return play, nil
-}
-
-// writeTask writes what the action plugin needs to know.
-func (r Request) writeTask(file string, timeout time.Duration) error {
-	own := r.Binary
-	if own == "" {
-		var err error
-		own, err = os.Executable()
-		if err != nil {
-			return words.Errorf("cannot find gapready's own binary: %w", err)
-		}
-	}
-	binaries := map[string]string{}
-	for _, arch := range []string{"amd64", "arm64"} {
-		binaries[arch] = filepath.Join(filepath.Dir(own), "gapready-linux-"+arch)
-	}
-	binaries[runtime.GOARCH] = own
-	profile, err := yaml.Marshal(map[string]any{"schema": 1, "name": "leftovers", "leftovers": r.Leftovers})
-	if err != nil {
-		return err
-	}
-	data, err := json.Marshal(map[string]any{"binaries": binaries, "seconds": timeout.Seconds(), "profile": string(profile)})
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(file, data, 0o600)
 }

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gapready/gapready/internal/base/words"
 )
@@ -57,6 +58,20 @@ func reason(problem string) string {
 		return words.Sprintf("%s Log in once with ssh to see the key and accept it.", text)
 	}
 	return text
+}
+
+func timedOut(timeout time.Duration) error {
+	return words.Errorf("timed out after %g seconds", timeout.Seconds())
+}
+
+// noShell explains a login that succeeds and then does not run the command, as a cloud image's root does.
+func noShell(printed string) error {
+	return words.Errorf("the host does not run commands, and printed: %s", reason(printed))
+}
+
+// silentFailure explains a command that failed and printed nothing.
+func silentFailure(status string) error {
+	return words.Errorf("a command on the host ended with status %s", status)
 }
 
 // taskFailure explains a host for which Ansible failed before it could start our action.
@@ -115,6 +130,14 @@ func (r Request) noHosts(remarks string, started bool) error {
 		return words.Errorf("ansible-playbook failed: %s\n%s", cause, r.seeForYourself())
 	}
 	return words.Errorf("ansible-playbook ended before it listed the hosts\n%s", r.seeForYourself())
+}
+
+// noResult explains a host that Ansible dropped without a word.
+func noResult(remarks string) error {
+	if cause := fatalLine(remarks); cause != "" {
+		return words.Errorf("Ansible ended with no result for this host. %s", cause)
+	}
+	return words.Errorf("Ansible ended with no result for this host.")
 }
 
 // fatalLine is Ansible's last word: its error, or the exception of a Python that cannot start it.

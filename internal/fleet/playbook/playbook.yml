@@ -5,6 +5,6 @@
   any_errors_fatal: false
   debugger: never
   tasks:
-    - name: facts
+    - name: job
       tags: always
-      gapready_facts:
+      gapready_job:

@@ -1,7 +1,7 @@
-"""An Ansible action that runs `gapready facts` on a host. It also runs on Python 2.7, hence the type comments.
+"""An Ansible action that runs gapready on a host. It also runs on Python 2.7, hence the type comments.
 
-It answers with the name of a file that holds the facts, or with a problem. What a host prints thus never
-passes through Ansible's templates. GAPREADY_REQUEST names a JSON file, whose removal means "stop".
+It answers with the name of a file that holds what the host printed, which thus never passes through Ansible's
+templates, or with a problem for gapready to word. GAPREADY_REQUEST names a JSON file, whose removal means "stop".
 """
 from __future__ import absolute_import, unicode_literals
 
@@ -27,12 +27,17 @@ if MYPY:
     from typing import Any, Dict, Iterator, Optional
 
 CLEANUP_SECONDS = 10
-ARCHES = {"x86_64": "amd64", "aarch64": "arm64"}
 REQUEST = os.environ["GAPREADY_REQUEST"]
 
 
 class Problem(Exception):
-    """Why a host gave no facts."""
+    """Why a host gave no answer: a code that gapready knows, and what the host printed."""
+
+    def __init__(self, code, printed):
+        # type: (str, str) -> None
+        super(Problem, self).__init__()
+        self.code = code
+        self.printed = printed
 
 
 class Stopped(BaseException):
@@ -76,15 +81,6 @@ def text(value):
     return value.decode("utf-8", "replace") if isinstance(value, bytes) else "%s" % (value,)
 
 
-def node_script(size, profile):
-    # type: (int, str) -> str
-    with io.open(os.path.join(os.path.dirname(REQUEST), "playbook", "node.sh"), encoding="utf-8") as script:
-        lines = [line.strip() for line in script]
-    # In octal, no character of the manifest means anything to a shell on the way.
-    octal = "".join("\\%03o" % byte for byte in bytearray(profile.encode("utf-8")))
-    return "size=%d; profile='%s'; %s" % (size, octal, " ".join(line for line in lines if not line.startswith("#")))
-
-
 class ActionModule(ActionBase):
     staged = None  # type: Optional[str]
 
@@ -96,18 +92,24 @@ class ActionModule(ActionBase):
                 with io.open(REQUEST, encoding="utf-8") as file:
                     request = json.load(file)
                 with deadline(request["seconds"], REQUEST):
-                    answer = {"file": self.save(self.facts(request["binaries"], request["profile"]))}
+                    answer = {"file": self.save(self.deliver(request["parcels"]))}
             except Stopped:
-                answer = {"problem": "timed out after %g seconds" % request["seconds"]}
+                answer = {"problem": "timeout"}
+            except Problem as problem:
+                answer = {"problem": problem.code, "printed": self.redact(problem.printed, task_vars)}
             except Exception as error:
-                answer = {"problem": self.redact(text(getattr(error, "message", "") or error), task_vars)}
+                message = text(getattr(error, "message", "") or error)
+                answer = {"problem": "failed", "printed": self.redact(message, task_vars)}
             self.unstage()
         return {"changed": False, "gapready": answer}
 
-    def facts(self, binaries, profile):
-        # type: (Dict[str, str], str) -> str
-        binary = self.binary_for(self.marked("uname -sm", sudoable=False), binaries)
-        script = node_script(os.path.getsize(binary), profile)
+    def deliver(self, parcels):
+        # type: (Dict[str, Dict[str, str]]) -> str
+        uname = self.marked("uname -sm", sudoable=False)
+        if not parcels.get(uname, {}).get("script"):
+            raise Problem("arch", uname)
+        binary = parcels[uname]["binary"]
+        script = parcels[uname]["script"]
         if self.can_pipe():
             with open(binary, "rb") as file:
                 output = self.shell(script, in_data=file.read())
@@ -116,21 +118,9 @@ class ActionModule(ActionBase):
             self._transfer_file(binary, self.staged)
             self.shell("chmod 644 " + quote(self.staged), sudoable=False)
             output = self.shell("exec <{0}; rm -f {0} 2>/dev/null; {1}".format(quote(self.staged), script))
-        found = re.search(r"^gapready-facts-begin\r?$(.*)^gapready-facts-end\r?$", output, re.M | re.S)
-        if not found:
-            raise Problem("the host did not run gapready, and printed: " + output)
-        return found.group(1)
-
-    @staticmethod
-    def binary_for(uname, binaries):
-        # type: (str, Dict[str, str]) -> str
-        system, _, machine = uname.partition(" ")
-        if system != "Linux" or machine not in ARCHES:
-            raise Problem("the host is %s, and gapready runs on Linux x86_64 and aarch64" % uname)
-        binary = binaries[ARCHES[machine]]
-        if not os.path.isfile(binary):
-            raise Problem("the host is %s, so gapready for that arch is needed at %s" % (ARCHES[machine], binary))
-        return binary
+        if "\ngapready-end" not in output:
+            raise Problem("no-shell", output)
+        return output
 
     def can_pipe(self):
         # type: () -> bool
@@ -145,7 +135,7 @@ class ActionModule(ActionBase):
             return not method
         result = self._low_level_execute_command("cat", in_data=b"\n")
         if result["rc"] != 0 and "tty" not in result["stderr"]:
-            raise Problem(result["stderr"] or result["stdout"])
+            raise Problem("failed", result["stderr"] or result["stdout"])
         return result["rc"] == 0
 
     def shell(self, command, **options):
@@ -153,7 +143,9 @@ class ActionModule(ActionBase):
         result = self._low_level_execute_command(command, **options)
         if result["rc"] != 0:
             printed = [line for line in (result["stdout"], result["stderr"]) if line.strip()]
-            raise Problem("\n".join(printed) or "a command on the host ended with status %d" % result["rc"])
+            if not printed:
+                raise Problem("status", text(result["rc"]))
+            raise Problem("failed", "\n".join(printed))
         return result["stdout"]
 
     def marked(self, command, **options):
@@ -162,7 +154,7 @@ class ActionModule(ActionBase):
         output = self.shell('line=$(%s) && echo "gapready<$line>"' % command, **options)
         found = re.search(r"gapready<(.+)>", output)
         if not found:
-            raise Problem("the host does not run commands, and printed: " + output)
+            raise Problem("no-shell", output)
         return found.group(1)
 
     def unstage(self):
@@ -175,10 +167,10 @@ class ActionModule(ActionBase):
                 pass  # The host is lost, which the answer says already.
 
     @staticmethod
-    def save(facts):
+    def save(output):
         # type: (str) -> str
-        with tempfile.NamedTemporaryFile(dir=os.path.dirname(REQUEST), prefix="facts-", delete=False) as file:
-            file.write(facts.encode("utf-8", "replace"))
+        with tempfile.NamedTemporaryFile(dir=os.path.dirname(REQUEST), prefix="output-", delete=False) as file:
+            file.write(output.encode("utf-8", "replace"))
         return os.path.basename(file.name)
 
     def redact(self, message, task_vars):

@@ -1,8 +1,9 @@
-# Runs on a node, with the binary on standard input, its length in $size and a manifest in $profile. It prints the facts between two marks.
+# Runs on a node, with the binary on standard input and its length in $size. $arguments (quoted shell words) and
+# $profile (a manifest) are in octal. It prints between marks what gapready printed, or a code for why it could not run.
 # The binary's file loses its name before the first byte arrives, so nothing stays however this ends.
 # The lines are joined into one, for login shells such as csh: each must end as if the next followed on.
 # shellcheck shell=sh disable=SC2154,SC2046,SC2059
-fail() { cat >/dev/null; echo "$1" >&2; exit 1; };
+fail() { cat >/dev/null; echo; echo "gapready-failed $1"; echo "$2"; echo gapready-end; exit 0; };
 file=;
 trap 'rm -f "$file"' EXIT;
 trap 'exit 1' HUP INT TERM PIPE;
@@ -16,17 +17,18 @@ for dir in $places; do
   rm -f "$file";
   file=;
 done;
-[ -n "$file" ] || fail "no folder is writable, has room and lets programs run; tried $places";
+[ -n "$file" ] || fail folder "$places";
 exec 3>"$file" 4<"$file" 5>&1;
 rm -f "$file";
-cat >&3 || fail "cannot copy gapready to $dir";
+complaint=$(cat 2>&1 >&3) || fail copy "$dir: $complaint";
 exec 3>&-;
-[ "$(wc -c <&4)" -eq "$size" ] || fail "gapready arrived incomplete";
+[ "$(wc -c <&4)" -eq "$size" ] || fail incomplete;
+eval "set -- $(printf "$arguments")";
 echo;
-echo gapready-facts-begin;
-complaint=$(printf "$profile" | /proc/self/fd/4 facts --profile /proc/self/fd/0 2>&1 >&5);
+echo gapready-begin;
+complaint=$(printf "$profile" | /proc/self/fd/4 "$@" 2>&1 >&5);
 status=$?;
-# 3 comes with facts that say what could not be read.
-[ $status -eq 0 ] || [ $status -eq 3 ] || fail "gapready facts ended with status $status: $complaint";
 echo;
-echo gapready-facts-end
+echo "gapready-status $status";
+printf '%s\n' "$complaint";
+echo gapready-end

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/gapready/gapready/internal/dev/rig"
-	"github.com/gapready/gapready/internal/facts"
 )
 
 func TestWithoutAnsibleTheErrorShowsTheFactsRoute(t *testing.T) {
@@ -33,18 +32,23 @@ func TestReason(t *testing.T) {
 
 // A variable under [group] instead of [group:vars] becomes a host.
 func TestAPasswordThatBecameAHostIsHidden(t *testing.T) {
-	roll := roll{hosts: []string{"ansible_ssh_pass=s3cr3t"}, answers: map[string]*facts.Node{}}
-	if node := roll.nodes("silent")[0]; node.Name != "ansible_ssh_pass=***" || node.Unreachable != "silent" {
+	fakeAnsible(t, `echo '@gapready {"hosts": ["ansible_ssh_pass=s3cr3t"]}'`)
+	result, err := Gather(t.Context(), Request{Inventory: "a,"})
+	rig.Must(t, err)
+	if node := result.Nodes[0]; node.Name != "ansible_ssh_pass=***" || node.Unreachable == "" {
 		t.Errorf("got %+v", node)
 	}
 }
 
+func fakeAnsible(t *testing.T, script string) {
+	dir := t.TempDir()
+	rig.Must(t, os.WriteFile(dir+"/ansible-playbook", []byte("#!/bin/sh\n"+script+"\n"), 0o755))
+	t.Setenv("PATH", dir+":/usr/bin:/bin")
+}
+
 // Whether or not it has listed its hosts by then, none of them may pass.
 func TestAnAnsibleThatHangsIsEnded(t *testing.T) {
-	dir := t.TempDir()
-	script := "#!/bin/sh\ntrap '' TERM\necho '@gapready {\"hosts\": [\"a\"]}'\nsleep 600\n"
-	rig.Must(t, os.WriteFile(dir+"/ansible-playbook", []byte(script), 0o755))
-	t.Setenv("PATH", dir+":/usr/bin:/bin")
+	fakeAnsible(t, `trap '' TERM; echo '@gapready {"hosts": ["a"]}'; sleep 600`)
 	result, err := Gather(t.Context(), Request{Inventory: "a,", silence: 300 * time.Millisecond})
 	if !errors.Is(err, errStalled) && (len(result.Nodes) != 1 || result.Nodes[0].Unreachable != errStalled.Error()) {
 		t.Errorf("got %+v and %v", result, err)
