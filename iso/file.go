@@ -32,7 +32,9 @@ func (c content) ReadAt(buffer []byte, offset int64) (int, error) {
 		if err := readFull(c.data, buffer[done:done+n], part.offset+offset); err != nil {
 			return done, err
 		}
-		if done, offset = done+n, 0; done == len(buffer) {
+		done += n
+		offset = 0
+		if done == len(buffer) {
 			return done, nil
 		}
 	}

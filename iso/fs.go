@@ -138,13 +138,17 @@ func (im *Image) find(op, name string, follow bool) (*node, error) {
 }
 
 func validPath(name string) bool {
-	return fs.ValidPath(name) || !utf8.ValidString(name) && fs.ValidPath(strings.ToValidUTF8(name, "_"))
+	if fs.ValidPath(name) {
+		return true
+	}
+	return !utf8.ValidString(name) && fs.ValidPath(strings.ToValidUTF8(name, "_"))
 }
 
 func (im *Image) resolve(pending string, follow bool) (*node, error) {
 	trail := make([]*node, 0, 16)
 	trail = append(trail, &im.root)
-	for links, more := 0, true; more; {
+	links := 0
+	for more := true; more; {
 		var name string
 		name, pending, more = strings.Cut(pending, "/")
 		here := trail[len(trail)-1]
@@ -161,16 +165,19 @@ func (im *Image) resolve(pending string, follow bool) (*node, error) {
 		switch {
 		case next == nil:
 			return nil, fs.ErrNotExist
-		case next.Type() != fs.ModeSymlink || !more && !follow:
+		case next.Type() != fs.ModeSymlink, !more && !follow:
 			trail = append(trail, next)
 		case strings.HasPrefix(next.rare.link, "/"):
 			return nil, fs.ErrNotExist
 		case links == symlink.MaxLinks:
 			return nil, syscall.ELOOP
 		case more:
-			links, pending = links+1, next.rare.link+"/"+pending
+			links++
+			pending = next.rare.link + "/" + pending
 		default:
-			links, pending, more = links+1, next.rare.link, true
+			links++
+			pending = next.rare.link
+			more = true
 		}
 	}
 	return trail[len(trail)-1], nil

@@ -5,8 +5,6 @@
 package iso
 
 import (
-	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -18,12 +16,12 @@ import (
 // The errors of Open wrap one of these, unless the file itself could not be read.
 // They do not repeat the path, and read well after "cannot read PATH: ".
 var (
-	ErrNotISO    = errors.New("not an ISO image")
-	ErrTruncated = errors.New("the image is truncated")
-	ErrUDF       = errors.New("the image keeps its files in UDF only, not in ISO 9660")
-	ErrZisofs    = errors.New("the image's files are compressed with zisofs")
-	ErrCorrupt   = errors.New("the image is damaged")
-	ErrTooLarge  = errors.New("the image is too large")
+	ErrNotISO    error = words.Error("not an ISO image")
+	ErrTruncated error = words.Error("the image is truncated")
+	ErrUDF       error = words.Error("the image keeps its files in UDF only, not in ISO 9660")
+	ErrZisofs    error = words.Error("the image's files are compressed with zisofs")
+	ErrCorrupt   error = words.Error("the image is damaged")
+	ErrTooLarge  error = words.Error("the image is too large")
 )
 
 // Naming is where an image's names come from.
@@ -72,7 +70,7 @@ func loadFile(file *os.File) (*Image, error) {
 		return nil, err
 	}
 	if info.IsDir() {
-		return nil, fmt.Errorf("%w: it is a folder", ErrNotISO)
+		return nil, words.Errorf("%w: it is a folder", ErrNotISO)
 	}
 	return load(file, info.Size())
 }
@@ -106,7 +104,3 @@ func (im *Image) Naming() Naming { return im.naming }
 
 // Close closes the image. Its open files can no longer be read.
 func (im *Image) Close() error { return im.file.Close() }
-
-func corrupt(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", ErrCorrupt, fmt.Sprintf(format, args...))
-}

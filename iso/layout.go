@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io/fs"
 	"math"
 	"os"
@@ -35,7 +34,7 @@ const paddingSectors = 150
 // empty stand-ins and writes to memory, and each file's record is then pointed at where its content will be.
 func layOut(entries []Entry, label string) ([]byte, error) {
 	if len(label) > maxLabel || strings.ContainsFunc(label, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return nil, fmt.Errorf("the label %q is not ASCII text of at most %d characters", label, maxLabel)
+		return nil, words.Errorf("the label %q is not ASCII text of at most %d characters", label, maxLabel)
 	}
 	for _, entry := range entries {
 		if why := whyNotStorable(entry); why != "" {
@@ -48,13 +47,13 @@ func layOut(entries []Entry, label string) ([]byte, error) {
 	}
 	image, err := load(bytes.NewReader(head), int64(len(head)))
 	if err != nil {
-		return nil, fmt.Errorf("cannot store these names in an image: %s", err.Error())
+		return nil, words.Errorf("cannot store these names in an image: %s", err.Error())
 	}
 	next := sectors(int64(len(head)))
 	for _, entry := range entries {
 		n, err := image.resolve(entry.Path, false)
-		if err != nil || n.Type() != entry.Mode.Type() || n.rare != nil && n.rare.link != entry.Target {
-			return nil, cannotStore(entry, "it would not read back as it is")
+		if err != nil || !readsBack(entry, n) {
+			return nil, cannotStore(entry, words.Sprintf("it would not read back as it is"))
 		}
 		if entry.Mode.IsRegular() {
 			putNumber(head[n.recordAt+extentAt:], next)
@@ -62,43 +61,49 @@ func layOut(entries []Entry, label string) ([]byte, error) {
 			next += sectors(entry.Size)
 		}
 	}
-	if next += paddingSectors; next > math.MaxUint32 {
-		return nil, errors.New("cannot store more than 8 TiB in an image")
+	next += paddingSectors
+	if next > math.MaxUint32 {
+		return nil, words.Errorf("cannot store more than 8 TiB in an image")
 	}
 	putNumber(head[descriptorStart+volumeSizeAt:], next)
 	return head, nil
 }
 
+func readsBack(entry Entry, n *node) bool {
+	return n.Type() == entry.Mode.Type() && (n.rare == nil || n.rare.link == entry.Target)
+}
+
 func whyNotStorable(entry Entry) string {
-	switch kind := entry.Mode.Type(); {
+	kind := entry.Mode.Type()
+	switch {
 	case !validPath(entry.Path) || entry.Path == "." || strings.Contains(entry.Path, "\x00"):
-		return "it is not a path inside the image"
+		return words.Sprintf("it is not a path inside the image")
 	case kind != 0 && kind != fs.ModeDir && kind != fs.ModeSymlink:
-		return "it is not a file, folder or link"
+		return words.Sprintf("it is not a file, folder or link")
 	case kind == 0 && (entry.Size < 0 || entry.Size > maxWrittenSize):
-		return "a file must be smaller than 4 GiB"
+		return words.Sprintf("a file must be smaller than 4 GiB")
 	case kind == fs.ModeSymlink && (entry.Target == "" || strings.Contains(entry.Target, "\x00")):
-		return "a link needs a target"
+		return words.Sprintf("a link needs a target")
 	case kind == fs.ModeSymlink && len(path.Base(entry.Path))+len(entry.Target)+strings.Count(entry.Target, "/") > maxWrittenName:
-		return fmt.Sprintf("a link's name and target may have at most %d bytes together, where a slash counts twice", maxWrittenName)
+		return words.Sprintf("a link's name and target may have at most %d bytes together, where a slash counts twice", maxWrittenName)
 	}
 	names := strings.Split(entry.Path, "/")
 	if len(names) > maxDepth {
-		return fmt.Sprintf("it is more than %d folders deep", maxDepth)
+		return words.Sprintf("it is more than %d folders deep", maxDepth)
 	}
 	for i, name := range names {
 		if len(name) > maxWrittenName {
-			return fmt.Sprintf("a name may have at most %d bytes", maxWrittenName)
+			return words.Sprintf("a name may have at most %d bytes", maxWrittenName)
 		}
 		if name[0] == '.' && (i < len(names)-1 || entry.Mode.IsDir()) {
-			return "a folder's name may not start with a dot"
+			return words.Sprintf("a folder's name may not start with a dot")
 		}
 	}
 	return ""
 }
 
 func cannotStore(entry Entry, why string) error {
-	return fmt.Errorf("cannot store %s in an image: %s", words.Printable(entry.Path), why)
+	return words.Errorf("cannot store %s in an image: %s", words.Printable(entry.Path), why)
 }
 
 // emptyImage is the image that the entries make when every file is empty.
@@ -115,9 +120,11 @@ func emptyImage(entries []Entry, label string) ([]byte, error) {
 		return nil, cannotUseTemp(err)
 	}
 	for _, entry := range entries {
-		if err := made.add(entry); errors.Is(err, fs.ErrExist) {
-			return nil, cannotStore(entry, "its name, or that of a folder above it, is taken")
-		} else if err != nil {
+		err := made.add(entry)
+		if errors.Is(err, fs.ErrExist) {
+			return nil, cannotStore(entry, words.Sprintf("its name, or that of a folder above it, is taken"))
+		}
+		if err != nil {
 			return nil, cannotUseTemp(err)
 		}
 	}
@@ -126,15 +133,16 @@ func emptyImage(entries []Entry, label string) ([]byte, error) {
 	if err == nil {
 		err = writer.Finalize(iso9660.FinalizeOptions{RockRidge: true, DeepDirectories: true, VolumeIdentifier: label})
 	}
+	// go-diskfs keeps only the text of the cause.
 	if err != nil && strings.Contains(err.Error(), syscall.EMFILE.Error()) {
-		return nil, fmt.Errorf("cannot hold %d files open at once: raise the limit with ulimit -n", len(entries))
+		return nil, words.Errorf("cannot hold %d files open at once: raise the limit with ulimit -n", len(entries))
 	}
 	size := int64(len(out.data))
 	return append(out.data, make([]byte, sectors(size)*sectorSize-size)...), err
 }
 
 func cannotUseTemp(err error) error {
-	return fmt.Errorf("cannot use the temporary folder %s (TMPDIR names another): %w", os.TempDir(), words.Cause(err))
+	return words.Errorf("cannot use the temporary folder %s (TMPDIR names another): %w", os.TempDir(), words.Cause(err))
 }
 
 // standIns makes empty files under top. It never goes through a link, since every folder on the way is one that it made.

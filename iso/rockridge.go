@@ -2,6 +2,8 @@ package iso
 
 import (
 	"io/fs"
+
+	"github.com/gapready/gapready/internal/base/words"
 )
 
 // rockRidge is what the system use entries of one record say (IEEE P1281 and P1282).
@@ -34,29 +36,32 @@ func (w *walker) readRockRidge(r record) error {
 			return nil
 		}
 		if next.size > sectorSize {
-			return corrupt("a Rock Ridge area is longer than a sector")
+			return words.Errorf("%w: a Rock Ridge area is longer than a sector", ErrCorrupt)
 		}
 		rock.continuation = extent{}
 		var err error
-		if area, err = w.read(&w.continuations, next); err != nil {
+		area, err = w.read(&w.continuations, next)
+		if err != nil {
 			return err
 		}
 	}
-	return corrupt("a Rock Ridge entry never ends")
+	return words.Errorf("%w: a Rock Ridge entry never ends", ErrCorrupt)
 }
 
 func (rock *rockRidge) parse(area []byte, blockSize int64) error {
 	for len(area) >= 4 && area[2] >= 4 {
 		if int(area[2]) > len(area) {
-			return corrupt("a Rock Ridge entry overruns its record")
+			return words.Errorf("%w: a Rock Ridge entry overruns its record", ErrCorrupt)
 		}
-		tag, body := area[:2], area[4:area[2]]
+		tag := area[:2]
+		body := area[4:area[2]]
 		area = area[area[2]:]
 		switch {
 		case string(tag) == "NM" && len(body) >= 1:
 			rock.name = append(rock.name, body[1:]...)
 		case string(tag) == "PX" && len(body) >= 8:
-			rock.mode, rock.hasMode = fileMode(number(body)), true
+			rock.mode = fileMode(number(body))
+			rock.hasMode = true
 		case string(tag) == "TF" && len(body) >= 1:
 			rock.parseTimes(body[0], body[1:])
 		case string(tag) == "SL" && len(body) >= 1:
@@ -89,9 +94,10 @@ func (rock *rockRidge) parseTimes(flags byte, stamps []byte) {
 func (rock *rockRidge) parseLink(parts []byte) error {
 	const continued, current, parent, root = 1 << 0, 1 << 1, 1 << 2, 1 << 3
 	for len(parts) >= 2 {
-		flags, end := parts[0], 2+int(parts[1])
+		flags := parts[0]
+		end := 2 + int(parts[1])
 		if end > len(parts) {
-			return corrupt("a link overruns its record")
+			return words.Errorf("%w: a link overruns its record", ErrCorrupt)
 		}
 		if rock.joinLink {
 			rock.link = append(rock.link, '/')

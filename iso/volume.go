@@ -3,7 +3,6 @@ package iso
 import (
 	"bytes"
 	"encoding/binary"
-	"fmt"
 	"io"
 	"strings"
 
@@ -81,10 +80,10 @@ func isJoliet(sector []byte) bool {
 func parseVolume(sector []byte, size int64) (*volume, error) {
 	blockSize := int64(binary.LittleEndian.Uint16(sector[128:]))
 	if blockSize != 512 && blockSize != 1024 && blockSize != sectorSize {
-		return nil, corrupt("its block size is %d", blockSize)
+		return nil, words.Errorf("%w: its block size is %d", ErrCorrupt, blockSize)
 	}
 	if declared := number(sector[volumeSizeAt:]) * blockSize; declared > size {
-		return nil, fmt.Errorf("%w: it has %d of its %d bytes (%s missing)", ErrTruncated, size, declared, words.Size(declared-size))
+		return nil, words.Errorf("%w: it has %d of its %d bytes (%s missing)", ErrTruncated, size, declared, words.Size(declared-size))
 	}
 	return &volume{blockSize, record(sector[156:190]).extent(blockSize)}, nil
 }
@@ -92,19 +91,20 @@ func parseVolume(sector []byte, size int64) (*volume, error) {
 // whyNoVolume names what a file without a volume descriptor looks like.
 func whyNoVolume(head []byte, size int64) error {
 	if size == 0 {
-		return fmt.Errorf("%w: the file is empty", ErrNotISO)
+		return words.Errorf("%w: the file is empty", ErrNotISO)
 	}
 	if kind := fileKind(head); kind != "" {
-		return fmt.Errorf("%w: it looks like %s (%s)", ErrNotISO, kind, words.Size(size))
+		return words.Errorf("%w: it looks like %s (%s)", ErrNotISO, kind, words.Size(size))
 	}
 	blank := len(bytes.TrimLeft(head[:min(len(head), descriptorStart)], "\x00")) == 0
+	startsLikeISO := blank || hasAt(head, descriptorStart+1, "CD001") || hasAt(head, 510, "\x55\xaa")
 	switch {
-	case size < descriptorStart+sectorSize && (blank || hasAt(head, descriptorStart+1, "CD001") || hasAt(head, 510, "\x55\xaa")):
-		return fmt.Errorf("%w: it ends after %d bytes, before its header", ErrTruncated, size)
+	case size < descriptorStart+sectorSize && startsLikeISO:
+		return words.Errorf("%w: it ends after %d bytes, before its header", ErrTruncated, size)
 	case len(bytes.TrimLeft(head, "\x00")) == 0:
-		return fmt.Errorf("%w: it starts with nothing but zeros, as an unfinished download may", ErrNotISO)
+		return words.Errorf("%w: it starts with nothing but zeros, as an unfinished download may", ErrNotISO)
 	}
-	return fmt.Errorf("%w: it has no ISO 9660 header", ErrNotISO)
+	return words.Errorf("%w: it has no ISO 9660 header", ErrNotISO)
 }
 
 func fileKind(head []byte) string {
@@ -112,17 +112,17 @@ func fileKind(head []byte) string {
 		at          int
 		magic, kind string
 	}{
-		{0, "\x1f\x8b", "a gzip archive"},
-		{0, "\xfd7zXZ\x00", "an xz archive"},
-		{0, "BZh", "a bzip2 archive"},
-		{0, "\x28\xb5\x2f\xfd", "a zstd archive"},
-		{0, "PK\x03\x04", "a zip archive"},
-		{0, "7z\xbc\xaf", "a 7-Zip archive"},
-		{0, "Rar!", "a RAR archive"},
-		{257, "ustar", "a tar archive"},
-		{0, "\xed\xab\xee\xdb", "an RPM package"},
-		{0, "!<arch>\ndebian", "a Debian package"},
-		{0, "version https://git-lfs", "a Git LFS pointer"},
+		{0, "\x1f\x8b", words.Sprintf("a gzip archive")},
+		{0, "\xfd7zXZ\x00", words.Sprintf("an xz archive")},
+		{0, "BZh", words.Sprintf("a bzip2 archive")},
+		{0, "\x28\xb5\x2f\xfd", words.Sprintf("a zstd archive")},
+		{0, "PK\x03\x04", words.Sprintf("a zip archive")},
+		{0, "7z\xbc\xaf", words.Sprintf("a 7-Zip archive")},
+		{0, "Rar!", words.Sprintf("a RAR archive")},
+		{257, "ustar", words.Sprintf("a tar archive")},
+		{0, "\xed\xab\xee\xdb", words.Sprintf("an RPM package")},
+		{0, "!<arch>\ndebian", words.Sprintf("a Debian package")},
+		{0, "version https://git-lfs", words.Sprintf("a Git LFS pointer")},
 	} {
 		if hasAt(head, format.at, format.magic) {
 			return format.kind
@@ -131,9 +131,9 @@ func fileKind(head []byte) string {
 	start := bytes.ToLower(head[:min(len(head), 1024)])
 	switch {
 	case bytes.Contains(start, []byte("<html")) || bytes.Contains(start, []byte("<!doctype html")):
-		return "a saved HTML page"
+		return words.Sprintf("a saved HTML page")
 	case !bytes.ContainsFunc(start, func(r rune) bool { return r < '\t' }):
-		return "text"
+		return words.Sprintf("text")
 	}
 	return ""
 }
@@ -157,7 +157,7 @@ func readFull(data io.ReaderAt, buffer []byte, offset int64) error {
 	case n == len(buffer):
 		return nil
 	case err == io.EOF:
-		return fmt.Errorf("%w: it became shorter while it was read", ErrTruncated)
+		return words.Errorf("%w: it became shorter while it was read", ErrTruncated)
 	}
 	return err
 }

@@ -2,7 +2,6 @@ package iso
 
 import (
 	"bytes"
-	"fmt"
 	"io"
 	"io/fs"
 	"path"
@@ -58,13 +57,16 @@ func (w *walker) chooseTree(v volumes) (extent, error) {
 	}
 	const xaLength = 14 // CD-ROM XA puts its own data first
 	for _, skip := range []int{0, xaLength} {
-		if area := self.systemUse(skip); len(area) >= 7 && string(area[:2]) == "SP" && string(area[4:6]) == "\xbe\xef" {
-			w.naming, w.skip = RockRidge, int(area[6])
+		area := self.systemUse(skip)
+		if len(area) >= 7 && string(area[:2]) == "SP" && string(area[4:6]) == "\xbe\xef" {
+			w.naming = RockRidge
+			w.skip = int(area[6])
 			return v.primary.root, nil
 		}
 	}
 	if v.joliet != nil {
-		w.naming, w.blockSize = Joliet, v.joliet.blockSize
+		w.naming = Joliet
+		w.blockSize = v.joliet.blockSize
 		return v.joliet.root, nil
 	}
 	w.naming = Plain
@@ -73,12 +75,17 @@ func (w *walker) chooseTree(v volumes) (extent, error) {
 
 // rootPermissions are in the root's ".", since it has no record in a parent.
 func (w *walker) rootPermissions(root extent) fs.FileMode {
-	if w.naming == RockRidge {
-		if self, err := w.selfRecord(root.offset); err == nil && w.readRockRidge(slices.Clone(self)) == nil && w.rock.hasMode {
-			return w.rock.mode.Perm()
-		}
+	if w.naming != RockRidge {
+		return defaultPermissions
 	}
-	return defaultPermissions
+	self, err := w.selfRecord(root.offset)
+	if err == nil {
+		err = w.readRockRidge(slices.Clone(self))
+	}
+	if err != nil || !w.rock.hasMode {
+		return defaultPermissions
+	}
+	return w.rock.mode.Perm()
 }
 
 // selfRecord reads the "." of the folder at offset.
@@ -96,10 +103,10 @@ func (w *walker) selfRecord(offset int64) (record, error) {
 
 func (w *walker) walk(folder *node) error {
 	if len(w.trail) > maxDepth {
-		return fmt.Errorf("%w: its folders are more than %d deep", ErrTooLarge, maxDepth)
+		return words.Errorf("%w: its folders are more than %d deep", ErrTooLarge, maxDepth)
 	}
 	if _, again := w.seen[folder.offset]; again {
-		return corrupt("folder %s is also somewhere else in it", w.path(""))
+		return words.Errorf("%w: folder %s is also somewhere else in it", ErrCorrupt, w.path(""))
 	}
 	w.seen[folder.offset] = struct{}{}
 	if err := w.list(folder); err != nil {
@@ -129,8 +136,9 @@ func (w *walker) list(folder *node) error {
 		if r.isSelf() || r.isParent() || r.has(flagAssociated) {
 			return nil
 		}
-		if w.entries++; w.entries > maxEntries {
-			return fmt.Errorf("%w: it has more than %d entries", ErrTooLarge, maxEntries)
+		w.entries++
+		if w.entries > maxEntries {
+			return words.Errorf("%w: it has more than %d entries", ErrTooLarge, maxEntries)
 		}
 		if r.has(flagContinued) {
 			parts = append(parts, r.extent(w.blockSize))
@@ -141,7 +149,7 @@ func (w *walker) list(folder *node) error {
 		return w.add(r, at, earlier)
 	})
 	if err == nil && parts != nil {
-		return corrupt("the last part of a file in %s is missing", w.path(""))
+		return words.Errorf("%w: the last part of a file in %s is missing", ErrCorrupt, w.path(""))
 	}
 	folder.children = slices.Clone(w.scratch)
 	return err
@@ -157,13 +165,13 @@ func (w *walker) eachRecord(folder extent, visit func(r record, at int64) error)
 			return err
 		}
 		// A folder that was overwritten with zeros must not pass for an empty one.
-		if done == 0 && (!record(sector).valid() || sector[0] == 0 || !record(sector).isSelf()) {
+		if done == 0 && !startsFolder(sector) {
 			return w.notFolder()
 		}
 		for at := 0; at < len(sector) && sector[at] != 0; at += int(sector[at]) {
 			end := at + int(sector[at])
 			if end > len(sector) || !record(sector[at:end]).valid() {
-				return corrupt("folder %s has a broken entry", w.path(""))
+				return words.Errorf("%w: folder %s has a broken entry", ErrCorrupt, w.path(""))
 			}
 			if err := visit(sector[at:end], folder.offset+done+int64(at)); err != nil {
 				return err
@@ -171,6 +179,10 @@ func (w *walker) eachRecord(folder extent, visit func(r record, at int64) error)
 		}
 	}
 	return nil
+}
+
+func startsFolder(sector record) bool {
+	return sector.valid() && sector[0] != 0 && sector.isSelf()
 }
 
 // add makes the entry for a record, which may be the last of a file in several parts.
@@ -186,7 +198,8 @@ func (w *walker) add(r record, at int64, earlier []extent) error {
 		}
 	}
 	var err error
-	if entry.name, err = w.entryName(r); err != nil {
+	entry.name, err = w.entryName(r)
+	if err != nil {
 		return err
 	}
 	if w.naming == RockRidge {
@@ -196,7 +209,7 @@ func (w *walker) add(r record, at int64, earlier []extent) error {
 	}
 	if entry.mode.IsRegular() {
 		if r.interleaved() {
-			return corrupt("%s is interleaved", w.path(entry.name))
+			return words.Errorf("%w: %s is interleaved", ErrCorrupt, w.path(entry.name))
 		}
 		if err := w.place(&entry, earlier); err != nil {
 			return err
@@ -214,13 +227,21 @@ func (w *walker) entryName(r record) (string, error) {
 	case w.naming == Plain || len(name) == 0:
 		name = plainName(name[:0], r.name())
 	case len(name) > maxNameLength:
-		return "", corrupt("a name in %s is longer than %d bytes", w.path(""), maxNameLength)
+		return "", words.Errorf("%w: a name in %s is longer than %d bytes", ErrCorrupt, w.path(""), maxNameLength)
 	}
 	w.rock.name = name
-	if len(name) == 0 || string(name) == "." || string(name) == ".." || bytes.IndexByte(name, '/') >= 0 || bytes.IndexByte(name, 0) >= 0 {
-		return "", corrupt("%q in %s cannot be the name of a file", name, w.path(""))
+	if !isFileName(name) {
+		return "", words.Errorf("%w: %q in %s cannot be the name of a file", ErrCorrupt, name, w.path(""))
 	}
 	return string(name), nil
+}
+
+func isFileName(name []byte) bool {
+	switch string(name) {
+	case "", ".", "..":
+		return false
+	}
+	return bytes.IndexByte(name, '/') < 0 && bytes.IndexByte(name, 0) < 0
 }
 
 func (w *walker) applyRockRidge(entry *node) error {
@@ -231,19 +252,21 @@ func (w *walker) applyRockRidge(entry *node) error {
 	}
 	switch {
 	case rock.compressed:
-		return fmt.Errorf("%w (%s is one)", ErrZisofs, w.path(entry.name))
+		return words.Errorf("%w (%s is one)", ErrZisofs, w.path(entry.name))
 	case rock.movedTo != 0:
 		self, err := w.selfRecord(rock.movedTo * w.blockSize)
 		if err != nil {
 			return err
 		}
 		entry.mode = fs.ModeDir | entry.mode.Perm()
-		entry.offset, entry.size = rock.movedTo*w.blockSize, self.extent(w.blockSize).size
+		entry.offset = rock.movedTo * w.blockSize
+		entry.size = self.extent(w.blockSize).size
 	case entry.mode.Type() == fs.ModeSymlink:
 		if len(rock.link) == 0 || len(rock.link) > maxLinkLength || bytes.IndexByte(rock.link, 0) >= 0 {
-			return corrupt("link %s has no usable target", w.path(entry.name))
+			return words.Errorf("%w: link %s has no usable target", ErrCorrupt, w.path(entry.name))
 		}
-		entry.rare, entry.size = &rare{link: string(rock.link)}, int64(len(rock.link))
+		entry.rare = &rare{link: string(rock.link)}
+		entry.size = int64(len(rock.link))
 	}
 	return nil
 }
@@ -259,18 +282,18 @@ func (w *walker) place(entry *node, earlier []extent) error {
 	entry.size = 0
 	for _, part := range parts {
 		if end := part.offset + part.size; part.size > 0 && end > w.size {
-			return fmt.Errorf("%w: it has %d bytes, and %s ends at byte %d", ErrTruncated, w.size, w.path(entry.name), end)
+			return words.Errorf("%w: it has %d bytes, and %s ends at byte %d", ErrTruncated, w.size, w.path(entry.name), end)
 		}
 		entry.size += part.size
 	}
 	if entry.size > w.size {
-		return corrupt("%s is larger than the image", w.path(entry.name))
+		return words.Errorf("%w: %s is larger than the image", ErrCorrupt, w.path(entry.name))
 	}
 	return nil
 }
 
 func (w *walker) notFolder() error {
-	return corrupt("a list of files is not where it should be, in %s", w.path(""))
+	return words.Errorf("%w: a list of files is not where it should be, in %s", ErrCorrupt, w.path(""))
 }
 
 // path names an entry of the folder being read, for a message.

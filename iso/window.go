@@ -1,8 +1,6 @@
 package iso
 
 import (
-	"fmt"
-
 	"github.com/gapready/gapready/internal/base/words"
 )
 
@@ -22,15 +20,17 @@ type window struct {
 func (w *walker) read(win *window, want extent) ([]byte, error) {
 	end := want.offset + want.size
 	if end > w.size {
-		return nil, fmt.Errorf("%w: it has %d bytes, and the list of files in %s ends at byte %d", ErrTruncated, w.size, w.path(""), end)
+		return nil, words.Errorf("%w: it has %d bytes, and the list of files in %s ends at byte %d", ErrTruncated, w.size, w.path(""), end)
 	}
-	if w.budget -= want.size; w.budget < 0 {
+	w.budget -= want.size
+	if w.budget < 0 {
 		if 2*w.size < maxFolderBytes {
-			return nil, corrupt("its folders overlap")
+			return nil, words.Errorf("%w: its folders overlap", ErrCorrupt)
 		}
-		return nil, fmt.Errorf("%w: its lists of files take more than %s", ErrTooLarge, words.Size(maxFolderBytes))
+		return nil, words.Errorf("%w: its lists of files take more than %s", ErrTooLarge, words.Size(maxFolderBytes))
 	}
-	if held := int64(len(win.data)); want.offset < win.offset || end > win.offset+held {
+	held := int64(len(win.data))
+	if want.offset < win.offset || end > win.offset+held {
 		length := int64(minReadAhead)
 		if want.offset >= win.offset && want.offset < win.offset+2*held {
 			length = min(max(2*held, minReadAhead), maxReadAhead)
@@ -39,7 +39,8 @@ func (w *walker) read(win *window, want extent) ([]byte, error) {
 		if int64(cap(win.data)) < length {
 			win.data = make([]byte, length)
 		}
-		win.offset, win.data = want.offset, win.data[:length]
+		win.offset = want.offset
+		win.data = win.data[:length]
 		if err := readFull(w.data, win.data, win.offset); err != nil {
 			return nil, err
 		}

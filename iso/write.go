@@ -3,7 +3,6 @@ package iso
 import (
 	"bufio"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -52,7 +51,8 @@ func listFolder(folder string) ([]Entry, error) {
 			return err
 		}
 		entry := Entry{Mode: info.Mode(), Size: info.Size(), Open: func() (io.ReadCloser, error) { return rootfs.Open(path) }}
-		if entry.Path, err = filepath.Rel(top, path); err == nil && info.Mode().Type() == fs.ModeSymlink {
+		entry.Path, err = filepath.Rel(top, path)
+		if err == nil && info.Mode().Type() == fs.ModeSymlink {
 			entry.Target, err = os.Readlink(path)
 		}
 		entries = append(entries, entry)
@@ -99,7 +99,7 @@ func copyContent(out *bufio.Writer, entry Entry) error {
 	defer content.Close()
 	copied, err := out.ReadFrom(io.LimitReader(content, entry.Size+1))
 	if err == nil && copied != entry.Size {
-		return fmt.Errorf("%s changed its size while it was copied", words.Printable(entry.Path))
+		return words.Errorf("%s changed its size while it was copied", words.Printable(entry.Path))
 	}
 	return err
 }

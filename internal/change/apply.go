@@ -4,16 +4,15 @@ package change
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/change/plan"
 )
 
 // ErrInterrupted is the cause when a run stops because its context ended.
-var ErrInterrupted = errors.New("interrupted")
+const ErrInterrupted = words.Error("interrupted")
 
 // Apply prepares a plan, records it as a run of that command, and makes its changes in order.
 // All the plans between Open and Close are one run, which one Undo takes back.
@@ -31,15 +30,17 @@ func (j *Journal) Apply(ctx context.Context, command string, changes []plan.Chan
 		steps[i] = plan.Step{Change: c, Outcome: plan.Planned}
 	}
 	r := run{progress: j.Progress}
-	if r.cluster, err = connectFor(ctx, changes, j.Connect); err != nil {
+	r.cluster, err = connectFor(ctx, changes, j.Connect)
+	if err != nil {
 		return steps, err
 	}
-	if r.entry, err = j.newEntry(command, changes); err != nil {
+	r.entry, err = j.newEntry(command, changes)
+	if err != nil {
 		return steps, err
 	}
 	if err := r.save(); err != nil {
 		r.discard()
-		return steps, failure("start", err)
+		return steps, words.Errorf("cannot start: %w", explain(err))
 	}
 	j.last = r.entry
 	for i := range changes {
@@ -61,7 +62,7 @@ type run struct {
 
 func (r *run) apply(ctx context.Context, i int) error {
 	c := &r.changes[i]
-	err := ErrInterrupted
+	var err error = ErrInterrupted
 	if ctx.Err() == nil {
 		err = r.reach(i + 1)
 	}
@@ -100,10 +101,14 @@ func (r *run) stage(ctx context.Context, temp string, c *plan.Change) (err error
 		return err
 	}
 	made, err := stat(temp)
-	if err != nil || same(made, c.After) && c.Kind != plan.KindExtract {
+	if err != nil {
 		return err
 	}
-	c.After.Mode, c.After.Owner = made.Mode, made.Owner
+	if same(made, c.After) && c.Kind != plan.KindExtract {
+		return nil
+	}
+	c.After.Mode = made.Mode
+	c.After.Owner = made.Owner
 	return r.save()
 }
 
@@ -140,20 +145,21 @@ func (r *run) rollBack(ctx context.Context, steps []plan.Step, failed int, cause
 	}
 	var remaining []string
 	for i := r.reached; i < failed; i++ {
-		steps[i].Outcome, steps[i].Note = verdicts[i].outcome(plan.Undone), verdicts[i].note
+		steps[i].Outcome = verdicts[i].outcome(plan.Undone)
+		steps[i].Note = verdicts[i].note
 		if verdicts[i].stays {
-			remaining = append(remaining, fmt.Sprintf("%s (%s)", steps[i].Change, steps[i].Note))
+			remaining = append(remaining, words.Sprintf("%s (%s)", steps[i].Change, steps[i].Note))
 		}
 	}
 	if err != nil {
-		return fmt.Errorf("%w; taking the run back failed too (%w); `gapready undo` will finish that", cause, err)
+		return words.Errorf("%w; taking the run back failed too (%w); `gapready undo` will finish that", cause, err)
 	}
 	r.discard()
 	switch {
 	case remaining != nil:
-		return fmt.Errorf("%w; the run was taken back, except: %s", cause, strings.Join(remaining, "; "))
+		return words.Errorf("%w; the run was taken back, except: %s", cause, strings.Join(remaining, "; "))
 	case r.earlier != nil:
-		return fmt.Errorf("%w; only the changes shown as applied were made", cause)
+		return words.Errorf("%w; only the changes shown as applied were made", cause)
 	}
-	return fmt.Errorf("%w; nothing was changed", cause)
+	return words.Errorf("%w; nothing was changed", cause)
 }

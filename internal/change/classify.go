@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/change/plan"
 )
 
@@ -23,7 +24,7 @@ type verdict struct {
 	litter []string
 }
 
-func asBefore() verdict { return verdict{note: "already as it was before"} }
+func asBefore() verdict { return verdict{note: words.Sprintf("already as it was before")} }
 
 func (v verdict) outcome(otherwise plan.Outcome) plan.Outcome {
 	if v.stays {
@@ -55,15 +56,16 @@ func (r *run) classify(ctx context.Context, leave []string) ([]verdict, error) {
 			v.put(rootfs.TempName(c.Path), plan.State{Type: plan.Absent})
 		}
 		if concernsAny(c, leave) {
-			verdicts[i] = verdict{stays: true, note: "left as it is"}
+			verdicts[i] = verdict{stays: true, note: words.Sprintf("left as it is")}
 			continue
 		}
-		var err error
-		if verdicts[i], err = r.judge(ctx, &v, c); err != nil {
+		judged, err := r.judge(ctx, &v, c)
+		if err != nil {
 			return nil, failure(c.Reversal(), err)
 		}
-		if conflict := verdicts[i].conflict; conflict != nil {
-			leave = append(leave, conflict.Path) // so that the folders around it are not reported too
+		verdicts[i] = judged
+		if judged.conflict != nil {
+			leave = append(leave, judged.conflict.Path) // so that the folders around it are not reported too
 		}
 	}
 	return verdicts, nil
@@ -107,12 +109,14 @@ func judgeMove(ctx context.Context, v *view, c plan.Change) (verdict, error) {
 	}
 	moved, err := v.observeTree(ctx, c.After.Target, movedHashLimit)
 	switch {
-	case err != nil || origin.Type != plan.Absent && moved.Type == plan.Absent:
-		return asBefore(), err
+	case err != nil:
+		return verdict{}, err
+	case origin.Type != plan.Absent && moved.Type == plan.Absent:
+		return asBefore(), nil
 	case origin.Type != plan.Absent:
 		return verdict{conflict: conflict(c.Path, c.After, origin)}, nil
 	case parent.Type != plan.Dir:
-		return verdict{conflict: &Conflict{c.Path, "a folder around it", describe(parent)}}, nil
+		return verdict{conflict: &Conflict{c.Path, words.Sprintf("a folder around it"), describe(parent)}}, nil
 	}
 	if conflict, differs := difference(c.After.Target, c.Before, moved); differs {
 		return verdict{conflict: conflict}, nil

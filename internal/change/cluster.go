@@ -5,10 +5,10 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"reflect"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/change/plan"
 )
 
@@ -37,18 +37,20 @@ func connectFor(ctx context.Context, changes []plan.Change, connect Connect) (cl
 			continue
 		}
 		if connect == nil {
-			return nil, fmt.Errorf("cannot reach the cluster of %s: none was given", c.Path)
+			return nil, words.Errorf("cannot reach the cluster of %s: none was given", c.Path)
 		}
 		if cluster == nil {
-			if cluster, err = connect(ctx); err != nil {
+			cluster, err = connect(ctx)
+			if err != nil {
 				return nil, err
 			}
-			if identity, err = cluster.Identity(ctx); err != nil {
+			identity, err = cluster.Identity(ctx)
+			if err != nil {
 				return nil, err
 			}
 		}
 		if identity != c.Before.Target {
-			return nil, fmt.Errorf("%s belongs to cluster %s, but this is another cluster, %s; choose it with --kubeconfig or --context",
+			return nil, words.Errorf("%s belongs to cluster %s, but this is another cluster, %s; choose it with --kubeconfig or --context",
 				c.Path, c.Before.Target, identity)
 		}
 	}
@@ -70,7 +72,7 @@ func parseObject(data []byte) (object, error) {
 	}
 	metadata, ok := o.authored["metadata"].(map[string]any)
 	if !ok {
-		return o, errors.New("the object has no metadata")
+		return o, words.Errorf("the object has no metadata")
 	}
 	o.uid, _ = metadata["uid"].(string)
 	o.version, _ = metadata["resourceVersion"].(string)
@@ -112,10 +114,14 @@ func judgeDelete(ctx context.Context, cluster Cluster, c plan.Change) (verdict, 
 	if err != nil {
 		return verdict{}, err
 	}
-	saved, savedErr := parseObject(c.Before.Content)
+	saved, err := parseObject(c.Before.Content)
+	if err != nil {
+		return verdict{}, err
+	}
 	found, err := parseObject(data)
-	if err = errors.Join(savedErr, err); err != nil || reflect.DeepEqual(saved.authored, found.authored) {
+	if err != nil || reflect.DeepEqual(saved.authored, found.authored) {
 		return asBefore(), err
 	}
-	return verdict{conflict: &Conflict{c.Path, "nothing", "an object of that name that differs from the saved one"}}, nil
+	other := words.Sprintf("an object of that name that differs from the saved one")
+	return verdict{conflict: &Conflict{c.Path, describe(c.After), other}}, nil
 }

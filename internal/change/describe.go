@@ -2,7 +2,6 @@ package change
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"strings"
@@ -18,29 +17,29 @@ func describe(s plan.State) string {
 	var details []string
 	switch s.Type {
 	case plan.Absent:
-		return "nothing"
+		return words.Sprintf("nothing")
 	case plan.Link:
-		text = "a link to " + s.Target
+		text = words.Sprintf("a link to %s", s.Target)
 	case plan.Dir:
-		text = "a folder"
+		text = words.Sprintf("a folder")
 	case plan.File:
-		text = "a file of " + words.Count(int(s.Size), "byte")
+		text = words.Plural(int(s.Size), "a file of %d byte", "a file of %d bytes", s.Size)
 	default:
-		text = "a pipe, socket or device"
+		text = words.Sprintf("a pipe, socket or device")
 	}
 	if s.SHA256 != "" {
-		details = append(details, fmt.Sprintf("SHA-256 %.12s", s.SHA256))
+		details = append(details, words.Sprintf("SHA-256 %.12s", s.SHA256))
 	}
 	if s.Owner != "" {
 		if s.Type != plan.Link {
-			details = append(details, "mode "+s.Mode.String()[1:])
+			details = append(details, words.Sprintf("mode %s", s.Mode.String()[1:]))
 		}
-		details = append(details, "owner "+s.Owner)
+		details = append(details, words.Sprintf("owner %s", s.Owner))
 	}
 	if details == nil {
 		return text
 	}
-	return text + " (" + strings.Join(details, ", ") + ")"
+	return words.Sprintf("%s (%s)", text, strings.Join(details, ", "))
 }
 
 // Conflict is a path that holds something other than a change expects.
@@ -49,27 +48,31 @@ type Conflict struct {
 }
 
 func (c *Conflict) Error() string {
-	return fmt.Sprintf("at %s, expected %s but found %s", c.Path, c.Expected, c.Found)
+	return words.Sprintf("at %s, expected %s but found %s", c.Path, c.Expected, c.Found)
 }
 
 func conflict(path string, expected, found plan.State) *Conflict {
 	return &Conflict{path, describe(expected), describe(found)}
 }
 
-// failure is "cannot ACTION: cause", with the system's terse causes explained and no temporary name.
-func failure(action string, err error) error {
+// failure says that a change could not be made or taken back. order is its String or its Reversal.
+func failure(order string, err error) error {
+	return words.Errorf("cannot %s: %w", order, explain(err))
+}
+
+// explain spells out the system's terse causes, and drops the path, which may be a temporary name.
+func explain(err error) error {
 	switch err.(type) { //nolint:errorlint // an error that wraps one of these has words of its own to keep
 	case *fs.PathError, *os.LinkError:
 		err = words.Cause(err)
 	}
-	var hint string
 	switch {
 	case errors.Is(err, syscall.ENOSPC):
-		hint = " (the disk is full)"
+		return words.Errorf("%w (the disk is full)", err)
 	case errors.Is(err, syscall.EXDEV):
-		hint = " (this filesystem cannot move it in one step)"
+		return words.Errorf("%w (this filesystem cannot move it in one step)", err)
 	case errors.Is(err, fs.ErrPermission) && syscall.Geteuid() != 0:
-		hint = " (run as root, or as its owner)"
+		return words.Errorf("%w (run as root, or as its owner)", err)
 	}
-	return fmt.Errorf("cannot %s: %w%s", action, err, hint)
+	return err
 }

@@ -25,7 +25,7 @@ const (
 )
 
 // ErrBadJournal is the cause when a journal file is damaged, or was written by a later version.
-var ErrBadJournal = errors.New("cannot use the journal file")
+const ErrBadJournal = words.Error("cannot use the journal file")
 
 // entry is the record of one run.
 type entry struct {
@@ -61,7 +61,7 @@ func (e *entry) encode() ([]byte, error) {
 	}
 	data, err := json.MarshalIndent(file, "", " ")
 	if len(data) >= maxEntrySize {
-		return nil, fmt.Errorf("%w: the limit is %s", textfile.ErrTooLarge, words.Size(maxEntrySize))
+		return nil, words.Errorf("%w: the limit is %s", textfile.ErrTooLarge, words.Size(maxEntrySize))
 	}
 	return append(data, '\n'), err
 }
@@ -85,14 +85,15 @@ func (e *entry) reach(n int) error {
 		return nil
 	}
 	file, err := os.OpenFile(e.path, os.O_WRONLY, 0)
-	if err == nil {
-		defer file.Close()
-		if _, err = file.WriteAt([]byte(e.formatReached(n)), int64(e.reachedAt)); err == nil {
-			e.reached = n
-			err = file.Sync()
-		}
-	}
 	if err != nil {
+		return e.unwritable(err)
+	}
+	defer file.Close()
+	if _, err := file.WriteAt([]byte(e.formatReached(n)), int64(e.reachedAt)); err != nil {
+		return e.unwritable(err)
+	}
+	e.reached = n
+	if err := file.Sync(); err != nil {
 		return e.unwritable(err)
 	}
 	return nil
@@ -106,7 +107,7 @@ func (e *entry) discard() {
 }
 
 func (e *entry) unwritable(err error) error {
-	return fmt.Errorf("cannot write the journal file %s: %w", e.path, words.Cause(err))
+	return words.Errorf("cannot write the journal file %s: %w", e.path, words.Cause(err))
 }
 
 // findReached returns the offset of the count, or -1.
@@ -116,7 +117,8 @@ func findReached(data []byte) int {
 	for err == nil && decoder.More() {
 		var value json.RawMessage
 		key, _ := decoder.Token()
-		if err = decoder.Decode(&value); key == "reached" && len(value) == reachedDigits+len(`""`) {
+		err = decoder.Decode(&value)
+		if key == "reached" && len(value) == reachedDigits+len(`""`) {
 			return int(decoder.InputOffset()) - len(value) + 1
 		}
 	}
@@ -126,16 +128,16 @@ func findReached(data []byte) int {
 func load(path string) (*entry, error) {
 	file, err := rootfs.Open(path)
 	if err != nil {
-		return nil, failure("read the journal file "+path, err)
+		return nil, words.Errorf("cannot read the journal file %s: %w", path, explain(err))
 	}
 	defer file.Close()
 	data, err := textfile.ReadAll(file, maxEntrySize)
 	if err != nil {
-		return nil, fmt.Errorf("%w %s: %w", ErrBadJournal, path, words.Cause(err))
+		return nil, words.Errorf("%w %s: %w", ErrBadJournal, path, words.Cause(err))
 	}
 	e, err := decode(data)
 	if err != nil {
-		return nil, fmt.Errorf("%w %s: %w", ErrBadJournal, path, err)
+		return nil, words.Errorf("%w %s: %w", ErrBadJournal, path, err)
 	}
 	e.path = path
 	return e, nil
@@ -146,33 +148,36 @@ func decode(data []byte) (*entry, error) {
 	// A later schema may give a field another type, and Unmarshal then still fills in the rest.
 	err := json.Unmarshal(data, &file)
 	if file.Schema > schema {
-		return nil, fmt.Errorf("it has schema %d and this gapready reads up to %d; use the version that wrote it", file.Schema, schema)
+		return nil, words.Errorf("it has schema %d and this gapready reads up to %d; use the version that wrote it", file.Schema, schema)
 	}
 	var e *entry
 	if err == nil {
 		e, err = file.entry(data)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("it is damaged: %w", err)
+		return nil, words.Errorf("it is damaged: %w", err)
 	}
 	return e, nil
 }
 
 func (s stored) entry(data []byte) (*entry, error) {
 	if s.Schema != schema {
-		return nil, errors.New("it has no schema number")
+		return nil, words.Errorf("it has no schema number")
 	}
 	reached, err := strconv.Atoi(s.Reached)
 	at := findReached(data)
-	if err != nil || reached < 0 || reached > len(s.Changes) || at < 0 || string(data[at:at+reachedDigits]) != s.Reached {
-		return nil, fmt.Errorf("it has %s but says that %q were reached", words.Count(len(s.Changes), "change"), s.Reached)
+	inRange := err == nil && 0 <= reached && reached <= len(s.Changes)
+	inPlace := at >= 0 && string(data[at:at+reachedDigits]) == s.Reached
+	if !inRange || !inPlace {
+		return nil, errors.New(words.Plural(len(s.Changes),
+			"it has %d change but says that %q were reached", "it has %d changes but says that %q were reached", len(s.Changes), s.Reached))
 	}
 	e := &entry{command: s.Command, time: s.Time, reached: reached, reachedAt: at}
 	for _, c := range s.Changes {
 		c = recodeChange(c, func(text string) string {
 			name, bad := strconv.Unquote(`"` + text + `"`)
 			if bad != nil {
-				err = fmt.Errorf("the name %q is badly escaped", text)
+				err = words.Errorf("the name %q is badly escaped", text)
 			}
 			return name
 		})

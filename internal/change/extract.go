@@ -2,13 +2,12 @@ package change
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -36,8 +35,8 @@ func members(image fs.FS, dir string) ([]member, error) {
 	}
 	var list []member
 	for _, entry := range entries {
-		if base := entry.Name(); base == "" || base == "." || base == ".." || strings.ContainsAny(base, "/\x00") {
-			return nil, fmt.Errorf("the image holds the name %q, which no file can have", base)
+		if !isFileName(entry.Name()) {
+			return nil, words.Errorf("the image holds the name %q, which no file can have", entry.Name())
 		}
 		info, err := entry.Info()
 		if err != nil {
@@ -60,9 +59,14 @@ func members(image fs.FS, dir string) ([]member, error) {
 		if err != nil {
 			return nil, err
 		}
-		list = append(append(list, m), inner...)
+		list = append(list, m)
+		list = append(list, inner...)
 	}
 	return list, nil
+}
+
+func isFileName(name string) bool {
+	return !slices.Contains([]string{"", ".", ".."}, name) && !strings.ContainsAny(name, "/\x00")
 }
 
 // readable is an open image or folder.
@@ -110,7 +114,8 @@ func (p *preparation) addExtract(c plan.Change) error {
 	if err := p.reserve(filepath.Dir(c.Path), list); err != nil {
 		return err
 	}
-	c.After.Target, c.After.Mode = name, folderMode
+	c.After.Target = name
+	c.After.Mode = folderMode
 	return p.addNew(c)
 }
 
@@ -170,8 +175,9 @@ func copyTree(ctx context.Context, image fs.FS, dir string, progress func(done, 
 	}
 	tree := make(map[string]plan.State, len(list))
 	for _, m := range list {
-		if tree[m.name], err = copyMember(ctx, image, m, filepath.Join(dir, m.name), meter); err != nil {
-			return nil, fmt.Errorf("at %s: %w", m.name, words.Cause(err))
+		tree[m.name], err = copyMember(ctx, image, m, filepath.Join(dir, m.name), meter)
+		if err != nil {
+			return nil, words.Errorf("at %s: %w", m.name, words.Cause(err))
 		}
 	}
 	folder, err := os.Open(dir)
@@ -212,8 +218,9 @@ func copyMember(ctx context.Context, image fs.FS, m member, to string, meter *me
 		return plan.State{}, err
 	}
 	made, err := stat(to)
-	if made.SHA256 = sum; err == nil && made.Size != m.Size {
-		err = errors.New("the image ends before this file does")
+	made.SHA256 = sum
+	if err == nil && made.Size != m.Size {
+		err = words.Errorf("the image ends before this file does")
 	}
 	return made, err
 }

@@ -80,8 +80,9 @@ func build(path string, state plan.State, inherits bool) error {
 
 func makeLink(target, path string) error {
 	err := os.Symlink(target, path)
-	if errors.Is(err, unix.EPERM) && unix.Access(filepath.Dir(path), unix.W_OK) == nil || errors.Is(err, errors.ErrUnsupported) {
-		return errors.New("this filesystem has no symbolic links (FAT, exFAT and Windows shares do not); use a Linux filesystem")
+	refusedThoughWritable := errors.Is(err, unix.EPERM) && unix.Access(filepath.Dir(path), unix.W_OK) == nil
+	if refusedThoughWritable || errors.Is(err, errors.ErrUnsupported) {
+		return words.Errorf("this filesystem has no symbolic links (FAT, exFAT and Windows shares do not); use a Linux filesystem")
 	}
 	return err
 }
@@ -93,11 +94,12 @@ func inherit(path string, state plan.State) error {
 	}
 	if made.Owner != state.Owner {
 		var uid, gid int
-		if _, err = fmt.Sscanf(state.Owner, "%d:%d", &uid, &gid); err == nil {
+		_, err := fmt.Sscanf(state.Owner, "%d:%d", &uid, &gid)
+		if err == nil {
 			err = os.Lchown(path, uid, gid)
 		}
 		if err != nil {
-			return fmt.Errorf("its owner %s cannot be kept: %w", state.Owner, words.Cause(err))
+			return words.Errorf("its owner %s cannot be kept: %w", state.Owner, words.Cause(err))
 		}
 	}
 	given, err := readXattrs(path)
@@ -115,7 +117,7 @@ func inherit(path string, state plan.State) error {
 			continue
 		}
 		if err := unix.Lsetxattr(path, name, value, 0); err != nil {
-			return fmt.Errorf("its attribute %s cannot be kept: %w", name, err)
+			return words.Errorf("its attribute %s cannot be kept: %w", name, err)
 		}
 	}
 	return nil
@@ -136,7 +138,8 @@ func readXattrs(path string) (map[string][]byte, error) {
 		if name != labelXattr && name != aclXattr && !strings.HasPrefix(name, "user.") {
 			continue
 		}
-		if n, err = unix.Lgetxattr(path, name, buffer); err != nil {
+		n, err := unix.Lgetxattr(path, name, buffer)
+		if err != nil {
 			return nil, err
 		}
 		if xattrs == nil {

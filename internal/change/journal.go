@@ -19,7 +19,7 @@ import (
 )
 
 // ErrLocked is the cause when another run is using the journal.
-var ErrLocked = errors.New("another run is changing this machine")
+const ErrLocked = words.Error("another run is changing this machine")
 
 // Journal is the folder that records every run, held under its lock.
 type Journal struct {
@@ -44,7 +44,7 @@ func DefaultStateDir() (string, error) {
 	}
 	home, err := os.UserHomeDir()
 	if err != nil {
-		return "", fmt.Errorf("cannot find a place for the journal: %w; give --state-dir", err)
+		return "", words.Errorf("cannot find a place for the journal: %w; give --state-dir", err)
 	}
 	return filepath.Join(home, ".local", "state", "gapready"), nil
 }
@@ -53,7 +53,7 @@ func DefaultStateDir() (string, error) {
 func Open(stateDir string) (*Journal, error) {
 	lock, err := takeLock(stateDir)
 	if err != nil {
-		return nil, failure("open the journal in "+stateDir, err)
+		return nil, words.Errorf("cannot open the journal in %s: %w", stateDir, explain(err))
 	}
 	return &Journal{dir: stateDir, lock: lock}, nil
 }
@@ -73,24 +73,25 @@ func takeLock(dir string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
+	err = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+	if err == nil {
 		return lock, nil
 	}
 	lock.Close()
-	if errors.Is(err, syscall.EWOULDBLOCK) {
-		return nil, fmt.Errorf("%w: wait for %s to end", ErrLocked, holdersOr(path, "it"))
+	if !errors.Is(err, syscall.EWOULDBLOCK) {
+		return nil, err
 	}
-	return nil, err
+	if holders := holdersOf(path); holders != "" {
+		return nil, words.Errorf("%w: wait for %s to end", ErrLocked, holders)
+	}
+	return nil, words.Errorf("%w: wait for it to end", ErrLocked)
 }
 
-// holdersOr names the processes that hold a path, when any can be seen.
-func holdersOr(path, otherwise string) string {
+// holdersOf names the processes that hold a path. It is empty when none can be seen.
+func holdersOf(path string) string {
 	var names []string
 	for _, process := range mounts.Holders(path) {
 		names = append(names, process.String())
-	}
-	if names == nil {
-		return otherwise
 	}
 	return words.List(names, 5)
 }
@@ -114,7 +115,8 @@ func makeStateDir(dir string, mode fs.FileMode) error {
 func (j *Journal) newEntry(command string, changes []plan.Change) (*entry, error) {
 	e := &entry{command: command, time: time.Now().UTC().Truncate(time.Second), changes: changes, reached: 1}
 	if j.last != nil {
-		e.path, e.earlier = j.last.path, slices.Concat(j.last.earlier, j.last.changes[:j.last.reached])
+		e.path = j.last.path
+		e.earlier = slices.Concat(j.last.earlier, j.last.changes[:j.last.reached])
 		return e, nil
 	}
 	numbers, err := runNumbers(j.dir)
@@ -130,7 +132,7 @@ func entryPath(dir string, number int) string {
 func runNumbers(dir string) ([]int, error) {
 	files, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, failure("read the journal in "+dir, err)
+		return nil, words.Errorf("cannot read the journal in %s: %w", dir, explain(err))
 	}
 	var numbers []int
 	for _, file := range files {

@@ -10,11 +10,11 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/change/plan"
 )
 
 const (
-	orExtract = "`gapready fix --extract` copies the files instead"
 	// A loop device can be taken by someone else, and a new mount be looked at by udev, for a moment.
 	busyTries = 20
 	busyPause = 25 * time.Millisecond
@@ -42,16 +42,17 @@ func mountImage(target, image string, how plan.MountState) error {
 		return err
 	})
 	if err != nil {
-		return fmt.Errorf("no loop device can be had (%w); %s", err, orExtract)
+		return words.Errorf("no loop device can be had (%w); `gapready fix --extract` copies the files instead", err)
 	}
 	defer device.Close()
-	switch err := unix.Mount(device.Name(), target, how.Type, flags, data); {
+	err = unix.Mount(device.Name(), target, how.Type, flags, data)
+	switch {
 	case errors.Is(err, unix.ENODEV):
-		return fmt.Errorf("this kernel has no %s filesystem; %s", how.Type, orExtract)
+		return words.Errorf("this kernel has no %s filesystem; `gapready fix --extract` copies the files instead", how.Type)
 	case errors.Is(err, fs.ErrPermission):
-		return fmt.Errorf("mounting is not allowed here (%w); %s", err, orExtract)
+		return words.Errorf("mounting is not allowed here (%w); `gapready fix --extract` copies the files instead", err)
 	case errors.Is(err, unix.EINVAL):
-		return fmt.Errorf("the kernel does not take it for an %s image (dmesg may say why)", how.Type)
+		return words.Errorf("the kernel does not take it for an %s image (dmesg may say why)", how.Type)
 	default:
 		return err
 	}
@@ -129,13 +130,16 @@ func configureInTwoSteps(device int, config *unix.LoopConfig) error {
 // unmount is never lazy: that would report success while the image is still in use.
 func unmount(target string) error {
 	err := whileBusy(func() error { return unix.Unmount(target, unix.UMOUNT_NOFOLLOW) })
-	if errors.Is(err, unix.EBUSY) {
-		return busy(holdersOr(target, "another mount, or a process that cannot be seen from here"))
+	if !errors.Is(err, unix.EBUSY) {
+		return err
 	}
-	return err
+	if holders := holdersOf(target); holders != "" {
+		return busy(holders)
+	}
+	return words.Errorf("it is busy, held by another mount, or a process that cannot be seen from here")
 }
 
-func busy(holders string) error { return fmt.Errorf("it is busy, held by %s", holders) }
+func busy(holders string) error { return words.Errorf("it is busy, held by %s", holders) }
 
 func whileBusy(try func() error) error {
 	err := try()

@@ -1,13 +1,15 @@
 package change
 
 import (
-	"errors"
 	"slices"
-	"strings"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/change/plan"
 	"github.com/gapready/gapready/internal/node/mounts"
 )
+
+// deletedSuffix is how the kernel marks an image that is gone. Journals store it.
+const deletedSuffix = " (deleted)"
 
 // nameOf tells the mounts of a stack apart.
 func nameOf(m mounts.Mount) string {
@@ -15,7 +17,7 @@ func nameOf(m mounts.Mount) string {
 	case m.Image == "":
 		return m.Source
 	case m.Deleted:
-		return m.Image + " (deleted)"
+		return m.Image + deletedSuffix
 	}
 	return m.Image
 }
@@ -30,13 +32,18 @@ func namesOf(stack []mounts.Mount) []string {
 
 func describeMounts(names ...string) string {
 	if len(names) == 0 {
-		return "no mount"
+		return words.Sprintf("no mount")
 	}
-	return "a mount of " + strings.Join(names, ", under one of ")
+	text := words.Sprintf("a mount of %s", names[0])
+	for _, name := range names[1:] {
+		text = words.Sprintf("%s, under one of %s", text, name)
+	}
+	return text
 }
 
 func (p *preparation) addMount(c plan.Change) (err error) {
-	if c.After.Target, _, err = p.findImage(c.After.Target, false); err != nil {
+	c.After.Target, _, err = p.findImage(c.After.Target, false)
+	if err != nil {
 		return err
 	}
 	stack, err := p.stack(c.Path)
@@ -58,21 +65,22 @@ func (p *preparation) addMount(c plan.Change) (err error) {
 
 func (p *preparation) addUnmount(c plan.Change) error {
 	if c.Before.Target == "" {
-		return errors.New("only the mount of an image file can be put back")
+		return words.Errorf("only the mount of an image file can be put back")
 	}
 	stack, err := p.stack(c.Path)
 	if err != nil || !slices.ContainsFunc(stack, func(m mounts.Mount) bool { return m.Image == c.Before.Target }) {
 		return err
 	}
-	top, below := stack[len(stack)-1], stack[:len(stack)-1]
+	top := stack[len(stack)-1]
+	below := stack[:len(stack)-1]
 	if top.Image != c.Before.Target {
 		return &Conflict{c.Path, describeMounts(c.Before.Target), describeMounts(namesOf(stack)...)}
 	}
 	c.Before.Mount = &plan.MountState{Type: top.Type, Options: top.Options, FSOptions: top.FSOptions, Below: namesOf(below)}
 	if top.Deleted {
-		c.Before.Mount.Lost = "its image had been deleted or replaced"
+		c.Before.Mount.Lost = words.Sprintf("its image had been deleted or replaced")
 	} else if top.Subfolder != "" {
-		c.Before.Mount.Lost = "it showed only a part of its image"
+		c.Before.Mount.Lost = words.Sprintf("it showed only a part of its image")
 	}
 	p.changes = append(p.changes, c)
 	p.setStack(c.Path, below)
@@ -88,7 +96,7 @@ func judgeMount(v *view, c plan.Change) (verdict, error) {
 		return verdict{conflict: &Conflict{c.Path, describeMounts(c.After.Target), describeMounts(namesOf(stack)...)}}, nil
 	}
 	// The unmount would fail, after the changes that followed it had been taken back.
-	if holders := holdersOr(c.Path, ""); holders != "" {
+	if holders := holdersOf(c.Path); holders != "" {
 		return verdict{}, busy(holders)
 	}
 	v.setStack(c.Path, nil)
@@ -96,17 +104,18 @@ func judgeMount(v *view, c plan.Change) (verdict, error) {
 }
 
 func judgeUnmount(v *view, c plan.Change) (verdict, error) {
-	former, image := c.Before.Mount, c.Before.Target
+	former := c.Before.Mount
+	image := c.Before.Target
 	stack, err := v.stack(c.Path)
 	if err != nil {
 		return verdict{}, err
 	}
 	names := namesOf(stack)
-	if count(names, image) > count(former.Below, image) || slices.Equal(names, append(slices.Clone(former.Below), image+" (deleted)")) {
+	if count(names, image) > count(former.Below, image) || slices.Equal(names, append(slices.Clone(former.Below), image+deletedSuffix)) {
 		return asBefore(), nil
 	}
 	if lost, err := whyLost(v, c); err != nil || lost != "" {
-		return verdict{stays: true, note: "cannot be mounted again: " + lost}, err
+		return verdict{stays: true, note: words.Sprintf("cannot be mounted again: %s", lost)}, err
 	}
 	if slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(former.Below, name) }) {
 		return verdict{conflict: &Conflict{c.Path, describeMounts(former.Below...), describeMounts(names...)}}, nil
@@ -121,10 +130,10 @@ func whyLost(v *view, c plan.Change) (string, error) {
 		return c.Before.Mount.Lost, nil
 	}
 	if image, err := v.stat(c.Before.Target); err != nil || image.Type != plan.File {
-		return "its image is gone", err
+		return words.Sprintf("its image is gone"), err
 	}
 	if folder, err := v.stat(c.Path); err != nil || folder.Type != plan.Dir {
-		return "its folder is gone", err
+		return words.Sprintf("its folder is gone"), err
 	}
 	return "", nil
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/symlink"
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/change/plan"
 )
 
@@ -79,7 +80,8 @@ func (p *preparation) addEntry(c plan.Change) error {
 	if err := p.needFolder(filepath.Dir(c.Path)); err != nil {
 		return err
 	}
-	c.Before, c.After = measured(c.Before), measured(c.After)
+	c.Before = measured(c.Before)
+	c.After = measured(c.After)
 	found, err := p.observe(context.Background(), c.Path, max(c.Before.Size, c.After.Size))
 	switch {
 	case err != nil:
@@ -92,13 +94,16 @@ func (p *preparation) addEntry(c plan.Change) error {
 		return p.addNew(c)
 	}
 	if onDisk, _ := p.trace(c.Path); onDisk != "" {
-		if found.Xattrs, err = readXattrs(onDisk); err != nil {
+		found.Xattrs, err = readXattrs(onDisk)
+		if err != nil {
 			return err
 		}
 	}
 	found.Content = c.Before.Content
 	c.Before = found
-	c.After.Mode, c.After.Owner, c.After.Xattrs = found.Mode, found.Owner, found.Xattrs
+	c.After.Mode = found.Mode
+	c.After.Owner = found.Owner
+	c.After.Xattrs = found.Xattrs
 	p.changes = append(p.changes, c)
 	p.put(c.Path, c.After)
 	return nil
@@ -111,7 +116,8 @@ func (p *preparation) addNew(c plan.Change) error {
 		return err
 	}
 	c.After.Owner = fmt.Sprintf("%d:%d", os.Geteuid(), os.Getegid())
-	if _, group, _ := strings.Cut(parent.Owner, ":"); parent.Mode&fs.ModeSetgid != 0 {
+	if parent.Mode&fs.ModeSetgid != 0 {
+		_, group, _ := strings.Cut(parent.Owner, ":")
 		c.After.Owner = fmt.Sprintf("%d:%s", os.Geteuid(), group)
 	}
 	p.changes = append(p.changes, c)
@@ -139,14 +145,16 @@ func (p *preparation) needFolder(path string) error {
 
 func (p *preparation) addMove(c plan.Change) (err error) {
 	asideDir := cmp.Or(c.Before.Target, filepath.Dir(c.Path))
-	if c.Before, err = p.stat(c.Path); err != nil {
+	c.Before, err = p.stat(c.Path)
+	if err != nil {
 		return err
 	}
 	if c.After.Target == "" {
 		if c.Before.Type == plan.Absent {
 			return nil
 		}
-		if c.After.Target, err = p.asideName(filepath.Join(asideDir, filepath.Base(c.Path))); err != nil {
+		c.After.Target, err = p.asideName(filepath.Join(asideDir, filepath.Base(c.Path)))
+		if err != nil {
 			return err
 		}
 		if err := checkShape(c); err != nil {
@@ -161,7 +169,7 @@ func (p *preparation) addMove(c plan.Change) (err error) {
 	case c.Before.Type == plan.Absent && found.Type != plan.Absent:
 		return nil
 	case c.Before.Type == plan.Absent:
-		return errors.New("it is not there")
+		return words.Errorf("it is not there")
 	case found.Type != plan.Absent:
 		return conflict(to, plan.State{Type: plan.Absent}, found)
 	}
@@ -199,16 +207,16 @@ func (p *preparation) findImage(path string, orFolder bool) (image, onDisk strin
 		switch {
 		case err != nil:
 			return "", "", err
-		case found.Type == plan.File || orFolder && found.Type == plan.Dir:
+		case found.Type == plan.File, orFolder && found.Type == plan.Dir:
 			onDisk, _ = p.trace(path)
 			return path, onDisk, nil
 		case found.Type != plan.Link:
-			return "", "", &Conflict{path, "an image", describe(found)}
+			return "", "", &Conflict{path, words.Sprintf("an image"), describe(found)}
 		case filepath.IsAbs(found.Target):
 			path = filepath.Clean(found.Target)
 		default:
 			path = filepath.Join(filepath.Dir(path), found.Target)
 		}
 	}
-	return "", "", errors.New("the links to the image form a loop")
+	return "", "", words.Errorf("the links to the image form a loop")
 }

@@ -15,6 +15,7 @@ import (
 	"syscall"
 
 	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/change/plan"
 )
 
@@ -48,11 +49,13 @@ func stat(path string) (plan.State, error) {
 	state := plan.State{Type: plan.Special, Mode: info.Mode() & modeBits, Owner: fmt.Sprintf("%d:%d", owner.Uid, owner.Gid)}
 	switch info.Mode().Type() {
 	case 0:
-		state.Type, state.Size = plan.File, info.Size()
+		state.Type = plan.File
+		state.Size = info.Size()
 	case fs.ModeDir:
 		state.Type = plan.Dir
 	case fs.ModeSymlink:
-		state.Type, state.Mode = plan.Link, 0
+		state.Type = plan.Link
+		state.Mode = 0
 		state.Target, err = os.Readlink(path)
 	}
 	return state, err
@@ -75,7 +78,8 @@ func copyHashing(ctx context.Context, to io.Writer, from io.Reader) (string, err
 func measured(s plan.State) plan.State {
 	if s.Type == plan.File {
 		sum := sha256.Sum256(s.Content)
-		s.Size, s.SHA256 = int64(len(s.Content)), hex.EncodeToString(sum[:])
+		s.Size = int64(len(s.Content))
+		s.SHA256 = hex.EncodeToString(sum[:])
 	}
 	return s
 }
@@ -85,10 +89,19 @@ func same(a, b plan.State) bool {
 	switch {
 	case a.Type != b.Type, a.Type == plan.Link && a.Target != b.Target:
 		return false
-	case a.Type == plan.File && (a.Size != b.Size || a.SHA256 != "" && b.SHA256 != "" && a.SHA256 != b.SHA256):
+	case a.Type == plan.File && !sameContent(a, b):
 		return false
+	case a.Owner == "" || b.Owner == "":
+		return true
 	}
-	return a.Owner == "" || b.Owner == "" || a.Owner == b.Owner && a.Mode == b.Mode
+	return a.Owner == b.Owner && a.Mode == b.Mode
+}
+
+func sameContent(a, b plan.State) bool {
+	if a.SHA256 == "" || b.SHA256 == "" {
+		return a.Size == b.Size
+	}
+	return a.Size == b.Size && a.SHA256 == b.SHA256
 }
 
 // difference is same for a path with all that it holds. It returns the first thing that differs.
@@ -102,8 +115,10 @@ func difference(path string, expected, found plan.State) (first *Conflict, diffe
 	names := slices.AppendSeq(slices.Collect(maps.Keys(expected.Tree)), maps.Keys(found.Tree))
 	slices.Sort(names)
 	for _, name := range names {
-		if a, b := inside(expected, name), inside(found, name); !same(a, b) {
-			return &Conflict{path, describe(a) + " at " + filepath.Join(path, name), describe(b)}, true
+		wanted := inside(expected, name)
+		actual := inside(found, name)
+		if !same(wanted, actual) {
+			return &Conflict{path, words.Sprintf("%s at %s", describe(wanted), filepath.Join(path, name)), describe(actual)}, true
 		}
 	}
 	return nil, false

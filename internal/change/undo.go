@@ -8,11 +8,12 @@ import (
 	"time"
 
 	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/change/plan"
 )
 
 // ErrNotInRun is the cause when a path to leave is none that the run changed.
-var ErrNotInRun = errors.New("the run did not change it")
+const ErrNotInRun = words.Error("the run did not change it")
 
 // UndoOptions are the choices for Undo.
 type UndoOptions struct {
@@ -82,7 +83,8 @@ func (r *run) undo(ctx context.Context, options UndoOptions) ([]plan.Step, error
 		return nil, err
 	}
 	toRestore := slices.DeleteFunc(slices.Clone(r.changes[:r.reached]), func(c plan.Change) bool { return concernsAny(c, leave) })
-	if r.cluster, err = connectFor(ctx, toRestore, options.Connect); err != nil {
+	r.cluster, err = connectFor(ctx, toRestore, options.Connect)
+	if err != nil {
 		return nil, err
 	}
 	verdicts, err := r.classify(ctx, leave)
@@ -101,7 +103,8 @@ func (r *run) undo(ctx context.Context, options UndoOptions) ([]plan.Step, error
 		if options.DryRun {
 			step.Outcome = v.outcome(plan.Planned)
 		} else if i < r.reached {
-			step.Outcome, step.Note = plan.Applied, "not reached"
+			step.Outcome = plan.Applied
+			step.Note = words.Sprintf("not reached")
 		}
 		steps = append(steps, step)
 	}
@@ -114,14 +117,14 @@ func (r *run) pathsToLeave(given []string) ([]string, error) {
 	for _, name := range given {
 		path, err := filepath.Abs(name)
 		if err != nil {
-			return nil, failure("leave "+name, err)
+			return nil, words.Errorf("cannot leave %s: %w", name, err)
 		}
 		spellings := []string{path}
 		if resolved, err := rootfs.Live.ResolveParent(path); err == nil {
 			spellings = append(spellings, resolved)
 		}
 		if !slices.ContainsFunc(r.changes, func(c plan.Change) bool { return concernsAny(c, spellings) }) {
-			return nil, failure("leave "+name, ErrNotInRun)
+			return nil, words.Errorf("cannot leave %s: %w", name, ErrNotInRun)
 		}
 		leave = append(leave, spellings...)
 	}
@@ -132,7 +135,9 @@ func (r *run) pathsToLeave(given []string) ([]string, error) {
 func concernsAny(c plan.Change, paths []string) bool {
 	return slices.ContainsFunc(paths, func(path string) bool {
 		_, inside := within(path, c.Path)
-		return path == c.Path || inside && c.After.Type == plan.Dir || c.Kind == plan.KindMove && path == c.After.Target
+		inNewFolder := inside && c.After.Type == plan.Dir
+		isDestination := c.Kind == plan.KindMove && path == c.After.Target
+		return path == c.Path || inNewFolder || isDestination
 	})
 }
 
@@ -140,7 +145,7 @@ func concernsAny(c plan.Change, paths []string) bool {
 func (r *run) takeBack(ctx context.Context, verdicts []verdict) error {
 	for i, v := range slices.Backward(verdicts) {
 		c := r.changes[i]
-		err := ErrInterrupted
+		var err error = ErrInterrupted
 		if ctx.Err() == nil {
 			err = r.restore(ctx, c, v)
 		}

@@ -58,12 +58,12 @@ func (v *view) trace(path string) (onDisk string, planned plan.State) {
 	return path, plan.State{}
 }
 
-// stat is the function of that name, through the view.
+// stat returns what will be at path once the planned steps have run.
 func (v *view) stat(path string) (plan.State, error) {
 	return v.observe(context.Background(), path, -1)
 }
 
-// observe is the function of that name, through the view.
+// observe is stat, with the hash of a file of at most hashUpTo bytes.
 func (v *view) observe(ctx context.Context, path string, hashUpTo int64) (plan.State, error) {
 	onDisk, planned := v.trace(path)
 	if onDisk == "" {
