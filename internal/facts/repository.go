@@ -30,6 +30,8 @@ type DamagedFile struct {
 	Path string `json:"path"`
 	// Problem follows the path in a sentence: "is absent".
 	Problem string `json:"problem"`
+	// Err is set for a file that could not be read.
+	Err error `json:"-"`
 }
 
 // RepositoryInfo is what an image holds. A field of its identity is empty where the contents do not tell.

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/base/words"
 )
 
 // artifact is a tarball that may fill the installer's work folder.
@@ -25,6 +26,12 @@ type artifact struct {
 	size        int64
 	// made is its modification time, which a copy can keep, and arrived its change time, which it cannot.
 	made, arrived time.Time
+}
+
+// follows says whether the artifact is meant to come after last, which was unpacked at that time.
+func (a artifact) follows(last artifact, unpacked time.Time) bool {
+	cameSince := a.arrived.After(unpacked) && !last.arrived.After(unpacked)
+	return cameSince || !a.made.Before(last.made)
 }
 
 // pendingArtifact returns the name of a tarball at the top of the package that the installer has yet to unpack,
@@ -42,9 +49,7 @@ func (in *Inspector) pendingArtifact(ctx context.Context, top string) (pending s
 	for _, last := range all {
 		when, isUnpacked := in.unpackedLast(ctx, last, all, filepath.Join(top, spec.Into))
 		if isUnpacked {
-			next = slices.IndexFunc(all, func(a artifact) bool {
-				return a != last && (!a.made.Before(last.made) || a.arrived.After(when) && !last.arrived.After(when))
-			})
+			next = slices.IndexFunc(all, func(a artifact) bool { return a != last && a.follows(last, when) })
 			break
 		}
 	}
@@ -65,17 +70,22 @@ func findArtifacts(top string, folders []string) []artifact {
 	var all []artifact
 	var seen []os.FileInfo
 	for _, entry := range entries {
-		name, tarball := strings.ToLower(entry.Name()), filepath.Join(top, entry.Name())
+		name := strings.ToLower(entry.Name())
 		isTarball := strings.HasSuffix(name, ".tar.gz") || strings.HasSuffix(name, ".tgz")
 		if !isTarball || name[0] == '.' {
 			continue
 		}
+		tarball := filepath.Join(top, entry.Name())
 		info, err := os.Stat(tarball)
-		if err != nil || !info.Mode().IsRegular() || slices.ContainsFunc(seen, func(other os.FileInfo) bool { return os.SameFile(info, other) }) {
+		if err != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		if slices.ContainsFunc(seen, func(other os.FileInfo) bool { return os.SameFile(info, other) }) {
 			continue
 		}
 		if first, mayBe := firstOfArtifact(tarball, folders); mayBe {
-			all, seen = append(all, artifact{tarball, first, info.Size(), info.ModTime(), changeTime(info)}), append(seen, info)
+			all = append(all, artifact{tarball, first, info.Size(), info.ModTime(), changeTime(info)})
+			seen = append(seen, info)
 		}
 	}
 	slices.SortStableFunc(all, func(a, b artifact) int { return b.made.Compare(a.made) })
@@ -100,16 +110,20 @@ func firstOfArtifact(tarball string, folders []string) (first string, mayBe bool
 		return "", true
 	}
 	limited := &io.LimitedReader{R: unpacked, N: enough}
-	for archive := tar.NewReader(limited); ; {
+	archive := tar.NewReader(limited)
+	for {
 		header, err := archive.Next()
 		if err != nil {
-			return "", mayBe || !errors.Is(err, io.EOF) && limited.N > 0
+			isDamaged := !errors.Is(err, io.EOF) && limited.N > 0
+			return "", mayBe || isDamaged
 		}
 		name := path.Clean("/" + header.Name)[1:]
-		if folder, _, _ := strings.Cut(name, "/"); len(folders) == 0 || slices.Contains(folders, folder) {
-			if mayBe = true; header.Typeflag == tar.TypeReg {
+		folder, _, _ := strings.Cut(name, "/")
+		if len(folders) == 0 || slices.Contains(folders, folder) {
+			if header.Typeflag == tar.TypeReg {
 				return name, true
 			}
+			mayBe = true
 		}
 		if header.Size > 1<<20 { // a large file outside those folders, which would take long to skip
 			return "", mayBe
@@ -121,18 +135,24 @@ func firstOfArtifact(tarball string, folders []string) (first string, mayBe bool
 func (in *Inspector) unpackedLast(ctx context.Context, a artifact, all []artifact, into string) (time.Time, bool) {
 	for _, mark := range in.Manifest.Artifact.Leaves {
 		when, sum, found := readMark(filepath.Join(into, mark), into, a.first)
-		switch {
-		case !found:
-		case sum == "":
-			// Nothing tells whose mark it is, except that it cannot be that of a latecomer.
-			if !a.arrived.After(when) || !slices.ContainsFunc(all, func(other artifact) bool { return !other.arrived.After(when) }) {
-				return when, true
-			}
-		case len(all) == 1 && !a.arrived.After(when), strings.EqualFold(in.md5Of(ctx, a), sum):
+		if found && in.ownsMark(ctx, a, all, when, sum) {
 			return when, true
 		}
 	}
 	return time.Time{}, false
+}
+
+// ownsMark says whether a mark, left at that time and with that sum if any, came from unpacking this artifact.
+func (in *Inspector) ownsMark(ctx context.Context, a artifact, all []artifact, when time.Time, sum string) bool {
+	wasThere := func(a artifact) bool { return !a.arrived.After(when) }
+	if sum == "" {
+		// Nothing tells whose mark it is, except that it cannot be that of a latecomer.
+		return wasThere(a) || !slices.ContainsFunc(all, wasThere)
+	}
+	if len(all) == 1 && wasThere(a) {
+		return true
+	}
+	return strings.EqualFold(in.md5Of(ctx, a), sum)
 }
 
 // readMark returns the MD5 sum in a mark, if it holds one. Anyone may have made a folder, so with such a mark
@@ -143,7 +163,8 @@ func readMark(mark, into, first string) (when time.Time, sum string, found bool)
 	case err != nil:
 		return time.Time{}, "", false
 	case info.IsDir() && first != "":
-		if info, err = os.Lstat(filepath.Join(into, first)); err != nil {
+		info, err = os.Lstat(filepath.Join(into, first))
+		if err != nil {
 			return time.Time{}, "", false
 		}
 		return changeTime(info), "", info.Mode().IsRegular() // tar restores the modification time
@@ -159,7 +180,7 @@ func readMark(mark, into, first string) (when time.Time, sum string, found bool)
 // md5Of is empty for a tarball that cannot be read.
 func (in *Inspector) md5Of(ctx context.Context, a artifact) string {
 	if _, known := in.artifactSums[a]; !known {
-		add, finish := in.Meter("comparing "+filepath.Base(a.path)+" with what was unpacked", a.size)
+		add, finish := in.Meter(words.Sprintf("comparing %s with what was unpacked", filepath.Base(a.path)), a.size)
 		defer finish()
 		if in.artifactSums == nil {
 			in.artifactSums = map[artifact]string{}

@@ -20,7 +20,8 @@ func (l leftoverSearch) findSwaps() {
 	patterns := map[string][]string{}
 	originals := l.all(func(m manifests.Leftovers) (originals []string) {
 		for _, backup := range m.Backups {
-			originals, patterns[backup.Of] = append(originals, backup.Of), append(patterns[backup.Of], backup.Pattern)
+			originals = append(originals, backup.Of)
+			patterns[backup.Of] = append(patterns[backup.Of], backup.Pattern)
 		}
 		return originals
 	})
@@ -65,18 +66,26 @@ func (b backupSearch) run() facts.Swap {
 
 // stampOf returns the digits in a name that one of the patterns matches.
 func (b backupSearch) stampOf(name string) (stamp string, matched bool) {
+	base := path.Base(name)
+	if base == path.Base(b.original) {
+		return "", false
+	}
 	for _, pattern := range b.patterns {
-		if matched, _ = path.Match(path.Base(pattern), path.Base(name)); matched && path.Base(name) != path.Base(b.original) {
+		if matched, _ := path.Match(path.Base(pattern), base); matched {
 			b.seen[pattern] = true
-			return strings.Map(func(r rune) rune {
-				if r < '0' || r > '9' {
-					return -1
-				}
-				return r
-			}, path.Base(name)), true
+			return digitsOf(base), true
 		}
 	}
 	return "", false
+}
+
+func digitsOf(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r < '0' || r > '9' {
+			return -1
+		}
+		return r
+	}, name)
 }
 
 func (b backupSearch) visit(name, outerStamp string, depth int) {
@@ -90,8 +99,9 @@ func (b backupSearch) visit(name, outerStamp string, depth int) {
 	case b.isFolder(name):
 		for _, inner := range b.list(name) {
 			_, matched := b.stampOf(inner)
+			isNested := matched || path.Base(inner) == path.Base(b.original)
 			switch {
-			case (matched || path.Base(inner) == path.Base(b.original)) && depth < MaxBackupDepth:
+			case isNested && depth < MaxBackupDepth:
 				b.visit(inner, backup.Stamp, depth+1)
 			case b.holdsOnlyInstallers(inner, path.Join(b.original, path.Base(inner))):
 				backup.Written = append(backup.Written, b.realParent(inner))
@@ -107,19 +117,20 @@ func (b backupSearch) visit(name, outerStamp string, depth int) {
 	b.backups[backup.Path] = backup
 }
 
-// holdsOnlyInstallers says whether a file in a backup, once named as, is an installer's work and not the node's own.
-func (b backupSearch) holdsOnlyInstallers(file, as string) bool {
+// holdsOnlyInstallers says whether a file in a backup is an installer's work and not the node's own.
+// formerName is the path that it had before the backup was made.
+func (b backupSearch) holdsOnlyInstallers(file, formerName string) bool {
 	reader := sources.Reader{Manager: deps.Apt}
-	if path.Ext(as) == ".repo" {
+	if path.Ext(formerName) == ".repo" {
 		reader.Manager = deps.Dnf
 	}
-	if b.written(file, as) {
+	if b.written(file, formerName) {
 		return true
 	}
-	if !reader.Reads(path.Base(as)) || b.isFolder(file) {
+	if !reader.Reads(path.Base(formerName)) || b.isFolder(file) {
 		return false
 	}
 	// A file that only root may read is the node's own, since no installer hides its list.
-	entries := reader.Parse(as, nodeFiles{b.root, new([]string)}.read(file).Data).Entries
+	entries := reader.Parse(formerName, nodeFiles{b.root, new([]string)}.read(file).Data).Entries
 	return len(entries) > 0 && !slices.ContainsFunc(entries, func(entry sources.Entry) bool { return !b.pointsAtInstaller(entry) })
 }

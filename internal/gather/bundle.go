@@ -3,7 +3,6 @@ package gather
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"maps"
@@ -40,7 +39,7 @@ type Inspector struct {
 func CheckBundle(path string) error {
 	info, err := os.Stat(path)
 	if err == nil && !info.IsDir() {
-		return fmt.Errorf("cannot use %s as the bundle: it is a file; name the unpacked folder (and an image with --iso)", path)
+		return words.Errorf("cannot use %s as the bundle: it is a file; name the unpacked folder (and an image with --iso)", path)
 	}
 	var dir *os.File
 	if err == nil {
@@ -51,10 +50,10 @@ func CheckBundle(path string) error {
 		_, err = dir.ReadDir(1)
 	}
 	if errors.Is(err, io.EOF) {
-		return fmt.Errorf("cannot use %s as the bundle: the folder is empty", path)
+		return words.Errorf("cannot use %s as the bundle: the folder is empty", path)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot open the bundle %s: %w", path, words.Cause(err))
+		return words.Errorf("cannot open the bundle %s: %w", path, words.Cause(err))
 	}
 	return nil
 }
@@ -68,7 +67,7 @@ func (in *Inspector) Top() string {
 func (in *Inspector) inspect(ctx context.Context, systems []osdetect.Release) (*facts.Bundle, error) {
 	bundle := &facts.Bundle{Path: in.Path}
 	bundle.Top, bundle.Folder = locate(in.Path, in.Manifest)
-	found := searchBundle(ctx, in.Path, bundle.Folder, len(in.Manifest.Images.Rules) == 0)
+	found := searchBundle(ctx, in.Path, bundle.Folder, in.takesFolders())
 	bundle.Unsearched = found.unsearched
 	for _, system := range systems {
 		if wanted, err := in.Manifest.ImagePath(system); err == nil {
@@ -87,11 +86,11 @@ func (in *Inspector) inspect(ctx context.Context, systems []osdetect.Release) (*
 	if err := in.openImages(bundle); err != nil {
 		return nil, err
 	}
-	if len(bundle.Entries) == 0 && bundle.Forced == nil && !in.Recognised && len(bundle.Unsearched) == 0 {
-		return nil, fmt.Errorf("cannot use %s as the bundle: it holds no ISO image or package repository, and no installer was recognised", in.Path)
+	if !in.Recognised && holdsNothing(bundle) {
+		return nil, words.Errorf("cannot use %s as the bundle: it holds no ISO image or package repository, and no installer was recognised", in.Path)
 	}
 	if !in.Recognised {
-		bundle.LikelyRoots = meantBundles(bundle)
+		bundle.LikelyRoots = likelyRoots(bundle)
 	}
 	bundle.Artifact, bundle.OtherArtifacts = in.pendingArtifact(ctx, bundle.Top)
 	in.readContents(ctx, bundle, systems)
@@ -101,43 +100,66 @@ func (in *Inspector) inspect(ctx context.Context, systems []osdetect.Release) (*
 	return bundle, nil
 }
 
+func holdsNothing(bundle *facts.Bundle) bool {
+	return len(bundle.Entries) == 0 && bundle.Forced == nil && len(bundle.Unsearched) == 0
+}
+
+// takesFolders says whether the installer can use a repository folder, and not only an ISO that it mounts.
+func (in *Inspector) takesFolders() bool { return len(in.Manifest.Images.Rules) == 0 }
+
 // resolveEntries finds what stands at each name. Real files go first, so that an image is named after its file and not a link.
 func (in *Inspector) resolveEntries(bundle *facts.Bundle) {
 	for _, entry := range bundle.Entries {
 		entry.Path = resolveParents(filepath.Join(bundle.Path, entry.Name))
 		entry.Target, _ = os.Readlink(entry.Path)
 	}
-	for _, links := range []bool{false, true} {
-		for _, entry := range bundle.Entries {
-			if (entry.Target != "") == links {
-				in.resolveEntry(bundle, entry)
-			}
+	for _, entry := range bundle.Entries {
+		if entry.Target == "" {
+			in.resolveEntry(bundle, entry)
+		}
+	}
+	for _, entry := range bundle.Entries {
+		if entry.Target != "" {
+			in.resolveEntry(bundle, entry)
 		}
 	}
 }
 
 func (in *Inspector) resolveEntry(bundle *facts.Bundle, entry *facts.Entry) {
 	info, err := os.Stat(entry.Path)
-	isLink := entry.Target != ""
-	switch {
-	case err == nil && (info.Mode().IsRegular() || info.IsDir() && len(in.Manifest.Images.Rules) == 0):
-		entry.Image = in.image(bundle, entry.Path, entry.Name, isLink)
-		if !entry.Companion && !slices.Contains(bundle.Images, entry.Image) {
-			bundle.Images = append(bundle.Images, entry.Image)
-		}
-	case err == nil:
-		entry.Fault = facts.Fault{State: facts.Obstructed, Cause: "it is a folder or a special file, not an image"}
-	case isLink && errors.Is(err, syscall.ELOOP):
-		entry.Fault = facts.Fault{State: facts.Looping, Cause: "it is a link to " + entry.Target + ", which leads round in a loop"}
-	case isLink && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)):
-		entry.Fault = facts.Fault{State: facts.Dangling, Cause: "it is a link to " + entry.Target + ", which does not exist"}
-	case errors.Is(err, fs.ErrNotExist):
-		entry.Fault = facts.Fault{State: facts.Absent, Cause: "it does not exist"}
-	case errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ELOOP):
-		entry.Fault = facts.Fault{State: facts.Obstructed, Cause: "something that is not a folder stands on its path"}
-	default:
-		entry.Fault = facts.Fault{State: facts.Unreadable, Cause: words.Cause(err).Error()}
+	if err != nil {
+		entry.Fault = entryFault(entry.Target, err)
+		return
 	}
+	isUsableFolder := info.IsDir() && in.takesFolders()
+	if !info.Mode().IsRegular() && !isUsableFolder {
+		entry.Fault = facts.Fault{State: facts.Obstructed, Cause: words.Sprintf("it is a folder or a special file, not an image")}
+		return
+	}
+	entry.Image = in.image(bundle, entry.Path, entry.Name, entry.Target != "")
+	if !entry.Companion && !slices.Contains(bundle.Images, entry.Image) {
+		bundle.Images = append(bundle.Images, entry.Image)
+	}
+}
+
+// entryFault explains why a name leads nowhere. target is the text of the link that stands there, if one does.
+func entryFault(target string, err error) facts.Fault {
+	isLink := target != ""
+	switch {
+	case isLink && errors.Is(err, syscall.ELOOP):
+		return facts.Fault{State: facts.Looping, Cause: words.Sprintf("it is a link to %s, which leads round in a loop", target)}
+	case isLink && isAbsent(err):
+		return facts.Fault{State: facts.Dangling, Cause: words.Sprintf("it is a link to %s, which does not exist", target)}
+	case errors.Is(err, fs.ErrNotExist):
+		return facts.Fault{State: facts.Absent, Cause: words.Sprintf("it does not exist")}
+	case isAbsent(err):
+		return facts.Fault{State: facts.Obstructed, Cause: words.Sprintf("something that is not a folder stands on its path")}
+	}
+	return unreadable(err)
+}
+
+func unreadable(err error) facts.Fault {
+	return facts.Fault{State: facts.Unreadable, Cause: words.Cause(err).Error()}
 }
 
 // image returns the one record of the file or folder that a path leads to. It is opened later.
@@ -160,14 +182,14 @@ func (in *Inspector) openImages(bundle *facts.Bundle) error {
 	if in.ISO != "" {
 		info, err := os.Stat(in.ISO)
 		if err != nil {
-			return fmt.Errorf("cannot open the image %s: %w", in.ISO, words.Cause(err))
+			return words.Errorf("cannot open the image %s: %w", in.ISO, words.Cause(err))
 		}
-		if info.IsDir() && len(in.Manifest.Images.Rules) > 0 {
-			return fmt.Errorf("cannot use %s as the image: it is a folder, and %s mounts an ISO; `gapready pack` makes one", in.ISO, in.Manifest.Title)
+		if info.IsDir() && !in.takesFolders() {
+			return words.Errorf("cannot use %s as the image: it is a folder, and %s mounts an ISO; `gapready pack` makes one", in.ISO, in.Manifest.Title)
 		}
 		bundle.Forced = in.image(bundle, in.ISO, "", true)
 		if slices.ContainsFunc(bundle.Entries, func(entry *facts.Entry) bool { return entry.Companion && entry.Image == bundle.Forced }) {
-			return fmt.Errorf("cannot use %s as the image: it is one of the installer's own, not a package repository", in.ISO)
+			return words.Errorf("cannot use %s as the image: it is one of the installer's own, not a package repository", in.ISO)
 		}
 		if !slices.Contains(bundle.Images, bundle.Forced) {
 			bundle.Images = append(bundle.Images, bundle.Forced)

@@ -16,9 +16,9 @@ func (in *Inspector) copyIsCurrent(ctx context.Context, node *facts.Node, image 
 	if !slices.Equal(fingerprints(root, dir, image.Info.Sources), image.Fingerprints) {
 		return false
 	}
-	reader, contents := holdingReader{node: node, meter: in.Meter}, image.Contents[node.OS.Arch]
-	holding := reader.read(ctx, nodeFiles{root: root}.real(dir))
-	lacks := contents.Whole(".", holding.Lacks)
+	finder, contents := missingFinder{node: node, meter: in.Meter}, image.Contents[node.OS.Arch]
+	missing := finder.find(ctx, nodeFiles{root: root}.real(dir))
+	lacks := contents.Whole(".", missing.Lacks)
 	if len(lacks) > 0 && !contents.Hashed {
 		// A file that is as wrong in the image is no reason to copy it again.
 		add, finish := in.Meter("hashing "+path.Base(image.Path), contents.Repository.Bytes)
@@ -27,18 +27,18 @@ func (in *Inspector) copyIsCurrent(ctx context.Context, node *facts.Node, image 
 		hashed.Damaged, _ = repo.Verify(ctx, in.opened[image.Path].files, contents.Repository, add) // it fails only when the run ends
 		lacks = hashed.Whole(".", lacks)
 	}
-	return len(lacks) == 0 && holding.Broken == "" && holding.Unchecked == ""
+	return len(lacks) == 0 && missing.Broken == "" && missing.Unchecked == ""
 }
 
 // lostInCopy says what a copy at dir would lack of a repository folder, whose links are copied as links.
 func lostInCopy(ctx context.Context, node *facts.Node, image *facts.Image, dir string) string {
-	reader := holdingReader{node: node, standIn: image.Path}
-	holding := reader.read(ctx, dir)
-	if lacks := image.Contents[node.OS.Arch].Whole(".", holding.Lacks); len(lacks) > 0 {
+	finder := missingFinder{node: node, standIn: image.Path}
+	missing := finder.find(ctx, dir)
+	if lacks := image.Contents[node.OS.Arch].Whole(".", missing.Lacks); len(lacks) > 0 {
 		return lacks[0]
 	}
 	indexes := fingerprints(nodeFolder{node.System.Root, dir, image.Path}, ".", image.Info.Sources)
-	if holding.Broken != "" || !slices.Equal(indexes, image.Fingerprints) {
+	if missing.Broken != "" || !slices.Equal(indexes, image.Fingerprints) {
 		return "the index"
 	}
 	return ""

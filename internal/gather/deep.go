@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
 	"hash"
 	"io"
 	"maps"
@@ -27,7 +26,10 @@ func (in *Inspector) hash(ctx context.Context, bundle *facts.Bundle) {
 	for _, path := range slices.Sorted(maps.Keys(in.opened)) {
 		image := in.opened[path]
 		isCompanion := !slices.Contains(bundle.Images, image.Image)
-		if !image.summed && !image.Fault.Any() && (isCompanion || len(image.Contents) > 0) {
+		if image.summed || image.Fault.Any() {
+			continue
+		}
+		if isCompanion || len(image.Contents) > 0 {
 			image.summed = true
 			in.hashImage(ctx, image.Image)
 		}
@@ -48,7 +50,7 @@ func (in *Inspector) hashImage(ctx context.Context, image *facts.Image) {
 			total += contents.Repository.Bytes
 		}
 	}
-	add, finish := in.Meter("hashing "+filepath.Base(image.Path), total)
+	add, finish := in.Meter(words.Sprintf("hashing %s", filepath.Base(image.Path)), total)
 	defer finish()
 	var whole sync.WaitGroup
 	defer whole.Wait()
@@ -59,10 +61,12 @@ func (in *Inspector) hashImage(ctx context.Context, image *facts.Image) {
 		if contents.Repository == nil {
 			continue
 		}
-		var err error
-		if contents.Damaged, err = repo.Verify(ctx, in.opened[image.Path].files, contents.Repository, add); err != nil {
-			contents.Repository, contents.Fault = nil, facts.Fault{State: facts.Unreadable, Cause: "cannot hash its packages: " + err.Error()}
+		damaged, err := repo.Verify(ctx, in.opened[image.Path].files, contents.Repository, add)
+		if err != nil {
+			contents.Repository = nil
+			contents.Fault = unreadable(words.Errorf("cannot hash its packages: %v", err))
 		}
+		contents.Damaged = damaged
 		contents.Hashed = true
 	}
 }
@@ -70,10 +74,10 @@ func (in *Inspector) hashImage(ctx context.Context, image *facts.Image) {
 func compareSum(ctx context.Context, path, expected string, add func(int64)) facts.Fault {
 	found, err := hashFile(ctx, path, sha256.New(), add)
 	if err != nil {
-		return facts.Fault{State: facts.Unreadable, Cause: words.Cause(err).Error()}
+		return unreadable(err)
 	}
 	if found != expected {
-		return facts.Fault{State: facts.Damaged, Cause: fmt.Sprintf("its SHA-256 is %s, not %s", found, expected)}
+		return facts.Fault{State: facts.Damaged, Cause: words.Sprintf("its SHA-256 is %s, not %s", found, expected)}
 	}
 	return facts.Fault{}
 }
@@ -105,10 +109,10 @@ func findSum(image string) (expected string, sum *facts.Sum) {
 	entries, _ := os.ReadDir(dir) // the search for images has reported it
 	for _, entry := range entries {
 		name := strings.ToLower(entry.Name())
-		stem, _, isSum := strings.Cut(name, "sha256")
-		if entry.IsDir() || !isSum && !strings.HasSuffix(name, "checksum") || strings.HasSuffix(name, ".iso") {
+		if entry.IsDir() || !isSumsName(name) {
 			continue
 		}
+		stem, _, _ := strings.Cut(name, "sha256")
 		stem = strings.TrimSuffix(strings.TrimRight(stem, ".-_"), ".iso")
 		isOwn := strings.EqualFold(stem+".iso", base)
 		text, err := textfile.Read(folderFS(dir), entry.Name())
@@ -119,12 +123,19 @@ func findSum(image string) (expected string, sum *facts.Sum) {
 		case isOwn && len(sums) == 1: // the two were renamed together
 			return slices.Collect(maps.Values(sums))[0], &facts.Sum{File: entry.Name()}
 		case isOwn && err != nil:
-			sum = &facts.Sum{File: entry.Name(), Fault: facts.Fault{State: facts.Unreadable, Cause: words.Cause(err).Error()}}
+			sum = &facts.Sum{File: entry.Name(), Fault: unreadable(err)}
 		case isOwn:
-			sum = &facts.Sum{File: entry.Name(), Fault: facts.Fault{State: facts.Unreadable, Cause: "the file holds no SHA-256 sum for it"}}
+			sum = &facts.Sum{File: entry.Name(), Fault: unreadable(words.Errorf("the file holds no SHA-256 sum for it"))}
 		}
 	}
 	return "", sum
+}
+
+func isSumsName(name string) bool {
+	if strings.HasSuffix(name, ".iso") {
+		return false
+	}
+	return strings.Contains(name, "sha256") || strings.HasSuffix(name, "checksum")
 }
 
 // parseSums reads the lines of sha256sum, with or without --tag, or a bare sum. It maps file names without their folder.

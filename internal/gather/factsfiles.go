@@ -1,7 +1,6 @@
 package gather
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -28,13 +27,14 @@ func FactsFiles(paths []string) ([]*facts.Node, error) {
 	for _, file := range files {
 		node, err := readFacts(&decoder, file)
 		if err != nil {
-			return nil, fmt.Errorf("cannot read the facts file %s: %w", file, words.Cause(err))
+			return nil, words.Errorf("cannot read the facts file %s: %w", file, words.Cause(err))
 		}
 		if other, taken := fileOf[node.Name]; taken {
-			return nil, fmt.Errorf("%s and %s are both for a node named %q; remove one, or name the nodes apart with `gapready facts --name`",
+			return nil, words.Errorf("%s and %s are both for a node named %q; remove one, or name the nodes apart with `gapready facts --name`",
 				other, file, node.Name)
 		}
-		fileOf[node.Name], nodes = file, append(nodes, node)
+		fileOf[node.Name] = file
+		nodes = append(nodes, node)
 	}
 	return nodes, nil
 }
@@ -43,14 +43,14 @@ func FactsFiles(paths []string) ([]*facts.Node, error) {
 func factsFilesAt(path string) ([]string, error) {
 	info, err := os.Stat(path)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read facts from %s: %w", path, words.Cause(err))
+		return nil, words.Errorf("cannot read facts from %s: %w", path, words.Cause(err))
 	}
 	if !info.IsDir() {
 		return []string{path}, nil
 	}
 	files, err := factsFilesIn(path, true)
 	if err == nil && len(files) == 0 {
-		err = fmt.Errorf("the folder %s holds no facts file; make them with `gapready facts > NODE.json` on each node", path)
+		err = words.Errorf("the folder %s holds no facts file; make them with `gapready facts > NODE.json` on each node", path)
 	}
 	return files, err
 }
@@ -59,12 +59,13 @@ func factsFilesAt(path string) ([]string, error) {
 func factsFilesIn(dir string, named bool) ([]string, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		return nil, fmt.Errorf("cannot list %s: %w", dir, words.Cause(err))
+		return nil, words.Errorf("cannot list %s: %w", dir, words.Cause(err))
 	}
 	var files []string
 	for _, entry := range entries {
 		file := filepath.Join(dir, entry.Name())
-		switch info, err := os.Stat(file); {
+		info, err := os.Stat(file)
+		switch {
 		case strings.HasPrefix(entry.Name(), "."):
 		case entry.IsDir():
 			below, err := factsFilesIn(file, false)
@@ -84,10 +85,14 @@ func factsFilesIn(dir string, named bool) ([]string, error) {
 func mayBeFacts(file string, named bool) bool {
 	head, err := readHead(file, 64)
 	text, _ := textfile.Decode(head)
-	if text = strings.Join(strings.Fields(text), ""); !named {
+	text = strings.Join(strings.Fields(text), "")
+	if !named {
 		return strings.HasPrefix(text, `{"schema":`)
 	}
-	return err != nil || text == "" || text[0] == '{' || slices.Contains([]string{".json", ".facts"}, strings.ToLower(filepath.Ext(file)))
+	if err != nil || text == "" {
+		return true
+	}
+	return text[0] == '{' || slices.Contains([]string{".json", ".facts"}, strings.ToLower(filepath.Ext(file)))
 }
 
 // readFacts also takes a pipe, for `--facts <(ssh node gapready facts)`.

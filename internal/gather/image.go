@@ -35,20 +35,8 @@ func (image *openImage) open(isRepository bool) {
 		return
 	}
 	image.Identity = identity.FromName(image.Name)
-	if info, err := os.Stat(image.Path); err == nil && info.IsDir() {
-		image.Folder, image.files = true, folderFS(image.Path)
-	} else {
-		if err == nil {
-			image.Size = info.Size()
-		}
-		files, err := iso.Open(image.Path)
-		if err != nil {
-			image.Fault = imageFault(image.Path, err)
-			return
-		}
-		image.files = files
-	}
-	if !isRepository {
+	image.Fault = image.openFiles()
+	if image.Fault.Any() || !isRepository {
 		return
 	}
 	info, err := repo.Probe(image.files)
@@ -63,6 +51,26 @@ func (image *openImage) open(isRepository bool) {
 	image.learn(info)
 }
 
+func (image *openImage) openFiles() facts.Fault {
+	info, err := os.Stat(image.Path)
+	if err != nil {
+		return faultOf(words.Cause(err))
+	}
+	if info.IsDir() {
+		image.Folder = true
+		image.files = folderFS(image.Path)
+		return facts.Fault{}
+	}
+	image.Size = info.Size()
+	files, err := iso.Open(image.Path)
+	if err != nil {
+		return imageFault(image.Path, err)
+	}
+	image.files = files
+	return facts.Fault{}
+}
+
+// learn corrects what the name said of the image by what its contents say.
 func (image *openImage) learn(info facts.RepositoryInfo) {
 	image.Info = info
 	image.Identity, image.Contradictions = identity.Combine(identity.FromName(image.Name), identity.Identity{
@@ -98,11 +106,12 @@ func imageFault(file string, err error) facts.Fault {
 	text, _ := textfile.Decode(head)
 	text = strings.TrimSpace(strings.ReplaceAll(text, "\x00", "")) // Cygwin and NTFS-3G store the target in UTF-16
 	switch {
-	case readErr != nil || len(head) == longestLink:
+	case readErr != nil || len(head) == longestLink: // too long for a link
 	case text == "":
-		return facts.Fault{State: facts.Flattened, Cause: "it is an empty file, which is what a copy through Windows can make of a link"}
+		return facts.Fault{State: facts.Flattened, Cause: words.Sprintf("it is an empty file, which is what a copy through Windows can make of a link")}
 	case !strings.Contains(text, "\n") && strings.EqualFold(path.Ext(text), ".iso"):
-		return facts.Fault{State: facts.Flattened, Cause: "it is a text file that reads " + words.Quote(text) + ": a link that a copy through Windows turned into a file"}
+		cause := words.Sprintf("it is a text file that reads %s: a link that a copy through Windows turned into a file", words.Quote(text))
+		return facts.Fault{State: facts.Flattened, Cause: cause}
 	}
 	return faultOf(err)
 }

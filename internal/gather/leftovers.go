@@ -30,7 +30,8 @@ func findLeftovers(root rootfs.Root, installers []*manifests.Manifest, tables *m
 		l.findMounts(dir, tables)
 	}
 	for _, name := range l.all(func(m manifests.Leftovers) []string { return m.Files }) {
-		if l.seen[name] = l.written(name, name); l.seen[name] {
+		l.seen[name] = l.written(name, name)
+		if l.seen[name] {
 			found.Files = append(found.Files, facts.InstallerFile{Path: name, Real: l.realParent(name)})
 		}
 	}
@@ -59,7 +60,8 @@ func (l leftoverSearch) all(part func(manifests.Leftovers) []string) []string {
 
 // findMounts leaves alone a filesystem on the folder itself, which is the node's own disk.
 func (l leftoverSearch) findMounts(dir string, tables *mountTables) {
-	folder, resolved := facts.InstallerFolder{Path: dir}, l.real(dir)
+	folder := facts.InstallerFolder{Path: dir}
+	resolved := l.real(dir)
 	inside := func(target string, image bool) bool {
 		if !image {
 			target = path.Dir(target)
@@ -81,21 +83,27 @@ func (l leftoverSearch) findMounts(dir string, tables *mountTables) {
 		folder.Boot = append(folder.Boot, entry)
 		return true
 	})
-	if l.seen[dir] = len(folder.Active)+len(folder.Boot) > 0; l.seen[dir] {
+	l.seen[dir] = len(folder.Active)+len(folder.Boot) > 0
+	if l.seen[dir] {
 		l.found.Folders = append(l.found.Folders, folder)
 	}
 }
 
-// written says whether the file is one that an installer wrote under the name as. The name alone does not tell:
+// written says whether the file is one that an installer wrote as formerName. The name alone does not tell:
 // people call their own file CentOS-local.repo too.
-func (l leftoverSearch) written(file, as string) bool {
+func (l leftoverSearch) written(file, formerName string) bool {
 	for _, installer := range l.installers {
-		if !slices.Contains(installer.Leftovers.Files, as) {
+		if !slices.Contains(installer.Leftovers.Files, formerName) {
 			continue
 		}
-		content, dirs := l.read(file), installer.Leftovers.Mounts
+		content := l.read(file)
+		if !content.Exists {
+			continue
+		}
+		dirs := installer.Leftovers.Mounts
 		mentions := func(dir string) bool { return strings.Contains(string(content.Data), dir) }
-		if content.Exists && (len(content.Data) == 0 || len(dirs) == 0 || slices.ContainsFunc(dirs, mentions)) {
+		nothingTells := len(content.Data) == 0 || len(dirs) == 0
+		if nothingTells || slices.ContainsFunc(dirs, mentions) {
 			return true
 		}
 	}
@@ -104,21 +112,29 @@ func (l leftoverSearch) written(file, as string) bool {
 
 // pointsAtInstaller says whether a source is in an installer's folder, or on the port where one serves its image.
 func (l leftoverSearch) pointsAtInstaller(entry sources.Entry) bool {
-	return slices.ContainsFunc(l.installers, func(installer *manifests.Manifest) bool {
-		return slices.ContainsFunc(entry.Locations, func(location sources.Location) bool {
-			return slices.ContainsFunc(installer.Leftovers.Mounts, func(dir string) bool { return facts.Within(location.Path, dir) }) ||
-				slices.ContainsFunc(installer.Leftovers.Ports, func(port string) bool { return strings.HasSuffix(location.Host, ":"+port) })
-		})
-	})
+	for _, installer := range l.installers {
+		for _, location := range entry.Locations {
+			inFolder := func(dir string) bool { return facts.Within(location.Path, dir) }
+			onPort := func(port string) bool { return strings.HasSuffix(location.Host, ":"+port) }
+			if slices.ContainsFunc(installer.Leftovers.Mounts, inFolder) || slices.ContainsFunc(installer.Leftovers.Ports, onPort) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
+// findStrays notes the sources that point at an installer from a file that it did not write.
 func (l leftoverSearch) findStrays(lists *facts.Sources) {
 	theirs := map[facts.Place]bool{}
 	for _, file := range lists.Files {
 		for _, entry := range file.Entries {
 			place := facts.Place{File: file.Path, Line: entry.Line}
-			theirs[place] = l.seen[file.Path] || file.Path != sources.OurFile(file.Manager) && l.pointsAtInstaller(entry)
-			if theirs[place] && !l.seen[file.Path] {
+			switch {
+			case l.seen[file.Path]:
+				theirs[place] = true
+			case file.Path != sources.OurFile(file.Manager) && l.pointsAtInstaller(entry):
+				theirs[place] = true
 				l.found.Strays = append(l.found.Strays, place)
 			}
 		}

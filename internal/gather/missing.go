@@ -2,7 +2,7 @@ package gather
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"io/fs"
 	"os"
 	"path"
@@ -12,51 +12,53 @@ import (
 	"time"
 
 	"github.com/gapready/gapready/internal/base/symlink"
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/repo"
 )
 
 // Limits of the look into every local source for a facts file, since one may be a whole mirror.
 const (
-	holdingsTimeout = time.Minute
-	maxLacks        = 20_000
+	missingFilesTimeout = time.Minute
+	maxMissingFiles     = 20_000
 )
 
-// readAllHoldings is for a facts file, where it is not known yet which source has the index of the node's image.
-func readAllHoldings(ctx context.Context, node *facts.Node) {
-	ctx, cancel := context.WithTimeoutCause(ctx, holdingsTimeout, fmt.Errorf("no answer within %s", holdingsTimeout))
+// findAllMissingFiles is for a facts file, where it is not known yet which source has the index of the node's image.
+func findAllMissingFiles(ctx context.Context, node *facts.Node) {
+	ctx, cancel := context.WithTimeoutCause(ctx, missingFilesTimeout, words.Errorf("no answer within %s", missingFilesTimeout))
 	defer cancel()
-	reader := holdingReader{node: node}
+	finder := missingFinder{node: node}
 	for i, folder := range node.System.Sources.Folders {
 		if folder.Fingerprint == "" {
 			continue
 		}
-		holding := reader.read(ctx, folder.Real)
-		if len(holding.Lacks) > maxLacks {
-			holding = facts.MissingFiles{Unchecked: fmt.Sprintf("it lacks more than %d files", maxLacks)}
+		missing := finder.find(ctx, folder.Real)
+		if len(missing.Lacks) > maxMissingFiles {
+			missing = facts.MissingFiles{Unchecked: words.Sprintf("it lacks more than %d files", maxMissingFiles)}
 		}
-		node.System.Sources.Folders[i].MissingFiles = holding
+		node.System.Sources.Folders[i].MissingFiles = missing
 	}
 }
 
-// readHoldings looks into the local sources that have the index of an image, which alone does not make them whole.
-func (in *Inspector) readHoldings(ctx context.Context, bundle *facts.Bundle, node *facts.Node) {
-	reader := holdingReader{node: node}
+// findMissingFiles looks into the local sources that have the index of an image, which alone does not make them whole.
+func (in *Inspector) findMissingFiles(ctx context.Context, bundle *facts.Bundle, node *facts.Node) {
+	finder := missingFinder{node: node}
 	if in.Deep {
-		reader.meter = in.Meter
+		finder.meter = in.Meter
 	}
 	for i, folder := range node.System.Sources.Folders {
-		if folder.Fingerprint != "" && slices.ContainsFunc(bundle.Images, func(image *facts.Image) bool {
+		hasItsIndex := func(image *facts.Image) bool {
 			isItself := node.System.Live && facts.Within(folder.Real, image.Path)
 			return !isItself && slices.Contains(image.Fingerprints, folder.Fingerprint)
-		}) {
-			node.System.Sources.Folders[i].MissingFiles = reader.read(ctx, folder.Real)
+		}
+		if folder.Fingerprint != "" && slices.ContainsFunc(bundle.Images, hasItsIndex) {
+			node.System.Sources.Folders[i].MissingFiles = finder.find(ctx, folder.Real)
 		}
 	}
 }
 
-// holdingReader compares repositories on a node with their own indexes.
-type holdingReader struct {
+// missingFinder compares repositories on a node with their own indexes.
+type missingFinder struct {
 	node *facts.Node
 	// meter is set when the packages are to be hashed too.
 	meter func(title string, total int64) (add func(int64), finish func())
@@ -65,45 +67,45 @@ type holdingReader struct {
 	known   map[string]facts.MissingFiles
 }
 
-// read takes a path of the node whose links are resolved.
-func (r *holdingReader) read(ctx context.Context, dir string) facts.MissingFiles {
-	if holding, seen := r.known[dir]; seen {
-		return holding
+// find takes a path of the node whose links are resolved.
+func (f *missingFinder) find(ctx context.Context, dir string) facts.MissingFiles {
+	if missing, seen := f.known[dir]; seen {
+		return missing
 	}
-	var holding facts.MissingFiles
-	damaged, err := r.damaged(ctx, dir)
+	var missing facts.MissingFiles
+	damaged, err := f.damaged(ctx, dir)
 	switch {
 	case ctx.Err() != nil:
-		holding.Unchecked = context.Cause(ctx).Error()
+		missing.Unchecked = context.Cause(ctx).Error()
 	case err != nil && faultOf(err).Unknown():
-		holding.Unchecked = err.Error()
+		missing.Unchecked = err.Error()
 	case err != nil:
-		holding.Broken = err.Error()
+		missing.Broken = err.Error()
 	}
 	for _, file := range damaged {
-		if strings.HasPrefix(file.Problem, "cannot be read") && strings.HasSuffix(file.Problem, fs.ErrPermission.Error()) {
-			holding.Unchecked = file.Path + " " + file.Problem
+		if errors.Is(file.Err, fs.ErrPermission) {
+			missing.Unchecked = words.Sprintf("%s cannot be read: %v", file.Path, words.Cause(file.Err))
 		} else {
-			holding.Lacks = append(holding.Lacks, file.Path)
+			missing.Lacks = append(missing.Lacks, file.Path)
 		}
 	}
-	if r.known == nil {
-		r.known = map[string]facts.MissingFiles{}
+	if f.known == nil {
+		f.known = map[string]facts.MissingFiles{}
 	}
-	r.known[dir] = holding
-	return holding
+	f.known[dir] = missing
+	return missing
 }
 
-func (r *holdingReader) damaged(ctx context.Context, dir string) ([]facts.DamagedFile, error) {
-	files := nodeFolder{r.node.System.Root, dir, r.standIn}
-	repository, err := repo.Read(ctx, files, r.node.OS.Arch)
+func (f *missingFinder) damaged(ctx context.Context, dir string) ([]facts.DamagedFile, error) {
+	files := nodeFolder{f.node.System.Root, dir, f.standIn}
+	repository, err := repo.Read(ctx, files, f.node.OS.Arch)
 	if err != nil {
 		return nil, err
 	}
-	if r.meter == nil {
+	if f.meter == nil {
 		return repository.Damaged, nil
 	}
-	add, finish := r.meter("hashing "+path.Base(dir), repository.Bytes)
+	add, finish := f.meter(words.Sprintf("hashing %s", path.Base(dir)), repository.Bytes)
 	defer finish()
 	wrong, err := repo.Verify(ctx, files, repository, add)
 	return slices.Concat(repository.Damaged, wrong), err

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/node/fstab"
@@ -67,7 +68,8 @@ func describeMounts(ctx context.Context, root rootfs.Root, tables mountTables, s
 		holdsSource := entry.Target != "/" && slices.ContainsFunc(system.Sources.Folders, func(f facts.Folder) bool {
 			return facts.Within(f.Path, entry.Target) || facts.Within(f.Real, entry.Target)
 		})
-		if entry.Image == "" && !entry.Broken && !holdsSource {
+		matters := entry.Image != "" || entry.Broken || holdsSource
+		if !matters {
 			continue
 		}
 		line, err := inTime(ctx, func() (facts.BootMount, error) { return lookAtBootMount(root, entry) })
@@ -75,20 +77,32 @@ func describeMounts(ctx context.Context, root rootfs.Root, tables mountTables, s
 			continue
 		}
 		// The tree of a node that is not running lacks its other disks, so an image on one of them cannot be missed.
-		if !system.Live && line.RealImage == "" && slices.ContainsFunc(tables.boot, func(disk fstab.Entry) bool {
-			return disk.Target != "/" && !disk.Broken && facts.Within(entry.Image, disk.Target) && len(n.list(disk.Target)) == 0
-		}) {
+		if !system.Live && line.RealImage == "" && isOnAbsentDisk(n, entry.Image, tables.boot) {
 			line.RealImage = entry.Image
 		}
 		found.Boot = append(found.Boot, line)
 	}
 	if system.Live {
-		found.WhyNoISO9660 = whyNoISO(nodeFiles{root, new([]string)})
+		found.WhyNoISO9660 = whyNoISO9660(nodeFiles{root, new([]string)})
 	}
 }
 
+// isOnAbsentDisk says whether a file would lie on a disk of fstab whose mount point is empty.
+func isOnAbsentDisk(n nodeFiles, file string, disks []fstab.Entry) bool {
+	for _, disk := range disks {
+		if disk.Target == "/" || disk.Broken {
+			continue
+		}
+		if facts.Within(file, disk.Target) && len(n.list(disk.Target)) == 0 {
+			return true
+		}
+	}
+	return false
+}
+
 func lookAtBootMount(root rootfs.Root, entry fstab.Entry) (facts.BootMount, error) {
-	n, line := nodeFiles{root: root}, facts.BootMount{Entry: entry}
+	n := nodeFiles{root: root}
+	line := facts.BootMount{Entry: entry}
 	if entry.Image == "" {
 		return line, nil
 	}
@@ -102,21 +116,12 @@ func lookAtBootMount(root rootfs.Root, entry fstab.Entry) (facts.BootMount, erro
 	return line, nil
 }
 
-// whyNoISO does not go by /proc/filesystems alone: a module that is merely not loaded yet is absent from it too.
-func whyNoISO(n nodeFiles) string {
-	if filesystems := n.text("/proc/filesystems"); filesystems != "" && !slices.Contains(strings.Fields(filesystems), "iso9660") {
-		release := strings.TrimSpace(n.text("/proc/sys/kernel/osrelease"))
-		modules, err := n.root.Stat(path.Join("/lib/modules", release, "modules.dep"))
-		switch {
-		case isAbsent(err):
-			return "it has no iso9660 filesystem, and /lib/modules has no modules for the running kernel " + release
-		case err == nil && modules.Size() > 0 && !strings.Contains(n.text(path.Join("/lib/modules", release, "modules.dep")), "/isofs.ko"):
-			return "it has no iso9660 filesystem, and no isofs module to load"
-		case strings.TrimSpace(n.text("/proc/sys/kernel/modules_disabled")) == "1":
-			return "the isofs module is not loaded, and kernel.modules_disabled forbids loading it"
-		}
-		if file := whereBarred(n); file != "" {
-			return "the isofs module is not loaded, and " + file + " bars it"
+// whyNoISO9660 does not go by /proc/filesystems alone: a module that is merely not loaded yet is absent from it too.
+func whyNoISO9660(n nodeFiles) string {
+	filesystems := strings.Fields(n.text("/proc/filesystems"))
+	if len(filesystems) > 0 && !slices.Contains(filesystems, "iso9660") {
+		if why := whyNoModule(n); why != "" {
+			return why
 		}
 	}
 	for _, device := range []string{"/dev/loop-control", "/dev/loop0"} {
@@ -124,21 +129,45 @@ func whyNoISO(n nodeFiles) string {
 			return ""
 		}
 	}
-	return "there are no loop devices in /dev"
+	return words.Sprintf("there are no loop devices in /dev")
+}
+
+// whyNoModule says what keeps the kernel from loading isofs, if anything does.
+func whyNoModule(n nodeFiles) string {
+	release := strings.TrimSpace(n.text("/proc/sys/kernel/osrelease"))
+	list := path.Join("/lib/modules", release, "modules.dep")
+	info, err := n.root.Stat(list)
+	switch {
+	case isAbsent(err):
+		return words.Sprintf("it has no iso9660 filesystem, and /lib/modules has no modules for the running kernel %s", release)
+	case err == nil && info.Size() > 0 && !strings.Contains(n.text(list), "/isofs.ko"):
+		return words.Sprintf("it has no iso9660 filesystem, and no isofs module to load")
+	case strings.TrimSpace(n.text("/proc/sys/kernel/modules_disabled")) == "1":
+		return words.Sprintf("the isofs module is not loaded, and kernel.modules_disabled forbids loading it")
+	}
+	if file := whereBarred(n); file != "" {
+		return words.Sprintf("the isofs module is not loaded, and %s bars it", file)
+	}
+	return ""
 }
 
 // whereBarred finds the line with which hardening guides keep a filesystem from loading.
 func whereBarred(n nodeFiles) string {
 	for _, name := range slices.Concat(n.list("/etc/modprobe.d"), n.list("/run/modprobe.d"), n.list("/lib/modprobe.d")) {
-		for line := range strings.Lines(n.text(name)) {
-			fields := strings.Fields(line)
-			if path.Ext(name) != ".conf" || len(fields) < 2 || fields[1] != "isofs" {
-				continue
-			}
-			if fields[0] == "blacklist" || fields[0] == "install" && !strings.Contains(line, "modprobe") {
-				return name
-			}
+		if path.Ext(name) == ".conf" && slices.ContainsFunc(strings.Split(n.text(name), "\n"), barsISOFS) {
+			return name
 		}
 	}
 	return ""
+}
+
+func barsISOFS(line string) bool {
+	fields := strings.Fields(line)
+	if len(fields) < 2 || fields[1] != "isofs" {
+		return false
+	}
+	if fields[0] == "install" {
+		return !strings.Contains(line, "modprobe")
+	}
+	return fields[0] == "blacklist"
 }

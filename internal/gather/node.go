@@ -22,7 +22,7 @@ import (
 // Node observes the node at root. An arch that is given overrides what its packages tell. The manifest may be nil.
 func Node(ctx context.Context, root rootfs.Root, arch string, manifest *manifests.Manifest) *facts.Node {
 	node := observe(ctx, root, arch, manifest)
-	readAllHoldings(ctx, node)
+	findAllMissingFiles(ctx, node)
 	return node
 }
 

@@ -18,7 +18,8 @@ const commandLength = 15
 // process returns a process of the node that has not ended. A tree has processes only if it has a /proc.
 func process(root rootfs.Root, pid int) (facts.Process, bool) {
 	stat, _ := textfile.Read(root, path.Join("/proc", strconv.Itoa(pid), "stat"))
-	start, end := strings.IndexByte(stat, '('), strings.LastIndexByte(stat, ')')
+	start := strings.IndexByte(stat, '(')
+	end := strings.LastIndexByte(stat, ')')
 	if start < 0 || end < start || strings.HasPrefix(stat[end:], ") Z") {
 		return facts.Process{PID: pid}, false
 	}
@@ -34,13 +35,16 @@ func running(root rootfs.Root, programs []string) []facts.Process {
 	var found []facts.Process
 	for _, entry := range entries {
 		pid, err := strconv.Atoi(entry.Name())
-		if err != nil || root == rootfs.Live && pid == os.Getpid() {
+		isOurs := root == rootfs.Live && pid == os.Getpid()
+		if err != nil || isOurs {
 			continue
 		}
-		if p, alive := process(root, pid); alive {
-			if i := slices.IndexFunc(programs, isProgram(root, p)); i >= 0 {
-				found = append(found, facts.Process{PID: pid, Command: programs[i]})
-			}
+		p, alive := process(root, pid)
+		if !alive {
+			continue
+		}
+		if i := slices.IndexFunc(programs, isProgram(root, p)); i >= 0 {
+			found = append(found, facts.Process{PID: pid, Command: programs[i]})
 		}
 	}
 	slices.SortFunc(found, func(a, b facts.Process) int { return a.PID - b.PID })

@@ -3,7 +3,6 @@ package gather
 import (
 	"debug/buildinfo"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -28,14 +27,28 @@ const (
 	module
 )
 
+// match is a manifest that a bundle may belong to.
+type match struct {
+	manifest *manifests.Manifest
+	evidence evidence
+	// top is longer for a manifest that explains less of the path.
+	top string
+}
+
+// losesTo compares two manifests of one program. Those of different programs are no rivals.
+func (m match) losesTo(rival match) bool {
+	program := m.manifest.Recognise.Program
+	if program == "" || program != rival.manifest.Recognise.Program {
+		return false
+	}
+	if m.evidence != rival.evidence {
+		return m.evidence < rival.evidence
+	}
+	return len(m.top) > len(rival.top)
+}
+
 // Recognise returns the built-in manifest of the bundle at an absolute path, or nil if there is none.
 func Recognise(bundle string) (*manifests.Manifest, error) {
-	type match struct {
-		manifest *manifests.Manifest
-		evidence evidence
-		// top is longer for a manifest that explains less of the path.
-		top string
-	}
 	var matches []match
 	for _, manifest := range manifests.Builtin() {
 		top, _ := locate(bundle, manifest)
@@ -46,25 +59,23 @@ func Recognise(bundle string) (*manifests.Manifest, error) {
 	var names []string
 	var best *manifests.Manifest
 	for _, m := range matches {
-		beaten := slices.ContainsFunc(matches, func(rival match) bool {
-			return rival.manifest.Recognise.Program == m.manifest.Recognise.Program && m.manifest.Recognise.Program != "" &&
-				(rival.evidence > m.evidence || rival.evidence == m.evidence && len(rival.top) < len(m.top))
-		})
-		if !beaten {
-			best, names = m.manifest, append(names, m.manifest.Name)
+		if !slices.ContainsFunc(matches, m.losesTo) {
+			best = m.manifest
+			names = append(names, m.manifest.Name)
 		}
 	}
 	if len(names) > 1 {
-		return nil, fmt.Errorf("cannot tell the installer of %s: %s match it; choose one with --profile", bundle, words.List(names, len(names)))
+		return nil, words.Errorf("cannot tell the installer of %s: %s match it; choose one with --profile", bundle, words.List(names, len(names)))
 	}
 	return best, nil
 }
 
 func weigh(top string, recognise manifests.Recognise) evidence {
 	found := none
-	if program := filepath.Join(top, recognise.Program); recognise.Program != "" && rootfs.IsFile(program) {
+	program := filepath.Join(top, recognise.Program)
+	if recognise.Program != "" && rootfs.IsFile(program) {
 		found = unreadableProgram
-		if name := modulePath(program); slices.Contains(recognise.Modules, name) {
+		if slices.Contains(recognise.Modules, modulePath(program)) {
 			return module
 		}
 	}
@@ -93,7 +104,8 @@ func modulePath(program string) string {
 // locate returns the top of the package, and the image folder relative to the bundle, which may be either of
 // the two, or a folder between them.
 func locate(bundle string, manifest *manifests.Manifest) (top, folder string) {
-	images, program := manifest.Images, manifest.Recognise.Program
+	images := manifest.Images
+	program := manifest.Recognise.Program
 	folder = path.Clean(images.Folder)
 	if folder == "." || mayExist(filepath.Join(bundle, folder)) {
 		return bundle, folder
@@ -103,8 +115,12 @@ func locate(bundle string, manifest *manifests.Manifest) (top, folder string) {
 			return parent + "/", "."
 		}
 		// People give their own folders such names too, so only the program's place shows that this one lies between.
-		for between := path.Dir(folder); between != "." && program != "" && !rootfs.IsFile(filepath.Join(bundle, program)); between = path.Dir(between) {
-			if parent, isBetween := strings.CutSuffix(spelling, "/"+between); isBetween && rootfs.IsFile(parent+"/"+program) {
+		if program == "" || rootfs.IsFile(filepath.Join(bundle, program)) {
+			continue
+		}
+		for between := path.Dir(folder); between != "."; between = path.Dir(between) {
+			parent, isBetween := strings.CutSuffix(spelling, "/"+between)
+			if isBetween && rootfs.IsFile(parent+"/"+program) {
 				return parent + "/", strings.TrimPrefix(folder, between+"/")
 			}
 		}
@@ -117,10 +133,12 @@ func locate(bundle string, manifest *manifests.Manifest) (top, folder string) {
 	return bundle, folder
 }
 
-// meantBundles returns the installers' packages that the images of an unrecognised bundle belong to:
+// likelyRoots returns the installers' packages that the images of an unrecognised bundle belong to:
 // the operator has named the folder above one, or a folder deep inside it.
-func meantBundles(bundle *facts.Bundle) []string {
-	named, installers, tops := resolve(bundle.Path), manifests.Builtin(), map[string]bool{}
+func likelyRoots(bundle *facts.Bundle) []string {
+	named := resolve(bundle.Path)
+	installers := manifests.Builtin()
+	tops := map[string]bool{}
 	for _, image := range bundle.Images {
 		if image == bundle.Forced || !strings.HasPrefix(image.Path, strings.TrimSuffix(named, "/")+"/") {
 			continue

@@ -3,7 +3,6 @@ package gather
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -43,19 +42,23 @@ func searchBundle(ctx context.Context, bundle, imageFolder string, wantFolders b
 
 func (s *bundleSearch) folder(ctx context.Context, name string, inRepository bool) {
 	dir := filepath.Join(s.bundle, name)
-	if ctx.Err() != nil || s.visited[name] || s.entries > maxBundleEntries || name != "." && isSpecialMount(dir) {
+	if ctx.Err() != nil || s.visited[name] || s.entries > maxBundleEntries {
+		return
+	}
+	if name != "." && isSpecialMount(dir) {
 		return
 	}
 	s.visited[name] = true
 	entries, err := os.ReadDir(dir)
-	if s.entries += len(entries); s.entries > maxBundleEntries {
-		err = fmt.Errorf("the search stopped here, after %d files", maxBundleEntries)
+	s.entries += len(entries)
+	if s.entries > maxBundleEntries {
+		err = words.Errorf("the search stopped here, after %d files", maxBundleEntries)
 	} else if strings.Count(name, "/") >= maxBundleDepth {
-		err = fmt.Errorf("it lies more than %d folders deep", maxBundleDepth)
+		err = words.Errorf("it lies more than %d folders deep", maxBundleDepth)
 	}
 	if err != nil {
 		if !errors.Is(err, fs.ErrNotExist) {
-			s.unsearched = append(s.unsearched, fmt.Sprintf("%s: %v", name, words.Cause(err)))
+			s.unsearched = append(s.unsearched, words.Sprintf("%s: %v", name, words.Cause(err)))
 		}
 		return
 	}

@@ -46,7 +46,7 @@ func (s *Surveyor) Survey(ctx context.Context) (facts.Survey, error) {
 			err = s.inspect(ctx, &survey)
 		}
 		if err == nil && s.Inspector != nil {
-			s.Inspector.readHoldings(ctx, survey.Bundle, survey.Nodes[0])
+			s.Inspector.findMissingFiles(ctx, survey.Bundle, survey.Nodes[0])
 		}
 		if err == nil && s.Serve && survey.Nodes[0].System.Manager != "" {
 			s.Inspector.readServing(ctx, survey.Bundle, survey.Nodes[0], s.Extract)

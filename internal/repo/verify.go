@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"slices"
@@ -17,14 +16,17 @@ import (
 	"github.com/gapready/gapready/internal/facts"
 )
 
+// packageTest returns what is wrong with the file of a package, or nil.
+type packageTest func(*deps.Package) *facts.DamagedFile
+
 // examine looks at packages on all cores, and returns those that have a problem.
 // Each core gets its own test from newTest.
-func examine(ctx context.Context, packages []*deps.Package, newTest func() func(*deps.Package) string) ([]facts.DamagedFile, error) {
-	problems := parallel.MapWith(parallel.Cores(), packages, func() func(*deps.Package) string {
+func examine(ctx context.Context, packages []*deps.Package, newTest func() packageTest) ([]facts.DamagedFile, error) {
+	results := parallel.MapWith(parallel.Cores(), packages, func() func(*deps.Package) *facts.DamagedFile {
 		test := newTest()
-		return func(p *deps.Package) string {
+		return func(p *deps.Package) *facts.DamagedFile {
 			if ctx.Err() != nil {
-				return ""
+				return nil
 			}
 			return test(p)
 		}
@@ -33,21 +35,30 @@ func examine(ctx context.Context, packages []*deps.Package, newTest func() func(
 		return nil, ctx.Err()
 	}
 	var damaged []facts.DamagedFile
-	for i, problem := range problems {
-		if problem != "" {
-			damaged = append(damaged, facts.DamagedFile{Path: packages[i].Path, Problem: problem})
+	for _, file := range results {
+		if file != nil {
+			damaged = append(damaged, *file)
 		}
 	}
-	slices.SortFunc(damaged, func(a, b facts.DamagedFile) int {
+	order := func(a, b facts.DamagedFile) int {
 		return cmp.Or(strings.Compare(a.Path, b.Path), strings.Compare(a.Problem, b.Problem))
-	})
-	return slices.Compact(damaged), nil
+	}
+	slices.SortFunc(damaged, order)
+	return slices.CompactFunc(damaged, func(a, b facts.DamagedFile) bool { return order(a, b) == 0 }), nil
+}
+
+func damagedFile(p *deps.Package, problem string) *facts.DamagedFile {
+	return &facts.DamagedFile{Path: p.Path, Problem: problem}
+}
+
+func unreadableFile(p *deps.Package, err error) *facts.DamagedFile {
+	return &facts.DamagedFile{Path: p.Path, Problem: words.Sprintf("cannot be read: %v", words.Cause(err)), Err: err}
 }
 
 // findFiles notes the package files that are absent or of the wrong size.
 func findFiles(ctx context.Context, fsys fs.FS, r *facts.Repository) (err error) {
-	r.Damaged, err = examine(ctx, r.Index.Packages(), func() func(*deps.Package) string {
-		return func(p *deps.Package) string { return fileProblem(fsys, p) }
+	r.Damaged, err = examine(ctx, r.Index.Packages(), func() packageTest {
+		return func(p *deps.Package) *facts.DamagedFile { return fileProblem(fsys, p) }
 	})
 	if len(r.Damaged) > 0 {
 		r.Hint = namingHint(fsys)
@@ -69,21 +80,22 @@ func present(r *facts.Repository) []*deps.Package {
 	})
 }
 
-func fileProblem(fsys fs.FS, p *deps.Package) string {
+func fileProblem(fsys fs.FS, p *deps.Package) *facts.DamagedFile {
 	if strings.Contains(p.Path, "://") || strings.HasPrefix(p.Path, "../") {
-		return "is outside the image"
+		return damagedFile(p, words.Sprintf("is outside the image"))
 	}
-	switch info, err := fs.Stat(fsys, p.Path); {
+	info, err := fs.Stat(fsys, p.Path)
+	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return "is absent"
+		return damagedFile(p, words.Sprintf("is absent"))
 	case err != nil:
-		return "cannot be read: " + words.Cause(err).Error()
+		return unreadableFile(p, err)
 	case !info.Mode().IsRegular():
-		return "is not a file"
+		return damagedFile(p, words.Sprintf("is not a file"))
 	case info.Size() != p.Size:
-		return fmt.Sprintf("has %s, and the index says %d", words.Count(int(info.Size()), "byte"), p.Size)
+		return damagedFile(p, words.Plural(int(info.Size()), "has %d byte, and the index says %d", "has %d bytes, and the index says %d", info.Size(), p.Size))
 	}
-	return ""
+	return nil
 }
 
 // Verify hashes, on all cores, every package file that is not already in r.Damaged, and returns those that are wrong.
@@ -97,15 +109,15 @@ func Verify(ctx context.Context, fsys fs.FS, r *facts.Repository, progress func(
 			progress(int64(bytes))
 		}
 	}
-	return examine(ctx, present(r), func() func(*deps.Package) string {
+	return examine(ctx, present(r), func() packageTest {
 		buffer := make([]byte, 128<<10) // small enough to stay in the processor's cache
-		return func(p *deps.Package) string { return hashProblem(ctx, fsys, p, buffer, advance) }
+		return func(p *deps.Package) *facts.DamagedFile { return hashProblem(ctx, fsys, p, buffer, advance) }
 	})
 }
 
-func hashProblem(ctx context.Context, fsys fs.FS, p *deps.Package, buffer []byte, advance func(int)) string {
+func hashProblem(ctx context.Context, fsys fs.FS, p *deps.Package, buffer []byte, advance func(int)) *facts.DamagedFile {
 	if p.Checksum == "" {
-		return "has no checksum in the index"
+		return damagedFile(p, words.Sprintf("has no checksum in the index"))
 	}
 	file, err := fsys.Open(p.Path)
 	if err == nil {
@@ -113,7 +125,8 @@ func hashProblem(ctx context.Context, fsys fs.FS, p *deps.Package, buffer []byte
 		err = checked(contextReader{ctx, file}, p.Checksum, func(content io.Reader) error {
 			for {
 				n, err := content.Read(buffer)
-				if advance(n); err != nil {
+				advance(n)
+				if err != nil {
 					return err
 				}
 			}
@@ -121,9 +134,9 @@ func hashProblem(ctx context.Context, fsys fs.FS, p *deps.Package, buffer []byte
 	}
 	switch {
 	case errors.Is(err, io.EOF):
-		return ""
+		return nil
 	case errors.Is(err, errChecksum):
-		return err.Error()
+		return damagedFile(p, err.Error())
 	}
-	return "cannot be read: " + words.Cause(err).Error()
+	return unreadableFile(p, err)
 }
