@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/deb/deb822"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/osdetect"
@@ -45,7 +46,7 @@ version: 2
 
 func readStatus(t *testing.T, text string) (*deps.Installed, error) {
 	dir := t.TempDir()
-	rig.Write(t, dir, map[string]string{statusFile: text})
+	rig.Write(t, dir, map[string]string{StatusFile: text})
 	if HasDatabase(rootfs.Root(dir)) != (text != "") {
 		t.Error("only a status file with something in it is a database")
 	}
@@ -74,9 +75,9 @@ func TestBadStatus(t *testing.T) {
 		"":                               "no package is installed",
 		"<html>":                         `"<html>" is not a field`,
 		"Package: a\nStatus: install ok": "has no valid Status",
-		"Package: a\nStatus: install ok installed\n":     "has no Version",
-		strings.Replace(status, ".\n\n", ".\n", 1):       "run together",
-		"Package: " + strings.Repeat("a", MaxStanzaSize): "longer than 8 MiB",
+		"Package: a\nStatus: install ok installed\n":            "has no Version",
+		strings.Replace(status, ".\n\n", ".\n", 1):              "run together",
+		"Package: " + strings.Repeat("a", deb822.MaxStanzaSize): "longer than 8 MiB",
 	} {
 		if _, err := readStatus(t, text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

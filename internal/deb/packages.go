@@ -1,12 +1,13 @@
+// Package deb reads apt's metadata and dpkg's list of installed packages.
 package deb
 
 import (
-	"errors"
-	"fmt"
 	"io"
 	"strconv"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/deb/deb822"
 	"github.com/gapready/gapready/internal/deps"
 )
 
@@ -17,22 +18,25 @@ type entry struct {
 	recommends, suggests, enhances                                                 []byte
 	filename, size, checksum                                                       []byte
 	hash                                                                           string
-	repeated                                                                       bool
-	length                                                                         int
+	// repeated says that Package stands twice, and length is that of all the values.
+	repeated bool
+	length   int
 }
 
-func (e *entry) set(key, value []byte) {
+func (e *entry) set(field deb822.Field) {
 	var buffer [16]byte
-	if len(key) > len(buffer) {
+	if len(field.Name) > len(buffer) {
 		return
 	}
-	lower := buffer[:len(key)]
-	for i, c := range key {
+	lower := buffer[:len(field.Name)]
+	for i, c := range field.Name {
 		lower[i] = c | 0x20 // leaves digits and the hyphen as they are
 	}
+	value := field.Value()
 	switch string(lower) {
 	case "package":
-		e.name, e.repeated = value, e.name != nil
+		e.repeated = e.name != nil
+		e.name = value
 	case "version":
 		e.version = value
 	case "architecture":
@@ -87,21 +91,23 @@ func (e *entry) set(key, value []byte) {
 
 // offerChecksum keeps SHA-256, which processors speed up, and otherwise the longest.
 func (e *entry) offerChecksum(hash string, sum []byte) {
-	if hash == "sha256:" || e.hash != "sha256:" && len(sum) > len(e.checksum) {
-		e.hash, e.checksum = hash, sum
+	isLongest := e.hash != "sha256:" && len(sum) > len(e.checksum)
+	if hash == "sha256:" || isLongest {
+		e.hash = hash
+		e.checksum = sum
 	}
 }
 
 // toPackage copies the fields out of the reader's buffer, into one allocation.
 func (e *entry) toPackage() (*deps.Package, error) {
 	if e.repeated {
-		return nil, fmt.Errorf("the entry of %.80s and the one before it run together", e.name)
+		return nil, words.Errorf("the entry of %.80s and the one before it run together", e.name)
 	}
 	if len(e.name) == 0 {
-		return nil, errors.New("an entry has no Package field")
+		return nil, words.Errorf("an entry has no Package field")
 	}
 	if len(e.version) == 0 || len(e.arch) == 0 {
-		return nil, fmt.Errorf("the entry of %.80s has no Version or no Architecture", e.name)
+		return nil, words.Errorf("the entry of %.80s has no Version or no Architecture", e.name)
 	}
 	var text strings.Builder
 	text.Grow(len(e.hash) + e.length + 16*len(deps.ListSeparator))
@@ -123,12 +129,16 @@ func (e *entry) toPackage() (*deps.Package, error) {
 	add(e.enhances)
 	p.Provides = add(e.provides)
 	p.Mentions = text.String()
-	p.Version, p.Arch, p.Source, p.Path = add(e.version), add(e.arch), add(e.source), add(e.filename)
+	p.Version = add(e.version)
+	p.Arch = add(e.arch)
+	p.Source = add(e.source)
+	p.Path = add(e.filename)
 	start := text.Len()
 	text.WriteString(e.hash)
 	text.Write(e.checksum)
 	p.Checksum = text.String()[start:]
-	p.MultiArch, p.Priority = multiArchOf(e.multiArch), priorityOf(e.priority)
+	p.MultiArch = multiArchOf(e.multiArch)
+	p.Priority = priorityOf(e.priority)
 	p.Essential = string(e.essential) == "yes" || string(e.protected) == "yes"
 	return p, nil
 }
@@ -163,17 +173,18 @@ func priorityOf(value []byte) deps.Priority {
 
 // ReadPackages calls visit with each package of a Packages index. Its Path is the Filename field as written.
 func ReadPackages(r io.Reader, visit func(*deps.Package) error) error {
-	return eachStanza(r, func(stanza []byte) error {
+	return deb822.Read(r, func(stanza deb822.Stanza) error {
 		var e entry
-		if err := eachField(stanza, e.set); err != nil {
+		if err := stanza.EachField(e.set); err != nil {
 			return err
 		}
 		p, err := e.toPackage()
 		if err != nil {
 			return err
 		}
-		if p.Size, err = strconv.ParseInt(string(e.size), 10, 64); err != nil || p.Size <= 0 || p.Path == "" {
-			return fmt.Errorf("the entry of %.80s has no Filename or no Size: the index is cut short or damaged", p.Name)
+		p.Size, err = strconv.ParseInt(string(e.size), 10, 64)
+		if err != nil || p.Size <= 0 || p.Path == "" {
+			return words.Errorf("the entry of %.80s has no Filename or no Size: the index is cut short or damaged", p.Name)
 		}
 		return visit(p)
 	})

@@ -1,15 +1,15 @@
 package deb
 
 import (
-	"bytes"
 	"cmp"
-	"fmt"
 	"io/fs"
 	"strconv"
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/optional"
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/deb/aptconf"
+	"github.com/gapready/gapready/internal/deb/deb822"
 	"github.com/gapready/gapready/internal/deps"
 )
 
@@ -32,24 +32,21 @@ func readSettings(fsys fs.FS) (deps.Settings, error) {
 
 // appendPins adds the pins that hold for any source. Those for one release or origin are left out.
 func appendPins(pins []deps.Pin, text string) ([]deps.Pin, error) {
-	err := eachStanza(strings.NewReader(text), func(stanza []byte) error {
-		fields, err := fieldsOf(stanza)
-		kind, pattern, _ := strings.Cut(fields["pin"], " ")
-		if pattern = strings.Trim(pattern, ` "`); err != nil || kind != "version" && pattern != "*" {
-			return err
-		}
-		priority, err := strconv.Atoi(fields["pin-priority"])
+	for stanza := range deb822.Stanzas([]byte(text)) {
+		fields, err := stanza.Fields()
 		if err != nil {
-			return fmt.Errorf("the pin of %.80q has no number for Pin-Priority", fields["package"])
+			return pins, err
 		}
-		pins = append(pins, deps.Pin{Packages: strings.Fields(fields["package"]), Version: pattern, Priority: priority})
-		return nil
-	})
-	return pins, err
-}
-
-// fieldsOf maps the keys of a stanza, in lower case, to their values.
-func fieldsOf(stanza []byte) (map[string]string, error) {
-	fields := map[string]string{}
-	return fields, eachField(stanza, func(key, value []byte) { fields[string(bytes.ToLower(key))] = string(value) })
+		kind, pattern, _ := strings.Cut(fields.Get("pin"), " ")
+		pattern = strings.Trim(pattern, ` "`)
+		if kind != "version" && pattern != "*" {
+			continue
+		}
+		priority, err := strconv.Atoi(fields.Get("pin-priority"))
+		if err != nil {
+			return pins, words.Errorf("the pin of %.80q has no number for Pin-Priority", fields.Get("package"))
+		}
+		pins = append(pins, deps.Pin{Packages: strings.Fields(fields.Get("package")), Version: pattern, Priority: priority})
+	}
+	return pins, nil
 }

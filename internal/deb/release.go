@@ -1,8 +1,10 @@
 package deb
 
 import (
-	"errors"
 	"strings"
+
+	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/deb/deb822"
 )
 
 // Release is what a Release file says.
@@ -17,21 +19,25 @@ type Release struct {
 func ParseRelease(text string) (Release, error) {
 	if strings.HasPrefix(text, "-----BEGIN PGP SIGNED MESSAGE-----") {
 		var signed bool
-		if text, _, signed = strings.Cut(text, "-----BEGIN PGP SIGNATURE-----"); !signed {
-			return Release{}, errors.New("it is cut short before its signature")
+		text, _, signed = strings.Cut(text, "-----BEGIN PGP SIGNATURE-----")
+		if !signed {
+			return Release{}, words.Errorf("it is cut short before its signature")
 		}
 		_, text, _ = strings.Cut(text, "\n") // the Hash header that follows reads as a field
 	}
-	fields, err := fieldsOf([]byte(strings.TrimSpace(text)))
+	fields, err := deb822.Stanza{Text: []byte(strings.TrimSpace(text))}.Fields()
 	if err != nil {
 		return Release{}, err
 	}
-	release := Release{map[string]string{}, strings.Fields(fields["suite"] + " " + fields["codename"] + " " + fields["version"])}
+	release := Release{
+		Checksums: map[string]string{},
+		Names:     strings.Fields(fields.Get("suite") + " " + fields.Get("codename") + " " + fields.Get("version")),
+	}
 	for _, field := range []string{"md5sum", "sha1", "sha512", "sha256"} { // the last one wins
-		for line := range strings.Lines(fields[field]) {
+		for line := range strings.Lines(fields.Get(field)) {
 			columns := strings.Fields(line)
 			if len(columns) != 3 {
-				return Release{}, errors.New("a line of its checksums is cut short")
+				return Release{}, words.Errorf("a line of its checksums is cut short")
 			}
 			release.Checksums[strings.TrimPrefix(columns[2], "./")] = strings.TrimSuffix(field, "sum") + ":" + columns[0]
 		}

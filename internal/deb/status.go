@@ -2,22 +2,25 @@ package deb
 
 import (
 	"context"
-	"fmt"
 	"io"
+	"io/fs"
+	"slices"
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/deb/deb822"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/osdetect"
 )
 
-const statusFile = "/var/lib/dpkg/status"
+// StatusFile is dpkg's database.
+const StatusFile = "/var/lib/dpkg/status"
 
 // HasDatabase says whether dpkg has recorded anything on the node. RPM systems with dpkg as a tool have an empty file.
 func HasDatabase(root rootfs.Root) bool {
-	info, err := root.Stat(statusFile)
+	info, err := root.Stat(StatusFile)
 	return err == nil && info.Size() > 0
 }
 
@@ -27,30 +30,54 @@ func ReadInstalled(_ context.Context, root rootfs.Root) (*deps.Installed, error)
 	if err != nil {
 		return nil, err
 	}
-	data, err := textfile.ReadRaw(root, statusFile, deps.MaxInstalledSize)
-	if err == nil {
-		text, _ := textfile.Decode(data)
-		var installed *deps.Installed
-		if installed, err = parseStatus(strings.NewReader(text), settings); err == nil {
-			return installed, nil
+	text, err := ReadStatus(root)
+	if err != nil {
+		return nil, words.Errorf("cannot read %s: %w", StatusFile, words.Cause(err))
+	}
+	installed, err := parseStatus(strings.NewReader(text), settings)
+	if err != nil {
+		return nil, words.Errorf("cannot read %s: %w", StatusFile, err)
+	}
+	return installed, nil
+}
+
+// ReadStatus returns the text of the status file.
+func ReadStatus(fsys fs.FS) (string, error) {
+	data, err := textfile.ReadRaw(fsys, StatusFile, deps.MaxInstalledSize)
+	text, _ := textfile.Decode(data)
+	return text, err
+}
+
+// HalfDone calls found with each package of a status file that is neither installed nor removed.
+// It leaves out pending triggers, which the next install runs by itself.
+func HalfDone(status string, found func(name, state string)) {
+	for stanza := range deb822.Stanzas([]byte(status)) {
+		var e entry
+		_ = stanza.EachField(e.set) // ReadInstalled reports a bad line
+		for _, state := range []string{"reinstreq", "half-installed", "unpacked", "half-configured"} {
+			if slices.Contains(strings.Fields(string(e.status)), state) {
+				found(string(e.name), state)
+				break
+			}
 		}
 	}
-	return nil, fmt.Errorf("cannot read %s: %w", statusFile, words.Cause(err))
 }
 
 func parseStatus(r io.Reader, settings deps.Settings) (*deps.Installed, error) {
 	var packages []*deps.Package
-	err := eachStanza(r, func(stanza []byte) error {
+	err := deb822.Read(r, func(stanza deb822.Stanza) error {
 		var e entry
-		if err := eachField(stanza, e.set); err != nil {
+		if err := stanza.EachField(e.set); err != nil {
 			return err
 		}
 		status := strings.Fields(string(e.status))
 		if len(status) != 3 {
-			return fmt.Errorf("the entry of %.80q has no valid Status", e.name)
+			return words.Errorf("the entry of %.80q has no valid Status", e.name)
 		}
-		if !e.repeated && (status[2] == "not-installed" || status[2] == "config-files") {
-			if status[0] == "hold" {
+		held := status[0] == "hold"
+		removed := status[2] == "not-installed" || status[2] == "config-files"
+		if removed && !e.repeated {
+			if held {
 				settings.Holds = append(settings.Holds, deps.Step{Name: string(e.name), Arch: string(e.arch)})
 			}
 			return nil
@@ -59,9 +86,10 @@ func parseStatus(r io.Reader, settings deps.Settings) (*deps.Installed, error) {
 		if err != nil {
 			return err
 		}
-		if p.Held = status[0] == "hold"; len(packages) == deps.MaxInstalled {
-			return fmt.Errorf("more than %d packages are installed", deps.MaxInstalled)
+		if len(packages) == deps.MaxInstalled {
+			return words.Errorf("more than %d packages are installed", deps.MaxInstalled)
 		}
+		p.Held = held
 		packages = append(packages, p)
 		return nil
 	})

@@ -24,6 +24,7 @@ func agreeUnder(t *testing.T, ask manager, w world, settings []map[string]string
 func TestRealDnfAgreesOnExcludes(t *testing.T) {
 	var settings []map[string]string
 	for _, option := range []string{
+		"pluginpath=/none\n exclude=tool", "Exclude=tool", "exclude=x\n tool",
 		"exclude=tool", `exclude="tool"`, "exclude=x,tool", "excludepkgs=[!a-b]ool", "exclude=Tool", "exclude=too",
 		"exclude=tool-1", "exclude=tool-0:1", "exclude=tool-0:1-1", "exclude=tool-1-1.x86_64", "exclude=tool.x86_64", "exclude=tool-2*",
 		"exclude=lib*", "exclude=lib-2*", "exclude=lib-1*", "exclude=other", "includepkgs=tool", "includepkgs=app,lib", "includepkgs=app,tool",

@@ -40,7 +40,10 @@ func aptUserIn(root rootfs.Root, conf aptconf.Conf) aptUser {
 // closedTo returns the highest folder on the way to name that the user may not enter, or else name if it is
 // a file that they may not read. The "/" of a node is taken to be open.
 func (u aptUser) closedTo(fsys fs.FS, name string) (closed string) {
-	for ; u.uid != 0 && name != "/"; name = path.Dir(name) {
+	if u.uid == 0 {
+		return ""
+	}
+	for ; name != "/"; name = path.Dir(name) {
 		if info, err := fs.Stat(fsys, name); err == nil && !u.may(info) {
 			closed = name
 		}
@@ -73,11 +76,14 @@ func (u aptUser) closedIn(fsys fs.FS, dir string, repositories []facts.Repositor
 	return ""
 }
 
+// may says whether the user may enter a folder, or read a file.
 func (u aptUser) may(info fs.FileInfo) bool {
 	mode := info.Mode()
-	if owner, known := info.Sys().(*syscall.Stat_t); known && uint64(owner.Uid) == u.uid {
+	owner, known := info.Sys().(*syscall.Stat_t)
+	switch {
+	case known && uint64(owner.Uid) == u.uid:
 		mode >>= 6
-	} else if known && uint64(owner.Gid) == u.gid {
+	case known && uint64(owner.Gid) == u.gid:
 		mode >>= 3
 	}
 	if info.IsDir() {

@@ -13,15 +13,26 @@ import (
 
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/base/textfile"
+	"github.com/gapready/gapready/internal/deb"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
+)
+
+// The files that the kernel locks for a package manager, and those in which yum and dnf write their process ID.
+var (
+	aptLocks = []string{"/var/lib/dpkg/lock-frontend", "/var/lib/dpkg/lock", "/var/lib/apt/lists/lock", "/var/cache/apt/archives/lock"}
+	rpmLocks = []string{"/var/lib/rpm/.rpm.lock", "/usr/lib/sysimage/rpm/.rpm.lock", "/run/dnf/rpmtransaction.lock"}
+	pidFiles = []string{
+		"/var/run/yum.pid", "/run/yum.pid",
+		"/var/lib/dnf/rpmdb_lock.pid", "/var/cache/dnf/metadata_lock.pid", "/var/cache/dnf/download_lock.pid",
+	}
 )
 
 func readPackageManager(root rootfs.Root, manager deps.Manager) facts.PackageManager {
 	var found facts.PackageManager
 	n := nodeFiles{root, &found.Unread}
 	if manager == deps.Apt {
-		found.Locks = heldLocks(n, "/var/lib/dpkg/lock-frontend", "/var/lib/dpkg/lock", "/var/lib/apt/lists/lock", "/var/cache/apt/archives/lock")
+		found.Locks = heldLocks(n, aptLocks)
 		found.HalfDone = halfDone(n)
 		for _, name := range n.list("/var/lib/dpkg/updates") {
 			if strings.Trim(path.Base(name), "0123456789") == "" {
@@ -30,9 +41,7 @@ func readPackageManager(root rootfs.Root, manager deps.Manager) facts.PackageMan
 		}
 		return found
 	}
-	found.Locks = append(
-		pidLocks(n, "/var/run/yum.pid", "/run/yum.pid", "/var/lib/dnf/rpmdb_lock.pid", "/var/cache/dnf/metadata_lock.pid", "/var/cache/dnf/download_lock.pid"),
-		heldLocks(n, "/var/lib/rpm/.rpm.lock", "/usr/lib/sysimage/rpm/.rpm.lock", "/run/dnf/rpmtransaction.lock")...)
+	found.Locks = append(pidLocks(n, pidFiles), heldLocks(n, rpmLocks)...)
 	for _, name := range n.list("/var/lib/yum") {
 		if strings.HasPrefix(path.Base(name), "transaction-all") && !strings.HasSuffix(name, "disabled") {
 			found.Unfinished = append(found.Unfinished, name)
@@ -42,7 +51,7 @@ func readPackageManager(root rootfs.Root, manager deps.Manager) facts.PackageMan
 }
 
 // pidLocks passes over a file whose process has ended: yum and dnf take those over.
-func pidLocks(n nodeFiles, names ...string) []facts.Lock {
+func pidLocks(n nodeFiles, names []string) []facts.Lock {
 	var locks []facts.Lock
 	for _, name := range n.distinct(names) {
 		pid, err := strconv.ParseInt(strings.TrimSpace(n.text(name)), 10, 32)
@@ -50,18 +59,22 @@ func pidLocks(n nodeFiles, names ...string) []facts.Lock {
 			continue
 		}
 		holder, alive := process(n.root, int(pid))
-		if n.root == rootfs.Live {
-			// With hidepid, the processes of other users are not in /proc.
-			alive = alive || errors.Is(unix.Kill(int(pid), 0), unix.EPERM) && !n.isFolder(fmt.Sprint("/proc/", pid))
-		}
-		if unchecked := !alive && !n.isFolder("/proc/1") && n.root != rootfs.Live; alive || unchecked {
-			locks = append(locks, facts.Lock{Path: name, Holder: holder, Unchecked: unchecked})
+		switch {
+		case alive, n.root == rootfs.Live && isHiddenProcess(n, int(pid)):
+			locks = append(locks, facts.Lock{Path: name, Holder: holder})
+		case n.root != rootfs.Live && !n.isFolder("/proc/1"):
+			locks = append(locks, facts.Lock{Path: name, Holder: holder, Unchecked: true})
 		}
 	}
 	return locks
 }
 
-func heldLocks(n nodeFiles, names ...string) []facts.Lock {
+// isHiddenProcess finds a process of another user, which the mount option hidepid keeps out of /proc.
+func isHiddenProcess(n nodeFiles, pid int) bool {
+	return errors.Is(unix.Kill(pid, 0), unix.EPERM) && !n.isFolder(fmt.Sprint("/proc/", pid))
+}
+
+func heldLocks(n nodeFiles, names []string) []facts.Lock {
 	var locks []facts.Lock
 	for _, name := range n.distinct(names) {
 		pid, held, err := askForLock(n.root, name)
@@ -105,33 +118,25 @@ func findInLockTable(root rootfs.Root, name string) (pid int, held bool, err err
 	}
 	inode := fmt.Sprint(":", info.Sys().(*syscall.Stat_t).Ino)
 	for line := range strings.Lines(table) {
-		if f := strings.Fields(line); len(f) > 5 && f[1] != "FLOCK" && f[3] == "WRITE" && strings.HasSuffix(f[5], inode) {
-			pid, _ = strconv.Atoi(f[4])
+		columns := strings.Fields(line)
+		if len(columns) < 6 {
+			continue
+		}
+		kind, access, holder, file := columns[1], columns[3], columns[4], columns[5]
+		if kind != "FLOCK" && access == "WRITE" && strings.HasSuffix(file, inode) {
+			pid, _ = strconv.Atoi(holder)
 			return pid, true, nil
 		}
 	}
 	return 0, false, nil
 }
 
-// halfDone leaves out pending triggers, which the next install runs by itself.
 func halfDone(n nodeFiles) []facts.HalfDone {
-	const status = "/var/lib/dpkg/status"
-	data, err := textfile.ReadRaw(n.root, status, deps.MaxInstalledSize)
-	n.ok(status, err)
-	text, _ := textfile.Decode(data)
+	status, err := deb.ReadStatus(n.root)
+	n.ok(deb.StatusFile, err)
 	var found []facts.HalfDone
-	var name string
-	for line := range strings.Lines(text) {
-		if value, is := strings.CutPrefix(line, "Package:"); is {
-			name = strings.TrimSpace(value)
-		} else if value, is := strings.CutPrefix(line, "Status:"); is {
-			for _, state := range []string{"reinstreq", "half-installed", "unpacked", "half-configured"} {
-				if strings.Contains(value, state) {
-					found = append(found, facts.HalfDone{Name: name, State: state})
-					break
-				}
-			}
-		}
-	}
+	deb.HalfDone(status, func(name, state string) {
+		found = append(found, facts.HalfDone{Name: name, State: state})
+	})
 	return found
 }

@@ -3,7 +3,6 @@ package gather
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/base/textfile"
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/deb"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
@@ -74,5 +74,5 @@ func readInstalled(ctx context.Context, root rootfs.Root, family osdetect.Family
 	case osdetect.Debian:
 		return deb.ReadInstalled(ctx, root)
 	}
-	return nil, errors.New("the system is not known to use RPM or dpkg")
+	return nil, words.Errorf("the system is not known to use RPM or dpkg")
 }

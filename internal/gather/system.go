@@ -54,6 +54,7 @@ func managerOf(root rootfs.Root, release osdetect.Release) deps.Manager {
 		_, err := root.Stat("/usr/bin/" + program)
 		return err == nil
 	}
+	hasYum, hasDnf := has("yum"), has("dnf")
 	// dnf can be added to these, but yum stays what installers call. Amazon Linux has the 2.
 	beforeDnf := slices.Contains([]string{"2", "5", "6", "7"}, release.Series) && release.Platform == ""
 	switch {
@@ -61,7 +62,11 @@ func managerOf(root rootfs.Root, release osdetect.Release) deps.Manager {
 		return deps.Apt
 	case release.Family != osdetect.RPM:
 		return ""
-	case has("yum") && !has("dnf"), beforeDnf && (has("yum") || !has("dnf")):
+	case hasYum && !hasDnf:
+		return deps.Yum
+	case hasDnf && !hasYum:
+		return deps.Dnf
+	case beforeDnf:
 		return deps.Yum
 	}
 	return deps.Dnf
@@ -118,7 +123,8 @@ func (n nodeFiles) distinct(names []string) []string {
 	seen := map[string]bool{}
 	for _, name := range names {
 		if resolved := n.real(name); !seen[resolved] {
-			kept, seen[resolved] = append(kept, name), true
+			seen[resolved] = true
+			kept = append(kept, name)
 		}
 	}
 	return kept
@@ -130,7 +136,7 @@ func inTime[T any](ctx context.Context, look func() (T, error)) (T, error) {
 		value T
 		err   error
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, LookTimeout, fmt.Errorf("no answer within %s", LookTimeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, LookTimeout, words.Errorf("no answer within %s", LookTimeout))
 	defer cancel()
 	done := make(chan outcome, 1)
 	go func() {

@@ -12,6 +12,7 @@ import (
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/deb"
+	"github.com/gapready/gapready/internal/deb/deb822"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
 )
@@ -94,7 +95,7 @@ func firstFileName(fsys fs.FS, index string) (name string) {
 		return ""
 	}
 	defer file.Close()
-	_ = expand(file, deb.MaxStanzaSize, func(text io.Reader) error {
+	_ = expand(file, deb822.MaxStanzaSize, func(text io.Reader) error {
 		return deb.ReadPackages(text, func(p *deps.Package) error {
 			name = p.Path
 			return fs.SkipAll

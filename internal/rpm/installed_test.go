@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -76,6 +77,27 @@ func TestSettingsInEveryForm(t *testing.T) {
 		rig.Must(t, err)
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s: %s", form, diff)
+		}
+	}
+}
+
+func TestExcludesAreReadAsEachManagerDoes(t *testing.T) {
+	for _, c := range []struct {
+		manager deps.Manager
+		conf    string
+		want    []string
+	}{
+		{deps.Yum, "exclude: socat", []string{"socat"}},
+		{deps.Yum, "Exclude=socat", []string{"socat"}},
+		{deps.Yum, "exclude=a\n\n socat", []string{"a", "socat"}},
+		{deps.Dnf, "Exclude=socat", nil},
+		{deps.Dnf, "color=never\n exclude=socat", nil},
+	} {
+		text := "[main]\n" + c.conf + "\n"
+		got, err := readSettings(fstest.MapFS{"etc/yum.conf": {Data: []byte(text)}, "etc/dnf/dnf.conf": {Data: []byte(text)}}, c.manager)
+		rig.Must(t, err)
+		if diff := cmp.Diff(c.want, got.Excludes); diff != "" {
+			t.Errorf("%s with %q: %s", c.manager, c.conf, diff)
 		}
 	}
 }

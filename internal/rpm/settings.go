@@ -2,124 +2,108 @@ package rpm
 
 import (
 	"cmp"
-	"maps"
+	"io/fs"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/optional"
-	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/rpm/yumconf"
+	"github.com/gapready/gapready/osdetect"
 )
 
-// first returns the text of the first of these files that has any.
-func first(node optional.Files, names ...string) string {
-	for _, name := range names {
-		if text := node.Text(name); text != "" {
-			return text
-		}
-	}
-	return ""
-}
-
-func list(node optional.Files, dir, suffix string) []string {
-	return slices.DeleteFunc(node.List(dir), func(name string) bool { return !strings.HasSuffix(name, suffix) })
-}
-
-// readSettings prefers the manager's own files. Since EL8 yum.conf is a link to dnf.conf, until `sed -i` makes it a stale copy.
-func readSettings(root rootfs.Root, manager deps.Manager) (deps.Settings, error) {
+// readSettings reads what decides which packages the manager will take.
+func readSettings(fsys fs.FS, manager deps.Manager) (deps.Settings, error) {
 	var failure error
-	node := optional.KeepFirst(root, &failure)
-	mainFiles := []string{"/etc/dnf/dnf.conf", "/etc/yum.conf"}
-	lockFiles := []string{"/etc/dnf/plugins/versionlock.conf", "/etc/yum/pluginconf.d/versionlock.conf"}
-	if manager == deps.Yum {
-		slices.Reverse(mainFiles)
-		slices.Reverse(lockFiles)
-	}
-	main := parseINI(first(node, mainFiles...))["main"]
-	platform := cmp.Or(main["module_platform_id"], parseINI(first(node, "/etc/os-release", "/usr/lib/os-release"))[""]["PLATFORM_ID"])
+	files := optional.KeepFirst(fsys, &failure)
+	release, _ := osdetect.Detect(fsys) // the finding on the system says why it is not known
+	main := readMain(files, manager, "/etc/dnf/dnf.conf", "/etc/yum.conf")
 	settings := deps.Settings{
-		Platform:     strings.TrimPrefix(strings.Trim(platform, `"'`), "platform:"),
-		InstallOnly:  splitOption(main["installonlypkgs"]),
-		Streams:      readStreams(node),
-		NoRecommends: slices.Contains([]string{"0", "no", "false", "off"}, strings.ToLower(main["install_weak_deps"])),
+		Platform:     strings.TrimPrefix(cmp.Or(main.Get("module_platform_id"), release.Platform), "platform:"),
+		InstallOnly:  main.List("installonlypkgs", nil),
+		Streams:      readStreams(files),
+		FailSafe:     readFailSafe(files),
+		NoRecommends: !main.Bool("install_weak_deps", true),
 	}
-	if disabled := main["disable_excludes"]; !strings.Contains(disabled, "main") && !strings.Contains(disabled, "all") {
-		settings.Excludes = splitOption(main["exclude"] + " " + main["excludepkgs"])
+	disabled := main.List("disable_excludes", nil)
+	if !slices.Contains(disabled, "main") && !slices.Contains(disabled, "all") {
+		settings.Excludes = append(main.List("exclude", nil), main.List("excludepkgs", nil)...)
 		if manager != deps.Yum { // which knows it only in a repository's section
-			settings.Includes = splitOption(main["includepkgs"])
+			settings.Includes = main.List("includepkgs", nil)
 		}
 	}
-	readLocks(node, first(node, lockFiles...), &settings)
-	for _, name := range list(node, "/var/lib/dnf/modulefailsafe", ".yaml") {
-		modules, err := ReadModules(strings.NewReader(first(node, name)))
-		node.OK(name, err)
-		settings.FailSafe = append(settings.FailSafe, modules.Builds...)
+	plugin := readMain(files, manager, "/etc/dnf/plugins/versionlock.conf", "/etc/yum/pluginconf.d/versionlock.conf")
+	if list := plugin.Get("locklist"); list != "" && plugin.Bool("enabled", true) {
+		addLocks(&settings, files.Text(strings.TrimPrefix(list, "file://")))
 	}
 	return settings, failure
 }
 
-func readStreams(node optional.Files) map[string]string {
-	sections := map[string]map[string]string{}
-	for _, name := range list(node, "/etc/dnf/modules.d", ".module") {
-		maps.Copy(sections, parseINI(first(node, name)))
+// readMain prefers the manager's own file. Since EL8 yum.conf is a link to dnf.conf, until `sed -i` makes it a stale copy.
+func readMain(files optional.Files, manager deps.Manager, dnfFile, yumFile string) *yumconf.Section {
+	names := []string{dnfFile, yumFile}
+	if manager == deps.Yum {
+		slices.Reverse(names)
 	}
+	data, _ := files.Bytes(names[0])
+	if len(data) == 0 {
+		data, _ = files.Bytes(names[1])
+	}
+	return yumconf.Parse(manager, data).Section("main")
+}
+
+func readStreams(files optional.Files) map[string]string {
 	streams := map[string]string{}
-	for module, options := range sections {
-		switch options["state"] {
-		case "enabled", "1", "true":
-			streams[module] = options["stream"]
-		case "disabled", "0", "false":
-			streams[module] = ""
+	for _, name := range files.List("/etc/dnf/modules.d") {
+		if path.Ext(name) != ".module" {
+			continue
+		}
+		data, _ := files.Bytes(name)
+		for _, module := range yumconf.Parse(deps.Dnf, data).Sections {
+			switch module.Get("state") {
+			case "enabled", "1", "true":
+				streams[module.Name] = module.Get("stream")
+			case "disabled", "0", "false":
+				streams[module.Name] = ""
+			default:
+				delete(streams, module.Name)
+			}
 		}
 	}
 	return streams
 }
 
-// readLocks reads versionlock's list, where yum writes 0:bash-4.2-1.el7.* and dnf bash-0:4.4-1.el8.*.
-func readLocks(node optional.Files, conf string, settings *deps.Settings) {
-	plugin := parseINI(conf)["main"]
-	if plugin["locklist"] == "" || plugin["enabled"] == "0" || strings.EqualFold(plugin["enabled"], "false") {
-		return
+func readFailSafe(files optional.Files) []deps.ModuleBuild {
+	var builds []deps.ModuleBuild
+	for _, name := range files.List("/var/lib/dnf/modulefailsafe") {
+		if path.Ext(name) != ".yaml" {
+			continue
+		}
+		modules, err := ReadModules(strings.NewReader(files.Text(name)))
+		if files.OK(name, err) {
+			builds = append(builds, modules.Builds...)
+		}
 	}
-	lock := regexp.MustCompile(`^(!?)(?:\d+:)?([^#\s]\S*)-(?:\d+:)?([^-\s]+-[^-\s]+?)(?:\.\*|\.noarch|\.x86_64|\.aarch64)?$`)
+	return builds
+}
+
+// addLocks reads versionlock's list, where yum writes 0:bash-4.2-1.el7.* and dnf bash-0:4.4-1.el8.*.
+func addLocks(settings *deps.Settings, list string) {
+	const epoch = `(?:\d+:)?`
+	lock := regexp.MustCompile(`^(!?)` + epoch + `([^#\s]\S*)-` + epoch + `([^-\s]+-[^-\s]+?)(?:\.\*|\.noarch|\.x86_64|\.aarch64)?$`)
 	settings.Locks = map[string][]string{}
-	for line := range strings.Lines(first(node, strings.TrimPrefix(plugin["locklist"], "file://"))) {
-		switch match := lock.FindStringSubmatch(strings.TrimSpace(line)); {
-		case match == nil:
-		case match[1] == "!":
-			settings.Bans = append(settings.Bans, match[2]+"-"+match[3])
-		default:
-			settings.Locks[match[2]] = append(settings.Locks[match[2]], match[3])
+	for line := range strings.Lines(list) {
+		match := lock.FindStringSubmatch(strings.TrimSpace(line))
+		if match == nil {
+			continue
+		}
+		name, version := match[2], match[3]
+		if match[1] == "!" {
+			settings.Bans = append(settings.Bans, name+"-"+version)
+		} else {
+			settings.Locks[name] = append(settings.Locks[name], version)
 		}
 	}
-}
-
-func splitOption(value string) []string {
-	return slices.Collect(strings.FieldsFuncSeq(value, func(r rune) bool { return strings.ContainsRune(", \t\"'", r) }))
-}
-
-// parseINI returns the options of each section. An indented line without "=" continues the option before it.
-func parseINI(text string) map[string]map[string]string {
-	section, key := map[string]string{}, ""
-	sections := map[string]map[string]string{"": section}
-	for raw := range strings.Lines(text) {
-		line := strings.TrimSpace(raw)
-		name, value, assigns := strings.Cut(line, "=")
-		switch {
-		case line == "" || line[0] == '#' || line[0] == ';':
-		case line[0] == '[':
-			name, _, _ = strings.Cut(line[1:], "]")
-			if sections[name] == nil {
-				sections[name] = map[string]string{}
-			}
-			section, key = sections[name], ""
-		case assigns:
-			key = strings.TrimSpace(name)
-			section[key] = strings.TrimSpace(value)
-		case key != "" && raw[0] != line[0] && len(section[key]) < MaxElementSize/64:
-			section[key] += " " + line
-		}
-	}
-	return sections
 }

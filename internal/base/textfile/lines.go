@@ -22,6 +22,9 @@ const (
 // Editable says whether lines can be changed in place in a file with this flaw.
 func (f Flaw) Editable() bool { return f != FlawUTF16 && f != FlawCR }
 
+// Span is the lines from First to Last, counted from 1.
+type Span struct{ First, Last int }
+
 // Lines splits a file at "\n", as mount and the package managers do, and drops the line ends and the byte
 // order mark. A file that they cannot split is decoded, so that it can be diagnosed, and has a flaw.
 func Lines(data []byte) (lines []string, flaw Flaw) {
@@ -49,7 +52,8 @@ func Lines(data []byte) (lines []string, flaw Flaw) {
 func Replace(data []byte, edits map[int][]string) []byte {
 	text, _ := strings.CutPrefix(string(data), mark)
 	out := bytes.Clone(data[:len(data)-len(text)])
-	number, usualEnd := 0, lineEnd(data)
+	usualEnd := lineEnd(data)
+	number := 0
 	for line := range strings.Lines(text) {
 		number++
 		if replacement, edited := edits[number]; edited {

@@ -2,8 +2,10 @@ package debfile
 
 import (
 	"errors"
-	"fmt"
 	"strings"
+
+	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/deb/deb822"
 )
 
 // Control is the fields of a control file, in order.
@@ -37,36 +39,51 @@ func (c Control) String() string {
 
 // parseControl is strict, because a second stanza or a repeated field would say something else in an index.
 func parseControl(text string) (Control, error) {
-	var fields [][]string // each is a name and its lines
-	seen := map[string]bool{}
+	var tidy []byte
 	for line := range strings.Lines(strings.TrimSpace(text)) {
 		line = strings.TrimRight(line, " \t\r\n")
-		name, value, found := strings.Cut(line, ":")
 		switch {
 		case line == "":
-			return nil, errors.New("the control file has a blank line")
+			return nil, words.Errorf("the control file has a blank line")
 		case strings.ContainsAny(line, "\x00\r"):
-			return nil, errors.New("the control file is not text")
-		case line[0] == '#':
-		case (line[0] == ' ' || line[0] == '\t') && len(fields) > 0:
-			fields[len(fields)-1] = append(fields[len(fields)-1], line)
-		case !found || name == "" || strings.ContainsAny(name, " \t"):
-			return nil, fmt.Errorf("the control file has a line that is not a field: %.40q", line)
-		case seen[strings.ToLower(name)]:
-			return nil, fmt.Errorf("the control file has the field %.40q twice", name)
-		default:
-			seen[strings.ToLower(name)] = true
-			fields = append(fields, []string{name, strings.TrimLeft(value, " \t")})
+			return nil, words.Errorf("the control file is not text")
 		}
+		tidy = append(tidy, line+"\n"...)
 	}
-	control := make(Control, len(fields))
-	for i, field := range fields {
-		control[i] = Field{field[0], strings.Join(field[1:], "\n")}
+	var control Control
+	err := deb822.Stanza{Text: tidy}.EachField(func(field deb822.Field) {
+		value := strings.TrimLeft(strings.TrimSuffix(string(field.Raw), "\n"), " \t")
+		control = append(control, Field{Name: string(field.Name), Value: value})
+	})
+	if bad, found := errors.AsType[*deb822.SyntaxError](err); found {
+		return nil, notAField(bad.Text)
 	}
-	for _, name := range []string{"Package", "Version", "Architecture"} {
-		if value := control.Get(name); value == "" || strings.ContainsAny(value, " \t\n") {
-			return nil, fmt.Errorf("the control file has no valid %s field", name)
-		}
+	if err := control.check(); err != nil {
+		return nil, err
 	}
 	return control, nil
+}
+
+func notAField(line string) error {
+	return words.Errorf("the control file has a line that is not a field: %.40q", line)
+}
+
+func (c Control) check() error {
+	seen := map[string]bool{}
+	for _, field := range c {
+		name := strings.ToLower(field.Name)
+		switch {
+		case name == "" || strings.ContainsAny(name, " \t"):
+			return notAField(field.Name + ": " + field.Value)
+		case seen[name]:
+			return words.Errorf("the control file has the field %.40q twice", field.Name)
+		}
+		seen[name] = true
+	}
+	for _, name := range []string{"Package", "Version", "Architecture"} {
+		if value := c.Get(name); value == "" || strings.ContainsAny(value, " \t\n") {
+			return words.Errorf("the control file has no valid %s field", name)
+		}
+	}
+	return nil
 }

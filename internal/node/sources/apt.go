@@ -1,12 +1,15 @@
 package sources
 
 import (
+	"cmp"
+	"errors"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/deb/aptconf"
+	"github.com/gapready/gapready/internal/deb/deb822"
 )
 
 func parseList(file *File, lines []string) {
@@ -31,14 +34,18 @@ func parseList(file *File, lines []string) {
 		for j, word := range words {
 			words[j] = unescape(word)
 		}
-		file.addApt(aptEntry(i+1, words[2:3], func(key string) string { return options[key] }), words[:1], words[1:2], words[3:])
+		entry := aptEntry(i+1, words[2:3], func(key string) string { return options[key] })
+		file.addApt(entry, words[:1], words[1:2], words[3:])
 	}
 }
 
 func aptEntry(line int, suites []string, option func(key string) string) Entry {
 	return Entry{
-		Line: line, Suites: suites, Unverified: aptconf.Bool(option("trusted"), false), Insecure: aptconf.Bool(option("allow-insecure"), false),
-		SignedBy: strings.Fields(strings.ReplaceAll(option("signed-by"), ",", " ")),
+		Line:       line,
+		Suites:     suites,
+		Unverified: aptconf.Bool(option("trusted"), false),
+		Insecure:   aptconf.Bool(option("allow-insecure"), false),
+		SignedBy:   strings.Fields(strings.ReplaceAll(option("signed-by"), ",", " ")),
 	}
 }
 
@@ -49,8 +56,11 @@ func listWords(line string) []string {
 	var closer byte
 	for _, c := range []byte(line + " ") {
 		switch {
-		case c == '"' && closer != ']':
-			closer ^= '"'
+		case c == '"' && closer == 0:
+			closer = '"'
+			continue
+		case c == '"' && closer == '"':
+			closer = 0
 			continue
 		case c == '[' && closer == 0:
 			closer = ']'
@@ -58,7 +68,8 @@ func listWords(line string) []string {
 			closer = 0
 		case closer == 0 && strings.IndexByte(" \t\r\v\f#", c) >= 0:
 			if len(word) > 0 {
-				words, word = append(words, string(word)), nil
+				words = append(words, string(word))
+				word = nil
 			}
 			if c == '#' {
 				return words
@@ -74,66 +85,82 @@ func listWords(line string) []string {
 }
 
 func parseDeb822(file *File, lines []string) {
-	for _, stanza := range stanzas(lines, file.flawed) {
-		words := func(key string) []string { return strings.Fields(stanza.get(key)) }
+	all := stanzas(lines)
+	for _, s := range all {
+		if s.badLine > 0 {
+			file.flawed(textfile.FlawSyntax, s.badLine)
+		}
+	}
+	for _, s := range all {
+		_, hasTypes := s.Fields["types"]
 		switch {
-		case stanza.fields["types"] == nil:
-			file.flawed(textfile.FlawSyntax, stanza.line)
-		case aptconf.Bool(stanza.get("enabled"), true) && len(words("types")) > 0:
-			file.addApt(aptEntry(stanza.line, words("suites"), stanza.get), words("types"), words("uris"), words("components"))
+		case len(s.Fields) == 0:
+		case !hasTypes:
+			file.flawed(textfile.FlawSyntax, s.line)
+		case aptconf.Bool(s.Get("enabled"), true) && len(s.words("types")) > 0:
+			file.addApt(aptEntry(s.line, s.words("suites"), s.Get), s.words("types"), s.words("uris"), s.words("components"))
 		}
 	}
 }
 
-// stanzas ends a stanza only at an empty line. For apt, a line of spaces continues the field above it.
-func stanzas(lines []string, flawed func(textfile.Flaw, int)) []*block {
-	var all []*block
-	var open *field
-	for i, line := range lines {
-		key, value, isField := strings.Cut(line, ":")
-		switch {
-		case line == "":
-			open = nil
-		case line[0] == '#':
-		case isIndented(line) && open != nil:
-			open.extend(line, i+1)
-		case strings.TrimSpace(line) == "":
-		case isIndented(line) || !isField:
-			flawed(textfile.FlawSyntax, i+1)
-		default:
-			if open == nil {
-				all = append(all, newBlock(i+1, ""))
-			}
-			open = all[len(all)-1].set(strings.ToLower(strings.TrimSpace(key)), value, i+1)
+// stanza is one source of a .sources file.
+type stanza struct {
+	deb822.Fields
+	// line is that of its first field, and badLine the first that is no field. Each is 0 if there is none.
+	line, badLine int
+}
+
+func (s stanza) words(name string) []string { return strings.Fields(s.Get(name)) }
+
+func stanzas(lines []string) []stanza {
+	var all []stanza
+	for text := range deb822.Stanzas([]byte(strings.Join(lines, "\n"))) {
+		fields, err := text.Fields()
+		s := stanza{Fields: fields}
+		if bad, found := errors.AsType[*deb822.SyntaxError](err); found {
+			s.badLine = bad.Line
 		}
+		_ = text.EachField(func(field deb822.Field) { s.line = cmp.Or(s.line, field.First) }) // the same error again
+		all = append(all, s)
 	}
 	return all
 }
 
 // addApt adds an entry, or records that apt calls it malformed.
 func (f *File) addApt(entry Entry, types, addresses, components []string) {
-	entry.SourceOnly = !slices.Contains(types, "deb")
-	valid := len(addresses) > 0 && len(entry.Suites) > 0
-	for _, kind := range types {
-		valid = valid && (kind == "deb" || kind == "deb-src")
-	}
-	for _, suite := range entry.Suites {
-		valid = valid && Flat(suite) == (len(components) == 0)
-	}
-	for _, address := range addresses {
-		location, known := Locate(address)
-		valid = valid && known && !strings.HasPrefix(address, "/")
-		entry.Locations = append(entry.Locations, location)
-	}
-	if !valid {
+	if !wellFormed(types, addresses, entry.Suites, components) {
 		f.flawed(textfile.FlawSyntax, entry.Line)
 		return
+	}
+	entry.SourceOnly = !slices.Contains(types, "deb")
+	for _, address := range addresses {
+		location, _ := Locate(address)
+		entry.Locations = append(entry.Locations, location)
 	}
 	// Only a local suite is looked up. Any other could be the tail of a password with a space in it.
 	if !slices.ContainsFunc(entry.Locations, Location.Local) {
 		entry.Suites = nil
 	}
 	f.Entries = append(f.Entries, entry)
+}
+
+func wellFormed(types, addresses, suites, components []string) bool {
+	for _, kind := range types {
+		if kind != "deb" && kind != "deb-src" {
+			return false
+		}
+	}
+	for _, suite := range suites {
+		if Flat(suite) != (len(components) == 0) {
+			return false
+		}
+	}
+	for _, address := range addresses {
+		if _, isURL := Locate(address); !isURL || path.IsAbs(address) {
+			return false
+		}
+	}
+	return len(addresses) > 0 && len(suites) > 0
 }
 
 // Flat says that an apt suite names a folder with a Packages file, not one under dists.
@@ -145,28 +172,4 @@ func ReleaseDir(dir, suite string) string {
 		return path.Join(dir, suite)
 	}
 	return path.Join(dir, "dists", suite)
-}
-
-func disableStanzas(lines []string, online map[int]Entry, edits map[int][]string) {
-	for _, stanza := range stanzas(lines, func(textfile.Flaw, int) {}) {
-		entry, found := online[stanza.line]
-		if !found {
-			continue
-		}
-		var kept []string
-		for i, address := range strings.Fields(stanza.get("uris")) {
-			if !entry.Locations[i].Public() {
-				kept = append(kept, address)
-			}
-		}
-		switch uris, enabled := stanza.fields["uris"], stanza.fields["enabled"]; {
-		case len(kept) > 0:
-			commentOut(lines, uris.first, uris.last, edits)
-			edits[uris.last] = append(edits[uris.last], "URIs: "+strings.Join(kept, " "))
-		case enabled != nil:
-			enabled.overwrite(lines, "no", edits)
-		default:
-			edits[stanza.line] = []string{"Enabled: no", lines[stanza.line-1]}
-		}
-	}
 }

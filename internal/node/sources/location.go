@@ -29,7 +29,8 @@ func Locate(address string) (Location, bool) {
 	}
 	var location Location
 	location.Scheme, location.List = strings.CutPrefix(strings.ToLower(scheme), "mirror+")
-	switch rest, hasHost := strings.CutPrefix(rest, "//"); {
+	rest, hasHost := strings.CutPrefix(rest, "//")
+	switch {
 	case location.Scheme == "file" || location.Scheme == "copy":
 		location.Scheme = "file"
 		location.Path = path.Clean("/" + unescape(strings.TrimPrefix(rest, "localhost/")))
@@ -52,7 +53,9 @@ func host(rest string) string {
 		rest = rest[strings.LastIndexByte(rest, '@')+1:]
 	}
 	authority := strings.ToLower(upToPath(rest))
-	if name, port, _ := strings.Cut(authority, ":"); strings.Trim(port, "0123456789") != "" && !strings.HasPrefix(name, "[") {
+	name, port, _ := strings.Cut(authority, ":")
+	isIPv6 := strings.HasPrefix(name, "[")
+	if !isIPv6 && strings.Trim(port, "0123456789") != "" {
 		return name
 	}
 	return authority
@@ -65,6 +68,9 @@ func (l Location) Local() bool { return l.Path != "" && !l.List }
 func (l Location) Public() bool { return l.within(publicDomains) && !l.cloud() }
 
 func (l Location) cloud() bool { return l.within(cloudDomains) }
+
+// internal says that the location may well be reached without the internet.
+func (l Location) internal() bool { return !l.Public() && !l.cloud() }
 
 func (l Location) within(domains []string) bool {
 	name, _, _ := strings.Cut(l.Host, ":")
@@ -90,7 +96,8 @@ func (l Location) String() string {
 func unescape(text string) string {
 	parts := strings.Split(text, "%")
 	for i, part := range parts[1:] {
-		if decoded, err := hex.DecodeString(part[:min(2, len(part))]); err == nil && len(decoded) == 1 {
+		decoded, err := hex.DecodeString(part[:min(2, len(part))])
+		if err == nil && len(decoded) == 1 {
 			parts[i+1] = string(decoded) + part[2:]
 		} else {
 			parts[i+1] = "%" + part

@@ -7,10 +7,10 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/rpm/yumconf"
 )
 
 // Where the managers look unless they are told otherwise.
@@ -56,7 +56,7 @@ type Entry struct {
 type Reader struct {
 	Manager deps.Manager
 	// Vars are yum's variables, such as releasever.
-	Vars map[string]string
+	Vars yumconf.Vars
 	// Optional is skip_if_unavailable in yum's main configuration.
 	Optional bool
 }
@@ -74,17 +74,16 @@ func (r Reader) Reads(name string) bool {
 
 // Parse reads the file at the node's path name.
 func (r Reader) Parse(name string, data []byte) File {
-	lines, flaw := textfile.Lines(data)
 	file := File{Path: name, Manager: r.Manager}
-	if flaw != textfile.FlawBOM || r.Manager != deps.Dnf {
-		file.Flaw = flaw
+	if r.Manager != deps.Apt {
+		r.parseRepo(&file, data)
+		return file
 	}
-	switch {
-	case r.Manager != deps.Apt:
-		r.parseRepo(&file, lines)
-	case isDeb822(name):
+	lines, flaw := textfile.Lines(data)
+	file.Flaw = flaw
+	if isDeb822(name) {
 		parseDeb822(&file, lines)
-	default:
+	} else {
 		parseList(&file, lines)
 	}
 	return file
@@ -92,12 +91,15 @@ func (r Reader) Parse(name string, data []byte) File {
 
 // Stops says that the flaw stops the manager altogether. Otherwise it only passes over the file.
 func (f File) Stops() bool {
-	return f.Flaw != "" && (f.Manager != deps.Dnf || f.Flaw == textfile.FlawEncoding || f.Path == DnfConf)
+	if f.Flaw == "" {
+		return false
+	}
+	return f.Manager != deps.Dnf || f.Flaw == textfile.FlawEncoding || f.Path == DnfConf
 }
 
 // Online says whether the entry fails without the internet. For yum, one other location is enough to save it.
 func (f File) Online(entry Entry) bool {
-	if f.Manager != deps.Apt && slices.ContainsFunc(entry.Locations, func(l Location) bool { return !l.Public() && !l.cloud() }) {
+	if f.Manager != deps.Apt && slices.ContainsFunc(entry.Locations, Location.internal) {
 		return false
 	}
 	return slices.ContainsFunc(entry.Locations, Location.Public)
@@ -109,92 +111,17 @@ func (f File) FallsOnline(entry Entry) bool {
 	return f.Manager != deps.Apt && f.Online(entry)
 }
 
-// DisableOnline returns the data from which the file was parsed, with its online entries turned off.
-// It changes an "enabled" value or adds text, and keeps every other byte. The file must be editable.
-func (f File) DisableOnline(data []byte) []byte {
-	lines, _ := textfile.Lines(data)
-	online := map[int]Entry{}
-	for _, entry := range f.Entries {
-		if f.Online(entry) {
-			online[entry.Line] = entry
-		}
-	}
-	edits := map[int][]string{}
-	switch {
-	case f.Manager != deps.Apt:
-		disableSections(f.Manager, lines, online, edits)
-	case isDeb822(f.Path):
-		disableStanzas(lines, online, edits)
-	default:
-		for number := range online {
-			commentOut(lines, number, number, edits)
-		}
-	}
-	return textfile.Replace(data, edits)
-}
-
 // flawed keeps the first flaw, which is the one that the manager reports.
 func (f *File) flawed(flaw textfile.Flaw, line int) {
 	if f.Flaw == "" {
-		f.Flaw, f.FlawLine = flaw, line
-	}
-}
-
-// block is a yum section or a deb822 stanza. Of a repeated key, the last counts.
-type block struct {
-	line   int
-	name   string
-	fields map[string]*field
-}
-
-// field is a value and the lines that it spans.
-type field struct {
-	parts       []string
-	first, last int
-}
-
-func newBlock(line int, name string) *block { return &block{line, name, map[string]*field{}} }
-
-func (b *block) set(key, value string, line int) *field {
-	b.fields[key] = &field{[]string{value}, line, line}
-	return b.fields[key]
-}
-
-func (b *block) get(key string) string {
-	if found := b.fields[key]; found != nil {
-		return strings.TrimSpace(strings.Join(found.parts, "\n"))
-	}
-	return ""
-}
-
-func (f *field) extend(text string, line int) {
-	f.parts, f.last = append(f.parts, text), line
-}
-
-// overwrite gives the field a new value on its first line, and makes comments of the others.
-func (f *field) overwrite(lines []string, value string, edits map[int][]string) {
-	line := lines[f.first-1]
-	end := len(strings.TrimRightFunc(line, unicode.IsSpace))
-	start := end - len(strings.TrimSpace(f.parts[0]))
-	edits[f.first] = []string{line[:start] + value + line[end:]}
-	commentOut(lines, f.first+1, f.last, edits)
-}
-
-func commentOut(lines []string, first, last int, edits map[int][]string) {
-	for number := first; number <= last; number++ {
-		edits[number] = []string{"# " + lines[number-1]}
+		f.Flaw = flaw
+		f.FlawLine = line
 	}
 }
 
 func isDeb822(name string) bool { return path.Ext(name) == ".sources" }
 
-func isIndented(line string) bool { return line != "" && (line[0] == ' ' || line[0] == '\t') }
-
-func isAlphanumeric(r rune) bool {
-	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
-}
+const alphanumeric = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
 // onlyOf says whether the text has nothing but ASCII letters, digits and the extra characters.
-func onlyOf(text, extra string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool { return !isAlphanumeric(r) && !strings.ContainsRune(extra, r) })
-}
+func onlyOf(text, extra string) bool { return strings.Trim(text, alphanumeric+extra) == "" }

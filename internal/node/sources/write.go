@@ -57,7 +57,8 @@ func Write(m deps.Manager, repositories []Repository) []byte {
 func InstallCommand(m deps.Manager, enter, packages []string) string {
 	switch m {
 	case deps.Apt:
-		return IndexCommand(m, enter) + " && " + command(m, enter, append([]string{"install", "-y", "--no-remove", "--no-install-recommends"}, packages...)...)
+		install := append([]string{"install", "-y", "--no-remove", "--no-install-recommends"}, packages...)
+		return IndexCommand(m, enter) + " && " + command(m, enter, install...)
 	case deps.Dnf:
 		return command(m, enter, append([]string{"--setopt=install_weak_deps=0", "install", "-y"}, packages...)...)
 	}
@@ -121,7 +122,8 @@ func (r Repository) aptLine() string {
 	if r.Suite == "" {
 		line = append(line, "./")
 	} else {
-		line = append(append(line, escape(r.Suite)), escapeAll(r.Components)...)
+		line = append(line, escape(r.Suite))
+		line = append(line, escapeAll(r.Components)...)
 	}
 	return strings.Join(line, " ") + "\n"
 }
