@@ -8,7 +8,7 @@ import (
 	"github.com/gapready/gapready/osdetect"
 )
 
-// Index is what an image offers. Any number of goroutines may resolve against it.
+// Index is what an ISO offers. Any number of goroutines may resolve against it.
 type Index struct {
 	catalog
 	modules Modules
@@ -24,7 +24,10 @@ type FileLists func(paths []string, found func(path string, owner Package)) erro
 // NewIndex indexes packages, which must not change afterwards. Only yum repositories have modules and file lists.
 func NewIndex(family osdetect.Family, packages []*Package, modules Modules, fileLists FileLists) *Index {
 	return &Index{
-		catalog: newCatalog(family, packages), modules: modules, fileLists: fileLists, owners: map[string][]*Package{},
+		catalog:   newCatalog(family, packages),
+		modules:   modules,
+		fileLists: fileLists,
+		owners:    map[string][]*Package{},
 	}
 }
 

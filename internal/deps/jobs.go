@@ -1,10 +1,6 @@
 package deps
 
-import (
-	"slices"
-
-	"github.com/gapready/gapready/internal/base/words"
-)
+import "slices"
 
 // job is one wanted name.
 type job struct {
@@ -19,29 +15,35 @@ func (p *pool) jobsOf(request Request, result *Result) []job {
 	for _, name := range appendNew(nil, slices.Concat(request.Wanted, request.Optional)...) {
 		matches := p.matchesOf(name)
 		if len(matches) == 0 {
-			p.doubt(name)
+			p.lookUpPaths(name)
 		}
 		switch {
-		case request.SkipInstalled && slices.ContainsFunc(matches, func(q *Package) bool { return p.onNode[q] }):
-		case p.manager == Dnf && len(matches) > 0 && !slices.ContainsFunc(matches, func(q *Package) bool { return !p.installed.settings.excluded(q) }):
-			result.refuse(problem{text: name + " is installed, but dnf will find no match for it, since the node's dnf.conf excludes it"})
-		case len(matches) == 0 && !slices.Contains(request.Wanted, name):
-			result.AbsentOptional = append(result.AbsentOptional, name)
+		case len(matches) == 0 && slices.Contains(request.Wanted, name):
+			result.refuse(p.describeAbsence(name))
 		case len(matches) == 0:
-			result.refuse(p.absence(name))
-		case p.manager != Apt:
-			matches = p.withReplacers(name, matches)
-			jobs = append(jobs, job{name, matches, p.best(matches)})
+			result.AbsentOptional = append(result.AbsentOptional, name)
+		case request.SkipInstalled && slices.ContainsFunc(matches, p.isInstalled):
 		default:
-			if j, ambiguity := p.aptJob(name, matches); ambiguity != "" {
-				result.refuse(problem{text: ambiguity})
-			} else {
-				jobs = append(jobs, j)
+			j, err := p.jobOf(name, matches)
+			if err != nil {
+				result.refuse(problem{text: err.Error()})
+				continue
 			}
+			jobs = append(jobs, j)
 		}
 	}
-	slices.Sort(result.AbsentOptional)
 	return jobs
+}
+
+// jobOf fails with the reason why the manager refuses a name that has matches.
+func (p *pool) jobOf(name string, matches []*Package) (job, error) {
+	switch p.manager {
+	case Apt:
+		return p.aptJob(name, matches)
+	case Yum:
+		return p.rpmJob(name, matches), nil
+	}
+	return p.dnfJob(name, matches)
 }
 
 // matchesOf goes by what packages provide only if none has the name.
@@ -50,39 +52,4 @@ func (p *pool) matchesOf(name string) []*Package {
 		return named
 	}
 	return p.providers(relation{name: name})
-}
-
-func (p *pool) withReplacers(name string, matches []*Package) []*Package {
-	found := slices.Clone(matches)
-	for _, q := range matches {
-		if q.Name == name {
-			found = appendNew(found, p.offered(p.replacers(&p.installed.catalog, q), p.replacers(&p.index.catalog, q))...)
-		}
-	}
-	return found
-}
-
-// aptJob refuses to choose among the providers of a virtual package, as apt does.
-func (p *pool) aptJob(name string, matches []*Package) (j job, ambiguity string) {
-	matches = filter(matches, func(q *Package) bool { return p.candidate(q) == q })
-	slices.SortStableFunc(matches, func(a, b *Package) int { return trueFirst(p.archOf(a) == p.arch, p.archOf(b) == p.arch) })
-	var names []string
-	for _, q := range matches {
-		names = appendNew(names, q.Name)
-	}
-	switch len(names) {
-	case 0:
-		return j, name + " has no version that apt would install"
-	case 1:
-		return job{name, matches[:1], matches[:1]}, ""
-	}
-	slices.Sort(names)
-	return j, name + " is a virtual package, and apt will not choose among " + words.List(names, 5)
-}
-
-func (p *pool) absence(name string) problem {
-	if why := p.hiddenProvider(relation{name: name}); why != "" {
-		return problem{text: name + " is wanted; " + why}
-	}
-	return problem{text: name + " is neither in the image nor on this node", bring: Step{Name: name}}
 }

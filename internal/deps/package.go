@@ -1,4 +1,3 @@
-// Package deps models packages and predicts what yum, dnf and apt would do with them. It reads nothing itself.
 package deps
 
 import (

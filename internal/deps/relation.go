@@ -17,6 +17,15 @@ const (
 	newer
 )
 
+// signs spells each bound.
+var signs = [...]string{"", "<", "=", "<=", ">", "<>", ">=", "<=>"}
+
+// has says whether two bounds share an order.
+func (b bound) has(other bound) bool { return b&other != 0 }
+
+// boundOf turns the result of a comparison into older, equal or newer.
+func boundOf(order int) bound { return 1 << (order + 1) }
+
 // relation is a name with an optional range of versions.
 type relation struct {
 	name string
@@ -30,15 +39,17 @@ func (r relation) String() string {
 	if r.bound == 0 {
 		return r.name
 	}
-	return r.name + " " + [...]string{"", "<", "=", "<=", ">", "<>", ">=", "<=>"}[r.bound] + " " + r.version
+	return r.name + " " + signs[r.bound] + " " + r.version
 }
 
-// syntax reads relations as one family spells them.
-type syntax struct{ Family osdetect.Family }
+// syntax reads and compares relations as one family does.
+type syntax struct{ family osdetect.Family }
+
+var rpmSyntax = syntax{osdetect.RPM}
 
 // split yields the entries of a list of relations, each with its offset in the list.
-func (f syntax) split(list string) iter.Seq2[int, string] {
-	if f.Family == osdetect.Debian {
+func (s syntax) split(list string) iter.Seq2[int, string] {
+	if s.family == osdetect.Debian {
 		return splitAt(list, ",")
 	}
 	return splitAt(list, ListSeparator) // a comma alone can be part of an RPM capability
@@ -61,8 +72,8 @@ func splitAt(list, separator string) iter.Seq2[int, string] {
 }
 
 // parse reads one plain relation. It accepts any text: what makes no sense names nothing that exists.
-func (f syntax) parse(text string) relation {
-	if f.Family == osdetect.Debian {
+func (s syntax) parse(text string) relation {
+	if s.family == osdetect.Debian {
 		return parseDebRelation(text)
 	}
 	name, rest, _ := strings.Cut(text, " ")
@@ -93,43 +104,51 @@ func cutBound(text string) (bound, string) {
 		if sign < 0 {
 			break
 		}
-		b, text = b|1<<sign, text[1:]
+		b |= 1 << sign
+		text = text[1:]
 	}
 	return b, strings.TrimSpace(text)
 }
 
+// compare orders two versions.
+func (s syntax) compare(a, b string) int { return Compare(s.family, a, b) }
+
+// isNewer says whether one package has a later version than another.
+func (s syntax) isNewer(a, b *Package) bool { return s.compare(a.Version, b.Version) > 0 }
+
 // accepts says whether what a package offers under the relation's name is in its range.
-func (f syntax) accepts(wanted, offered relation) bool {
+func (s syntax) accepts(wanted, offered relation) bool {
 	switch {
 	case wanted.bound == 0:
 		return true
-	case f.Family == osdetect.Debian:
-		return offered.bound == equal && wanted.bound&boundOf(Compare(f.Family, offered.version, wanted.version)) != 0
-	case offered.bound == 0 || wanted.bound&offered.bound&(older|newer) != 0:
+	case s.family == osdetect.Debian:
+		return offered.bound == equal && wanted.bound.has(boundOf(s.compare(offered.version, wanted.version)))
+	case offered.bound == 0:
+		return true
+	case wanted.bound.has(offered.bound &^ equal): // both are open at the same end
 		return true
 	}
 	return rpmRangesMeet(wanted, offered)
 }
 
-func boundOf(order int) bound { return 1 << (order + 1) }
-
 // rpmRangesMeet treats a version without a release as standing for every release of it.
 func rpmRangesMeet(wanted, offered relation) bool {
-	o, w := splitVersion(offered.version), splitVersion(wanted.version)
+	o := splitVersion(offered.version)
+	w := splitVersion(wanted.version)
 	order := cmp.Or(compareNumbers(o.epoch, w.epoch), compareRPMPart(o.upstream, w.upstream))
 	switch {
 	case order != 0:
 	case o.release == "" && w.release != "":
-		return offered.bound&equal != 0
+		return offered.bound.has(equal)
 	case w.release == "" && o.release != "":
-		return wanted.bound&equal != 0
+		return wanted.bound.has(equal)
 	default:
 		order = compareRPMPart(o.release, w.release)
 	}
 	if order == 0 {
-		return wanted.bound&offered.bound != 0
+		return wanted.bound.has(offered.bound)
 	}
-	return wanted.bound&boundOf(order) != 0 || offered.bound&boundOf(-order) != 0
+	return wanted.bound.has(boundOf(order)) || offered.bound.has(boundOf(-order))
 }
 
 // self is the relation that a package satisfies by its own name.

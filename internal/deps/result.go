@@ -1,5 +1,11 @@
 package deps
 
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
 // Manager is a package manager.
 type Manager string
 
@@ -69,32 +75,44 @@ type Result struct {
 	refused bool
 }
 
-// DownloadCommand returns the command that fetches packages on a connected machine of the node's release.
-func DownloadCommand(manager Manager, missing []Step) []string {
-	var command []string
-	joiner := "-"
-	switch manager {
-	case Apt:
-		command, joiner = []string{"apt-get", "download"}, "="
-	case Yum:
-		command = []string{"yumdownloader", "--resolve"}
-	default:
-		command = []string{"dnf", "download", "--resolve"}
+// problem is a reason why an install fails, with the package that would cure it, if any.
+type problem struct {
+	text  string
+	bring Step
+}
+
+// note passes over a problem whose cure is already listed: a package that pins five siblings is one problem.
+func (r *Result) note(p problem) {
+	listed := slices.IndexFunc(r.Missing, func(step Step) bool { return step.Name == p.bring.Name && step.Arch == p.bring.Arch })
+	if listed >= 0 {
+		r.Missing[listed].Version = cmp.Or(r.Missing[listed].Version, p.bring.Version)
+		return
 	}
-	for _, step := range missing {
-		spec := step.Name
-		if step.Arch != "" && manager == Apt {
-			spec += ":" + step.Arch
-		}
-		if step.Version != "" {
-			spec += joiner + step.Version
-		}
-		if step.Arch != "" && manager != Apt {
-			spec += "." + step.Arch
-		}
-		if spec != "" && spec[0] != '-' { // a name from an image must not become an option
-			command = append(command, spec)
-		}
+	r.Problems = appendNew(r.Problems, p.text)
+	if p.bring.Name != "" {
+		r.Missing = append(r.Missing, p.bring)
 	}
-	return command
+}
+
+// refuse notes a problem that blocks the install, whatever else is true.
+func (r *Result) refuse(p problem) {
+	r.note(p)
+	r.refused = true
+}
+
+func (r *Result) sort() {
+	for _, steps := range [][]Step{r.Install, r.Upgrade, r.Downgrade, r.Remove, r.Replace, r.Missing} {
+		slices.SortFunc(steps, compareSteps)
+	}
+	slices.Sort(r.Files)
+	slices.Sort(r.AbsentOptional)
+}
+
+func compareSteps(a, b Step) int {
+	return cmp.Or(
+		strings.Compare(a.Name, b.Name),
+		strings.Compare(a.Arch, b.Arch),
+		strings.Compare(a.Version, b.Version),
+		strings.Compare(a.From, b.From),
+	)
 }

@@ -1,20 +1,8 @@
 package deps
 
 import (
-	"errors"
 	"slices"
 )
-
-// MaxEffort bounds the steps of one Resolve, to a few seconds.
-const MaxEffort = 200_000_000
-
-var errEffort = errors.New("the dependencies are too tangled to resolve within the limit of effort")
-
-// effort counts steps towards MaxEffort.
-type effort int
-
-func (e *effort) spend(steps int) { *e += effort(steps) }
-func (e *effort) spent() bool     { return *e > MaxEffort }
 
 // literal says that a variable is true (even) or false (odd).
 type literal int32
@@ -50,6 +38,9 @@ type search struct {
 
 func (s *search) open(l literal) bool { return !s.holds[l] && !s.holds[l.not()] }
 
+// holdsByDefault says that a literal holds if no more guesses are made, since what is left open is false.
+func (s *search) holdsByDefault(l literal) bool { return s.holds[l] || !l.isPositive() && s.open(l) }
+
 // run looks for an assignment, in which what is left open is false. Failing that, it returns clauses that contradict
 // each other. decide returns the next guess, or false when none is needed; it is told when guesses were taken back.
 func (s *search) run(clauses []*clause, decide func(backtracked bool) (literal, bool)) (core []*clause, err error) {
@@ -64,7 +55,8 @@ func (s *search) run(clauses []*clause, decide func(backtracked bool) (literal, 
 			s.assign(c.literals[0], c)
 		}
 	}
-	for backtracked := false; !s.effort.spent(); {
+	backtracked := false
+	for !s.effort.spent() {
 		if conflict := s.propagate(); conflict != nil {
 			if len(s.decisions) == 0 {
 				return s.core(conflict), nil
@@ -77,7 +69,8 @@ func (s *search) run(clauses []*clause, decide func(backtracked bool) (literal, 
 		if !needed {
 			return nil, nil
 		}
-		s.decisions, backtracked = append(s.decisions, len(s.trail)), false
+		backtracked = false
+		s.decisions = append(s.decisions, len(s.trail))
 		s.assign(guess, nil)
 	}
 	return nil, errEffort
@@ -85,8 +78,11 @@ func (s *search) run(clauses []*clause, decide func(backtracked bool) (literal, 
 
 func newSearch(variables int, e *effort) *search {
 	return &search{
-		effort: e, holds: make([]bool, 2*variables), watchers: make([][]*clause, 2*variables),
-		level: make([]int, variables), reason: make([]*clause, variables),
+		effort:   e,
+		holds:    make([]bool, 2*variables),
+		watchers: make([][]*clause, 2*variables),
+		level:    make([]int, variables),
+		reason:   make([]*clause, variables),
 	}
 }
 
@@ -98,7 +94,9 @@ func (s *search) watch(c *clause) {
 }
 
 func (s *search) assign(l literal, reason *clause) {
-	s.holds[l], s.level[l.variable()], s.reason[l.variable()] = true, len(s.decisions), reason
+	s.holds[l] = true
+	s.level[l.variable()] = len(s.decisions)
+	s.reason[l.variable()] = reason
 	s.trail = append(s.trail, l)
 }
 
@@ -106,7 +104,8 @@ func (s *search) assign(l literal, reason *clause) {
 func (s *search) propagate() *clause {
 	for ; s.propagated < len(s.trail); s.propagated++ {
 		failed := s.trail[s.propagated].not()
-		watchers, kept := s.watchers[failed], s.watchers[failed][:0]
+		watchers := s.watchers[failed]
+		kept := watchers[:0]
 		for i, c := range watchers {
 			if c.literals[c.watched[0]] != failed {
 				c.watched[0], c.watched[1] = c.watched[1], c.watched[0]
@@ -134,50 +133,68 @@ func (s *search) moveWatch(c *clause) bool {
 	s.effort.spend(len(c.literals))
 	for i, l := range c.literals {
 		if int32(i) != c.watched[1] && !s.holds[l.not()] {
-			c.watched[0], s.watchers[l] = int32(i), append(s.watchers[l], c)
+			c.watched[0] = int32(i)
+			s.watchers[l] = append(s.watchers[l], c)
 			return true
 		}
 	}
 	return false
 }
 
-// learn traces a conflict back to one literal of the last level, and returns to the level where its opposite follows.
+// learn adds the clause that follows from a conflict, and returns to the level where that clause forces a literal.
 func (s *search) learn(conflict *clause) {
+	learnt := s.analyze(conflict)
+	level := 0
+	if earlier := learnt.literals[1:]; len(earlier) > 0 {
+		slices.SortStableFunc(earlier, func(a, b literal) int { return s.level[b.variable()] - s.level[a.variable()] })
+		level = s.level[earlier[0].variable()]
+		s.watch(learnt)
+	}
+	s.backtrack(level)
+	s.assign(learnt.literals[0], learnt)
+}
+
+// analyze traces a conflict back to one literal of the last level, whose opposite comes first in the clause it returns.
+func (s *search) analyze(conflict *clause) *clause {
 	learnt := &clause{literals: []literal{0}}
 	seen := map[int]bool{}
-	for c, at, pending := conflict, len(s.trail), 0; c != nil; {
+	at := len(s.trail)
+	pending := 0 // the literals of the last level that are yet to be traced
+	for c := conflict; ; c = s.reason[s.trail[at].variable()] {
 		learnt.premises = append(learnt.premises, c)
 		s.effort.spend(20 * len(c.literals))
 		for _, l := range c.literals {
 			if seen[l.variable()] {
 				continue
 			}
-			if seen[l.variable()] = true; s.level[l.variable()] == len(s.decisions) {
+			seen[l.variable()] = true
+			if s.level[l.variable()] == len(s.decisions) {
 				pending++
 			} else {
 				learnt.literals = append(learnt.literals, l)
 			}
 		}
-		for at--; !seen[s.trail[at].variable()]; {
+		at--
+		for !seen[s.trail[at].variable()] {
 			at--
 		}
-		learnt.literals[0], c = s.trail[at].not(), s.reason[s.trail[at].variable()]
-		if pending--; pending == 0 {
-			c = nil
+		pending--
+		if pending == 0 {
+			learnt.literals[0] = s.trail[at].not()
+			return learnt
 		}
 	}
-	level := 0
-	if rest := learnt.literals[1:]; len(rest) > 0 {
-		slices.SortStableFunc(rest, func(a, b literal) int { return s.level[b.variable()] - s.level[a.variable()] })
-		level = s.level[rest[0].variable()]
-		s.watch(learnt)
-	}
+}
+
+// backtrack takes back every guess after a level, and what followed from it.
+func (s *search) backtrack(level int) {
 	kept := s.decisions[level]
 	for _, l := range s.trail[kept:] {
 		s.holds[l] = false
 	}
-	s.trail, s.decisions, s.propagated = s.trail[:kept], s.decisions[:level], kept
-	s.assign(learnt.literals[0], learnt)
+	s.trail = s.trail[:kept]
+	s.decisions = s.decisions[:level]
+	s.propagated = kept
 }
 
 // core gathers the given clauses behind a conflict that no guess led to.
@@ -188,8 +205,10 @@ func (s *search) core(conflict *clause) []*clause {
 	seen := map[*clause]bool{conflict: true}
 	for i := 0; i < len(final); i++ {
 		for _, l := range final[i].literals {
-			if reason := s.reason[l.variable()]; s.holds[l.not()] && !seen[reason] {
-				seen[reason], final = true, append(final, reason)
+			reason := s.reason[l.variable()]
+			if s.holds[l.not()] && !seen[reason] {
+				seen[reason] = true
+				final = append(final, reason)
 			}
 		}
 	}
@@ -199,7 +218,8 @@ func (s *search) core(conflict *clause) []*clause {
 		}
 		for _, premise := range final[i].premises {
 			if !seen[premise] {
-				seen[premise], final = true, append(final, premise)
+				seen[premise] = true
+				final = append(final, premise)
 			}
 		}
 	}

@@ -30,12 +30,15 @@ type versionParts struct{ epoch, upstream, release string }
 
 func splitVersion(text string) versionParts {
 	var parts versionParts
-	if digits, rest := cutWhile(text, isDigit); strings.HasPrefix(rest, ":") {
-		parts.epoch, text = digits, rest[1:]
+	digits, rest := cutWhile(text, isDigit)
+	if strings.HasPrefix(rest, ":") {
+		parts.epoch = digits
+		text = rest[1:]
 	}
 	parts.upstream = text
 	if dash := strings.LastIndexByte(text, '-'); dash >= 0 {
-		parts.upstream, parts.release = text[:dash], text[dash+1:]
+		parts.upstream = text[:dash]
+		parts.release = text[dash+1:]
 	}
 	return parts
 }
@@ -46,11 +49,11 @@ func compareRPMPart(a, b string) int {
 		_, a = cutWhile(a, isSeparator)
 		_, b = cutWhile(b, isSeparator)
 		kind := kindOfRun(a)
-		if order := cmp.Compare(kind, kindOfRun(b)); order != 0 || kind == runEnd {
+		order := cmp.Compare(kind, kindOfRun(b))
+		if order != 0 || kind == runEnd {
 			return order
 		}
 		var x, y string
-		var order int
 		switch kind {
 		case runDigits:
 			x, a = cutWhile(a, isDigit)
@@ -107,5 +110,6 @@ func cutWhile(text string, test func(byte) bool) (run, rest string) {
 }
 
 func isDigit(c byte) bool     { return '0' <= c && c <= '9' }
-func isLetter(c byte) bool    { return 'a' <= c|0x20 && c|0x20 <= 'z' }
-func isSeparator(c byte) bool { return !isDigit(c) && !isLetter(c) && c != '~' && c != '^' }
+func isLetter(c byte) bool    { return 'a' <= c|0x20 && c|0x20 <= 'z' } // 0x20 makes it lower case
+func isMark(c byte) bool      { return c == '~' || c == '^' }
+func isSeparator(c byte) bool { return !isDigit(c) && !isLetter(c) && !isMark(c) }

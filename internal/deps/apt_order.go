@@ -21,6 +21,7 @@ func (a *aptState) obtainable(d dependency) []*Package {
 
 func (a *aptState) ruledOut(q *Package) bool { return a.slot(q).fixed && a.slot(q).chosen == nil }
 
+// compareProviders follows apt's CompareProviders.
 func (a *aptState) compareProviders(name string, x, y *Package) int {
 	hasTwin := func(q *Package) bool { return q.MultiArch == MultiArchSame && a.installed.Has(q.Name) }
 	order := cmp.Or(
@@ -29,7 +30,7 @@ func (a *aptState) compareProviders(name string, x, y *Package) int {
 		trueFirst(a.slot(x).current != nil, a.slot(y).current != nil),
 		trueFirst(x.Name == name, y.Name == name),
 		trueFirst(x.Essential, y.Essential),
-		trueFirst(a.archOf(x) == a.arch, a.archOf(y) == a.arch),
+		trueFirst(a.isNative(x), a.isNative(y)),
 		cmp.Compare(x.Priority, y.Priority),
 	)
 	if order != 0 {
@@ -40,28 +41,39 @@ func (a *aptState) compareProviders(name string, x, y *Package) int {
 
 // compareOrder follows apt's own numbering of packages, which is by their first mention in the index.
 func (a *aptState) compareOrder(x, y *Package) int {
-	return slices.Compare(a.firstMention(x.Name), a.firstMention(y.Name))
+	ofX := a.firstMention(x.Name)
+	ofY := a.firstMention(y.Name)
+	return cmp.Or(cmp.Compare(ofX.entry, ofY.entry), cmp.Compare(ofX.offset, ofY.offset))
 }
 
-// firstMention returns the number of an entry, and an offset in it.
-func (a *aptState) firstMention(name string) []int {
-	if a.mentions[name] == nil {
+// mention is a place in the index.
+type mention struct{ entry, offset int }
+
+func (a *aptState) firstMention(name string) mention {
+	found, known := a.mentions[name]
+	if !known {
 		a.effort.spend(a.index.Len())
-		a.mentions[name] = []int{a.index.Len()}
-		for i, q := range a.index.packages {
-			text := q.Mentions
-			if text == "" {
-				text = strings.Join([]string{q.Name, q.Requires, q.Conflicts, q.Breaks, q.Replaces, q.Provides}, ListSeparator)
-			}
-			if offset := indexOfName(text, name); offset >= 0 {
-				a.mentions[name] = []int{i, offset}
-				break
-			}
+		found = findMention(a.index.packages, name)
+		a.mentions[name] = found
+	}
+	return found
+}
+
+// findMention places a name that is never mentioned after all others.
+func findMention(packages []*Package, name string) mention {
+	for i, q := range packages {
+		text := q.Mentions
+		if text == "" {
+			text = strings.Join([]string{q.Name, q.Requires, q.Conflicts, q.Breaks, q.Replaces, q.Provides}, ListSeparator)
+		}
+		if offset := indexOfName(text, name); offset >= 0 {
+			return mention{i, offset}
 		}
 	}
-	return a.mentions[name]
+	return mention{entry: len(packages)}
 }
 
+// indexOfName finds a name as a whole word.
 func indexOfName(text, name string) int {
 	isEdge := func(at int) bool { return at < 0 || at == len(text) || strings.IndexByte(" \t\n,|(", text[at]) >= 0 }
 	for from := 0; from < len(text); from++ {
@@ -69,7 +81,8 @@ func indexOfName(text, name string) int {
 		if offset < 0 {
 			break
 		}
-		if from += offset; isEdge(from-1) && isEdge(from+len(name)) {
+		from += offset
+		if isEdge(from-1) && isEdge(from+len(name)) {
 			return from
 		}
 	}

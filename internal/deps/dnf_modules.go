@@ -1,11 +1,10 @@
 package deps
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/gapready/gapready/osdetect"
 )
 
 // moduleFilter is dnf's view of modules: the packages of streams that are not active are hidden, and so is
@@ -19,26 +18,19 @@ type moduleFilter struct {
 }
 
 func newModuleFilter(modules Modules, settings Settings) moduleFilter {
-	a := activation{builds: map[string][]*ModuleBuild{}, chosen: map[string]string{}, active: map[*ModuleBuild]bool{}}
 	builds := slices.Concat(modules.Builds, settings.FailSafe)
-	for i, build := range builds {
-		a.builds[build.Name] = append(a.builds[build.Name], &builds[i])
-	}
-	maps.Copy(a.chosen, modules.Defaults)
-	maps.Copy(a.chosen, settings.Streams)
-	a.platform = settings.Platform
-	for _, module := range slices.Sorted(maps.Keys(a.chosen)) {
-		a.activate(module)
-	}
-	f := moduleFilter{map[string]string{}, map[string]bool{}, map[string]string{}}
+	a := newActivation(builds, modules.Defaults, settings)
+	f := moduleFilter{streams: map[string]string{}, active: map[string]bool{}, claimed: map[string]string{}}
 	for i, build := range builds {
 		stream := build.Name + ":" + build.Stream
 		for _, artifact := range build.Artifacts {
-			if f.streams[artifact] = stream; !a.active[&builds[i]] {
+			f.streams[artifact] = stream
+			if !a.active[&builds[i]] {
 				continue
 			}
 			f.active[artifact] = true
-			if name := artifactName(artifact); name != "" && !slices.Contains(a.demodularized(build), name) {
+			name := artifactName(artifact)
+			if name != "" && !slices.Contains(a.demodularized(build), name) {
 				f.claimed[name] = stream
 			}
 		}
@@ -62,30 +54,29 @@ func (p *Package) artifact() string {
 	return p.Name + "-" + p.Version + "." + p.Arch
 }
 
-// hides says why dnf does not see a package, or returns nothing.
-func (f moduleFilter) hides(p *Package) string {
+// hides says why dnf does not see a package.
+func (f moduleFilter) hides(p *Package) hiding {
 	if len(f.streams) == 0 || f.active[p.artifact()] {
-		return ""
+		return hiding{}
 	}
 	if stream := f.streams[p.artifact()]; stream != "" {
-		return "is in the module stream " + stream + ", which is not enabled"
+		return hiding{hiddenInInactiveStream, stream}
 	}
 	stream := f.claimed[p.Name]
-	for _, entry := range (syntax{osdetect.RPM}).split(p.Provides) {
-		if stream == "" {
-			stream = f.claimed[(syntax{osdetect.RPM}).parse(entry).name]
-		}
+	for _, entry := range rpmSyntax.split(p.Provides) {
+		stream = cmp.Or(stream, f.claimed[firstWord(entry)])
 	}
 	if stream != "" {
-		return "is hidden by the module stream " + stream
+		return hiding{hiddenByStream, stream}
 	}
-	return ""
+	return hiding{}
 }
 
 // lacksMetadata says that dnf will pick a package and then refuse to install it. The index does not hold the
 // header that dnf goes by, but module builds are marked in their release: 1.module_el8 or 1.module+el8.
 func (f moduleFilter) lacksMetadata(p *Package) bool {
-	return (strings.Contains(p.Version, ".module_") || strings.Contains(p.Version, ".module+")) && !f.active[p.artifact()]
+	modular := strings.Contains(p.Version, ".module_") || strings.Contains(p.Version, ".module+")
+	return modular && !f.active[p.artifact()]
 }
 
 // activation finds the builds of enabled and default streams whose own requirements can be met.
@@ -98,6 +89,25 @@ type activation struct {
 	active map[*ModuleBuild]bool
 }
 
+func newActivation(builds []ModuleBuild, defaults map[string]string, settings Settings) *activation {
+	a := &activation{
+		platform: settings.Platform,
+		builds:   map[string][]*ModuleBuild{},
+		chosen:   map[string]string{},
+		active:   map[*ModuleBuild]bool{},
+	}
+	for i, build := range builds {
+		a.builds[build.Name] = append(a.builds[build.Name], &builds[i])
+	}
+	maps.Copy(a.chosen, defaults)
+	maps.Copy(a.chosen, settings.Streams)
+	for _, module := range slices.Sorted(maps.Keys(a.chosen)) {
+		a.activate(module)
+	}
+	return a
+}
+
+// activate says whether the module's chosen stream has an active build.
 func (a *activation) activate(module string) bool {
 	found := false
 	for _, build := range a.builds[module] {

@@ -9,32 +9,7 @@ import (
 // maxMarkDepth is where apt itself gives up on a chain of dependencies.
 const maxMarkDepth = 3000
 
-// movable says that apt may install or upgrade a package that the request does not name.
-func (s *slot) movable() bool {
-	return s.installing() || !s.fixed && (s.current == nil || !s.current.Held)
-}
-
-func (s *slot) removable() bool {
-	return s.removing() || !s.fixed && (s.current == nil || !s.current.Held && !s.current.Essential)
-}
-
-func (s *slot) remove(evictor *Package) bool {
-	if !s.removable() {
-		return false
-	}
-	s.chosen, s.evictor = nil, evictor
-	return true
-}
-
-// keep takes back an install, an upgrade or a removal.
-func (s *slot) keep() bool {
-	if !s.fixed {
-		s.chosen = s.current
-	}
-	return s.chosen == s.current
-}
-
-// admits says whether apt would consider the candidate at all.
+// admits says whether apt would consider the candidate at all, as IsModeChangeOk and IsInstallOk do.
 func (a *aptState) admits(s *slot) bool {
 	settled := s.fixed && s.chosen == s.current && s.candidate == s.current
 	if s.candidate == nil || !settled && !s.movable() {
@@ -45,7 +20,10 @@ func (a *aptState) admits(s *slot) bool {
 	}
 	return !slices.ContainsFunc(a.installed.Named(s.candidate.Name), func(twin *Package) bool {
 		next := a.slot(twin).candidate
-		return a.slot(twin) != s && next != nil && next != twin && next.MultiArch == MultiArchSame && next.Version != s.candidate.Version
+		if a.slot(twin) == s || next == nil {
+			return false
+		}
+		return next != twin && next.MultiArch == MultiArchSame && next.Version != s.candidate.Version
 	})
 }
 
@@ -63,7 +41,8 @@ func (a *aptState) install(s *slot) bool {
 	if !a.admits(s) || a.depth > maxMarkDepth || a.effort.spent() {
 		return false
 	}
-	if !s.fixed && !a.broken(s) && !a.lacksRecommended(s) && (s.candidate == s.current || s.installing()) {
+	hasCandidate := s.candidate == s.current || s.installing()
+	if !s.fixed && a.content(s) && hasCandidate {
 		s.chosen = s.candidate
 		return true
 	}
@@ -71,6 +50,11 @@ func (a *aptState) install(s *slot) bool {
 	marked := a.mark(s)
 	a.depth--
 	return marked
+}
+
+// content says that what is chosen for a slot has all that it needs and recommends.
+func (a *aptState) content(s *slot) bool {
+	return !a.broken(s) && every(a.recommendations(s.chosen), a.met)
 }
 
 // marking is the work on one package. If it is certain to be installed, apt carries on past a failure and
@@ -87,17 +71,18 @@ func (m *marking) check(ok bool) { m.failed = m.failed || !ok }
 
 func (m *marking) stopped() bool { return m.failed && !m.certain }
 
+// mark follows pkgDepCache::MarkInstall.
 func (a *aptState) mark(s *slot) bool {
-	hopeless := func(d dependency) bool { return !d.negative && !a.met(d) && !d.names(a.isCandidate) }
-	if s.candidate == nil || s.candidate != s.current && slices.ContainsFunc(a.dependencies(s.candidate), hopeless) {
+	if a.hopeless(s) {
 		if !s.fixed {
 			a.abandon(s)
 		}
 		return false
 	}
 	m := marking{aptState: a, pkg: s.candidate, certain: s.fixed}
-	open := filter(a.dependencies(m.pkg), func(d dependency) bool { return m.certain || !a.met(d) })
-	recommended := filter(a.recommendations(m.pkg), func(d dependency) bool { return m.certain || !a.met(d) })
+	isOpen := func(d dependency) bool { return m.certain || !a.met(d) }
+	open := filter(a.dependencies(m.pkg), isOpen)
+	recommended := filter(a.recommendations(m.pkg), isOpen)
 	for _, d := range open {
 		if d.negative && !m.stopped() {
 			m.clear(d.alternatives[0].targets)
@@ -107,7 +92,8 @@ func (a *aptState) mark(s *slot) bool {
 		return false
 	}
 	m.findStranded(s)
-	s.chosen, s.fixed = m.pkg, true
+	s.chosen = m.pkg
+	s.fixed = true
 	m.upgradeSiblings()
 	m.upgradeOrRemove()
 	for _, d := range open {
@@ -123,10 +109,28 @@ func (a *aptState) mark(s *slot) bool {
 	for _, victim := range m.evictions {
 		m.check(m.stopped() || victim.remove(m.pkg))
 	}
-	if s.fixed = m.certain; m.stopped() {
-		s.chosen, s.candidate = s.current, s.current
+	s.fixed = m.certain
+	if m.stopped() {
+		s.discardCandidate()
 	}
 	return !m.failed
+}
+
+// hopeless says that there is no candidate, or that it needs something that no candidate offers.
+func (a *aptState) hopeless(s *slot) bool {
+	if s.candidate == nil {
+		return true
+	}
+	possible := func(d dependency) bool { return d.negative || a.met(d) || d.meansAny(a.isCandidate) }
+	return s.candidate != s.current && !every(a.dependencies(s.candidate), possible)
+}
+
+// wentWithout says that the installed version had this recommendation too, unmet. apt takes that for the user's wish.
+func (a *aptState) wentWithout(s *slot, d dependency) bool {
+	sameName := func(option alternative) bool { return option.name == d.alternatives[0].name }
+	earlier := filter(a.recommendations(s.current), func(old dependency) bool { return slices.ContainsFunc(old.alternatives, sameName) })
+	wasMet := func(old dependency) bool { return old.meansAny(a.isInstalled) }
+	return len(earlier) > 0 && !slices.ContainsFunc(earlier, wasMet)
 }
 
 // abandon gives up on a candidate. If it had been chosen, apt goes on as if what it provides were still there.
@@ -137,18 +141,25 @@ func (a *aptState) abandon(s *slot) {
 	}
 	for _, other := range others {
 		for _, d := range a.dependencies(other.chosen) {
-			if a.improvised == "" && slices.ContainsFunc(d.alternatives, func(option alternative) bool {
-				indirect := option.name != s.chosen.Name || strings.Contains(d.text, option.name+":") || a.archOf(other.chosen) != a.archOf(s.chosen)
-				return indirect && slices.Contains(option.targets, s.chosen) && !slices.Contains(option.targets, s.current)
-			}) {
+			if a.improvised == "" && a.reliesIndirectly(other.chosen, d, s) {
 				a.improvised = a.describeDependency(other.chosen, d)
 			}
 		}
 	}
-	s.candidate, s.chosen = s.current, s.current
+	s.discardCandidate()
 }
 
-// clear gets the targets of a conflict out of the way.
+// reliesIndirectly says that a dependency means what is chosen for a slot, and not what the node has there,
+// by way of a provide or of another architecture.
+func (a *aptState) reliesIndirectly(owner *Package, d dependency, s *slot) bool {
+	otherArch := a.archOf(owner) != a.archOf(s.chosen)
+	return slices.ContainsFunc(d.alternatives, func(option alternative) bool {
+		indirect := option.name != s.chosen.Name || strings.Contains(d.text, option.name+":") || otherArch
+		return indirect && slices.Contains(option.targets, s.chosen) && !slices.Contains(option.targets, s.current)
+	})
+}
+
+// clear gets the targets of a conflict out of the way: first those that are candidates, and then installed ones.
 func (m *marking) clear(targets []*Package) {
 	for _, q := range targets {
 		s := m.slot(q)
@@ -159,11 +170,13 @@ func (m *marking) clear(targets []*Package) {
 		case s.installing() && !s.keep():
 			m.check(false)
 		case m.certain:
-			s.candidate, s.fixed = s.chosen, s.fixed || s.current == nil
+			s.candidate = s.chosen
+			s.fixed = s.fixed || s.current == nil
 		}
 	}
 	for _, q := range targets {
-		switch s := m.slot(q); {
+		s := m.slot(q)
+		switch {
 		case m.stopped() || s.current != q || s.candidate == q: // dealt with above, or left to the repair pass
 		case s.candidate != nil && !slices.Contains(targets, s.candidate):
 			m.upgrades = append(m.upgrades, s)
@@ -181,7 +194,8 @@ func (m *marking) evict(s *slot) bool {
 	if !s.remove(m.pkg) {
 		return false
 	}
-	s.candidate, s.fixed = nil, true
+	s.candidate = nil
+	s.fixed = true
 	return true
 }
 
@@ -200,7 +214,9 @@ func (m *marking) upgradeOrRemove() {
 			continue
 		}
 		removed := s.remove(m.pkg)
-		s.fixed = s.fixed || removed && m.certain
+		if removed && m.certain {
+			s.fixed = true
+		}
 		m.check(removed)
 	}
 }
@@ -210,10 +226,12 @@ func (m *marking) upgradeSiblings() {
 	var siblings []*slot
 	name, version := m.pkg.source()
 	for _, s := range m.upgradable[name] {
-		if s.candidate != nil && s.candidate != s.current && s.candidate != m.pkg && !s.installing() {
-			if _, theirs := s.candidate.source(); theirs == version {
-				siblings = append(siblings, s)
-			}
+		waiting := s.candidate != nil && s.candidate != s.current && !s.installing()
+		if !waiting || s.candidate == m.pkg {
+			continue
+		}
+		if _, theirs := s.candidate.source(); theirs == version {
+			siblings = append(siblings, s)
 		}
 	}
 	slices.SortStableFunc(siblings, func(x, y *slot) int { return m.compareOrder(x.candidate, y.candidate) })
@@ -260,9 +278,10 @@ func (m *marking) installOne(d dependency, certain bool) bool {
 
 // fixOnlyProvider makes certain a package that is the only way to meet a dependency of a certain one.
 func (m *marking) fixOnlyProvider(d dependency) bool {
+	possible := func(q *Package) bool { return (m.isCandidate(q) || m.onNode[q]) && !m.ruledOut(q) }
 	var options []*Package
 	for _, option := range d.alternatives {
-		options = appendNew(options, filter(option.targets, func(q *Package) bool { return (m.isCandidate(q) || m.onNode[q]) && !m.ruledOut(q) })...)
+		options = appendNew(options, filter(option.targets, possible)...)
 	}
 	if len(options) != 1 || m.slot(options[0]).fixed {
 		return true

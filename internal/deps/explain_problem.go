@@ -1,0 +1,171 @@
+package deps
+
+import (
+	"strings"
+
+	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/osdetect"
+)
+
+// The problems that any manager can have, each with what to bring.
+
+func (p *pool) describeAbsence(name string) problem {
+	if hidden := p.describeHidden(relation{name: name}); hidden != "" {
+		return problem{text: words.Sprintf("%s is wanted; %s", name, hidden)}
+	}
+	return problem{words.Sprintf("%s is neither in the image nor on this node", name), Step{Name: name}}
+}
+
+// describeUnmet adds to a sentence about a need what the node and the ISO have instead, and says what to bring.
+func (p *pool) describeUnmet(needs string, owner *Package, entry string) problem {
+	r := p.firstRelation(entry)
+	bring := Step{Name: plainName(r.name)}
+	if r.bound == equal {
+		bring.Version = r.version
+	}
+	old, onNode := p.offering(&p.installed.catalog, r)
+	if old != nil {
+		needs = words.Sprintf("%s; this node has %s", needs, onNode)
+	}
+	if hidden := p.describeHidden(r); hidden != "" {
+		return problem{text: words.Sprintf("%s; %s", needs, hidden)}
+	}
+	if old != nil {
+		nodeIsAhead := !r.bound.has(newer) && p.compare(onNode, r.version) >= 0
+		switch {
+		case nodeIsAhead:
+			bring = matching(owner, r, old)
+		case old.Name != bring.Name:
+			bring = Step{Name: old.Name}
+		}
+		return problem{needs, bring}
+	}
+	if q, inImage := p.offering(&p.index.catalog, r); q != nil && len(p.providers(r)) == 0 {
+		return problem{words.Sprintf("%s; the image has %s", needs, inImage), bring}
+	}
+	if q := first(p.providers(r), p.isDowngrade); q != nil {
+		text := words.Sprintf("%s, which only %s provides; this node has %s", needs, q, p.current(q).Version)
+		return problem{text, Step{Name: owner.Name}}
+	}
+	if library := libraryOf(r.name); library != r.name {
+		if have := p.best(p.providers(relation{name: library})); len(have) > 0 {
+			return problem{words.Sprintf("%s, for which %s is too old", needs, have[0]), Step{Name: have[0].Name}}
+		}
+		bring.Name = library
+	}
+	return problem{words.Sprintf("%s, which is neither in the image nor on this node", needs), bring}
+}
+
+// describeStranded is for an installed package whose dependency is met by old, and not by what takes old's place.
+func (p *pool) describeStranded(successor chain, old, stranded *Package, entry string) problem {
+	return problem{
+		text: words.Sprintf("%s; this node's %s needs %s, and the image has no %s to match",
+			successor.replaces(old), stranded, p.spell(entry), stranded.Name),
+		bring: matching(stranded, p.firstRelation(entry), successor.pkg),
+	}
+}
+
+// describeConflict is for an entry of the owner's Conflicts or Breaks.
+func (p *pool) describeConflict(owner, victim chain, entry string) problem {
+	conflict := p.spell(entry)
+	if owner.pkg == victim.pkg {
+		return problem{text: owner.conflictsWith(conflict)}
+	}
+	var bring Step
+	if victim.installed && p.firstRelation(entry).bound.has(older) {
+		bring.Name = victim.pkg.Name
+	}
+	text := owner.conflictsWith(victim.asObject())
+	if owner.installed {
+		text = victim.conflictsWith(owner.asObject())
+	}
+	if conflict != victim.pkg.Name {
+		text = words.Sprintf("%s (%s rules out %s)", text, owner.pkg.Name, conflict)
+	}
+	return problem{text, bring}
+}
+
+// describeVersions is for two builds of one name that cannot both be installed.
+func (p *pool) describeVersions(one, other chain) problem {
+	q := one.pkg
+	if p.sameSlot(q, other.pkg) || p.compare(q.Version, other.pkg.Version) == 0 {
+		return problem{text: one.excludes(other)}
+	}
+	return problem{one.differsFromTwin(other), Step{Name: q.Name, Version: q.Version, Arch: other.pkg.Arch}}
+}
+
+// matching returns the build of owner that goes with a sibling. Its version is known when owner pins its own version.
+func matching(owner *Package, pin relation, sibling *Package) Step {
+	own := splitVersion(owner.Version)
+	pinned := splitVersion(pin.version)
+	sameRelease := own.release == pinned.release || pinned.release == ""
+	pinsOwnVersion := pin.bound == equal && own.upstream == pinned.upstream && sameRelease
+	switch {
+	case !pinsOwnVersion:
+		return Step{Name: owner.Name}
+	case own.epoch == pinned.epoch:
+		return Step{Name: owner.Name, Version: sibling.Version}
+	}
+	version := strings.TrimPrefix(sibling.Version, splitVersion(sibling.Version).epoch+":")
+	if own.epoch != "" {
+		version = own.epoch + ":" + version
+	}
+	return Step{Name: owner.Name, Version: version}
+}
+
+// offering returns the newest version that a catalog has of the name in a versioned relation, and its package, or nil.
+func (p *pool) offering(in *catalog, r relation) (found *Package, version string) {
+	if r.bound == 0 {
+		return nil, ""
+	}
+	if named := in.Named(r.name); len(named) > 0 {
+		return named[0], named[0].Version
+	}
+	for q, entry := range in.provides().find(r.name) {
+		offered := p.parse(entry).version
+		if offered != "" && (found == nil || p.compare(offered, version) > 0) {
+			found = q
+			version = offered
+		}
+	}
+	return found, version
+}
+
+// firstRelation returns the first plain relation in a dependency.
+func (p *pool) firstRelation(entry string) relation {
+	if p.family == osdetect.Debian {
+		entry, _, _ = strings.Cut(entry, "|")
+	} else if e := parseRich(entry); e != nil {
+		for e.operator != "" {
+			e = e.operands[0]
+		}
+		return e.relation
+	}
+	return p.parse(entry)
+}
+
+// spell writes a dependency on one line, in the same way for both families.
+func (p *pool) spell(entry string) string {
+	if p.family == osdetect.RPM {
+		return entry
+	}
+	var alternatives []string
+	for _, alternative := range splitAt(entry, "|") {
+		alternatives = append(alternatives, p.parse(alternative).String())
+	}
+	return strings.Join(alternatives, " or ")
+}
+
+// libraryOf turns a symbol version such as libc.so.6(GLIBC_2.34)(64bit) into its library, libc.so.6()(64bit).
+func libraryOf(capability string) string {
+	file, rest, _ := strings.Cut(capability, "(")
+	if strings.Contains(file, ".so") && strings.HasSuffix(rest, ")(64bit)") {
+		return file + "()(64bit)"
+	}
+	return capability
+}
+
+// plainName drops the architecture from a capability such as glibc(x86-64), which leaves the package's name.
+func plainName(capability string) string {
+	return strings.TrimSuffix(strings.TrimSuffix(capability, "(x86-64)"), "(aarch-64)")
+}
