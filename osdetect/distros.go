@@ -61,31 +61,43 @@ func classify(r Release, files optional.Files) Release {
 	// Some systems keep their parent's os-release (Linux Mint 17) or its ID (Scientific Linux 7).
 	if r.ID == "ubuntu" {
 		if own := fromLSB(files); own.ID != "" && own.ID != r.ID {
-			r.Name, r.Release = own.Name, own.Release
+			r.Name = own.Name
+			r.Release = own.Release
 			return r
 		}
 	}
-	known := distros()
-	i := slices.IndexFunc(known, func(d distro) bool {
-		return strings.EqualFold(d.id, r.ID) && (d.isCalled(r.Name) || r.Name == r.ID)
-	})
-	// Kylin's desktop has the ID of its server, and Debian's packages.
-	if i < 0 || known[i].family == RPM && r.Family == Debian {
+	d, known := distroOf(r)
+	if !known {
 		r.Release, _, _ = strings.Cut(r.Release, " (")
 		return r
 	}
-	d := known[i]
-	if r.Family = d.family; r.Family == "" {
+	r.Family = d.family
+	if r.Family == "" {
 		r.Family = databaseFamily(files)
 	}
 	release, series := d.number(r, files)
-	if r.Release = cmp.Or(release, r.Release); r.Name != "CentOS Stream" {
+	r.Release = cmp.Or(release, r.Release)
+	if r.Name != "CentOS Stream" {
 		r.Name = d.name
 	}
 	if series != "" && r.Family != "" {
-		r.Series, r.Supported = series, true
+		r.Series = series
+		r.Supported = true
 	}
 	return r
+}
+
+// distroOf finds the distribution whose ID, name and family the system has.
+func distroOf(r Release) (distro, bool) {
+	for _, d := range distros() {
+		hasName := d.isCalled(r.Name) || r.Name == r.ID
+		// Kylin's desktop has the ID of its server, and Debian's packages.
+		otherFamily := d.family == RPM && r.Family == Debian
+		if strings.EqualFold(d.id, r.ID) && hasName && !otherFamily {
+			return d, true
+		}
+	}
+	return distro{}, false
 }
 
 // declaredFamily is the family of the systems that this one says it is like.

@@ -90,7 +90,8 @@ func fromDebianVersion(files optional.Files) Release {
 
 func debianVersion(files optional.Files) string {
 	for line := range strings.Lines(files.Text("etc/debian_version")) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+		line = strings.TrimSpace(line)
+		if line != "" && line[0] != '#' {
 			return line
 		}
 	}
@@ -113,19 +114,35 @@ func unquote(value string) string {
 	var out []byte
 	var quote byte
 	for i := 0; i < len(value); i++ {
-		switch c := value[i]; {
-		case c == '\\' && i+1 < len(value) && (quote == 0 || quote == '"' && strings.ContainsAny(value[i+1:i+2], "\"\\$`")):
+		c := value[i]
+		switch {
+		case c == '\\' && isEscapable(value[i+1:], quote):
 			i++
 			out = append(out, value[i])
 		case quote != 0 && c == quote:
 			quote = 0
 		case quote == 0 && (c == '"' || c == '\''):
 			quote = c
-		case quote == 0 && c == '#' && i > 0 && (value[i-1] == ' ' || value[i-1] == '\t'):
+		case quote == 0 && c == '#' && endsInSpace(value[:i]):
 			return strings.TrimSpace(string(out))
 		default:
 			out = append(out, c)
 		}
 	}
 	return strings.TrimSpace(string(out))
+}
+
+// isEscapable says whether a backslash before rest takes its first character as it is, inside this quote or none.
+func isEscapable(rest string, quote byte) bool {
+	switch {
+	case rest == "", quote == '\'':
+		return false
+	case quote == '"':
+		return strings.ContainsAny(rest[:1], "\"\\$`")
+	}
+	return true
+}
+
+func endsInSpace(text string) bool {
+	return strings.HasSuffix(text, " ") || strings.HasSuffix(text, "\t")
 }

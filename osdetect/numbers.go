@@ -16,7 +16,8 @@ func enterpriseNumber(r Release, files optional.Files) (release, series string) 
 	}
 	for _, name := range []string{strings.ToLower(r.ID), "system", "redhat"} {
 		banner := parseBanner(files.Text("etc/" + name + "-release"))
-		if exact := numeric(banner.Release); strings.EqualFold(banner.ID, r.ID) && firstParts(exact, 1) == series {
+		exact := numeric(banner.Release)
+		if strings.EqualFold(banner.ID, r.ID) && firstParts(exact, 1) == series {
 			return firstParts(exact, 2), series
 		}
 	}
@@ -26,9 +27,12 @@ func enterpriseNumber(r Release, files optional.Files) (release, series string) 
 // kylinNumber reads the service pack, which Kylin writes as a code name.
 func kylinNumber(r Release, _ optional.Files) (release, series string) {
 	version := cmp.Or(r.Version, r.Release)
-	for _, pack := range [][2]string{{"Tercel", "SP1"}, {"Sword", "SP2"}, {"Lance", "SP3"}, {"Halberd", "SP3-2403"}} {
-		if strings.EqualFold(version, "V10 ("+pack[0]+")") {
-			return "V10 " + pack[1], "V10 " + pack[1]
+	servicePacks := []struct{ codeName, series string }{
+		{"Tercel", "V10 SP1"}, {"Sword", "V10 SP2"}, {"Lance", "V10 SP3"}, {"Halberd", "V10 SP3-2403"},
+	}
+	for _, pack := range servicePacks {
+		if strings.EqualFold(version, "V10 ("+pack.codeName+")") {
+			return pack.series, pack.series
 		}
 	}
 	return version, ""

@@ -3,10 +3,10 @@
 package osdetect
 
 import (
-	"errors"
 	"io/fs"
 
 	"github.com/gapready/gapready/internal/base/optional"
+	"github.com/gapready/gapready/internal/base/words"
 )
 
 // Family is the kind of package that a system uses. It is empty when that is neither of these, or not known.
@@ -44,7 +44,7 @@ type Release struct {
 }
 
 // ErrNoRelease is returned for a tree in which no file names a system.
-var ErrNoRelease = errors.New("no release file names a system (looked for etc/os-release, usr/lib/os-release, etc/*-release and etc/debian_version)")
+var ErrNoRelease error = words.Error("no release file names a system (looked for etc/os-release, usr/lib/os-release, etc/*-release and etc/debian_version)")
 
 // Detect reads the release files of the system whose "/" is fsys.
 // If fsys is an fs.ReadLinkFS, links are followed as in a chroot and never leave the tree.

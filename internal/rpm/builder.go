@@ -16,6 +16,7 @@ const (
 	supplements
 	files
 	listCount
+	noList = -1
 )
 
 // builder collects one package at a time, in buffers that it keeps.
@@ -34,7 +35,9 @@ func (b *builder) addRelation(list int, name []byte, operator string, epoch, ver
 	}
 	text = append(text, name...)
 	if operator != "" && len(version) > 0 {
-		text = append(append(append(text, ' '), operator...), ' ')
+		text = append(text, ' ')
+		text = append(text, operator...)
+		text = append(text, ' ')
 		text = appendVersion(text, epoch, bytes.TrimPrefix(version, []byte("0:")), release)
 	}
 	b.lists[list] = text
@@ -50,21 +53,33 @@ func (b *builder) addFile(path []byte) {
 // finish returns the package and starts the next.
 func (b *builder) finish() *deps.Package {
 	p := b.pkg
-	for list, field := range [listCount]*string{&p.Provides, &p.Requires, &p.Conflicts, &p.Replaces, &p.Recommends, &p.Supplements, &p.Files} {
-		*field = string(b.lists[list])
-		b.lists[list] = b.lists[list][:0]
-	}
+	p.Provides = b.take(provides)
+	p.Requires = b.take(requires)
+	p.Conflicts = b.take(conflicts)
+	p.Replaces = b.take(obsoletes)
+	p.Recommends = b.take(recommends)
+	p.Supplements = b.take(supplements)
+	p.Files = b.take(files)
 	b.pkg = deps.Package{}
 	return &p
 }
 
+// take returns a list and empties its buffer.
+func (b *builder) take(list int) string {
+	text := string(b.lists[list])
+	b.lists[list] = b.lists[list][:0]
+	return text
+}
+
 func appendVersion(text, epoch, version, release []byte) []byte {
 	if len(epoch) > 0 && string(epoch) != "0" {
-		text = append(append(text, epoch...), ':')
+		text = append(text, epoch...)
+		text = append(text, ':')
 	}
 	text = append(text, version...)
 	if len(release) > 0 {
-		text = append(append(text, '-'), release...)
+		text = append(text, '-')
+		text = append(text, release...)
 	}
 	return text
 }

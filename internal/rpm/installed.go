@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -33,6 +32,9 @@ const queryFormat = `N%{NAME}\t%|EPOCH?{%{EPOCH}}:{0}|\t%{VERSION}\t%{RELEASE}\t
 	`[O%{OBSOLETENAME}\t%{OBSOLETEFLAGS}\t%{OBSOLETEVERSION}\n]` +
 	`[%{FILENAMES}\n]`
 
+// listLetters start the lines of provides, requires, conflicts and obsoletes, in the order of those lists.
+const listLetters = "PRCO"
+
 // HasDatabase says whether the node has an rpm database.
 func HasDatabase(root rootfs.Root) bool { return findDatabase(root) != "" }
 
@@ -52,7 +54,7 @@ func findDatabase(root rootfs.Root) string {
 func ReadInstalled(ctx context.Context, root rootfs.Root) (*deps.Installed, error) {
 	database := findDatabase(root)
 	if database == "" {
-		return nil, errors.New("there is no rpm database in /var/lib/rpm or /usr/lib/sysimage/rpm")
+		return nil, words.Errorf("there is no rpm database in /var/lib/rpm or /usr/lib/sysimage/rpm")
 	}
 	var packages []*deps.Package
 	answer, err := ask(ctx, root, database, "-qa", "--qf", queryFormat)
@@ -60,7 +62,7 @@ func ReadInstalled(ctx context.Context, root rootfs.Root) (*deps.Installed, erro
 		packages, err = parseQuery(answer)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot list the packages in %s: %w", path.Dir(database), err)
+		return nil, words.Errorf("cannot list the packages in %s: %w", path.Dir(database), err)
 	}
 	settings, err := readSettings(root, deps.ManagerOf(packages))
 	if err != nil {
@@ -71,12 +73,15 @@ func ReadInstalled(ctx context.Context, root rootfs.Root) (*deps.Installed, erro
 
 // ImportedKeys returns the signing keys that the node's rpm trusts, as text, or nothing if they cannot be read.
 func ImportedKeys(ctx context.Context, root rootfs.Root) []byte {
-	if database := findDatabase(root); database != "" {
-		if answer, err := ask(ctx, root, database, "-q", "gpg-pubkey", "--qf", `%{DESCRIPTION}\n`); err == nil {
-			return answer.Bytes()
-		}
+	database := findDatabase(root)
+	if database == "" {
+		return nil
 	}
-	return nil
+	answer, err := ask(ctx, root, database, "-q", "gpg-pubkey", "--qf", `%{DESCRIPTION}\n`)
+	if err != nil {
+		return nil
+	}
+	return answer.Bytes()
 }
 
 // ask runs a query, under --root on a copy: even a query writes to the database's folder.
@@ -90,7 +95,7 @@ func ask(ctx context.Context, root rootfs.Root, database string, args ...string)
 		err = copyDatabase(root, database, copied)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot copy the rpm database %s: %w", database, err)
+		return nil, words.Errorf("cannot copy the rpm database %s: %w", database, err)
 	}
 	return query(ctx, copied, args)
 }
@@ -121,27 +126,29 @@ func copyFile(root rootfs.Root, name, dir string) error {
 }
 
 func query(ctx context.Context, dir string, args []string) (*bytes.Buffer, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, QueryTimeout, fmt.Errorf("rpm did not answer within %s", QueryTimeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, QueryTimeout, words.Errorf("rpm did not answer within %s", QueryTimeout))
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "rpm", append([]string{"--dbpath", dir, "--nodigest", "--nosignature"}, args...)...)
-	cmd.Env, cmd.WaitDelay = append(os.Environ(), "LC_ALL=C"), time.Second
+	cmd.Env = append(os.Environ(), "LC_ALL=C")
+	cmd.WaitDelay = time.Second
 	var stdout, stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
 	err := cmd.Run()
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
 	if errors.Is(err, exec.ErrNotFound) {
-		return nil, errors.New("there is no rpm program on this machine")
+		return nil, words.Errorf("there is no rpm program on this machine")
 	}
 	// With a damaged database rpm lists what it can and may still exit with status 0.
 	for line := range strings.Lines(stderr.String()) {
 		if strings.HasPrefix(line, "error:") {
-			return nil, fmt.Errorf("rpm says %q", strings.TrimSpace(line))
+			return nil, words.Errorf("rpm says %q", strings.TrimSpace(line))
 		}
 	}
 	if err != nil {
-		return nil, fmt.Errorf("rpm failed: %w", words.Cause(err))
+		return nil, words.Errorf("rpm failed: %w", words.Cause(err))
 	}
 	return &stdout, nil
 }
@@ -167,17 +174,22 @@ func parseQuery(r io.Reader) ([]*deps.Package, error) {
 		if !complete || len(first) < 2 {
 			continue // the tail of a file name with a line break in it
 		}
-		if list := strings.IndexByte("PRCO", first[0]); list >= 0 {
+		kind, name := first[0], first[1:]
+		if list := strings.IndexByte(listLetters, kind); list >= 0 {
 			flags, _ := strconv.ParseUint(string(second), 10, 32)
-			b.addRelation(list, first[1:], operatorOfFlags(flags), nil, rest, nil)
-		} else if columns := bytes.Split(rest, []byte("\t")); first[0] == 'N' && len(columns) == 3 {
+			b.addRelation(list, name, operatorOfFlags(flags), nil, rest, nil)
+			continue
+		}
+		if columns := bytes.Split(rest, []byte("\t")); kind == 'N' && len(columns) == 3 {
 			flush()
-			b.pkg.Name, b.pkg.Arch = string(first[1:]), string(columns[2])
+			b.pkg.Name = string(name)
 			b.pkg.Version = string(appendVersion(nil, second, columns[0], columns[1]))
+			b.pkg.Arch = string(columns[2])
 		}
 	}
-	if flush(); len(packages) == 0 && lines.Err() == nil {
-		return nil, errors.New("rpm lists no package")
+	flush()
+	if len(packages) == 0 && lines.Err() == nil {
+		return nil, words.Errorf("rpm lists no package")
 	}
 	return packages, lines.Err()
 }

@@ -32,14 +32,18 @@ func ReadModules(r io.Reader) (deps.Modules, error) {
 	if err != nil {
 		return modules, err
 	}
-	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	for {
 		var document moduleDocument
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
 			return modules, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return modules, err
 		}
-		switch data := document.Data; document.Document {
+		data := document.Data
+		switch document.Document {
 		case "modulemd-defaults":
 			if data.Stream != "" {
 				modules.Defaults[data.Module] = data.Stream

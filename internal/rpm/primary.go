@@ -2,13 +2,13 @@ package rpm
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/textfile"
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/deps"
 )
 
@@ -20,14 +20,15 @@ const MaxPackageTags = 2_000_000
 
 // ReadPrimary calls visit with each package of primary.xml. Its Path is the location as written.
 func ReadPrimary(r io.Reader, visit func(*deps.Package) error) error {
-	p := primaryReader{tags: newTagReader(r), list: -1}
+	p := primaryReader{tags: newTagReader(r), list: noList}
 	declared, err := p.open()
 	if err != nil {
 		return err
 	}
-	for count, tags := 0, 0; ; tags++ {
+	count := 0
+	for tags := 0; ; tags++ {
 		if tags > MaxPackageTags {
-			return fmt.Errorf("%w: a package has more than %d tags", textfile.ErrTooLarge, MaxPackageTags)
+			return words.Errorf("%w: a package has more than %d tags", textfile.ErrTooLarge, MaxPackageTags)
 		}
 		if err := p.tags.next(); err != nil {
 			return err
@@ -39,11 +40,12 @@ func ReadPrimary(r io.Reader, visit func(*deps.Package) error) error {
 			p.addFile(p.tags.content())
 			err = p.checkSize(files)
 		case "/package":
-			count, tags = count+1, 0
+			count++
+			tags = 0
 			err = p.endPackage(visit)
 		case "/metadata":
 			if declared != "" && declared != strconv.Itoa(count) {
-				return fmt.Errorf("it declares %.20s packages and holds %d", declared, count)
+				return words.Errorf("it declares %.20s packages and holds %d", declared, count)
 			}
 			return p.tags.finish()
 		default:
@@ -58,7 +60,7 @@ func ReadPrimary(r io.Reader, visit func(*deps.Package) error) error {
 type primaryReader struct {
 	builder
 	tags *tagReader
-	// list is the one that entries now go to, or -1 among those that no manager follows.
+	// list is the one that entries now go to, or noList among those that no manager follows.
 	list int
 }
 
@@ -74,8 +76,8 @@ func (p *primaryReader) open() (string, error) {
 				p.tags.unread = []byte("</metadata>")
 			}
 			return p.tags.attribute("packages"), nil
-		case len(name) == 0 || name[0] != '?' && name[0] != '!':
-			return "", errors.New("it is not a list of packages")
+		case !bytes.HasPrefix(name, []byte("?")) && !bytes.HasPrefix(name, []byte("!")):
+			return "", words.Errorf("it is not a list of packages")
 		}
 	}
 }
@@ -111,7 +113,7 @@ func (p *primaryReader) readField() {
 		p.list = supplements
 	case "/rpm:provides", "/rpm:requires", "/rpm:conflicts", "/rpm:obsoletes", "/rpm:recommends", "/rpm:supplements",
 		"rpm:suggests", "rpm:enhances":
-		p.list = -1
+		p.list = noList
 	}
 }
 
@@ -129,7 +131,7 @@ func location(tags *tagReader) string {
 }
 
 func (p *primaryReader) readEntry() error {
-	if p.list < 0 {
+	if p.list == noList {
 		return nil
 	}
 	name, operator, epoch, version, release := readVersioned(p.tags)
@@ -161,6 +163,7 @@ func (p *primaryReader) readUsualEntry() bool {
 	return true
 }
 
+// cutValue takes an attribute from the start of text. Its second byte is compared first, as the quickest way to tell them apart.
 func cutValue(text []byte, opening string) (value, rest []byte) {
 	if len(text) > len(opening) && text[1] == opening[1] && string(text[:len(opening)]) == opening {
 		if length := bytes.IndexByte(text[len(opening):], '"'); length >= 0 {
@@ -179,7 +182,7 @@ func skipSpace(text []byte) []byte {
 
 func (p *primaryReader) checkSize(list int) error {
 	if len(p.lists[list]) > MaxPackageSize {
-		return fmt.Errorf("the entry of %.80s is %w", p.pkg.Name, textfile.ErrTooLarge)
+		return words.Errorf("the entry of %.80s is %w", p.pkg.Name, textfile.ErrTooLarge)
 	}
 	return nil
 }
@@ -220,8 +223,8 @@ func operatorOf(flags []byte) string {
 
 func (p *primaryReader) endPackage(visit func(*deps.Package) error) error {
 	pkg := p.finish()
-	if pkg.Name == "" || pkg.Version == "" || pkg.Arch == "" || pkg.Path == "" {
-		return fmt.Errorf("the entry of %.80q lacks a name, a version, an architecture or a location", pkg.Name)
+	if slices.Contains([]string{pkg.Name, pkg.Version, pkg.Arch, pkg.Path}, "") {
+		return words.Errorf("the entry of %.80q lacks a name, a version, an architecture or a location", pkg.Name)
 	}
 	return visit(pkg)
 }
@@ -233,7 +236,8 @@ func FindOwners(r io.Reader, paths []string, found func(path string, owner deps.
 		sought[path] = true
 	}
 	var owner deps.Package
-	for tags := newTagReader(r); ; {
+	tags := newTagReader(r)
+	for {
 		if err := tags.next(); err != nil {
 			return err
 		}

@@ -3,8 +3,9 @@ package rpm
 import (
 	"bytes"
 	"encoding/xml"
-	"errors"
 	"strings"
+
+	"github.com/gapready/gapready/internal/base/words"
 )
 
 // IndexFile is one of the files that repomd.xml names.
@@ -33,14 +34,18 @@ func ParseRepomd(data []byte) ([]IndexFile, error) {
 		} `xml:"data"`
 	}
 	if len(bytes.TrimSpace(data)) == 0 {
-		return nil, errors.New("it is empty")
+		return nil, words.Errorf("it is empty")
 	}
 	if err := xml.Unmarshal(data, &repomd); err != nil {
 		return nil, err
 	}
 	var files []IndexFile
 	for _, entry := range repomd.Data {
-		files = append(files, IndexFile{entry.Type, entry.Location.Href, entry.Checksum.Type + ":" + strings.TrimSpace(entry.Checksum.Sum)})
+		files = append(files, IndexFile{
+			Kind:     entry.Type,
+			Path:     entry.Location.Href,
+			Checksum: entry.Checksum.Type + ":" + strings.TrimSpace(entry.Checksum.Sum),
+		})
 	}
 	return files, nil
 }

@@ -3,7 +3,6 @@ package rpm
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"html"
 	"io"
 
@@ -16,7 +15,7 @@ const MaxElementSize = 4 << 20
 
 const bufferSize = 128 << 10
 
-var errCutShort = errors.New("it is cut short")
+const errCutShort = words.Error("it is cut short")
 
 // tagReader walks the tags of yum's machine-written XML without copying them, in a bounded buffer.
 // With it a whole index is read in the time that gosax, the quickest library, takes to find the tags.
@@ -36,17 +35,8 @@ func newTagReader(source io.Reader) *tagReader {
 // next moves to the next tag. A document ends with a tag, so the end of the input is an error.
 func (t *tagReader) next() error {
 	for {
-		if start := bytes.IndexByte(t.unread, '<'); start >= 0 {
-			if length := tagLength(t.unread[start:]); length > 0 {
-				tag := t.unread[start+1 : start+length-1]
-				t.text, t.unread = t.unread[:start], t.unread[start+length:]
-				end := 0
-				for end < len(tag) && tag[end] > ' ' {
-					end++
-				}
-				t.name, t.attributes = tag[:end], tag[end:]
-				return nil
-			}
+		if t.takeTag() {
+			return nil
 		}
 		if err := t.fill(); err != nil {
 			return err
@@ -54,9 +44,31 @@ func (t *tagReader) next() error {
 	}
 }
 
+// takeTag says whether the buffer holds a whole tag.
+func (t *tagReader) takeTag() bool {
+	start := bytes.IndexByte(t.unread, '<')
+	if start < 0 {
+		return false
+	}
+	length := tagLength(t.unread[start:])
+	if length == 0 {
+		return false
+	}
+	tag := t.unread[start+1 : start+length-1]
+	t.text = t.unread[:start]
+	t.unread = t.unread[start+length:]
+	end := 0
+	for end < len(tag) && tag[end] > ' ' {
+		end++
+	}
+	t.name, t.attributes = tag[:end], tag[end:]
+	return true
+}
+
 // tagLength measures the tag, comment or CDATA section at the start of data, or returns 0 if its end is not there.
 func tagLength(data []byte) int {
-	if len(data) > 2 && data[1] == '!' && (data[2] == '-' || data[2] == '[') {
+	isDeclaration := len(data) > 2 && data[1] == '!'
+	if isDeclaration && (data[2] == '-' || data[2] == '[') {
 		closer := "-->"
 		if data[2] == '[' {
 			closer = "]]>"
@@ -71,7 +83,8 @@ func tagLength(data []byte) int {
 		return 0
 	}
 	// XML allows ">" inside a value. The usual endings show at once that this one is outside.
-	if data[1] == '/' || end > 3 && data[end-1] == '/' && data[end-2] == '"' && data[end-3] != '=' {
+	endsAfterValue := end > 3 && string(data[end-2:end]) == `"/` && data[end-3] != '='
+	if data[1] == '/' || endsAfterValue {
 		return end + 1
 	}
 	var quote byte
@@ -91,15 +104,17 @@ func tagLength(data []byte) int {
 func (t *tagReader) fill() error {
 	if len(t.unread) == len(t.buffer) {
 		if len(t.buffer) >= MaxElementSize {
-			return fmt.Errorf("%w: an element is longer than %s", textfile.ErrTooLarge, words.Size(MaxElementSize))
+			return words.Errorf("%w: an element is longer than %s", textfile.ErrTooLarge, words.Size(MaxElementSize))
 		}
 		t.buffer = make([]byte, 2*len(t.buffer))
 	}
 	kept := copy(t.buffer, t.unread)
-	var added, n int
+	added := 0
 	var err error
-	for ; err == nil && kept+added < len(t.buffer); added += n {
+	for err == nil && kept+added < len(t.buffer) { // io.ReadFull would hide the source's own io.ErrUnexpectedEOF
+		var n int
 		n, err = t.source.Read(t.buffer[kept+added:])
+		added += n
 	}
 	t.unread = t.buffer[:kept+added]
 	switch {

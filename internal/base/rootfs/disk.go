@@ -1,7 +1,7 @@
 package rootfs
 
 import (
-	"fmt"
+	"errors"
 
 	"golang.org/x/sys/unix"
 
@@ -26,11 +26,14 @@ func (d Disk) BlockSize() int64 { return max(d.stat.Frsize, 1) }
 
 // CheckRoom refuses bytes or inodes that do not fit. A filesystem without limits reports none of either.
 func (d Disk) CheckRoom(bytes int64, inodes int) error {
-	if free := int64(d.stat.Bavail) * d.BlockSize(); d.stat.Blocks > 0 && bytes > free {
-		return fmt.Errorf("not enough free space: it needs %s, and %s has %s", words.Size(bytes), d.dir, words.Size(free))
+	free := int64(d.stat.Bavail) * d.BlockSize()
+	if d.stat.Blocks > 0 && bytes > free {
+		return words.Errorf("not enough free space: it needs %s, and %s has %s", words.Size(bytes), d.dir, words.Size(free))
 	}
 	if d.stat.Files > 0 && uint64(inodes) > d.stat.Ffree {
-		return fmt.Errorf("not enough free space: it needs %s, and %s has %d", words.Count(inodes, "inode"), d.dir, d.stat.Ffree)
+		return errors.New(words.Plural(inodes,
+			"not enough free space: it needs %d inode, and %s has %d",
+			"not enough free space: it needs %d inodes, and %s has %d", inodes, d.dir, d.stat.Ffree))
 	}
 	return nil
 }

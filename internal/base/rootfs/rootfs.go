@@ -26,7 +26,8 @@ const Live Root = "/"
 // Resolve returns the path on this machine of the node's name, with every link followed inside the root.
 // The end of the name need not exist.
 func (r Root) Resolve(name string) (string, error) {
-	resolved, err := symlink.Follow(name, func(name string) (string, error) { return os.Readlink(filepath.Join(string(r), name)) })
+	readLink := func(name string) (string, error) { return os.Readlink(filepath.Join(string(r), name)) }
+	resolved, err := symlink.Follow(name, readLink)
 	if errors.Is(err, syscall.ELOOP) {
 		err = &fs.PathError{Op: "resolve", Path: filepath.Join(string(r), name), Err: syscall.ELOOP}
 	}
@@ -73,6 +74,7 @@ func (r Root) ReadLink(name string) (string, error) {
 	return through(r.ResolveParent, name, os.Readlink)
 }
 
+// through uses what the name resolves to.
 func through[T any](resolve func(string) (string, error), name string, use func(string) (T, error)) (T, error) {
 	resolved, err := resolve(name)
 	if err != nil {

@@ -66,10 +66,13 @@ func Move(from, to string) error {
 		return syncParents(from, to)
 	}
 	// Old kernels and NFS lack the flag, and old container runtimes forbid the call.
-	if errors.Is(err, unix.ENOSYS) || errors.Is(err, unix.EINVAL) || errors.Is(err, unix.EPERM) {
-		if _, err = os.Lstat(to); errors.Is(err, fs.ErrNotExist) {
+	unsupported := errors.Is(err, unix.ENOSYS) || errors.Is(err, unix.EINVAL) || errors.Is(err, unix.EPERM)
+	if unsupported {
+		_, err = os.Lstat(to)
+		if errors.Is(err, fs.ErrNotExist) {
 			return Replace(from, to)
-		} else if err == nil {
+		}
+		if err == nil {
 			err = unix.EEXIST
 		}
 	}

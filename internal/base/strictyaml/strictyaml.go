@@ -16,6 +16,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/gapready/gapready/internal/base/textfile"
+	"github.com/gapready/gapready/internal/base/words"
 )
 
 // maxValues stops aliases from multiplying a small file into a huge one.
@@ -31,15 +32,20 @@ func Decode(file string, data []byte, out any, checks Checks) error {
 	// A comment in GBK is harmless; a value in it is refused below.
 	stream := yaml.NewDecoder(strings.NewReader(strings.ToValidUTF8(text, "\ufffd")))
 	var document, second yaml.Node
-	if err := stream.Decode(&document); errors.Is(err, io.EOF) {
-		return fmt.Errorf("%s: the file is empty", file)
-	} else if err != nil {
+	err := stream.Decode(&document)
+	if errors.Is(err, io.EOF) {
+		return words.Errorf("%s: the file is empty", file)
+	}
+	if err != nil {
 		return syntaxError(file, text, err)
 	}
-	if err := stream.Decode(&second); err != nil && !errors.Is(err, io.EOF) {
+	err = stream.Decode(&second)
+	switch {
+	case errors.Is(err, io.EOF):
+	case err != nil:
 		return syntaxError(file, text, err)
-	} else if err == nil && !isNull(second.Content[0]) {
-		return fmt.Errorf("%s:%d: a second document starts here; one is expected", file, second.Line)
+	case !isNull(second.Content[0]):
+		return words.Errorf("%s:%d: a second document starts here; one is expected", file, second.Line)
 	}
 	d := decoder{file: file, checks: checks}
 	return d.value(document.Content[0], reflect.ValueOf(out).Elem(), "", "")
@@ -47,14 +53,25 @@ func Decode(file string, data []byte, out any, checks Checks) error {
 
 // syntaxError adds what cannot be seen on the line: editors and web pages slip in tabs and odd spaces.
 func syntaxError(file, text string, err error) error {
-	line, message := 1, strings.TrimPrefix(err.Error(), "yaml: ") // yaml names every line but the first
+	message := strings.TrimPrefix(err.Error(), "yaml: ")
+	line := 1 // yaml names every line but the first
 	if _, err := fmt.Sscanf(message, "line %d:", &line); err == nil {
 		_, message, _ = strings.Cut(message, ": ")
 	}
-	if lines := strings.Split(text, "\n"); line <= len(lines) && strings.ContainsAny(strings.Join(lines[max(line-2, 0):line], ""), "\t\u00a0\u3000") {
-		message += "; there is a tab, a non-breaking or a full-width space here, where YAML needs plain spaces"
+	if hasOddSpace(text, line) {
+		return words.Errorf("%s:%d: %s; there is a tab, a non-breaking or a full-width space here, where YAML needs plain spaces", file, line, message)
 	}
-	return fmt.Errorf("%s:%d: %s", file, line, message)
+	return words.Errorf("%s:%d: %s", file, line, message)
+}
+
+// hasOddSpace looks at a line and at the one before it.
+func hasOddSpace(text string, line int) bool {
+	lines := strings.Split(text, "\n")
+	if line > len(lines) {
+		return false
+	}
+	nearby := strings.Join(lines[max(line-2, 0):line], "")
+	return strings.ContainsAny(nearby, "\t\u00a0\u3000")
 }
 
 type decoder struct {
@@ -65,16 +82,17 @@ type decoder struct {
 
 func (d *decoder) errorAt(node *yaml.Node, key string, cause error) error {
 	if key == "" {
-		return fmt.Errorf("%s:%d: %w", d.file, node.Line, cause)
+		return words.Errorf("%s:%d: %w", d.file, node.Line, cause)
 	}
-	return fmt.Errorf("%s:%d: %s: %w", d.file, node.Line, key, cause)
+	return words.Errorf("%s:%d: %s: %w", d.file, node.Line, key, cause)
 }
 
 func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.Tag == "!!null" }
 
 func (d *decoder) value(node *yaml.Node, out reflect.Value, key, check string) error {
-	if d.values++; d.values > maxValues {
-		return d.errorAt(node, key, fmt.Errorf("more than %d values", maxValues))
+	d.values++
+	if d.values > maxValues {
+		return d.errorAt(node, key, words.Errorf("more than %d values", maxValues))
 	}
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
@@ -108,7 +126,7 @@ func (d *decoder) list(node *yaml.Node, out reflect.Value, key, check string) er
 func (d *decoder) mapping(node *yaml.Node, out reflect.Value, key string) error {
 	names, required := keysOf(out.Type())
 	if node.Kind != yaml.MappingNode && !isNull(node) {
-		return d.errorAt(node, key, fmt.Errorf("expected keys (%s)", strings.Join(names, ", ")))
+		return d.errorAt(node, key, words.Errorf("expected keys (%s)", strings.Join(names, ", ")))
 	}
 	within := func(name string) string { return strings.TrimPrefix(key+"."+name, ".") }
 	seen := map[string]bool{}
@@ -116,10 +134,10 @@ func (d *decoder) mapping(node *yaml.Node, out reflect.Value, key string) error 
 		name := pair[0].Value
 		field := slices.Index(names, name)
 		if field < 0 {
-			return d.errorAt(pair[0], within(name), fmt.Errorf("unknown key; the keys here are %s", strings.Join(names, ", ")))
+			return d.errorAt(pair[0], within(name), words.Errorf("unknown key; the keys here are %s", strings.Join(names, ", ")))
 		}
 		if seen[name] {
-			return d.errorAt(pair[0], within(name), errors.New("the key is given twice"))
+			return d.errorAt(pair[0], within(name), words.Errorf("the key is given twice"))
 		}
 		seen[name] = true
 		if err := d.value(pair[1], out.Field(field), within(name), out.Type().Field(field).Tag.Get("check")); err != nil {
@@ -128,7 +146,7 @@ func (d *decoder) mapping(node *yaml.Node, out reflect.Value, key string) error 
 	}
 	for _, name := range required {
 		if !seen[name] {
-			return d.errorAt(node, within(name), errors.New("this key is required"))
+			return d.errorAt(node, within(name), words.Errorf("this key is required"))
 		}
 	}
 	return nil
@@ -148,13 +166,13 @@ func keysOf(structure reflect.Type) (names, required []string) {
 func (d *decoder) scalar(node *yaml.Node, out reflect.Value, check string) error {
 	switch {
 	case node.Kind == yaml.MappingNode && node.Style == yaml.FlowStyle:
-		return errors.New("expected one value; put quotes around a value that starts with {")
+		return words.Errorf("expected one value; put quotes around a value that starts with {")
 	case node.Kind != yaml.ScalarNode:
-		return errors.New("expected one value")
+		return words.Errorf("expected one value")
 	case isNull(node):
-		return errors.New("the value is missing")
+		return words.Errorf("the value is missing")
 	case strings.ContainsRune(node.Value, '\ufffd'):
-		return errors.New("the value is not UTF-8; save the file as UTF-8")
+		return words.Errorf("the value is not UTF-8; save the file as UTF-8")
 	}
 	if check != "" {
 		if err := d.checks[check](node.Value); err != nil {
@@ -164,12 +182,12 @@ func (d *decoder) scalar(node *yaml.Node, out reflect.Value, check string) error
 	switch out.Kind() {
 	case reflect.Bool:
 		if node.Decode(out.Addr().Interface()) != nil {
-			return fmt.Errorf("expected true or false, found %q", node.Value)
+			return words.Errorf("expected true or false, found %q", node.Value)
 		}
 	case reflect.Int:
 		number, err := strconv.Atoi(node.Value)
 		if err != nil {
-			return fmt.Errorf("expected a whole number, found %q", node.Value)
+			return words.Errorf("expected a whole number, found %q", node.Value)
 		}
 		out.SetInt(int64(number))
 	default:

@@ -22,51 +22,72 @@ var directives = []string{"#clear", "#include", "#x-apt-configure-index"}
 // statements takes a file's bytes as they are, since apt decodes nothing. A quote ends with its line.
 func statements(text string) iter.Seq[statement] {
 	return func(yield func(statement) bool) {
-		var pieces []string
-		number, start, inComment := 0, 0, false
-		add := func(piece string) {
-			if piece = strings.TrimRight(piece, spaces); piece != "" {
-				if len(pieces) == 0 {
-					start = number
-				}
-				pieces = append(pieces, piece)
-			}
-		}
+		var pending unfinished
+		inComment := false
+		number := 0
 		for line := range strings.Lines(text) {
 			number++
 			line, inComment = withoutComments(strings.Trim(line, spaces), inComment)
 			for {
-				at := unquoted(line, func(rest string) bool { return strings.IndexByte("{;}", rest[0]) >= 0 })
+				at := unquoted(line, endsStatement)
 				if at == len(line) {
 					break
 				}
-				if add(strings.TrimLeft(line[:at], spaces)); len(pieces) == 0 {
-					start = number
-				}
-				if !yield(statement{strings.Join(pieces, " "), line[at], start}) {
+				pending.add(strings.TrimLeft(line[:at], spaces), number)
+				if !yield(pending.finish(line[at])) {
 					return
 				}
-				pieces, line = nil, line[at+1:]
+				line = line[at+1:]
 			}
-			add(strings.TrimLeft(line, " \t")) // a CR here stays, and stands for an empty name
+			pending.add(strings.TrimLeft(line, " \t"), number) // a CR here stays, and stands for an empty name
 		}
-		if len(pieces) > 0 {
-			yield(statement{strings.Join(pieces, " "), 0, start})
+		if len(pending.pieces) > 0 {
+			yield(pending.finish(0))
 		}
 	}
+}
+
+// unfinished is the pieces of a statement, one from each line, and the line of the first.
+type unfinished struct {
+	pieces []string
+	line   int
+}
+
+func (u *unfinished) add(piece string, line int) {
+	if len(u.pieces) == 0 {
+		u.line = line
+	}
+	piece = strings.TrimRight(piece, spaces)
+	if piece != "" {
+		u.pieces = append(u.pieces, piece)
+	}
+}
+
+func (u *unfinished) finish(end byte) statement {
+	text := strings.Join(u.pieces, " ")
+	u.pieces = nil
+	return statement{text: text, end: end, line: u.line}
+}
+
+func endsStatement(rest string) bool { return strings.IndexByte("{;}", rest[0]) >= 0 }
+
+func startsLineComment(rest string) bool {
+	if rest[0] == '#' {
+		return !slices.ContainsFunc(directives, func(name string) bool { return strings.HasPrefix(rest, name) })
+	}
+	return strings.HasPrefix(rest, "//")
 }
 
 // withoutComments takes out // and # before /*, as apt does, so they can hide the end of a comment on its first line.
 func withoutComments(line string, inComment bool) (code string, stillInComment bool) {
 	if inComment {
 		var ends bool
-		if _, line, ends = strings.Cut(line, "*/"); !ends {
+		_, line, ends = strings.Cut(line, "*/")
+		if !ends {
 			return "", true
 		}
 	}
-	line = line[:unquoted(line, func(rest string) bool {
-		return strings.HasPrefix(rest, "//") || rest[0] == '#' && !slices.ContainsFunc(directives, func(name string) bool { return strings.HasPrefix(rest, name) })
-	})]
+	line = line[:unquoted(line, startsLineComment)]
 	var kept strings.Builder
 	for {
 		at := unquoted(line, func(rest string) bool { return strings.HasPrefix(rest, "/*") })
@@ -75,7 +96,8 @@ func withoutComments(line string, inComment bool) (code string, stillInComment b
 			return kept.String(), false
 		}
 		var ends bool
-		if _, line, ends = strings.Cut(line[at+2:], "*/"); !ends {
+		_, line, ends = strings.Cut(line[at+2:], "*/")
+		if !ends {
 			return kept.String(), true
 		}
 	}
@@ -107,5 +129,7 @@ func (s statement) parse() (name, value string, hasValue, ok bool) {
 	if match == nil || text == "" {
 		return "", "", false, s.text == "" && s.end != '{'
 	}
-	return strings.ToLower(strings.ReplaceAll(match[1], `"`, "")), strings.ReplaceAll(match[2], `"`, ""), match[2] != "", s.end != 0
+	name = strings.ToLower(strings.ReplaceAll(match[1], `"`, ""))
+	value = strings.ReplaceAll(match[2], `"`, "")
+	return name, value, match[2] != "", s.end != 0
 }

@@ -44,6 +44,7 @@ func Parse(data []byte) ([]Entry, textfile.Flaw) {
 	return entries, flaw
 }
 
+// wellFormed wants a source, an absolute target and a type, and numbers in the fifth and sixth fields if they are there.
 func wellFormed(fields []string) bool {
 	for _, field := range fields[min(4, len(fields)):min(6, len(fields))] {
 		if _, err := strconv.Atoi(field); err != nil {
@@ -59,7 +60,8 @@ func newEntry(line int, fields []string) Entry {
 		options = strings.Split(fields[3], ",")
 	}
 	entry := Entry{
-		Line: line, Target: path.Clean(unescape(fields[1])),
+		Line:     line,
+		Target:   path.Clean(unescape(fields[1])),
 		Required: !slices.Contains(options, "nofail") && !slices.Contains(options, "noauto"),
 	}
 	source := unescape(fields[0])
@@ -105,7 +107,8 @@ func escape(name string) string {
 func unescape(field string) string {
 	parts := strings.Split(field, `\`)
 	for i, part := range parts[1:] {
-		if c, err := strconv.ParseUint(part[:min(3, len(part))], 8, 8); err == nil && len(part) >= 3 {
+		c, err := strconv.ParseUint(part[:min(3, len(part))], 8, 8)
+		if err == nil && len(part) >= 3 {
 			parts[i+1] = string([]byte{byte(c)}) + part[3:]
 		} else {
 			parts[i+1] = `\` + part

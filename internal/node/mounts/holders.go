@@ -20,7 +20,8 @@ func Holders(path string) []facts.Process {
 	var holders []facts.Process
 	for _, entry := range entries {
 		pid, err := strconv.Atoi(entry.Name())
-		if dir := "/proc/" + entry.Name(); err == nil && holds(dir, path) {
+		dir := "/proc/" + entry.Name()
+		if err == nil && holds(dir, path) {
 			command, _ := os.ReadFile(dir + "/comm")
 			holders = append(holders, facts.Process{PID: pid, Command: strings.TrimSuffix(string(command), "\n")})
 		}

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/moby/sys/mountinfo"
+
+	"github.com/gapready/gapready/internal/base/words"
 )
 
 // Mount is one line of the mount table.
@@ -33,7 +35,7 @@ type Mount struct {
 func List() ([]Mount, error) {
 	table, err := mountinfo.GetMounts(nil)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the mount table: %w", err)
+		return nil, words.Errorf("cannot read the mount table: %w", err)
 	}
 	return describe(table, "/sys"), nil
 }
@@ -49,7 +51,9 @@ func describe(table []*mountinfo.Info, sys string) []Mount {
 		parent int
 		target string
 	}
-	known, taken, children := map[int]bool{}, map[place]bool{}, map[int][]*mountinfo.Info{}
+	known := map[int]bool{}
+	taken := map[place]bool{}
+	children := map[int][]*mountinfo.Info{}
 	for _, info := range table {
 		known[info.ID] = true
 		if info.Parent != info.ID {
@@ -87,7 +91,8 @@ func newMount(info *mountinfo.Info, hidden bool, sys string) Mount {
 	}
 	// Only a real block device has a major number, and only a loop device has this file.
 	if info.Major != 0 {
-		if name, err := os.ReadFile(fmt.Sprintf("%s/dev/block/%d:%d/loop/backing_file", sys, info.Major, info.Minor)); err == nil {
+		name, err := os.ReadFile(fmt.Sprintf("%s/dev/block/%d:%d/loop/backing_file", sys, info.Major, info.Minor))
+		if err == nil {
 			mount.Image, mount.Deleted = strings.CutSuffix(strings.TrimSuffix(string(name), "\n"), deletedMark)
 		}
 	}

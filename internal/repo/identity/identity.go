@@ -3,9 +3,9 @@ package identity
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/osdetect"
 )
 
@@ -32,34 +32,42 @@ func (id Identity) String() string {
 // Combine lets the contents decide family, series and arch where they tell, and returns what in the name they contradict.
 // The minor release comes from the name alone, since one image holds packages of many.
 func Combine(name, contents Identity) (id Identity, contradictions []string) {
-	differ := func(what, named, found string) {
-		contradictions = append(contradictions, fmt.Sprintf("its name says %s%s, its contents %s%s", what, named, what, found))
+	differ := func(named, found string) {
+		contradictions = append(contradictions, words.Sprintf("its name says %s, its contents %s", named, found))
 	}
 	id = name
-	if contents.Family != "" {
-		if name.Family != "" && name.Family != contents.Family {
-			differ("", string(name.Family), string(contents.Family))
-			id = Identity{Arch: name.Arch}
+	if conflict(name.Family, contents.Family) {
+		differ(string(name.Family), string(contents.Family))
+		id = Identity{Arch: name.Arch}
+	}
+	id.Family = cmp.Or(contents.Family, id.Family)
+
+	if contents.Series != "" && !within(id.Series, contents.Series) {
+		if id.Series != "" && !within(contents.Series, id.Series) {
+			contradictions = append(contradictions, words.Sprintf("its name says series %s, its contents series %s", id.Series, contents.Series))
 		}
-		id.Family = contents.Family
+		id.Series = contents.Series
+		id.Release = ""
 	}
-	switch {
-	case contents.Series == "" || id.Series == contents.Series || strings.HasPrefix(id.Series, contents.Series+" "):
-	case id.Series != "" && !strings.HasPrefix(contents.Series, id.Series+" "):
-		differ("series ", id.Series, contents.Series)
-		fallthrough
-	default:
-		id.Series, id.Release = contents.Series, ""
-	}
-	if contents.Arch != "" && id.Arch != "" && id.Arch != contents.Arch {
-		differ("", id.Arch, contents.Arch)
+
+	if conflict(id.Arch, contents.Arch) {
+		differ(id.Arch, contents.Arch)
 	}
 	id.Arch = cmp.Or(contents.Arch, id.Arch)
-	if contents.Distribution != "" && id.Distribution != "" && id.Distribution != contents.Distribution {
-		differ("", id.Distribution, contents.Distribution)
+
+	if conflict(id.Distribution, contents.Distribution) {
+		differ(id.Distribution, contents.Distribution)
 	}
 	id.Distribution = cmp.Or(contents.Distribution, id.Distribution)
 	return id, contradictions
+}
+
+// conflict says whether both values are known, and differ.
+func conflict[T ~string](a, b T) bool { return a != "" && b != "" && a != b }
+
+// within says whether a series is the wider one, or a service pack of it.
+func within(series, wider string) bool {
+	return series == wider || strings.HasPrefix(series, wider+" ")
 }
 
 // Fit is how well an image suits a node. Higher is better.
@@ -80,10 +88,11 @@ const (
 // Fit compares the image with a node.
 func (id Identity) Fit(node osdetect.Release) Fit {
 	foreign := id.Distribution != "" && !strings.EqualFold(id.Distribution, node.ID)
+	bothEL := isEL(id.Distribution) && elSeries(node) != ""
 	switch {
-	case !node.Supported, id.Family != "" && id.Family != node.Family, id.Arch != "" && id.Arch != node.Arch:
+	case !node.Supported, conflict(id.Family, node.Family), id.Arch != "" && id.Arch != node.Arch:
 		return Unusable
-	case id.Series == "" && foreign && (!isEL(id.Distribution) || elSeries(node) == ""):
+	case id.Series == "" && foreign && !bothEL:
 		return OtherSeries
 	case id.Series == "", strings.HasPrefix(node.Series, id.Series+" "):
 		return SeriesUnknown

@@ -101,7 +101,10 @@ func fromWords(name string) Identity {
 
 func versionIn(text, distribution string) (series, release string) {
 	match := patterns().version.FindStringSubmatch(text)
-	if match == nil || len(match[1]) == 4 && distribution != "amzn" {
+	if match == nil {
+		return "", ""
+	}
+	if isYear := len(match[1]) == 4; isYear && distribution != "amzn" {
 		return "", ""
 	}
 	numbers := slices.DeleteFunc(match[1:], func(number string) bool { return number == "" })
@@ -113,33 +116,41 @@ func versionIn(text, distribution string) (series, release string) {
 		}
 		return numbers[0] + "." + numbers[1], release
 	case "kylin":
-		release = "V" + numbers[0]
-		fallthrough
+		release = "V" + numbers[0] + servicePackIn(text)
+		return release, release
 	case "openeuler":
-		if pack := patterns().servicePack.FindStringSubmatch(text); pack != nil {
-			release += strings.TrimSuffix(" SP"+pack[1]+"-"+pack[2], "-")
-		}
+		release += servicePackIn(text)
 		return release, release
 	}
 	return numbers[0], release
 }
 
+// servicePackIn returns " SP3", " SP3-2403" or nothing.
+func servicePackIn(text string) string {
+	pack := patterns().servicePack.FindStringSubmatch(text)
+	if pack == nil {
+		return ""
+	}
+	return strings.TrimSuffix(" SP"+pack[1]+"-"+pack[2], "-")
+}
+
 // Nearer orders two releases of one series for a node: the nearest that is not older first,
 // then the nearest older, then one that is not known.
 func Nearer(node, a, b string) int {
+	const notOlder, older, unknown = 0, 1, 2
 	rank := func(release string) int {
 		switch {
 		case release == "":
-			return 2
+			return unknown
 		case Compare(release, node) < 0:
-			return 1
+			return older
 		}
-		return 0
+		return notOlder
 	}
 	if rank(a) != rank(b) {
 		return rank(a) - rank(b)
 	}
-	if rank(a) == 1 {
+	if rank(a) == older {
 		return Compare(b, a)
 	}
 	return Compare(a, b)
