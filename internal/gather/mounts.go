@@ -26,7 +26,8 @@ func readMountTables(root rootfs.Root, into *facts.Mounts) mountTables {
 	n := nodeFiles{root, &tables.unread}
 	into.Fstab = n.read(fstab.Path)
 	tables.boot, into.FstabFlaw = fstab.Parse(into.Fstab.Data)
-	if n.exceeds(fstab.Path, len(tables.boot), MaxFstabMounts, "mount") {
+	if len(tables.boot) > MaxFstabMounts {
+		n.ok(fstab.Path, words.Errorf("the limit is %d mounts", MaxFstabMounts))
 		tables.boot = nil
 	}
 	if root != rootfs.Live {

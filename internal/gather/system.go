@@ -3,7 +3,6 @@ package gather
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -93,11 +92,6 @@ func (n nodeFiles) ok(name string, err error) bool { return n.files().OK(name, e
 func (n nodeFiles) text(name string) string        { return n.files().Text(name) }
 func (n nodeFiles) list(dir string) []string       { return n.files().List(dir) }
 func (n nodeFiles) isFolder(name string) bool      { return n.files().IsFolder(name) }
-
-// exceeds notes a count that is past its limit.
-func (n nodeFiles) exceeds(name string, count, limit int, noun string) bool {
-	return count > limit && !n.ok(name, fmt.Errorf("the limit is %s", words.Count(limit, noun)))
-}
 
 func (n nodeFiles) read(name string) facts.Editable {
 	data, found := n.files().Bytes(name)
