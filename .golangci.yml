@@ -8,12 +8,6 @@ linters:
   settings:
     depguard:
       rules:
-        pure:
-          files: ["**/internal/check/**", "**/internal/deps/**", "!$test"]
-          deny:
-            - {pkg: os, desc: judging works on facts alone}
-            - {pkg: net$, desc: judging works on facts alone}
-            - {pkg: net/http, desc: judging works on facts alone}
         product:
           files: ["$all", "!$test", "!**/internal/dev/**"]
           deny:

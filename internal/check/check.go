@@ -1,112 +1,89 @@
-// Package check judges facts against a manifest. It is pure: it reads no file and runs no program,
-// so the same facts give the same findings on any machine.
+// Package check judges facts and decisions. It is pure, so the same facts give the same findings on any machine.
+//
+// Each finding ID has one exported function, which takes only what it reads. A finding's remedy is data:
+// check knows no flag, and plans no change.
 package check
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 
-	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/choose"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/repo/identity"
 	"github.com/gapready/gapready/internal/report"
+	"github.com/gapready/gapready/manifests"
 )
 
-// Judge returns the report, without its verdicts. Each finding carries the changes that repair it.
-func Judge(in *Input) *report.Report {
-	r := &report.Report{Profile: in.Manifest.Name, Fix: in.fixCommand()}
-	nodes := slices.SortedFunc(slices.Values(in.Nodes), func(a, b *facts.Node) int { return compareNames(a.Name, b.Name) })
-	var choices map[*facts.Node]*choice
+// Input is everything that a judgement depends on.
+type Input struct {
+	facts.Survey
+	choose.Decisions
+	Manifest *manifests.Manifest
+	// WhyUnverified is why the source that fix wrote checks no signatures. Only a repair reads enough to tell.
+	WhyUnverified string
+}
+
+// Judge returns the report, not yet finished.
+func Judge(in Input) *report.Report {
+	r := &report.Report{Profile: in.Manifest.Name}
 	if in.Bundle != nil {
-		r.Bundle, r.Findings = in.bundleListing(), in.layoutFindings()
-		choices = in.chooseImages(nodes)
+		r.Bundle = listBundle(in.Bundle)
+		r.Findings = BundleLayout(in.Bundle)
 	}
-	for _, node := range nodes {
-		summary, findings := in.judgeNode(node, choices[node])
-		for i := range findings {
-			findings[i].Node = node.Name
+	names := map[*choose.Choice]report.Finding{}
+	for _, install := range in.Installs {
+		if _, judged := names[install.Choice]; !judged && install.Choice != nil {
+			names[install.Choice] = ImageName(in.Bundle, install)
 		}
-		r.Nodes, r.Findings = append(r.Nodes, summary), append(r.Findings, findings...)
+		r.Nodes = append(r.Nodes, summarise(install))
+		r.Findings = append(r.Findings, about(install.Node, judgeNode(install, names[install.Choice], in.WhyUnverified))...)
 	}
-	r.Findings = slices.Concat(r.Findings, in.oneForAllFindings(r.Nodes), in.Remarks, in.controllerFindings())
+	r.Findings = slices.Concat(r.Findings, OneImageForAll(in.Manifest, r.Nodes), InventoryNotes(in.InventoryNotes), []report.Finding{
+		AnsiblePython(in.Manifest, in.Controller, in.Bundle),
+		AnsibleNetaddr(in.Manifest, in.Controller, in.Bundle, in.Netaddr),
+	})
 	return r
 }
 
-// judgeNode takes a nil choice when there is no bundle.
-func (in *Input) judgeNode(node *facts.Node, chosen *choice) (report.Node, []report.Finding) {
-	summary := report.Node{Name: node.Name, OS: node.OS}
+// judgeNode takes the image.name finding, which all the nodes of one choice share.
+func judgeNode(install *choose.Install, imageName report.Finding, whyUnverified string) []report.Finding {
+	node := install.Node
+	findings := NodeReachable(node)
 	if node.Unreachable != "" {
-		return summary, []report.Finding{{
-			ID: report.NodeReachable, Status: report.Unknown,
-			Summary: "Ansible got no facts, so nothing is known.", Evidence: []string{node.Unreachable},
-		}}
+		return findings
 	}
-	t := target{Input: in, node: node}
-	findings := []report.Finding{t.releaseFinding()}
-	if in.ByAnsible {
-		findings = append(findings, report.Finding{ID: report.NodeReachable, Status: report.Pass, Summary: "Ansible gathered its facts."})
+	findings = append(findings, OSRelease(node))
+	if install.Choice != nil {
+		findings = slices.Concat(findings, []report.Finding{imageName}, Packages(install), ImageIntegrity(install))
 	}
-	if chosen != nil {
-		t.image = chosen.image
-		summary.Image.Wanted = chosen.wanted
-		if t.image != nil {
-			summary.Image.Chosen = t.image.Name
-		}
-		var packages report.Finding
-		summary.Packages, packages = t.packagesFinding()
-		chosen.offerBetter(&packages)
-		findings = slices.Concat(findings, []report.Finding{chosen.finding, packages}, t.recommendedFindings(), t.integrityFindings(chosen.broken))
+	if !hasKnownManager(node) {
+		return append(findings, systemNotGathered(node)...)
 	}
-	return summary, append(findings, t.systemFindings()...)
+	return slices.Concat(findings, Mount(install, whyUnverified), RepoSources(install), Leftovers(install.Manifest, node), PackageManager(node.System))
 }
 
-func (t target) releaseFinding() report.Finding {
-	system := report.Node{OS: t.node.OS}.System()
-	finding := report.Finding{ID: report.OSRelease, Status: report.Pass, Summary: system}
-	switch {
-	case t.node.OSError != "":
-		finding.Status, finding.Summary = report.Unknown, "Cannot tell the system: "+t.node.OSError
-	case !t.node.OS.Supported:
-		finding.Status = report.Unknown
-		finding.Summary = system + " is unsupported: gapready does not know which packages suit it, and does not guess."
-	}
-	return finding
-}
-
-// oneForAllFindings cannot fail outright, because that the installer serves one image is only inferred.
-func (in *Input) oneForAllFindings(nodes []report.Node) []report.Finding {
-	var images []string
-	users := map[string][]string{}
-	for _, node := range nodes {
-		if image := node.Image.Chosen; image != "" {
-			if users[image] == nil {
-				images = append(images, image)
-			}
-			users[image] = append(users[image], node.Name)
+// about names the node in its findings. What is to be run on the node is to be run here, if the node is on this machine.
+func about(node *facts.Node, findings []report.Finding) []report.Finding {
+	for i := range findings {
+		findings[i].Node = node.Name
+		if remedy := &findings[i].Remedy; remedy.RunOn == report.OnNode && !node.Remote {
+			remedy.RunOn = report.Here
 		}
 	}
-	if !in.Manifest.Images.OneForAll || len(images) < 2 {
-		return nil
-	}
-	finding := report.Finding{
-		ID: report.ImageName, Status: report.Unknown, Subject: "one-for-all",
-		Summary: "These nodes need different images, but " + in.Manifest.Title +
-			" probably serves the controller's one image to all. Bring them to one release, or install them apart.",
-	}
-	for _, image := range images {
-		finding.Evidence = append(finding.Evidence, image+": "+words.List(users[image], 3))
-	}
-	return []report.Finding{finding}
+	return findings
 }
 
-// compareNames puts node2 before node10.
-func compareNames(a, b string) int {
-	stem := func(name string) string {
-		if digit := strings.IndexAny(name, "0123456789"); digit >= 0 {
-			return name[:digit]
-		}
-		return name
+func summarise(install *choose.Install) report.Node {
+	summary := report.Node{Name: install.Node.Name, OS: install.Node.OS}
+	if install.Choice == nil {
+		return summary
 	}
-	return cmp.Or(strings.Compare(stem(a), stem(b)), identity.Compare(a, b), strings.Compare(a, b))
+	summary.Image.Wanted = install.Choice.Name
+	if install.Image != nil {
+		summary.Image.Chosen = install.Image.Name
+	}
+	if install.WantsPackages() {
+		result := install.Prediction.Result
+		summary.Packages = report.NewTransaction(result, downloadCommand(install.Manager, result.Missing))
+	}
+	return summary
 }

@@ -1,140 +1,149 @@
 package check
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/choose"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/report"
 )
 
-// judgeFolder judges a repository that a source names on the node.
-func (m *mountCheck) judgeFolder(folder facts.Folder) {
-	ours, manager := m.isOurs(folder), m.node.System.Manager
+// judgeFolder is the part of the mount check for a repository that a source names on the node.
+func judgeFolder(install *choose.Install, folder facts.Folder) []mountFault {
+	system := install.Node.System
+	ours := system.IsOurs(folder)
 	switch {
-	case ours && m.oursBroken:
 	case folder.Fingerprint == "":
-		m.judgeEmptyFolder(folder)
+		return emptyFolder(install, folder)
 	case folder.DeniedToApt != "":
-		finding := m.add(report.Fail, folder.Path, "apt reads %s as the user _apt, to whom %s is closed. It will say \"File not found\".", folder.Path, folder.DeniedToApt)
-		finding.Next, m.oursBroken = words.Command("chmod", "o+rX", m.pathForCommand(folder.DeniedToApt)), m.oursBroken || ours
-	case ours && m.image != nil && !m.hasIndex(folder):
-		m.settle(m.add(report.Fail, folder.Path, "The source that fix gave %s, %s, does not hold what %s holds now.", manager, folder.Path, m.image.Name), true, "")
+		finding := fail(words.Sprintf(`apt reads %s as the user _apt, to whom %s is closed. It will say "File not found".`, folder.Path, folder.DeniedToApt))
+		finding.Subject = folder.Path
+		finding.Remedy = onNode("chmod", "o+rX", system.PathForCommand(folder.DeniedToApt))
+		return []mountFault{{finding, ours}}
+	case ours && install.Image != nil && !install.HasIndex(folder):
+		return folderFault(install, folder,
+			fail(words.Sprintf("The source that fix gave %s, %s, does not hold what %s holds now.", system.Manager, folder.Path, install.Image.Name)))
 	case folder.Untrusted != "":
-		m.judgeUntrusted(folder)
-	case m.hasIndex(folder):
-		m.judgeHolding(folder)
+		return untrustedFolder(install, folder)
+	case install.HasIndex(folder):
+		return incompleteFolder(install, folder)
 	}
+	return nil
 }
 
-// judgeHolding is for a folder that has the image's index, and may yet be a partial copy, or one of an older image.
-func (m *mountCheck) judgeHolding(folder facts.Folder) {
-	ours, lacks, needed := m.isOurs(folder), m.lacks(folder), m.lacksNeeded(folder)
-	// apt turns to another source that has the file, and yum does not.
-	checked := slices.DeleteFunc(slices.Clone(m.folders), func(f facts.Folder) bool { return f.Unchecked != "" })
-	matters := !m.putAside(folder.File) && (m.node.System.Manager != deps.Apt || !m.serves(checked))
-	start := fmt.Sprintf("%s, the source at %s, has the index of %s", folder.Path, placeName(folder.Place), m.image.Name)
-	var finding *report.Finding
+// folderFault gives a finding its subject and, for someone else's source, the remedy of editing that.
+func folderFault(install *choose.Install, folder facts.Folder, finding report.Finding) []mountFault {
+	system := install.Node.System
+	finding.Subject = folder.Path
+	if !finding.Remedy.Any() {
+		finding.Remedy = edit(system, folder.Place)
+	}
+	return faultOfEither(install, finding, system.IsOurs(folder))
+}
+
+// incompleteFolder is for a folder that has the image's index, and may yet be a partial copy, or one of an older image.
+func incompleteFolder(install *choose.Install, folder facts.Folder) []mountFault {
+	image := install.Image.Name
+	missing, needed := install.MissingIn(folder), install.NeededButMissingIn(folder)
+	var finding report.Finding
 	switch {
 	case folder.Broken != "":
-		finding = m.add(failIf(!m.putAside(folder.File) && (!folder.Optional || !m.served())), folder.Path, "%s, but not the whole of it: %s.", start, folder.Broken)
+		passedOver := folder.Optional && install.Served()
+		finding.Status = failIf(!install.PutsAside(folder.File) && !passedOver)
+		finding.Summary = words.Sprintf("%s, the source at %s, has the index of %s, but not the whole of it: %s.", folder.Path, folder.Place, image, folder.Broken)
 	case len(needed) > 0:
-		finding = m.add(failIf(matters), folder.Path, "%s, but lacks an intact %s, which the install needs.", start, words.List(needed, 3))
-	case folder.Unchecked != "" && matters:
-		m.add(report.Unknown, folder.Path, "%s, but its files could not be looked at: %s.", start, folder.Unchecked)
-		return
-	case len(lacks) > 0:
-		finding = m.add(report.Warn, folder.Path, "%s, but lacks an intact %s.", start, words.List(lacks, 3))
+		finding.Status = failIf(takesFilesFrom(install, folder))
+		finding.Summary = words.Sprintf("%s, the source at %s, has the index of %s, but lacks an intact %s, which the install needs.", folder.Path, folder.Place, image, words.List(needed, 3))
+	case folder.Unchecked != "" && takesFilesFrom(install, folder):
+		finding = unknown(words.Sprintf("%s, the source at %s, has the index of %s, but its files could not be looked at: %s.", folder.Path, folder.Place, image, folder.Unchecked))
+		finding.Subject = folder.Path
+		return []mountFault{{Finding: finding}}
+	case len(missing) > 0:
+		finding = warn(words.Sprintf("%s, the source at %s, has the index of %s, but lacks an intact %s.", folder.Path, folder.Place, image, words.List(missing, 3)))
 	default:
-		return
-	}
-	if !ours {
-		finding.Evidence = []string{"Copy or mount the image there again, or turn the source off."}
-	}
-	m.settle(finding, ours, m.editCommand(folder.Place))
-}
-
-func (t target) hasIndex(folder facts.Folder) bool {
-	return t.image != nil && folder.Fingerprint != "" && slices.Contains(t.image.Fingerprints, folder.Fingerprint)
-}
-
-// lacks returns the paths in the image of the package files that it has whole, and a folder with its index does not.
-func (t target) lacks(folder facts.Folder) []string {
-	if !t.hasIndex(folder) {
 		return nil
 	}
-	source := t.image.Info.Sources[slices.Index(t.image.Fingerprints, folder.Fingerprint)]
-	return t.image.Contents[t.node.OS.Arch].Whole(source.Dir, folder.Lacks)
+	if !install.Node.System.IsOurs(folder) {
+		finding.Evidence = []string{words.Sprintf("Copy or mount the image there again, or turn the source off.")}
+	}
+	return folderFault(install, folder, finding)
 }
 
-func (t target) lacksNeeded(folder facts.Folder) []string {
-	lacks := t.lacks(folder)
-	if len(lacks) == 0 {
-		return nil
+// takesFilesFrom says that the install depends on this source's files. apt turns to another source that has a file, and yum does not.
+func takesFilesFrom(install *choose.Install, folder facts.Folder) bool {
+	system := install.Node.System
+	if install.PutsAside(folder.File) {
+		return false
 	}
-	needed := t.neededFiles()
-	if t.installerRunsManager() && t.followsRecommended() {
-		needed = slices.Concat(needed, t.predictWith(true).Files)
-	}
-	return slices.DeleteFunc(lacks, func(name string) bool { return !slices.Contains(needed, name) })
+	checked := slices.DeleteFunc(slices.Clone(system.Sources.Folders), func(other facts.Folder) bool { return other.Unchecked != "" })
+	return system.Manager != deps.Apt || !install.ServedBy(checked)
 }
 
-func (m *mountCheck) judgeUntrusted(folder facts.Folder) {
-	outcome, matters := "apt-get update fails", true
+func untrustedFolder(install *choose.Install, folder facts.Folder) []mountFault {
+	stays := !install.PutsAside(folder.File)
+	var finding report.Finding
 	if folder.Listed {
-		outcome, matters = "apt-get install -y refuses its packages", m.hasIndex(folder)
+		finding.Status = failIf(stays && install.HasIndex(folder))
+		finding.Summary = words.Sprintf("apt does not trust %s, the source at %s: %s. So apt-get install -y refuses its packages.", folder.Path, folder.Place, folder.Untrusted)
+	} else {
+		finding.Status = failIf(stays)
+		finding.Summary = words.Sprintf("apt does not trust %s, the source at %s: %s. So apt-get update fails.", folder.Path, folder.Place, folder.Untrusted)
 	}
-	finding := m.add(failIf(matters && !m.putAside(folder.File)), folder.Path, "apt does not trust %s, the source at %s: %s. So %s.",
-		folder.Path, placeName(folder.Place), folder.Untrusted, outcome)
-	if !m.isOurs(folder) {
-		finding.Evidence = []string{"If you trust it, add [trusted=yes] to the line, or Trusted: yes to the stanza."}
+	if !install.Node.System.IsOurs(folder) {
+		finding.Evidence = []string{words.Sprintf("If you trust it, add [trusted=yes] to the line, or Trusted: yes to the stanza.")}
 	}
-	m.settle(finding, m.isOurs(folder), m.editCommand(folder.Place))
+	return folderFault(install, folder, finding)
 }
 
-func (m *mountCheck) judgeEmptyFolder(folder facts.Folder) {
-	atBoot := m.bootMountOver(folder.Real)
-	mounted := atBoot != nil && slices.ContainsFunc(m.Active, func(mount facts.Mount) bool { return mount.Target == atBoot.Target })
-	mountable := atBoot != nil && !mounted && (atBoot.Image == "" || atBoot.RealImage != "")
-	switch {
-	case strings.Contains(folder.Path, "$") && m.node.System.Manager != deps.Apt:
-		m.add(report.Unknown, folder.Path, "%s names %s, and the value of the variable in it is not known.", placeName(folder.Place), folder.Path)
-		return
-	case mountable && !m.node.System.Live:
-		return // the node mounts it when it runs
+func emptyFolder(install *choose.Install, folder facts.Folder) []mountFault {
+	system := install.Node.System
+	if strings.Contains(folder.Path, "$") && system.Manager != deps.Apt {
+		finding := unknown(words.Sprintf("%s names %s, and the value of the variable in it is not known.", folder.Place, folder.Path))
+		finding.Subject = folder.Path
+		return []mountFault{{Finding: finding}}
 	}
-	index := "repodata/repomd.xml"
-	if m.node.System.Manager == deps.Apt {
-		index = "Packages or Release file"
+	toMount := notYetMounted(system.Mounts, folder.Real)
+	if toMount != "" && !system.Live {
+		return nil // the node mounts it when it runs
 	}
-	fails := !folder.Optional || !m.listReplaced() && !m.served()
-	finding := m.add(failIf(fails && (!folder.FallsOnline || !m.putAside(folder.File))), folder.Path,
-		"The source at %s points at nothing: %s has no %s.", placeName(folder.Place), folder.Path, index)
+	finding := report.Finding{Status: failIf(emptyFolderStops(install, folder))}
+	if system.Manager == deps.Apt {
+		finding.Summary = words.Sprintf("The source at %s points at nothing: %s has no Packages or Release file.", folder.Place, folder.Path)
+	} else {
+		finding.Summary = words.Sprintf("The source at %s points at nothing: %s has no repodata/repomd.xml.", folder.Place, folder.Path)
+	}
 	if folder.FallsOnline {
-		finding.Summary += " Its other addresses are on the internet."
+		finding.Summary = words.Join(finding.Summary, words.Sprintf("Its other addresses are on the internet."))
 	}
-	next := m.editCommand(folder.Place)
-	if mountable {
-		finding.Evidence, next = []string{"fstab has a line for " + atBoot.Target + "."}, words.Command("mount", m.pathForCommand(atBoot.Target))
+	if toMount != "" {
+		finding.Evidence = []string{words.Sprintf("fstab has a line for %s.", toMount)}
+		finding.Remedy = onNode("mount", system.PathForCommand(toMount))
 	}
-	m.settle(finding, m.isOurs(folder), next)
+	return folderFault(install, folder, finding)
 }
 
-// served says that the node's sources offer every repository of its image.
-func (t target) served() bool { return t.serves(t.node.System.Sources.Folders) }
-
-func (t target) serves(folders []facts.Folder) bool {
-	return t.namesImage(slices.DeleteFunc(slices.Clone(folders), func(f facts.Folder) bool {
-		return f.DeniedToApt != "" || f.Untrusted != "" || f.Broken != "" || len(t.lacksNeeded(f)) > 0
-	}))
+// emptyFolderStops says that a source with no index will stop the install.
+func emptyFolderStops(install *choose.Install, folder facts.Folder) bool {
+	switch {
+	case folder.FallsOnline && install.PutsAside(folder.File):
+		return false
+	case folder.Optional: // the manager goes on, but needs the packages from somewhere
+		return !install.InstallerReplacesSources() && !install.Served()
+	}
+	return true
 }
 
-// namesImage says that the folders have the index of every repository of the image, usable or not.
-func (t target) namesImage(folders []facts.Folder) bool {
-	return t.image != nil && len(t.image.Fingerprints) > 0 && !slices.ContainsFunc(t.image.Fingerprints, func(sum string) bool {
-		return !slices.ContainsFunc(folders, func(f facts.Folder) bool { return sum != "" && f.Fingerprint == sum })
-	})
+// notYetMounted returns the target of the line of fstab that would fill a folder, if that line can be mounted and is not.
+func notYetMounted(mounts facts.Mounts, dir string) string {
+	line := bootMountOver(mounts, dir)
+	if line == nil || (line.Image != "" && line.RealImage == "") {
+		return ""
+	}
+	if slices.ContainsFunc(mounts.Active, func(mount facts.Mount) bool { return mount.Target == line.Target }) {
+		return ""
+	}
+	return line.Target
 }

@@ -6,8 +6,10 @@ import (
 	"testing"
 
 	"github.com/gapready/gapready/internal/check"
+	"github.com/gapready/gapready/internal/choose"
 	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/repair"
 	"github.com/gapready/gapready/internal/report"
 	"github.com/gapready/gapready/manifests"
 )
@@ -31,13 +33,17 @@ func FuzzFacts(f *testing.F) {
 			if name, err := manifest.ImagePath(node.OS); err == nil {
 				bundle.Entries = []*facts.Entry{{Name: name, Path: "/b/" + name, Fault: facts.Fault{State: facts.Absent}}}
 			}
-			r := check.Judge(&check.Input{
-				Survey: facts.Survey{Nodes: []*facts.Node{node}, Bundle: bundle}, Manifest: manifest, Remote: true, Fix: []string{"gapready", "fix"},
-			})
+			node.Remote = true
+			survey := facts.Survey{Nodes: []*facts.Node{node}, Bundle: bundle}
+			decisions := choose.Decide(choose.Request{Survey: survey, Manifest: manifest})
+			r := check.Judge(check.Input{Survey: survey, Decisions: decisions, Manifest: manifest})
+			r.Spell = func(report.Command, report.Machine) string { return "gapready" }
+			repair.Clean(node.System)
+			links := repair.Links(decisions.Choices)
 			r.Finish(nil)
 			rig.Must(t, r.WriteText(io.Discard, report.Terminal{Width: 80}))
-			if len(r.Plan()) > 0 || r.Verdict == report.Ready && !manifest.Packages.SkipInstalled {
-				t.Errorf("%s: a bundle without images gives %s and the plan %v", manifest.Name, r.Verdict, r.Plan())
+			if len(links) > 0 || r.Verdict == report.Ready && !manifest.Packages.SkipInstalled {
+				t.Errorf("%s: a bundle without images gives %s and the plan %v", manifest.Name, r.Verdict, links)
 			}
 		}
 	})

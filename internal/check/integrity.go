@@ -1,12 +1,11 @@
 package check
 
 import (
-	"fmt"
-	"maps"
 	"path"
 	"slices"
 
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/choose"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/report"
@@ -15,96 +14,117 @@ import (
 // mostListedFiles keeps a report readable when an image has lost thousands.
 const mostListedFiles = 200
 
-func (t target) integrityFindings(broken []*facts.Image) []report.Finding {
-	if t.image != nil && t.image.Contents[t.node.OS.Arch] != nil {
-		return []report.Finding{t.integrityFinding()}
+// ImageIntegrity judges the chosen image's files or, where none is chosen, the images that would have served.
+func ImageIntegrity(install *choose.Install) []report.Finding {
+	if install.Contents() != nil {
+		return withID(report.ImageIntegrity, chosenImage(install))
+	}
+	if len(install.Choice.Broken) == 0 {
+		return withID(report.ImageIntegrity, skip(words.Sprintf("No image was chosen.")))
 	}
 	var findings []report.Finding
-	for _, image := range broken {
-		fault := image.FaultFor(t.node.OS.Arch)
-		finding := report.Finding{ID: report.ImageIntegrity, Status: statusOf(fault), Subject: image.Name, Summary: image.Name + ": " + fault.Cause + "."}
-		if image.Folder && !fault.Unknown() {
-			finding.Evidence = []string{"Copy the folder again, or make its index anew."}
-		} else {
-			adviseOnFault(&finding, image.Path, fault)
-		}
-		findings = append(findings, finding)
+	for _, option := range install.Choice.Broken {
+		findings = append(findings, brokenImage(option.Image, option.Image.FaultFor(install.Node.OS.Arch)))
 	}
-	if findings == nil {
-		return []report.Finding{{ID: report.ImageIntegrity, Status: report.Skip, Summary: "No image was chosen."}}
-	}
-	return findings
+	return withID(report.ImageIntegrity, findings...)
 }
 
-func adviseOnFault(finding *report.Finding, path string, fault facts.Fault) {
-	switch fault.State {
+func brokenImage(image *facts.Image, fault facts.Fault) report.Finding {
+	finding := report.Finding{Status: statusOf(fault), Subject: image.Name, Summary: words.Sprintf("%s: %s.", image.Name, fault.Cause)}
+	if image.Folder && !fault.Unknown() {
+		finding.Evidence = []string{words.Sprintf("Copy the folder again, or make its index anew.")}
+		return finding
+	}
+	return withAdviceOn(finding, image.Path, fault.State)
+}
+
+// withAdviceOn adds what to do about a fault of the ISO at a path.
+func withAdviceOn(finding report.Finding, path string, state facts.State) report.Finding {
+	switch state {
 	case facts.Unreadable:
-		finding.Next = words.Command("ls", "-ld", path)
+		finding.Remedy = here("ls", "-ld", path)
 	case facts.Flattened:
-		finding.Evidence = append(finding.Evidence, "Unpack the bundle on Linux, where links survive.")
+		finding.Evidence = append(finding.Evidence, words.Sprintf("Unpack the bundle on Linux, where links survive."))
 	case facts.Unsupported, facts.NoRepository:
-		finding.Evidence = append(finding.Evidence, "`gapready pack` makes an image that every installer reads, from a folder of its packages.")
+		finding.Evidence = append(finding.Evidence, words.Sprintf("`gapready pack` makes an image that every installer reads, from a folder of its packages."))
 	default:
-		finding.Evidence = append(finding.Evidence, "Compare its sum with the original's. If they differ, copy it again; if not, it was made that way, and must be built anew.")
-		finding.Next = words.Command("sha256sum", path)
-	}
-}
-
-func (t target) integrityFinding() report.Finding {
-	contents, name := t.image.Contents[t.node.OS.Arch], path.Base(t.image.Path)
-	bad, total := contents.Repository.Damaged, contents.Repository.Index.Len()
-	finding := report.Finding{ID: report.ImageIntegrity, Status: report.Pass, Subject: t.image.Name}
-	say := func(status report.Status, format string, args ...any) {
-		finding.Status, finding.Summary = status, name+": "+fmt.Sprintf(format, args...)
-	}
-	var result deps.Result
-	if t.wantsPackages() {
-		result = t.predict()
-	}
-	needed, sum := neededBadFiles(result, contents), t.image.Sum
-	listed := slices.Concat(contents.Damaged, needed, bad)
-	switch {
-	case len(contents.Damaged) > 0:
-		say(report.Fail, "the hash is wrong for %d of its %s.", len(contents.Damaged), words.Count(total, "package"))
-	case sum != nil && sum.Fault.State == facts.Damaged:
-		say(report.Fail, "it does not match %s: %s.", sum.File, sum.Fault.Cause)
-	case len(needed) > 0:
-		say(report.Fail, "absent or of the wrong size: %d of its %s, and the install needs %d of them.", len(bad), words.Count(total, "package"), len(needed))
-	case sum != nil && sum.Fault.Any():
-		say(report.Unknown, "cannot check it against %s: %s.", sum.File, sum.Fault.Cause)
-	case len(bad) > 0 && (result.Verdict == deps.Installable || result.Verdict == deps.Destructive) && len(neededBadFiles(t.predictWithRecommended(), contents)) == 0:
-		say(report.Warn, "absent or of the wrong size: %d of its %s. The install needs none of them.", len(bad), words.Count(total, "package"))
-	case len(bad) > 0:
-		say(report.Warn, "absent or of the wrong size: %d of its %s.", len(bad), words.Count(total, "package"))
-	case sum != nil:
-		say(report.Pass, "all %s match their hashes, and the image matches %s", words.Count(total, "package"), sum.File)
-	case contents.Hashed:
-		say(report.Pass, "all %s match their hashes", words.Count(total, "package"))
-	default:
-		say(report.Pass, "all %s present", words.Count(total, "package"))
-	}
-	finding.Evidence = fileLines(listed)
-	if hint := contents.Repository.Hint; hint != "" {
-		finding.Evidence = slices.Insert(finding.Evidence, 0, hint)
-	}
-	if finding.Status == report.Fail && !t.image.Folder {
-		adviseOnFault(&finding, t.image.Path, facts.Fault{State: facts.Damaged})
+		finding.Evidence = append(finding.Evidence, words.Sprintf("Compare its sum with the original's. If they differ, copy it again; if not, it was made that way, and must be built anew."))
+		finding.Remedy = here("sha256sum", path)
 	}
 	return finding
 }
 
+func chosenImage(install *choose.Install) report.Finding {
+	image, contents := install.Image, install.Contents()
+	finding := weighDamage(install)
+	finding.Subject = image.Name
+	if hint := contents.Repository.Hint; hint != "" {
+		finding.Evidence = []string{hint}
+	}
+	finding.Evidence = append(finding.Evidence, fileLines(slices.Concat(contents.Damaged, install.Prediction.BadFiles, contents.Repository.Damaged))...)
+	if finding.Status == report.Fail && !image.Folder {
+		return withAdviceOn(finding, image.Path, facts.Damaged)
+	}
+	return finding
+}
+
+// weighDamage names the worst thing about the chosen image.
+func weighDamage(install *choose.Install) report.Finding {
+	contents, sum := install.Contents(), install.Image.Sum
+	name := path.Base(install.Image.Path)
+	total := contents.Repository.Index.Len()
+	absent := len(contents.Repository.Damaged)
+	needed := len(install.Prediction.BadFiles)
+	switch {
+	case len(contents.Damaged) > 0:
+		return fail(words.Plural(total,
+			"%s: the hash is wrong for %d of its %d package.",
+			"%s: the hash is wrong for %d of its %d packages.", name, len(contents.Damaged), total))
+	case sum != nil && sum.Fault.State == facts.Damaged:
+		return fail(words.Sprintf("%s: it does not match %s: %s.", name, sum.File, sum.Fault.Cause))
+	case needed > 0:
+		return fail(words.Plural(total,
+			"%s: absent or of the wrong size: %d of its %d package, and the install needs %d of them.",
+			"%s: absent or of the wrong size: %d of its %d packages, and the install needs %d of them.", name, absent, total, needed))
+	case sum != nil && sum.Fault.Any():
+		return unknown(words.Sprintf("%s: cannot check it against %s: %s.", name, sum.File, sum.Fault.Cause))
+	case absent > 0:
+		summary := words.Plural(total,
+			"%s: absent or of the wrong size: %d of its %d package.",
+			"%s: absent or of the wrong size: %d of its %d packages.", name, absent, total)
+		if needsNoBadFile(install) {
+			summary = words.Join(summary, words.Sprintf("The install needs none of them."))
+		}
+		return warn(summary)
+	case sum != nil:
+		return pass(words.Plural(total,
+			"%s: all %d package match their hashes, and the image matches %s",
+			"%s: all %d packages match their hashes, and the image matches %s", name, total, sum.File))
+	case contents.Hashed:
+		return pass(words.Plural(total, "%s: all %d package match their hashes", "%s: all %d packages match their hashes", name, total))
+	}
+	return pass(words.Plural(total, "%s: all %d package present", "%s: all %d packages present", name, total))
+}
+
+// needsNoBadFile is false, too, when there is no plan to tell by.
+func needsNoBadFile(install *choose.Install) bool {
+	verdict := install.Prediction.Verdict
+	hasPlan := verdict == deps.Installable || verdict == deps.Destructive
+	return hasPlan && (install.Recommended == nil || len(install.Recommended.BadFiles) == 0)
+}
+
+// fileLines has a line for each file, the first time that it comes.
 func fileLines(files []facts.DamagedFile) []string {
 	var lines []string
 	seen := map[string]bool{}
 	for _, file := range files {
 		if !seen[file.Path] {
-			seen[file.Path], lines = true, append(lines, file.Path+" "+file.Problem)
+			seen[file.Path] = true
+			lines = append(lines, file.Path+" "+file.Problem)
 		}
 	}
 	if len(lines) > mostListedFiles {
-		return append(lines[:mostListedFiles], fmt.Sprintf("and %d more", len(lines)-mostListedFiles))
+		return append(lines[:mostListedFiles], words.Sprintf("and %d more", len(lines)-mostListedFiles))
 	}
 	return lines
 }
-
-func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

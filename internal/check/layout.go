@@ -2,8 +2,9 @@ package check
 
 import (
 	"cmp"
-	"fmt"
+	"maps"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/words"
@@ -19,6 +20,91 @@ const (
 	misnamed     facts.State = "misnamed"
 )
 
+// BundleLayout judges the bundle's images and links, whichever node looks at them.
+func BundleLayout(bundle *facts.Bundle) []report.Finding {
+	var findings []report.Finding
+	for _, entry := range listedEntries(bundle) {
+		findings = append(findings, judgeEntry(entry)...)
+	}
+	if count := len(bundle.Unsearched); count > 0 {
+		finding := warn(words.Plural(count,
+			"%d folder of the bundle could not be searched for images.",
+			"%d folders of the bundle could not be searched for images.", count))
+		finding.Evidence = bundle.Unsearched
+		findings = append(findings, finding)
+	}
+	for _, top := range bundle.LikelyRoots {
+		findings = append(findings, report.Finding{
+			Status:   report.Unknown,
+			Subject:  top,
+			Summary:  words.Sprintf("The images belong to an installer's package, %s. Name that folder, or what its installer needs is not checked.", top),
+			Evidence: []string{words.Sprintf("--profile generic takes them as plain images.")},
+			Remedy:   report.Again(report.Here, report.Rerun{Verb: report.Check, Bundle: top}),
+		})
+	}
+	if len(findings) == 0 {
+		findings = append(findings, overview(bundle))
+	}
+	return withID(report.BundleLayout, findings...)
+}
+
+// listedEntries leaves out a name that a node wants and that is not there: image.name tells of it.
+func listedEntries(bundle *facts.Bundle) []*facts.Entry {
+	return slices.DeleteFunc(slices.Clone(bundle.Entries), func(entry *facts.Entry) bool {
+		return entry.Fault.State == facts.Absent && !entry.Companion
+	})
+}
+
+func overview(bundle *facts.Bundle) report.Finding {
+	var images, links int
+	var lines []string
+	for _, entry := range listedEntries(bundle) {
+		row := describeEntry(entry)
+		name := row.Path
+		switch {
+		case entry.Target != "":
+			links++
+			name += " -> " + entry.Target
+		case entry.Image != nil:
+			images++
+		}
+		lines = append(lines, name+": "+strings.TrimPrefix(row.Identity+", "+row.State, ", "))
+	}
+	counts := words.Sprintf("%s, %s", words.Plural(images, "%d image", "%d images", images), words.Plural(links, "%d link", "%d links", links))
+	finding := pass(counts)
+	if !bundle.Recognised {
+		finding.Summary = words.Sprintf("%s; no installer was recognised", counts)
+	}
+	finding.Evidence = lines
+	return finding
+}
+
+// judgeEntry only warns about a repository image; image.name fails if a node needs it.
+func judgeEntry(entry *facts.Entry) []report.Finding {
+	fault := entryFault(entry)
+	if entry.Companion && entry.Image != nil && entry.Image.Sum != nil {
+		if sum := entry.Image.Sum; sum.Fault.Any() {
+			fault = facts.Fault{State: sum.Fault.State, Cause: words.Sprintf("%s (%s)", sum.Fault.Cause, sum.File)}
+		}
+	}
+	if !fault.Any() {
+		return nil
+	}
+	finding := report.Finding{Status: report.Warn, Subject: entry.Name, Summary: words.Sprintf("%s: %s.", entry.Name, fault.Cause)}
+	switch {
+	case !entry.Companion || fault.State == absoluteLink:
+	case fault.State == facts.Absent:
+		finding.Summary = words.Sprintf("%s is missing; the installer opens it too.", entry.Name)
+	case fault.State == facts.Dangling || fault.State == facts.Looping:
+		finding.Summary = words.Sprintf("%s: %s. The installer opens it too.", entry.Name, fault.Cause)
+	default:
+		finding.Status = statusOf(fault)
+		finding.Summary = words.Sprintf("The installer opens %s too, but it cannot be used: %s.", entry.Name, fault.Cause)
+		finding = withAdviceOn(finding, entry.Path, fault.State)
+	}
+	return []report.Finding{finding}
+}
+
 // entryFault is the worst thing about an entry, whichever node looks at it.
 func entryFault(entry *facts.Entry) facts.Fault {
 	image := entry.Image
@@ -26,119 +112,52 @@ func entryFault(entry *facts.Entry) facts.Fault {
 		return entry.Fault
 	}
 	fault := image.Fault
-	for _, arch := range sortedKeys(image.Contents) {
+	for _, arch := range slices.Sorted(maps.Keys(image.Contents)) {
 		fault = cmp.Or(fault, image.Contents[arch].Fault)
 	}
-	_, contradictions := identity.Combine(identity.FromName(entry.Name), identity.Identity{
-		Family: image.Identity.Family, Series: image.Identity.Series, Arch: image.Identity.Arch,
-	})
+	isLink := entry.Target != ""
 	switch {
-	case fault.Any() && entry.Target != "":
-		return facts.Fault{State: fault.State, Cause: "it is a link to " + image.Name + ", which cannot be used: " + fault.Cause}
+	case fault.Any() && isLink:
+		return facts.Fault{State: fault.State, Cause: words.Sprintf("it is a link to %s, which cannot be used: %s", image.Name, fault.Cause)}
 	case fault.Any():
 		return fault
-	case entry.Target != "" && len(contradictions) > 0:
-		return facts.Fault{State: wrongSeries, Cause: fmt.Sprintf("it is a link to %s, which is for %s: the wrong series or arch for its name", image.Name, image.Identity)}
-	case entry.Target == "" && len(image.Contradictions) > 0:
+	case isLink && nameContradicts(entry.Name, image.Identity):
+		return facts.Fault{State: wrongSeries, Cause: words.Sprintf("it is a link to %s, which is for %s: the wrong series or arch for its name", image.Name, image.Identity)}
+	case !isLink && len(image.Contradictions) > 0:
 		return facts.Fault{State: misnamed, Cause: strings.Join(image.Contradictions, "; ")}
 	case path.IsAbs(entry.Target):
-		return facts.Fault{State: absoluteLink, Cause: "it is an absolute link to " + entry.Target + ", which breaks when the bundle is moved or copied"}
+		return facts.Fault{State: absoluteLink, Cause: words.Sprintf("it is an absolute link to %s, which breaks when the bundle is moved or copied", entry.Target)}
 	}
 	return facts.Fault{}
 }
 
-// listed leaves out a name that a node wants and that is not there: image.name tells of it.
-func listed(entry *facts.Entry) bool { return entry.Fault.State != facts.Absent || entry.Companion }
+// nameContradicts leaves out the distribution and the minor release, which a link may well change.
+func nameContradicts(name string, id identity.Identity) bool {
+	_, contradictions := identity.Combine(identity.FromName(name), identity.Identity{Family: id.Family, Series: id.Series, Arch: id.Arch})
+	return len(contradictions) > 0
+}
 
-func (in *Input) bundleListing() *report.Bundle {
-	listing := &report.Bundle{Path: in.Bundle.Path, Recognised: in.Recognised, Entries: []report.Entry{}}
-	for _, entry := range in.Bundle.Entries {
-		if listed(entry) {
-			listing.Entries = append(listing.Entries, describe(entry))
-		}
+func listBundle(bundle *facts.Bundle) *report.Bundle {
+	listing := &report.Bundle{Path: bundle.Path, Recognised: bundle.Recognised, Entries: []report.Entry{}}
+	for _, entry := range listedEntries(bundle) {
+		listing.Entries = append(listing.Entries, describeEntry(entry))
 	}
 	return listing
 }
 
-func describe(entry *facts.Entry) report.Entry {
+func describeEntry(entry *facts.Entry) report.Entry {
 	row := report.Entry{Path: entry.Name, Type: "file", Target: entry.Target, State: cmp.Or(string(entryFault(entry).State), "ok")}
-	if image := entry.Image; image != nil {
-		row.Identity, row.Size = image.Identity.String(), image.Size
-		if image.Folder {
-			row.Type = "folder"
-		}
+	image := entry.Image
+	if image != nil {
+		row.Identity = image.Identity.String()
 	}
-	if entry.Target != "" {
-		row.Type, row.Size = "link", 0
+	switch {
+	case entry.Target != "":
+		row.Type = "link"
+	case image != nil && image.Folder:
+		row.Type = "folder"
+	case image != nil:
+		row.Size = image.Size
 	}
 	return row
-}
-
-func (in *Input) layoutFindings() []report.Finding {
-	overview := report.Finding{ID: report.BundleLayout, Status: report.Pass}
-	var findings []report.Finding
-	images, links := 0, 0
-	for _, entry := range in.Bundle.Entries {
-		if !listed(entry) {
-			continue
-		}
-		if finding, isProblem := entryFinding(entry); isProblem {
-			findings = append(findings, finding)
-		}
-		row := describe(entry)
-		line := row.Path
-		if entry.Target != "" {
-			links, line = links+1, line+" -> "+entry.Target
-		} else if entry.Image != nil {
-			images++
-		}
-		overview.Evidence = append(overview.Evidence, line+": "+strings.TrimPrefix(row.Identity+", "+row.State, ", "))
-	}
-	if len(in.Bundle.Unsearched) > 0 {
-		findings = append(findings, report.Finding{
-			ID: report.BundleLayout, Status: report.Warn, Evidence: in.Bundle.Unsearched,
-			Summary: words.Count(len(in.Bundle.Unsearched), "folder") + " of the bundle could not be searched for images.",
-		})
-	}
-	for _, top := range in.Bundle.LikelyRoots {
-		findings = append(findings, report.Finding{
-			ID: report.BundleLayout, Status: report.Unknown, Subject: top,
-			Summary:  "The images belong to an installer's package, " + top + ". Name that folder, or what its installer needs is not checked.",
-			Evidence: []string{"--profile generic takes them as plain images."},
-			Next:     in.checkOf(top),
-		})
-	}
-	if len(findings) > 0 {
-		return findings
-	}
-	overview.Summary = words.Count(images, "image") + ", " + words.Count(links, "link")
-	if !in.Recognised {
-		overview.Summary += "; no installer was recognised"
-	}
-	return []report.Finding{overview}
-}
-
-// entryFinding only warns about a repository image; image.name fails if a node needs it.
-func entryFinding(entry *facts.Entry) (finding report.Finding, isProblem bool) {
-	fault := entryFault(entry)
-	finding = report.Finding{ID: report.BundleLayout, Status: report.Warn, Subject: entry.Name, Summary: entry.Name + ": " + fault.Cause + "."}
-	if !entry.Companion {
-		return finding, fault.Any()
-	}
-	if entry.Image != nil && entry.Image.Sum != nil && entry.Image.Sum.Fault.Any() {
-		fault = entry.Image.Sum.Fault
-		fault.Cause += " (" + entry.Image.Sum.File + ")"
-	}
-	switch fault.State {
-	case "", absoluteLink:
-		return finding, fault.Any()
-	case facts.Absent:
-		finding.Summary = entry.Name + " is missing; the installer opens it too."
-	case facts.Dangling, facts.Looping:
-		finding.Summary += " The installer opens it too."
-	default:
-		finding.Status, finding.Summary = statusOf(fault), fmt.Sprintf("The installer opens %s too, but it cannot be used: %s.", entry.Name, fault.Cause)
-		adviseOnFault(&finding, entry.Path, fault)
-	}
-	return finding, true
 }

@@ -1,212 +1,139 @@
 package check
 
 import (
-	"cmp"
-	"fmt"
-	"path"
 	"slices"
 
 	"github.com/gapready/gapready/internal/base/words"
-	"github.com/gapready/gapready/internal/change/plan"
+	"github.com/gapready/gapready/internal/choose"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/node/fstab"
 	"github.com/gapready/gapready/internal/report"
+	"github.com/gapready/gapready/manifests"
 )
 
-// leftoverCheck judges what any known installer left, not only the profile's: a node keeps the debris of each that was tried.
-type leftoverCheck struct {
-	target
-	notes
-	facts.Leftovers
-}
-
-func (t target) leftoverFindings() []report.Finding {
-	l := &leftoverCheck{t, notes{id: report.Leftovers}, t.node.System.Leftovers}
-	for _, folder := range l.Folders {
-		for _, stack := range slices.Backward(stacks(folder.Active)) {
-			l.judgeStack(folder, stack)
+// Leftovers judges what any known installer left, not only the profile's: a node keeps the debris of each that was tried.
+func Leftovers(manifest *manifests.Manifest, node *facts.Node) []report.Finding {
+	leftovers := node.System.Leftovers
+	var findings []report.Finding
+	for _, folder := range leftovers.Folders {
+		for _, stack := range slices.Backward(facts.Stacks(folder.Active)) {
+			findings = append(findings, leftMounted(node, stack, inTheWay(manifest, folder)))
 		}
 	}
-	l.judgeFstab()
-	var replaced []string
-	for _, swap := range l.Swaps {
-		if l.judgeSwap(swap) {
-			replaced = append(replaced, swap.Path)
-		}
+	findings = append(findings, leftInFstab(manifest, node)...)
+	for _, swap := range leftovers.Swaps {
+		findings = append(findings, offerClean(leftBackedUp(swap, leftovers.Files), node))
 	}
-	for _, file := range l.Files {
-		if !slices.ContainsFunc(replaced, func(dir string) bool { return facts.Within(file.Real, dir) }) {
-			finding := l.add(report.Fail, file.Path, "An installer's own source list, %s, is still in place.", file.Path)
-			l.cure(finding, []plan.Change{plan.SetAside(t.node.System.Here(file.Real))}, "")
-		}
+	for _, file := range choose.LooseInstallerFiles(leftovers) {
+		finding := fail(words.Sprintf("An installer's own source list, %s, is still in place.", file.Path))
+		finding.Subject = file.Path
+		findings = append(findings, offerClean(finding, node))
 	}
-	for _, place := range l.Strays {
-		finding := l.add(failIf(t.Manifest.Sources == "used"), placeName(place),
-			"The source at %s points at an installer's own repository. Where that installer put the node's sources is not known, so restore them by hand.", placeName(place))
-		finding.Next = t.editCommand(place)
+	for _, place := range leftovers.Strays {
+		findings = append(findings, report.Finding{
+			Status:  failIf(manifest.Sources == "used"),
+			Subject: place.String(),
+			Summary: words.Sprintf("The source at %s points at an installer's own repository. Where that installer put the node's sources is not known, so restore them by hand.", place),
+			Remedy:  edit(node.System, place),
+		})
 	}
-	l.unread(l.Unread)
-	if slices.ContainsFunc(facts.Traces(t.Manifest.Leftovers), func(trace string) bool { return !slices.Contains(l.Searched, trace) }) {
-		finding := l.add(report.Unknown, "profile", "The facts were gathered without this profile, so its leftovers were not looked for.")
-		finding.Evidence = []string{"Gather them again on the node, or go without: --ignore leftovers:profile."}
-		finding.Next = words.Command("gapready", "facts", "--profile", t.profileArgument(), "-o", t.node.Name+".json")
-	}
-	if !t.node.System.Live {
-		return l.orElse(report.Pass, "No installer has left a backup, a source list or an fstab line.")
-	}
-	return l.orElse(report.Pass, "No installer has left a mount, a backup or a source list.")
-}
-
-// cure offers --clean, or carries it out.
-func (l *leftoverCheck) cure(finding *report.Finding, changes []plan.Change, refusal string) {
-	l.offerRepair(finding, "--clean")
-	if len(l.Running) > 0 {
-		refusal = "the installer is running: " + processList(l.Running)
-	}
+	findings = slices.Concat(findings, unread(leftovers.Unread), notSearched(manifest, node))
 	switch {
-	case refusal == "" && l.Repairs.Clean:
-		finding.Changes = changes
-	case l.Repairs.Clean:
-		finding.Refused, finding.Partial = refusal, true
-	case refusal != "":
-		finding.Evidence, finding.Partial = append(finding.Evidence, "--clean will refuse for now: "+refusal+"."), true
+	case len(findings) > 0:
+	case node.System.Live:
+		findings = append(findings, pass(words.Sprintf("No installer has left a mount, a backup or a source list.")))
+	default:
+		findings = append(findings, pass(words.Sprintf("No installer has left a backup, a source list or an fstab line.")))
 	}
+	return withID(report.Leftovers, findings...)
 }
 
-func processList(processes []facts.Process) string {
-	const most = 10
-	names := make([]string, len(processes))
-	for i, process := range processes {
-		names[i] = process.String()
-	}
-	return words.List(names, most)
+func offerClean(finding report.Finding, node *facts.Node) report.Finding {
+	return offerFix(finding, node, report.Repairs{Clean: true})
 }
 
 // inTheWay is false only when the bundle is known to be for an installer that never goes to that folder.
-func (l *leftoverCheck) inTheWay(folder facts.InstallerFolder) bool {
-	return l.Manifest.Sources == "" || slices.Contains(l.Manifest.Leftovers.Mounts, folder.Path)
+func inTheWay(manifest *manifests.Manifest, folder facts.InstallerFolder) bool {
+	return manifest.Sources == "" || slices.Contains(manifest.Leftovers.Mounts, folder.Path)
 }
 
-func (l *leftoverCheck) judgeStack(folder facts.InstallerFolder, stack []facts.Mount) {
-	top := stack[len(stack)-1]
-	finding := l.add(failIf(l.inTheWay(folder)), top.Target, "An earlier run left %s mounted on %s, where it stops a rerun.",
-		words.List(mountedNames(stack), 3), top.Target)
-	changes, refusal := unmountAll(stack)
-	byHand := refusal != ""
-	if len(top.Holders) > 0 {
-		refusal = top.Target + " is busy, held by " + processList(top.Holders)
+func leftMounted(node *facts.Node, stack facts.Stack, inTheWay bool) report.Finding {
+	target := stack.Top().Target
+	finding := offerClean(report.Finding{
+		Status:  failIf(inTheWay),
+		Subject: target,
+		Summary: words.Sprintf("An earlier run left %s mounted on %s, where it stops a rerun.", words.List(mountNames(stack), 3), target),
+	}, node)
+	// fix unmounts only what undo can mount again.
+	if slices.ContainsFunc(stack, func(mount facts.Mount) bool { return mount.Image == "" }) {
+		finding.Remedy = onNode("umount", node.System.PathForCommand(target))
 	}
-	if l.cure(finding, changes, refusal); byHand {
-		finding.Next = words.Command("umount", l.pathForCommand(top.Target))
-	}
+	return finding
 }
 
-func (l *leftoverCheck) judgeFstab() {
-	var lines []fstab.Entry
-	var evidence []string
+func leftInFstab(manifest *manifests.Manifest, node *facts.Node) []report.Finding {
+	var lines []string
 	fails := false
-	for _, folder := range l.Folders {
+	for _, folder := range node.System.Leftovers.Folders {
 		for _, line := range folder.Boot {
-			lines, fails = append(lines, line), fails || l.inTheWay(folder)
-			evidence = append(evidence, fmt.Sprintf("line %d mounts %s", line.Line, line.Target))
+			lines = append(lines, words.Sprintf("line %d mounts %s", line.Line, line.Target))
+			fails = fails || inTheWay(manifest, folder)
 		}
 	}
 	if len(lines) == 0 {
-		return
+		return nil
 	}
-	finding := l.add(failIf(fails), fstab.Path, "An earlier run left %s in %s, to mount in an installer's folder at every boot.", words.Count(len(lines), "line"), fstab.Path)
-	finding.Evidence = evidence
-	table := l.node.System.Mounts
-	var changes []plan.Change
-	refusal := l.whyNotEdit(fstab.Path, table.FstabFlaw)
-	if l.Repairs.Clean && refusal == "" {
-		changes = l.write(table.Fstab, fstab.Disable(table.Fstab.Data, lines))
-	}
-	l.cure(finding, changes, refusal)
+	return []report.Finding{offerClean(report.Finding{
+		Status:  failIf(fails),
+		Subject: fstab.Path,
+		Summary: words.Plural(len(lines),
+			"An earlier run left %d line in %s, to mount in an installer's folder at every boot.",
+			"An earlier run left %d lines in %s, to mount in an installer's folder at every boot.", len(lines), fstab.Path),
+		Evidence: lines,
+	}, node)}
 }
 
-// judgeSwap says whether a backup is to take the place of what is there now.
-func (l *leftoverCheck) judgeSwap(swap facts.Swap) bool {
-	original, found := trueBackup(swap.Backups)
-	var finding *report.Finding
+func leftBackedUp(swap facts.Swap, installerFiles []facts.InstallerFile) report.Finding {
+	original, found := choose.TrueBackup(swap)
+	var finding report.Finding
 	switch {
 	case !found:
-		finding = l.add(report.Fail, swap.Path, "An earlier run left a backup of %s, which stops a rerun. It holds only the installer's own source.", swap.Path)
+		finding = fail(words.Sprintf("An earlier run left a backup of %s, which stops a rerun. It holds only the installer's own source.", swap.Path))
 	case swap.Exists:
-		finding = l.add(report.Fail, swap.Path, "An earlier run put %s aside and never restored it. The node's own is %s.", swap.Path, original.Path)
+		finding = fail(words.Sprintf("An earlier run put %s aside and never restored it. The node's own is %s.", swap.Path, original.Path))
 	default:
-		finding = l.add(report.Fail, swap.Path, "%s is gone: an earlier run moved it to %s and never restored it.", swap.Path, original.Path)
+		finding = fail(words.Sprintf("%s is gone: an earlier run moved it to %s and never restored it.", swap.Path, original.Path))
 	}
+	finding.Subject = swap.Path
 	for _, backup := range swap.Backups {
 		if backup.Path != original.Path {
-			finding.Evidence = append(finding.Evidence, "backup that will not be restored: "+backup.Path)
+			finding.Evidence = append(finding.Evidence, words.Sprintf("backup that will not be restored: %s", backup.Path))
 		}
 	}
-	for _, file := range l.Files {
+	for _, file := range installerFiles {
 		if found && facts.Within(file.Real, swap.Path) {
-			finding.Evidence = append(finding.Evidence, "the installer's own source list: "+file.Path)
+			finding.Evidence = append(finding.Evidence, words.Sprintf("the installer's own source list: %s", file.Path))
 		}
 	}
-	var refusal string
-	if len(l.Unread) > 0 {
-		refusal = "the true backup cannot be told: " + l.Unread[0]
-	}
-	l.cure(finding, l.planRestore(swap, original), refusal)
-	return found
+	return finding
 }
 
-// trueBackup returns the oldest backup of the node's own sources. A rerun backs up what the run before it wrote,
-// and an empty folder may be either. A name without a time is from an older installer.
-func trueBackup(backups []facts.Backup) (facts.Backup, bool) {
-	backups = slices.SortedStableFunc(slices.Values(backups), func(a, b facts.Backup) int {
-		return cmp.Or(cmp.Compare(a.Stamp, b.Stamp), cmp.Compare(a.Path, b.Path))
-	})
-	for _, kind := range []struct{ own, written bool }{{true, false}, {true, true}, {false, false}} {
-		if i := slices.IndexFunc(backups, func(b facts.Backup) bool { return b.Own == kind.own && len(b.Written) > 0 == kind.written }); i >= 0 {
-			return backups[i], true
-		}
+// notSearched is for facts that were gathered without the user's own manifest.
+func notSearched(manifest *manifests.Manifest, node *facts.Node) []report.Finding {
+	unsought := func(trace string) bool { return !slices.Contains(node.System.Leftovers.Searched, trace) }
+	if !slices.ContainsFunc(facts.Traces(manifest.Leftovers), unsought) {
+		return nil
 	}
-	return facts.Backup{}, false
+	return []report.Finding{{
+		Status:   report.Unknown,
+		Subject:  "profile",
+		Summary:  words.Sprintf("The facts were gathered without this profile, so its leftovers were not looked for."),
+		Evidence: []string{words.Sprintf("Gather them again on the node, or go without: --ignore leftovers:profile.")},
+		Remedy:   gatherAgain(node),
+	}}
 }
 
-// planRestore moves the original, if there is one, back to its place, and sets all else aside.
-func (l *leftoverCheck) planRestore(swap facts.Swap, original facts.Backup) []plan.Change {
-	here, beside := l.node.System.Here, l.node.System.Here(path.Dir(swap.Path))
-	var first, last []plan.Change
-	for _, name := range original.Written {
-		first = append(first, plan.SetAsideIn(here(name), beside))
-	}
-	for _, backup := range swap.Backups {
-		switch outer := outerBackup(swap, backup); {
-		case backup.Path == original.Path:
-		case outer != "" && outer == original.Path:
-			first = append(first, plan.SetAsideIn(here(backup.Path), beside))
-		case outer != "":
-			// It goes with the backup around it.
-		case !facts.Within(backup.Path, swap.Path):
-			last = append(last, plan.SetAside(here(backup.Path)))
-		case original.Path == "":
-			last = append(last, plan.SetAsideIn(here(backup.Path), beside))
-		}
-	}
-	if original.Path == "" {
-		return last
-	}
-	from := here(original.Path)
-	if facts.Within(original.Path, swap.Path) {
-		lifted := path.Join(beside, "gapready-restoring."+path.Base(swap.Path))
-		first, from = append(first, plan.Move(from, lifted)), lifted
-	}
-	if swap.Exists {
-		first = append(first, plan.SetAside(here(swap.Path)))
-	}
-	return slices.Concat(first, []plan.Change{plan.Move(from, here(swap.Path))}, last)
-}
-
-// outerBackup returns the backup that this one lies directly in, if any.
-func outerBackup(swap facts.Swap, inner facts.Backup) string {
-	if dir := path.Dir(inner.Path); slices.ContainsFunc(swap.Backups, func(b facts.Backup) bool { return b.Path == dir }) {
-		return dir
-	}
-	return ""
+// gatherAgain makes a new facts file on the node.
+func gatherAgain(node *facts.Node) report.Remedy {
+	return report.Again(report.OnNode, report.Rerun{Verb: report.Facts, Output: node.Name + ".json"})
 }

@@ -10,70 +10,100 @@ import (
 	"github.com/gapready/gapready/internal/report"
 )
 
-// managerFindings repairs nothing: only the package manager can finish its own work.
-func (t target) managerFindings() []report.Finding {
-	n := notes{id: report.PackageManager}
-	state := t.node.System.Packaging
-	for i, lock := range state.Locks {
-		if !slices.ContainsFunc(state.Locks[:i], func(earlier facts.Lock) bool { return earlier.Holder == lock.Holder }) {
-			t.judgeLock(&n, lock)
+// PackageManager judges locks and unfinished work. It offers no repair: only the manager can finish its own work.
+func PackageManager(system facts.System) []report.Finding {
+	state := system.Packaging
+	var findings []report.Finding
+	named := map[facts.Process]bool{}
+	for _, lock := range state.Locks {
+		if !named[lock.Holder] {
+			named[lock.Holder] = true
+			findings = append(findings, judgeLock(lock))
 		}
 	}
-	// While the manager is at work, a half-done package is only the one that it is working on.
-	if !slices.ContainsFunc(state.Locks, func(lock facts.Lock) bool { return !lock.Unchecked }) {
-		t.judgeUnfinished(&n, state)
+	switch {
+	case slices.ContainsFunc(state.Locks, func(lock facts.Lock) bool { return !lock.Unchecked }):
+		// While the manager is at work, a half-done package is only the one that it is working on.
+	case system.Manager == deps.Apt:
+		findings = append(findings, interruptedDpkg(system)...)
+	default:
+		findings = append(findings, interruptedYum(system)...)
 	}
-	n.unread(state.Unread)
-	return n.orElse(report.Pass, "No lock is held, and no transaction is unfinished.")
+	findings = append(findings, unread(state.Unread)...)
+	if len(findings) == 0 {
+		findings = append(findings, pass(words.Sprintf("No lock is held, and no transaction is unfinished.")))
+	}
+	return withID(report.PackageManager, findings...)
 }
 
-func (t target) judgeLock(n *notes, lock facts.Lock) {
-	pid, holder := strconv.Itoa(lock.Holder.PID), lock.Holder.String()
+func judgeLock(lock facts.Lock) report.Finding {
+	holder := lock.Holder
+	finding := report.Finding{Status: report.Fail, Subject: lock.Path}
+	wait := onNode("tail", "--pid="+strconv.Itoa(holder.PID), "-f", "/dev/null")
 	switch {
 	case lock.Unchecked:
-		n.add(report.Warn, lock.Path, "%s names process %s. If that is running on the node, it holds the lock; otherwise the file is harmless.", lock.Path, pid)
-		return
-	case lock.Holder.PID == 0:
-		n.add(report.Fail, lock.Path, "A process that cannot be seen from here holds %s, so an install will wait or fail.", lock.Path).Next = "lslocks"
-		return
-	case lock.Holder.Command == "":
-		holder = "Process " + pid
-	}
-	finding := n.add(report.Fail, lock.Path, "%s holds %s, so an install will wait or fail. Let it finish; do not delete the file.", holder, lock.Path)
-	finding.Next = words.Command("tail", "--pid="+pid, "-f", "/dev/null")
-}
-
-func (t target) nodeCommand(args ...string) string {
-	return words.Command(slices.Concat(t.enterNode(), args)...)
-}
-
-func (t target) judgeUnfinished(n *notes, state facts.PackageManager) {
-	if t.node.System.Manager != deps.Apt {
-		if len(state.Unfinished) > 0 {
-			finding := n.add(report.Fail, "/var/lib/yum", "yum has %s, so some packages may be half upgraded or installed twice.", words.Count(len(state.Unfinished), "unfinished transaction"))
-			finding.Evidence, finding.Next = append(slices.Clone(state.Unfinished), "The command comes with yum-utils."), t.nodeCommand("yum-complete-transaction")
-		}
-		return
-	}
-	var names, evidence, broken []string
-	for _, p := range state.HalfDone {
-		names, evidence = append(names, p.Name), append(evidence, p.Name+": "+p.State)
-		if p.State == "reinstreq" || p.State == "half-installed" {
-			broken = append(broken, p.Name)
-		}
-	}
-	var finding *report.Finding
-	switch {
-	case len(names) > 0:
-		finding = n.add(report.Fail, "dpkg", "dpkg was interrupted, and left %s half done: %s.", words.Count(len(names), "package"), words.List(names, 5))
-	case len(state.Unfinished) > 0:
-		finding = n.add(report.Fail, "dpkg", "dpkg was interrupted, and apt refuses to install until it has finished.")
+		finding.Status = report.Warn
+		finding.Summary = words.Sprintf("%s names process %d. If that is running on the node, it holds the lock; otherwise the file is harmless.", lock.Path, holder.PID)
+	case holder.PID == 0:
+		finding.Summary = words.Sprintf("A process that cannot be seen from here holds %s, so an install will wait or fail.", lock.Path)
+		finding.Remedy = onNode("lslocks")
+	case holder.Command == "":
+		finding.Summary = words.Sprintf("Process %d holds %s, so an install will wait or fail. Let it finish; do not delete the file.", holder.PID, lock.Path)
+		finding.Remedy = wait
 	default:
-		return
+		finding.Summary = words.Sprintf("%s holds %s, so an install will wait or fail. Let it finish; do not delete the file.", holder, lock.Path)
+		finding.Remedy = wait
 	}
-	finding.Evidence, finding.Next = slices.Concat(evidence, state.Unfinished), t.nodeCommand("dpkg", "--configure", "-a")
+	return finding
+}
+
+// nodesOwn is a command that runs the node's own program, also when the node is a tree.
+func nodesOwn(system facts.System, args ...string) string {
+	return words.Command(slices.Concat(system.Enter(), args)...)
+}
+
+func interruptedYum(system facts.System) []report.Finding {
+	journals := system.Packaging.Unfinished
+	if len(journals) == 0 {
+		return nil
+	}
+	return []report.Finding{{
+		Status:  report.Fail,
+		Subject: "/var/lib/yum",
+		Summary: words.Plural(len(journals),
+			"yum has %d unfinished transaction, so some packages may be half upgraded or installed twice.",
+			"yum has %d unfinished transactions, so some packages may be half upgraded or installed twice.", len(journals)),
+		Evidence: append(slices.Clone(journals), words.Sprintf("The command comes with yum-utils.")),
+		Remedy:   report.Shell(report.OnNode, nodesOwn(system, "yum-complete-transaction")),
+	}}
+}
+
+func interruptedDpkg(system facts.System) []report.Finding {
+	state := system.Packaging
+	if len(state.HalfDone) == 0 && len(state.Unfinished) == 0 {
+		return nil
+	}
+	finding := fail(words.Sprintf("dpkg was interrupted, and apt refuses to install until it has finished."))
+	finding.Subject = "dpkg"
+	var names, partlyThere []string
+	for _, pkg := range state.HalfDone {
+		names = append(names, pkg.Name)
+		finding.Evidence = append(finding.Evidence, pkg.Name+": "+pkg.State)
+		if pkg.State == "reinstreq" || pkg.State == "half-installed" {
+			partlyThere = append(partlyThere, pkg.Name)
+		}
+	}
+	if len(names) > 0 {
+		finding.Summary = words.Plural(len(names),
+			"dpkg was interrupted, and left %d package half done: %s.",
+			"dpkg was interrupted, and left %d packages half done: %s.", len(names), words.List(names, 5))
+	}
+	finding.Evidence = append(finding.Evidence, state.Unfinished...)
+	finding.Remedy = report.Shell(report.OnNode, nodesOwn(system, "dpkg", "--configure", "-a"))
 	// Configuring cannot mend a package whose files are only partly there.
-	if len(broken) > 0 {
-		finding.Next += "; " + t.nodeCommand(append([]string{"apt-get", "install", "--reinstall", "--"}, broken...)...)
+	if len(partlyThere) > 0 {
+		reinstall := nodesOwn(system, append([]string{"apt-get", "install", "--reinstall", "--"}, partlyThere...)...)
+		finding.Remedy.Commands = append(finding.Remedy.Commands, report.Command{Shell: reinstall, EvenAfterFailure: true})
 	}
+	return []report.Finding{finding}
 }

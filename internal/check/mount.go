@@ -5,184 +5,194 @@ import (
 	"slices"
 
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/choose"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/node/fstab"
-	"github.com/gapready/gapready/internal/node/sources"
 	"github.com/gapready/gapready/internal/repo/identity"
 	"github.com/gapready/gapready/internal/report"
 )
 
-// mountCheck judges the images that a node mounts, and the local repositories that its sources name.
+// Mount judges the images that a node mounts, and the local repositories that its sources name.
 // What fix made is repaired by fix. What someone else made is only reported.
-type mountCheck struct {
-	target
-	notes
-	facts.Mounts
-	folders []facts.Folder
-	// oursBroken is set once a finding has named a fault in what fix made.
-	oursBroken bool
-}
-
-func (t target) mountFindings() []report.Finding {
-	m := &mountCheck{target: t, notes: notes{id: report.Mount}, Mounts: t.node.System.Mounts, folders: t.node.System.Sources.Folders}
-	m.unread(m.Unread)
-	m.judgeKernel()
-	m.judgeModes()
-	for _, stack := range stacks(m.Active) {
-		m.judgeStack(stack)
+func Mount(install *choose.Install, whyUnverified string) []report.Finding {
+	system := install.Node.System
+	var faults []mountFault
+	for _, stack := range facts.Stacks(system.Mounts.Active) {
+		faults = append(faults, judgeStack(install, stack)...)
 	}
-	for _, folder := range m.folders {
-		m.judgeFolder(folder)
-	}
-	m.judgeFstab()
-	if !m.oursBroken {
-		m.judgeServing()
-	}
-	if t.node.System.Live {
-		m.orElse(report.Pass, "No image is mounted wrongly, and no local source is empty.")
-	} else {
-		m.orElse(report.Skip, "The node is not running, so its mounts cannot be seen. Its fstab and local sources are in order.")
-	}
-	if t.Repairs.Mount || t.Repairs.Extract {
-		m.repair()
-	}
-	return m.findings
-}
-
-// stacks groups mounts by target, each group from the bottom up.
-func stacks(mounts []facts.Mount) [][]facts.Mount {
-	var all [][]facts.Mount
-	at := map[string]int{}
-	for _, mount := range mounts {
-		if _, seen := at[mount.Target]; !seen {
-			at[mount.Target], all = len(all), append(all, nil)
+	for _, folder := range system.Sources.Folders {
+		// One fault in what fix made is enough: the same repair mends them all.
+		if !system.IsOurs(folder) || !anyIsOurs(faults) {
+			faults = append(faults, judgeFolder(install, folder)...)
 		}
-		all[at[mount.Target]] = append(all[at[mount.Target]], mount)
 	}
-	return all
+	faults = append(faults, judgeFstab(install)...)
+
+	findings := slices.Concat(unread(system.Mounts.Unread), kernelCannotMount(install), closedToInstaller(install))
+	for _, fault := range faults {
+		findings = append(findings, fault.Finding)
+	}
+	if !anyIsOurs(faults) {
+		findings = append(findings, howImageIsServed(install, whyUnverified)...)
+	}
+	if len(findings) == 0 {
+		findings = append(findings, mountsInOrder(install))
+	}
+	return withID(report.Mount, findings...)
 }
 
-func mountedNames(stack []facts.Mount) []string {
+func mountsInOrder(install *choose.Install) report.Finding {
+	system := install.Node.System
+	switch {
+	case install.Served() && !waitsForBoot(system):
+		finding := pass(words.Sprintf("The node's own sources serve %s.", install.Image.Name))
+		finding.Subject = install.Image.Name
+		return finding
+	case system.Live:
+		return pass(words.Sprintf("No image is mounted wrongly, and no local source is empty."))
+	}
+	return skip(words.Sprintf("The node is not running, so its mounts cannot be seen. Its fstab and local sources are in order."))
+}
+
+// mountFault is a finding about a mount, a local source or a line of fstab.
+type mountFault struct {
+	report.Finding
+	// ours is set when fix made the thing.
+	ours bool
+}
+
+func anyIsOurs(faults []mountFault) bool {
+	return slices.ContainsFunc(faults, func(fault mountFault) bool { return fault.ours })
+}
+
+// faultOfEither takes a finding with the remedy for someone else's thing. For one of ours, fix is the remedy.
+func faultOfEither(install *choose.Install, finding report.Finding, ours bool) []mountFault {
+	if !ours {
+		return []mountFault{{Finding: finding}}
+	}
+	finding.Status = report.Fail
+	if install.Choice != nil {
+		return []mountFault{{offerFix(finding, install.Node, serving(install)), true}}
+	}
+	flag := "--mount"
+	if install.ServesByCopy() {
+		flag = "--extract"
+	}
+	if install.Node.Remote {
+		finding.Evidence = append(finding.Evidence, words.Sprintf("Run the command on the node itself."))
+	}
+	finding.Evidence = append(finding.Evidence, words.Sprintf("The repair needs the bundle: run the command in its folder. `gapready undo` takes the source away."))
+	finding.Remedy = onNode("gapready", "fix", flag)
+	return []mountFault{{finding, true}}
+}
+
+func kernelCannotMount(install *choose.Install) []report.Finding {
+	why := install.Node.System.Mounts.WhyNoISO9660
+	if why == "" || !install.InstallerMounts() {
+		return nil
+	}
+	finding := fail(words.Sprintf("The kernel cannot mount an ISO image, which %s will try: %s.", install.Manifest.Title, why))
+	finding.Subject = "kernel"
+	finding.Remedy = onNode("modprobe", "-a", "loop", "isofs")
+	// An installer that serves every node from one image mounts it only where the bundle is.
+	if install.Manifest.Images.OneForAll && (install.Node.Remote || install.Choice == nil) {
+		finding.Status = report.Warn
+		finding.Evidence = []string{words.Sprintf("That matters only on the machine that runs the installer.")}
+	}
+	return []report.Finding{finding}
+}
+
+// closedToInstaller is for the modes in an image that the installer mounts. Where fix serves it, it offers a copy instead.
+func closedToInstaller(install *choose.Install) []report.Finding {
+	system, image := install.Node.System, install.Image
+	if image == nil || image.Private == "" {
+		return nil
+	}
+	if !install.InstallerMounts() || system.Manager != deps.Apt {
+		return nil
+	}
+	closed := path.Join("/", image.Private)
+	var finding report.Finding
+	switch {
+	case len(install.Manifest.Leftovers.Ports) > 0:
+		finding = unknown(words.Sprintf("In %s, %s is closed to other users, and it is not known as whom %s serves it.", image.Name, closed, install.Manifest.Title))
+	case system.Sources.AptAsRoot:
+		return nil
+	default:
+		finding = fail(words.Sprintf(`%s will mount %s, in which %s is closed to _apt, the user as whom apt reads. It will say "File not found".`, install.Manifest.Title, image.Name, closed))
+	}
+	finding.Subject = image.Name
+	finding.Evidence = []string{words.Sprintf("genisoimage -R keeps the modes of a private folder, and -r opens them.")}
+	finding.Remedy = repack(install)
+	return []report.Finding{finding}
+}
+
+func mountNames(stack facts.Stack) []string {
 	names := make([]string, len(stack))
 	for i, mount := range stack {
-		if names[i] = mount.Image; mount.Image == "" {
-			names[i] = "a filesystem of type " + mount.Type
-		} else if mount.Deleted {
-			names[i] += " (deleted)"
-		}
+		names[i] = mount.String()
 	}
 	return names
 }
 
-func (m *mountCheck) inBase(name string) bool { return facts.Within(name, m.Base) }
-
-func (m *mountCheck) isOurs(folder facts.Folder) bool {
-	return folder.File == sources.OurFile(m.node.System.Manager)
-}
-
-func (m *mountCheck) ourFolders() []facts.Folder {
-	return slices.DeleteFunc(slices.Clone(m.folders), func(f facts.Folder) bool { return !m.isOurs(f) })
-}
-
-// settle gives a finding its next step: fix for what is ours, and otherwise the command.
-func (m *mountCheck) settle(finding *report.Finding, ours bool, command string) {
-	if !ours {
-		finding.Next = command
-		return
-	}
-	m.oursBroken, finding.Status = true, report.Fail
-	m.offerRepair(finding, m.serveFlag())
-	if m.Bundle == nil {
-		finding.Evidence = append(finding.Evidence, "The repair needs the bundle: run the command in its folder. `gapready undo` takes the source away.")
-		finding.Next, finding.Partial = words.Command("gapready", "fix", m.serveFlag()), true
-	}
-}
-
-func (m *mountCheck) judgeKernel() {
-	if m.WhyNoISO9660 == "" || !m.installerMounts() {
-		return
-	}
-	// An installer that serves every node from one image mounts it only where the bundle is.
-	elsewhere := m.Manifest.Images.OneForAll && (m.Remote || m.Bundle == nil)
-	finding := m.add(failIf(!elsewhere), "kernel", "The kernel cannot mount an ISO image, which %s will try: %s.", m.Manifest.Title, m.WhyNoISO9660)
-	finding.Next, finding.Partial = "modprobe -a loop isofs", true
-	if elsewhere {
-		finding.Evidence = []string{"That matters only on the machine that runs the installer."}
-	}
-}
-
-// judgeModes is for an image that the installer mounts. Where fix does, it refuses --mount and offers --extract.
-func (m *mountCheck) judgeModes() {
-	system := m.node.System
-	if m.image == nil || m.image.Private == "" || !m.installerMounts() || system.Manager != deps.Apt {
-		return
-	}
-	closed := path.Join("/", m.image.Private)
-	var finding *report.Finding
-	switch {
-	case len(m.Manifest.Leftovers.Ports) > 0:
-		finding = m.add(report.Unknown, m.image.Name, "In %s, %s is closed to other users, and it is not known as whom %s serves it.", m.image.Name, closed, m.Manifest.Title)
-	case system.Sources.AptAsRoot:
-		return
-	default:
-		finding = m.add(report.Fail, m.image.Name, "%s will mount %s, in which %s is closed to _apt, the user as whom apt reads. It will say \"File not found\".", m.Manifest.Title, m.image.Name, closed)
-	}
-	finding.Evidence = []string{"genisoimage -R keeps the modes of a private folder, and -r opens them."}
-	finding.Next = m.repackCommand()
-}
-
-func (m *mountCheck) judgeStack(stack []facts.Mount) {
-	top := stack[len(stack)-1]
-	ours, name := m.inBase(top.Target), mountedNames(stack)[len(stack)-1]
-	used := slices.ContainsFunc(m.folders, func(f facts.Folder) bool { return facts.Within(f.Real, top.Target) })
-	atBoot := m.bootMountOver(top.Target)
-	var finding *report.Finding
-	switch {
+func judgeStack(install *choose.Install, stack facts.Stack) []mountFault {
+	system, top := install.Node.System, stack.Top()
+	ours := system.Mounts.InBase(top.Target)
+	used := slices.ContainsFunc(system.Sources.Folders, func(folder facts.Folder) bool { return facts.Within(folder.Real, top.Target) })
+	finding := report.Finding{Status: failIf(used), Subject: top.Target, Remedy: onNode("umount", system.PathForCommand(top.Target))}
+	switch atBoot := imageAtBoot(system.Mounts, top.Target); {
 	case len(stack) > 1:
-		finding = m.add(failIf(used), top.Target, "%d mounts are stacked on %s, and only the last, of %s, can be seen.", len(stack), top.Target, name)
-		finding.Evidence = mountedNames(stack)
+		finding.Summary = words.Sprintf("%d mounts are stacked on %s, and only the last, of %s, can be seen.", len(stack), top.Target, top)
+		finding.Evidence = mountNames(stack)
 	case top.Deleted:
-		finding = m.add(failIf(used), top.Target, "%s still shows the old %s, which was deleted or replaced after it was mounted.", top.Target, top.Image)
-	case m.isWrongImage(top, ours, used):
-		finding = m.add(failIf(m.harms(top.Image)), top.Target, "%s is a mount of %s, but the image for this node is %s.", top.Target, name, m.image.Path)
-	case atBoot != nil && atBoot.Target == top.Target && atBoot.RealImage != "" && atBoot.RealImage != top.Image:
-		finding = m.add(report.Warn, top.Target, "%s is a mount of %s, but fstab now leads to %s, which `mount -a` would stack on it.", top.Target, name, atBoot.RealImage)
+		finding.Summary = words.Sprintf("%s still shows the old %s, which was deleted or replaced after it was mounted.", top.Target, top.Image)
+	case isWrongImage(install, top, ours, used):
+		finding.Status = failIf(harms(install, top.Image))
+		finding.Summary = words.Sprintf("%s is a mount of %s, but the image for this node is %s.", top.Target, top, install.Image.Path)
+	case atBoot != "" && atBoot != top.Image:
+		finding.Status = report.Warn
+		finding.Summary = words.Sprintf("%s is a mount of %s, but fstab now leads to %s, which `mount -a` would stack on it.", top.Target, top, atBoot)
 	default:
-		return
+		return nil
 	}
-	finding.Partial = !ours && used && len(stack) == 1
-	m.settle(finding, ours, words.Command("umount", m.pathForCommand(top.Target)))
+	return faultOfEither(install, finding, ours)
 }
 
 // isWrongImage minds someone else's mount only when a source uses it, and it is of another image in the bundle.
-func (m *mountCheck) isWrongImage(mount facts.Mount, ours, used bool) bool {
-	if m.Remote || m.image == nil || mount.Image == m.image.Path {
+func isWrongImage(install *choose.Install, mount facts.Mount, ours, used bool) bool {
+	switch {
+	case install.Node.Remote || install.Image == nil || mount.Image == install.Image.Path:
+		return false
+	case ours:
+		return true
+	case !used || optionAt(install.Choice, mount.Image) == nil:
 		return false
 	}
-	return ours || used && m.bundleImage(mount.Image) != nil && (m.harms(mount.Image) || !m.served())
+	return harms(install, mount.Image) || !install.Served()
 }
 
-func (m *mountCheck) bundleImage(file string) *facts.Image {
-	if i := slices.IndexFunc(m.Bundle.Images, func(image *facts.Image) bool { return image.Path == file }); i >= 0 {
-		return m.Bundle.Images[i]
+func optionAt(choice *choose.Choice, file string) *choose.Option {
+	for _, option := range choice.Options {
+		if option.Image.Path == file {
+			return option
+		}
 	}
 	return nil
 }
 
-// harms says that an image is of no use to the node, or that the install would rest on it alone and fail.
-func (m *mountCheck) harms(file string) bool {
-	image := m.bundleImage(file)
-	if image == nil {
+// harms says that an image is of no use to the local node, or that the install would rest on it alone and fail.
+func harms(install *choose.Install, file string) bool {
+	option := optionAt(install.Choice, file)
+	if option == nil || option.Fit == identity.Unusable || option.Fault.Any() {
 		return true
 	}
-	weighed := m.weigh(image, []*facts.Node{m.node})
-	return weighed.fit == identity.Unusable || weighed.fault.Any() || weighed.fails() && !m.served()
+	return option.Fails() && !install.Served()
 }
 
 // bootMountOver returns the line of fstab that mounts something at or above a folder.
-func (m *mountCheck) bootMountOver(dir string) *facts.BootMount {
-	for _, line := range slices.Backward(m.Boot) {
+func bootMountOver(mounts facts.Mounts, dir string) *facts.BootMount {
+	for _, line := range slices.Backward(mounts.Boot) {
 		if !line.Broken && facts.Within(dir, line.Target) {
 			return &line
 		}
@@ -190,78 +200,47 @@ func (m *mountCheck) bootMountOver(dir string) *facts.BootMount {
 	return nil
 }
 
-func (m *mountCheck) judgeFstab() {
-	if m.FstabFlaw != "" {
-		fault, next := m.explainFlaw(m.FstabFlaw, facts.Place{File: fstab.Path})
-		lost := "any of it"
-		if m.FstabFlaw.Editable() {
-			lost = "its first line"
-		}
-		m.add(report.Warn, fstab.Path, "%s %s, so mount cannot read %s.", fstab.Path, fault, lost).Next = next
+// imageAtBoot returns the file that fstab mounts on that very target, if any.
+func imageAtBoot(mounts facts.Mounts, target string) string {
+	if line := bootMountOver(mounts, target); line != nil && line.Target == target {
+		return line.RealImage
 	}
-	for _, line := range m.Boot {
+	return ""
+}
+
+func judgeFstab(install *choose.Install) []mountFault {
+	system := install.Node.System
+	var faults []mountFault
+	if system.Mounts.FstabFlaw != "" {
+		faults = append(faults, mountFault{Finding: flawedFstab(system)})
+	}
+	for _, line := range system.Mounts.Boot {
 		place := facts.Place{File: fstab.Path, Line: line.Line}
+		finding := report.Finding{Status: failIf(line.Required), Subject: line.Target, Remedy: edit(system, place)}
 		switch {
 		case line.Broken:
-			m.add(report.Warn, placeName(place), `mount passes over %s, which is malformed. A space in a name must be written \040.`, placeName(place)).Next = m.editCommand(place)
-		case line.Image != "" && line.RealImage == "":
-			finding := m.add(failIf(line.Required), line.Target, "%s mounts %s, which does not exist.", placeName(place), line.Image)
-			if line.Required {
-				finding.Summary += " The line lacks nofail, so the next boot will stop in emergency mode."
-			}
-			m.settle(finding, m.inBase(line.Target), m.editCommand(place))
+			finding.Status = report.Warn
+			finding.Subject = place.String()
+			finding.Summary = words.Sprintf(`mount passes over %s, which is malformed. A space in a name must be written \040.`, place)
+		case line.Image == "" || line.RealImage != "":
+			continue
+		case line.Required:
+			finding.Summary = words.Sprintf("%s mounts %s, which does not exist. The line lacks nofail, so the next boot will stop in emergency mode.", place, line.Image)
+		default:
+			finding.Summary = words.Sprintf("%s mounts %s, which does not exist.", place, line.Image)
 		}
+		faults = append(faults, faultOfEither(install, finding, !line.Broken && system.Mounts.InBase(line.Target))...)
 	}
+	return faults
 }
 
-// needsSource says that the packages can reach the node only through a source of its own, and that it has none.
-func (t target) needsSource() bool {
-	return t.image != nil && !t.installerMounts() && !t.listReplaced() && !t.served() && (t.Manifest.InstallsOn(t.node.OS) || !t.hasEverything())
-}
-
-// judgeServing says how the image reaches the node's package manager.
-func (m *mountCheck) judgeServing() {
-	ours, manager := m.ourFolders(), m.node.System.Manager
-	switch {
-	case len(ours) > 0 && ours[0].Fingerprint == "":
-		// The node is not running, and mounts it at boot.
-	case len(ours) > 0 && (m.image == nil || m.serves(ours)):
-		m.sayServed(ours)
-	case m.served():
-		if len(m.findings) == 0 {
-			m.add(report.Pass, m.image.Name, "The node's own sources serve %s.", m.image.Name)
-		}
-	case m.needsSource():
-		finding := m.add(report.Warn, m.image.Name, "Nothing will mount %s, and no source of this node serves it. `fix --mount` or `fix --extract` makes it a source of %s.", m.image.Name, manager)
-		m.offerRepair(finding, m.serveFlag())
+func flawedFstab(system facts.System) report.Finding {
+	flaw, place := system.Mounts.FstabFlaw, facts.Place{File: fstab.Path}
+	finding := warn(words.Sprintf("%s, so mount cannot read any of it.", facts.DescribeFlaw(flaw, place)))
+	if flaw.Editable() {
+		finding.Summary = words.Sprintf("%s, so mount cannot read its first line.", facts.DescribeFlaw(flaw, place))
 	}
-}
-
-func (m *mountCheck) sayServed(ours []facts.Folder) {
-	manager, what := m.node.System.Manager, "an image"
-	if m.image != nil {
-		what = m.image.Name
-	}
-	signatures := "on"
-	if slices.ContainsFunc(ours, func(f facts.Folder) bool { return f.Unverified }) {
-		signatures = "off" + m.whyUnverified()
-	}
-	dir := ours[0].Path
-	for slices.ContainsFunc(ours, func(f facts.Folder) bool { return !facts.Within(f.Path, dir) }) && dir != path.Dir(dir) {
-		dir = path.Dir(dir)
-	}
-	finding := m.add(report.Pass, dir, "%s serves %s to %s. Signature checking is %s.", dir, what, manager, signatures)
-	if names := m.installNames(); len(names) > 0 {
-		finding.Summary += " This installs from it alone:"
-		finding.Next = sources.InstallCommand(manager, m.enterNode(), names)
-	} else {
-		finding.Summary += " `" + sources.InstallHint(manager) + "` installs from it alone. This reads its index:"
-		finding.Next = sources.IndexCommand(manager, m.enterNode())
-	}
-	mounted := slices.ContainsFunc(m.Active, func(mount facts.Mount) bool {
-		return m.inBase(mount.Target) && facts.Within(ours[0].Real, mount.Target)
-	})
-	if mounted && m.bootMountOver(ours[0].Real) == nil && len(m.Unread) == 0 {
-		m.offerRepair(m.add(report.Warn, fstab.Path, "%s has no line for %s, so that source will be empty after a reboot.", fstab.Path, dir), "--mount")
-	}
+	finding.Subject = fstab.Path
+	finding.Remedy = mendFlaw(system, flaw, place)
+	return finding
 }

@@ -1,159 +1,165 @@
 package check
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/choose"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/repo/identity"
 	"github.com/gapready/gapready/internal/report"
+	"github.com/gapready/gapready/manifests"
 )
 
-func (in *Input) netaddrFinding() report.Finding {
-	ansible := in.Controller.Ansible
-	switch {
+// AnsibleNetaddr judges whether this machine's Ansible can evaluate the ipaddr filter. The bundle may be nil.
+func AnsibleNetaddr(manifest *manifests.Manifest, controller facts.Controller, bundle *facts.Bundle, choice choose.Netaddr) report.Finding {
+	var finding report.Finding
+	switch ansible := controller.Ansible; {
+	case !controller.Looked:
+		finding = controllerNotLookedAt(manifest, controller)
 	case ansible == nil:
-		return in.noAnsible()
+		finding = noAnsible(manifest, controller, bundle, choice)
 	case ansible.Error != "":
-		finding := in.silentAnsible()
-		finding.Status = report.Unknown
-		if in.Repairs.Netaddr {
-			finding.Refused = "it is not known which Python Ansible runs on"
-		}
-		return finding
+		finding = silentAnsible(controller)
 	case !ansible.Python.Netaddr.Works:
-		return in.lackingNetaddr()
+		finding = lackingNetaddr(controller, bundle, choice)
+	default:
+		finding = judgeFilter(manifest, controller)
 	}
-	for _, name := range in.filterNames() {
-		if ansible.Filters[facts.Expression(name, "net")] != "" {
-			return in.failingFilter(name)
-		}
-	}
-	return in.workingFilter()
+	finding.ID = report.AnsibleNetaddr
+	return finding
 }
 
 // noAnsible passes over a machine that is merely a node. A fresh controller is normal where the installer brings everything.
-func (in *Input) noAnsible() report.Finding {
-	search, title := in.Controller.Search, in.Manifest.Title
+func noAnsible(manifest *manifests.Manifest, controller facts.Controller, bundle *facts.Bundle, choice choose.Netaddr) report.Finding {
+	var finding report.Finding
 	switch {
-	case !in.NeedController:
-		return saying(report.Skip, "There is no Ansible on the PATH. If the installer will run here, add --controller.")
-	case in.Manifest.Python.Installs == "":
-		return saying(report.Fail, "There is no ansible-playbook on the PATH, and this machine must run Ansible.")
-	case in.Bundle == nil:
-		return saying(report.Unknown, "Ansible is not installed, and there is no bundle here to show that %s can install it.", title)
+	case !controller.Required:
+		return skip(words.Sprintf("There is no Ansible on the PATH. If the installer will run here, add --controller."))
+	case manifest.Python.Installs == "":
+		return fail(words.Sprintf("There is no ansible-playbook on the PATH, and this machine must run Ansible."))
+	case bundle == nil:
+		return unknown(words.Sprintf("Ansible is not installed, and there is no bundle here to show that %s can install it.", manifest.Title))
+	case !controller.Search.Ansible:
+		finding = fail(words.Sprintf("Ansible is not installed. It should come from the bundle, where no Ansible was found."))
+	case choice.InstallersOwn == nil:
+		finding = fail(words.Sprintf("Ansible is not installed. It should come from the bundle, where no usable netaddr was found."))
+	default:
+		own := choice.InstallersOwn
+		return warn(words.Sprintf("Ansible is not installed yet, so its filter was not tried. The installer will take it from the bundle, and netaddr %s from %s.",
+			own.Version, inBundle(bundle, own.Path)))
 	}
-	python := facts.Python{Version: [3]int{in.Manifest.Python.Major, 7}}
-	if in.Controller.Default != nil {
-		python = *in.Controller.Default
-	}
-	usable, rejected := in.sortCopies(python)
-	missing := "Ansible"
-	if search.Ansible {
-		if i := slices.IndexFunc(usable, in.installerTakes); i >= 0 {
-			return saying(report.Warn, "Ansible is not installed yet, so its filter was not tried. The installer will take it from the bundle, and netaddr %s.",
-				in.describeCopy(usable[i]))
-		}
-		missing = "usable netaddr"
-	}
-	finding := saying(report.Fail, "Ansible is not installed. It should come from the bundle, where no %s was found.", missing)
-	if finding.Evidence = slices.Concat(rejected, in.unsearched()); len(search.Unsearched) > 0 {
+	finding.Evidence = whyNoCopy(controller, bundle, choice)
+	if len(controller.Search.Unsearched) > 0 {
 		finding.Status = report.Unknown
 	}
 	return finding
 }
 
-func (in *Input) workingFilter() report.Finding {
-	ansible, wanted, name := in.Controller.Ansible, in.Controller.Wanted, in.filterNames()[0]
+// judgeFilter is for an Ansible whose Python imports netaddr.
+func judgeFilter(manifest *manifests.Manifest, controller facts.Controller) report.Finding {
+	ansible, names := controller.Ansible, filterNames(controller)
+	for _, name := range names {
+		if ansible.Filters[facts.Expression(name, "net")] != "" {
+			return failingFilter(manifest, controller, name)
+		}
+	}
 	version := ansible.Python.Netaddr.Version
-	finding := saying(report.Pass, "The %s filter works, with netaddr %s on %s.", name, version, ansible.Python.Path)
-	switch private := ansible.Filters[facts.Expression(name, "private")]; {
-	case private != "":
-		finding.Status, finding.Evidence = report.Warn, []string{private}
-		finding.Summary += " But ipaddr('private') fails: netaddr 1 needs ansible.utils 4 or later."
-	case identity.Compare(version, wanted) < 0:
-		finding.Status = report.Warn
-		finding.Summary += fmt.Sprintf(" But %s asks for %s.", in.Manifest.Title, wanted)
+	works := words.Sprintf("The %s filter works, with netaddr %s on %s.", names[0], version, ansible.Python.Path)
+	if failure := ansible.Filters[facts.Expression(names[0], "private")]; failure != "" {
+		finding := warn(words.Join(works, words.Sprintf("But ipaddr('private') fails: netaddr 1 needs ansible.utils 4 or later.")))
+		finding.Evidence = []string{failure}
+		return finding
 	}
-	return finding
+	if identity.Compare(version, controller.Wanted) < 0 {
+		return warn(words.Join(works, words.Sprintf("But %s asks for %s.", manifest.Title, controller.Wanted)))
+	}
+	return pass(works)
 }
 
-// failingFilter is for a filter that fails although netaddr imports.
-func (in *Input) failingFilter(name string) report.Finding {
-	ansible := in.Controller.Ansible
-	finding := saying(report.Fail, "The %s filter fails, although netaddr %s imports on %s.",
-		name, ansible.Python.Netaddr.Version, ansible.Python.Path)
-	finding.Evidence, finding.Next = []string{ansible.Filters[facts.Expression(name, "net")]}, in.tryFilter()
-	if summary, next := in.absentFilter(name); summary != "" {
-		finding.Summary, finding.Next = summary, next
+func failingFilter(manifest *manifests.Manifest, controller facts.Controller, name string) report.Finding {
+	ansible := controller.Ansible
+	finding, isAbsent := absentFilter(ansible, name)
+	if !isAbsent {
+		finding = fail(words.Sprintf("The %s filter fails, although netaddr %s imports on %s.", name, ansible.Python.Netaddr.Version, ansible.Python.Path))
+		finding.Remedy = tryFilter(controller)
 	}
+	finding.Evidence = []string{ansible.Filters[facts.Expression(name, "net")]}
 	// Where it is not known which name the installer uses, the long one may do.
-	if in.Manifest.Python.Installs == "" && len(in.Controller.Calls) == 0 && ansible.Filters[facts.Expression(facts.LongFilter, "net")] == "" {
+	nameIsKnown := manifest.Python.Installs != "" || len(controller.Calls) > 0
+	if !nameIsKnown && ansible.Filters[facts.Expression(facts.LongFilter, "net")] == "" {
 		finding.Status = report.Warn
 	}
 	return finding
 }
 
-// absentFilter says why Ansible does not know a filter's name, or nothing if it does.
-func (in *Input) absentFilter(name string) (summary, next string) {
-	ansible := in.Controller.Ansible
-	absent := func(name string) bool {
-		failure := strings.ToLower(ansible.Filters[facts.Expression(name, "net")])
-		return slices.ContainsFunc([]string{"no filter named", "could not load", "unable to locate collection", "unable to load"},
-			func(phrase string) bool { return strings.Contains(failure, phrase) })
-	}
+// knowsFilter goes by Ansible's own words for a name that it cannot find.
+func knowsFilter(ansible *facts.Ansible, name string) bool {
+	failure := strings.ToLower(ansible.Filters[facts.Expression(name, "net")])
+	phrases := []string{"no filter named", "could not load", "unable to locate collection", "unable to load"}
+	return !slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(failure, phrase) })
+}
+
+// absentFilter says why Ansible does not know a filter's name, if that is the trouble.
+func absentFilter(ansible *facts.Ansible, name string) (finding report.Finding, isAbsent bool) {
 	hasCollections := identity.Compare(ansible.Version, "2.10") >= 0
-	switch {
-	case !absent(name), !hasCollections && name == facts.ShortFilter:
-		return "", ""
-	case !hasCollections:
-		return fmt.Sprintf("Ansible %s is too old for %s, which the installer calls.", ansible.Version, name), ""
+	isBuiltIn := !hasCollections && name == facts.ShortFilter
+	if isBuiltIn || knowsFilter(ansible, name) {
+		return report.Finding{}, false
+	}
+	if !hasCollections {
+		return fail(words.Sprintf("Ansible %s is too old for %s, which the installer calls.", ansible.Version, name)), true
 	}
 	var collections []string
 	if name == facts.ShortFilter {
 		collections = append(collections, "ansible.netcommon")
 	}
-	if absent(facts.LongFilter) {
+	if !knowsFilter(ansible, facts.LongFilter) {
 		collections = append(collections, "ansible.utils")
 	}
-	summary = fmt.Sprintf("Ansible %s has no filter named %s: it needs the collection %s. Download that on a connected machine, and install it here with ansible-galaxy.",
-		ansible.Version, name, strings.Join(collections, ", with "))
-	return summary, words.Command(append([]string{"ansible-galaxy", "collection", "download"}, collections...)...)
+	if len(collections) == 1 {
+		finding = fail(words.Sprintf("Ansible %s has no filter named %s: it needs the collection %s. Download that on a connected machine, and install it here with ansible-galaxy.",
+			ansible.Version, name, collections[0]))
+	} else {
+		finding = fail(words.Sprintf("Ansible %s has no filter named %s: it needs the collection ansible.netcommon, with ansible.utils. Download that on a connected machine, and install it here with ansible-galaxy.",
+			ansible.Version, name))
+	}
+	finding.Remedy = report.Shell(report.Connected, words.Command(append([]string{"ansible-galaxy", "collection", "download"}, collections...)...))
+	return finding, true
 }
 
 // lackingNetaddr is for a Python that cannot import the module.
-func (in *Input) lackingNetaddr() report.Finding {
-	ansible := in.Controller.Ansible
-	python, found := ansible.Python, ansible.Python.Netaddr
-	finding := saying(report.Fail, "Ansible runs on %s, which has no netaddr%s.", python.Path, in.otherPythons())
+func lackingNetaddr(controller facts.Controller, bundle *facts.Bundle, choice choose.Netaddr) report.Finding {
+	python := controller.Ansible.Python
+	found := python.Netaddr
+	finding := fail(noNetaddrOn(python, controller.Others))
 	switch {
 	case found.Hollow:
-		finding.Evidence = []string{found.Path + " is a folder with no module in it."}
+		finding.Evidence = []string{words.Sprintf("%s is a folder with no module in it.", found.Path)}
 	case found.Path != "":
-		finding.Summary = fmt.Sprintf("Ansible runs on %s, Python %s, which cannot import the netaddr at %s.", python.Path, python.Series(), found.Path)
+		finding.Summary = words.Sprintf("Ansible runs on %s, Python %s, which cannot import the netaddr at %s.", python.Path, python.Series(), found.Path)
 		finding.Evidence = []string{found.Error}
 	}
-	in.offerNetaddr(&finding)
+	finding = offerCopy(finding, controller, bundle, choice)
 	// A netaddr that raises on import also keeps the filter from loading, and that is no fault of a collection.
-	name := in.filterNames()[0]
-	if summary, _ := in.absentFilter(name); summary != "" && found.Error == "" {
-		finding.Status, finding.Partial, finding.Evidence = report.Fail, true, append(finding.Evidence, summary)
+	if filter, isAbsent := absentFilter(controller.Ansible, filterNames(controller)[0]); isAbsent && found.Error == "" {
+		finding.Status = report.Fail
+		finding.Evidence = append(finding.Evidence, filter.Summary)
+		finding.Remedy.Partial = true
 	}
 	return finding
 }
 
-func (in *Input) otherPythons() string {
+func noNetaddrOn(python facts.Python, others []facts.Python) string {
+	if len(others) == 0 {
+		return words.Sprintf("Ansible runs on %s, which has no netaddr.", python.Path)
+	}
 	var paths []string
-	for _, python := range in.Controller.Others {
-		paths = append(paths, python.Path)
+	for _, other := range others {
+		paths = append(paths, other.Path)
 	}
-	switch len(paths) {
-	case 0:
-		return ""
-	case 1:
-		return " (" + paths[0] + " has it)"
-	}
-	return " (" + words.List(paths, 3) + " have it)"
+	return words.Plural(len(paths),
+		"Ansible runs on %s, which has no netaddr (%s has it).",
+		"Ansible runs on %s, which has no netaddr (%s have it).", python.Path, words.List(paths, 3))
 }

@@ -1,164 +1,171 @@
 package check
 
 import (
-	"fmt"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/choose"
 	"github.com/gapready/gapready/internal/deps"
-	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/node/sources"
 	"github.com/gapready/gapready/internal/report"
 )
 
-// carriedFolder is where suggested commands expect the packages that were carried across the gap.
-const carriedFolder = "carried-packages"
-
-func (t target) packagesFinding() (*report.Transaction, report.Finding) {
-	finding := report.Finding{ID: report.Packages}
-	if !t.wantsPackages() {
-		finding.Status, finding.Summary = report.Skip, "No packages are wanted; --package names some."
-		return nil, finding
+// Packages words the prediction: one finding for the packages, and one more if their weak dependencies spoil it.
+func Packages(install *choose.Install) []report.Finding {
+	if !install.WantsPackages() {
+		return withID(report.Packages, skip(words.Sprintf("No packages are wanted; --package names some.")))
 	}
-	result := deps.Result{Verdict: deps.Unknown, Reason: "there is no image to install them from"}
-	if t.image != nil || t.hasEverything() {
-		result = t.predict()
-	}
-	if t.image != nil {
-		finding.Subject = t.image.Name
-	}
-	finding.Evidence = slices.Concat(result.Problems, planLines(result))
-	switch result.Verdict {
+	var finding report.Finding
+	switch install.Prediction.Verdict {
 	case deps.Installable:
-		t.sayInstallable(&finding, result)
+		finding = installable(install.Prediction.Result)
 	case deps.Unknown:
-		finding.Status, finding.Summary = report.Unknown, "Cannot tell whether the packages will install: "+result.Reason+"."
-		if t.whyRepack() != "" {
-			finding.Next = t.repackCommand()
-		}
+		finding = unpredictable(install)
 	default:
-		t.sayFailing(&finding, result)
+		finding = failing(install)
 	}
-	if !t.Manifest.InstallsOn(t.node.OS) && t.node.Installed != nil && !t.hasEverything() {
-		t.sayInstallByHand(&finding)
+	if install.Image != nil {
+		finding.Subject = install.Image.Name
 	}
-	return report.NewTransaction(result, t.downloadCommand(result)), finding
+	if !install.InstallerInstalls() && install.Node.Installed != nil && !install.HasEverything {
+		finding = leftToOperator(install, finding)
+	}
+	// This spares the operator a trip across the gap for packages that the bundle already has.
+	if better := install.Choice.Better; better != nil && install.Image != nil && finding.Status == report.Fail {
+		finding.Evidence = append(finding.Evidence, words.Sprintf("%s would install; --iso uses it.", better.Image.Name))
+		finding.Remedy = report.FixWithISO(better.Image.Path)
+	}
+	return withID(report.Packages, append([]report.Finding{finding}, recommended(install)...)...)
 }
 
-func (t target) sayInstallable(finding *report.Finding, result deps.Result) {
-	finding.Status = report.Pass
-	finding.Summary = fmt.Sprintf("%d to install, %d to upgrade, nothing downgraded or removed", len(result.Install), len(result.Upgrade))
+func installable(result deps.Result) report.Finding {
+	clauses := []string{words.Sprintf("%d to install, %d to upgrade, nothing downgraded or removed", len(result.Install), len(result.Upgrade))}
 	for _, step := range result.Replace {
-		finding.Summary += fmt.Sprintf("; %s replaces %s", step.Name, step.From)
+		clauses = append(clauses, words.Sprintf("%s replaces %s", step.Name, step.From))
 	}
-	if len(result.AbsentOptional) > 0 {
-		finding.Status = report.Warn
-		finding.Summary += ". Optional, and not in the image: " + words.List(result.AbsentOptional, 10) + "."
+	summary := strings.Join(clauses, "; ")
+	if len(result.AbsentOptional) == 0 {
+		return pass(summary)
 	}
+	return warn(words.Join(words.Sentence(summary), words.Sprintf("Optional, and not in the image: %s.", words.List(result.AbsentOptional, 10))))
 }
 
-func (t target) sayFailing(finding *report.Finding, result deps.Result) {
-	manager, image := t.manager(), path.Base(t.image.Path)
-	var harm []string
-	if len(result.Downgrade) > 0 {
-		harm = append(harm, "downgrade "+words.List(stepNames(result.Downgrade), 3))
+func unpredictable(install *choose.Install) report.Finding {
+	finding := unknown(words.Sprintf("Cannot tell whether the packages will install: %s.", whyUnknown(install, install.Prediction)))
+	finding.Evidence = problems(install, install.Prediction)
+	if install.Prediction.NeedsRepack() {
+		finding.Remedy = repack(install)
 	}
-	if len(result.Remove) > 0 {
-		harm = append(harm, "remove "+words.List(stepNames(result.Remove), 3))
+	return finding
+}
+
+func whyUnknown(install *choose.Install, prediction choose.Prediction) string {
+	switch doubt := prediction.Doubt; {
+	case doubt == choose.NoImage:
+		return words.Sprintf("there is no image to install them from")
+	case doubt == choose.InstalledUnread:
+		return words.Sprintf("cannot read the installed packages: %s", install.Node.InstalledError)
+	case doubt == choose.NoIndex:
+		return words.Sprintf("%s has no index that this node can use", install.Image.Name)
+	case doubt == choose.WrongForm && prediction.NestedIn != "":
+		return words.Sprintf("%s has its repository in %s, and %s expects it at the top of the image", install.Image.Name, prediction.NestedIn, install.Manifest.Title)
+	case doubt == choose.WrongForm:
+		return words.Sprintf("the index of %s is compressed with zstd, which yum 3 predates", install.Image.Name)
 	}
-	finding.Status = report.Fail
+	return prediction.Reason
+}
+
+func failing(install *choose.Install) report.Finding {
+	prediction := install.Prediction
+	finding := fail(howItFails(prediction.Result, install.Manager, path.Base(install.Image.Path)))
+	finding.Evidence = problems(install, prediction)
+	if len(prediction.Missing) > 0 {
+		finding.Evidence = append(finding.Evidence, words.Sprintf("Bring across the gap: %s", strings.Join(stepVersions(prediction.Missing), ", ")))
+	}
+	finding.Remedy = packCarried(install.NewISO)
+	return finding
+}
+
+func howItFails(result deps.Result, manager deps.Manager, image string) string {
+	if result.Verdict == deps.Blocked {
+		return words.Sprintf("Blocked: %s cannot install the packages from %s.", manager, image)
+	}
+	downgraded := words.List(stepNames(result.Downgrade), 3)
+	removed := words.List(stepNames(result.Remove), 3)
 	switch {
-	case result.Verdict == deps.Blocked:
-		finding.Summary = fmt.Sprintf("Blocked: %s cannot install the packages from %s.", manager, image)
+	case result.Silent && removed == "":
+		return words.Sprintf("Destructive: with %s, %s would silently downgrade %s.", image, manager, downgraded)
+	case result.Silent && downgraded == "":
+		return words.Sprintf("Destructive: with %s, %s would silently remove %s.", image, manager, removed)
 	case result.Silent:
-		finding.Summary = fmt.Sprintf("Destructive: with %s, %s would silently %s.", image, manager, strings.Join(harm, " and "))
-	default:
-		finding.Summary = fmt.Sprintf("Destructive: with %s, %s will stop, because it would have to %s.", image, manager, strings.Join(harm, " and "))
+		return words.Sprintf("Destructive: with %s, %s would silently downgrade %s and remove %s.", image, manager, downgraded, removed)
+	case removed == "":
+		return words.Sprintf("Destructive: with %s, %s will stop, because it would have to downgrade %s.", image, manager, downgraded)
+	case downgraded == "":
+		return words.Sprintf("Destructive: with %s, %s will stop, because it would have to remove %s.", image, manager, removed)
 	}
-	if len(result.Missing) > 0 {
-		finding.Evidence = append(finding.Evidence, "Bring across the gap: "+strings.Join(stepVersions(result.Missing), ", "))
-	}
-	t.offerPack(finding)
+	return words.Sprintf("Destructive: with %s, %s will stop, because it would have to downgrade %s and remove %s.", image, manager, downgraded, removed)
 }
 
-// sayInstallByHand is for a node on which the installer installs nothing.
-func (t target) sayInstallByHand(finding *report.Finding) {
-	lacking := stepNames(target{Input: t.Input, node: t.node}.predict().Missing)
-	canInstall := finding.Status == report.Pass || finding.Status == report.Warn
-	finding.Evidence = slices.Concat([]string{finding.Summary}, finding.Evidence)
+// leftToOperator is for a node on which the installer installs nothing. It takes the finding for an install by hand.
+func leftToOperator(install *choose.Install, byHand report.Finding) report.Finding {
+	lacking := stepNames(install.Lacking)
+	finding := byHand
 	finding.Status = report.Fail
-	finding.Summary = fmt.Sprintf("%s installs nothing on %s, and no link changes that. Install %s first.",
-		t.Manifest.Title, t.node.OS.Name, words.List(lacking, len(lacking)))
-	switch {
-	case canInstall && t.served():
-		finding.Next = sources.InstallCommand(t.node.System.Manager, t.enterNode(), t.installNames())
-	case canInstall:
-		finding.Summary += fmt.Sprintf(" `fix %s` serves the image and prints the command.", t.serveFlag())
-		t.offerRepair(finding, t.serveFlag())
-		finding.Partial = true
+	finding.Summary = words.Sprintf("%s installs nothing on %s, and no link changes that. Install %s first.",
+		install.Manifest.Title, install.Node.OS.Name, words.List(lacking, len(lacking)))
+	finding.Evidence = slices.Concat([]string{byHand.Summary}, byHand.Evidence)
+	if install.Prediction.Verdict != deps.Installable {
+		return finding
 	}
+	if install.Served() {
+		system := install.Node.System
+		finding.Remedy = report.Shell(report.OnNode, sources.InstallCommand(system.Manager, system.Enter(), install.NamesToInstall()))
+		return finding
+	}
+	advice := words.Sprintf("`fix --mount` serves the image and prints the command.")
+	if install.ServesByCopy() {
+		advice = words.Sprintf("`fix --extract` serves the image and prints the command.")
+	}
+	finding.Summary = words.Join(finding.Summary, advice)
+	finding = offerFix(finding, install.Node, serving(install))
+	finding.Remedy.Partial = true
+	return finding
 }
 
-func (t target) downloadCommand(result deps.Result) string {
-	if len(result.Missing) == 0 {
-		return ""
+// problems lists what stops an install, and what an operator would not expect of one.
+func problems(install *choose.Install, prediction choose.Prediction) []string {
+	lines := slices.Clone(prediction.Problems)
+	for _, file := range prediction.BadFiles {
+		lines = append(lines, words.Sprintf("the install needs %s, which %s", file.Path, file.Problem))
 	}
-	return words.Command(deps.DownloadCommand(t.manager(), result.Missing)...)
-}
-
-// series is the nodes that one --iso applies to.
-type series struct{ id, series, arch string }
-
-func seriesOf(node *facts.Node) series { return series{node.OS.ID, node.OS.Series, node.OS.Arch} }
-
-// offerPack closes the loop with a new image from the carried packages and the chosen images.
-func (t target) offerPack(finding *report.Finding) {
-	packed, carried := t.packPaths()
-	pack := append([]string{t.Fix[0], "pack", "-o", packed}, t.chosen[seriesOf(t.node)]...)
-	finding.Carry = &report.Carry{Folder: carried, Commands: []string{words.Command(append(pack, carried)...), t.fixWithImage(packed)}}
-	finding.Next = strings.Join(finding.Carry.Commands, " && ")
-}
-
-// packPaths names a new image, and the folder for the packages that are carried to it.
-// A whole series gets one, named after its newest release, since a second --iso would replace the first.
-func (t target) packPaths() (packed, carried string) {
-	os := t.node.OS
-	for _, node := range t.Nodes {
-		if seriesOf(node) == seriesOf(t.node) && compareNames(node.OS.Release, os.Release) > 0 {
-			os = node.OS
-		}
+	if release := prediction.RefusedRelease; release != "" {
+		lines = append(lines, words.Sprintf("APT::Default-Release is %q in /etc/apt/apt.conf or apt.conf.d, and apt will stop because %s is no such release; take the setting out", release, install.Image.Name))
 	}
-	folder, stem := filepath.Join(t.Bundle.Path, t.Bundle.Folder), strings.ToLower(os.ID+"-"+strings.ReplaceAll(os.Release, " ", "-")+"-"+os.Arch)
-	if t.Bundle.Folder == "." || !slices.ContainsFunc(t.Bundle.Images, func(image *facts.Image) bool { return path.Dir(image.Name) == t.Bundle.Folder }) {
-		folder = t.Bundle.Path
+	for _, step := range prediction.Downgrade {
+		lines = append(lines, words.Sprintf("downgrade %s from %s to %s", step.Name, step.From, step.Version))
 	}
-	stem = strings.ReplaceAll(stem, "/", "-")
-	// Each system has its own folder, since pack refuses mixed packages.
-	carried = filepath.Join(t.Bundle.Path, carriedFolder, stem)
-	packed = filepath.Join(folder, stem+"-packed.iso")
-	for number := 2; t.isTaken(packed); number++ {
-		packed = filepath.Join(folder, fmt.Sprintf("%s-packed-%d.iso", stem, number))
-	}
-	return packed, carried
-}
-
-func (t target) isTaken(path string) bool {
-	return slices.ContainsFunc(t.Bundle.Entries, func(entry *facts.Entry) bool { return filepath.Join(t.Bundle.Path, entry.Name) == path })
-}
-
-// planLines lists what an operator would not expect of an install.
-func planLines(result deps.Result) []string {
-	var lines []string
-	for _, step := range result.Downgrade {
-		lines = append(lines, fmt.Sprintf("downgrade %s from %s to %s", step.Name, step.From, step.Version))
-	}
-	for _, name := range stepVersions(result.Remove) {
-		lines = append(lines, "remove "+name)
+	for _, name := range stepVersions(prediction.Remove) {
+		lines = append(lines, words.Sprintf("remove %s", name))
 	}
 	return lines
+}
+
+// downloadCommand is empty when nothing is missing.
+func downloadCommand(manager deps.Manager, missing []deps.Step) string {
+	if len(missing) == 0 {
+		return ""
+	}
+	return words.Command(deps.DownloadCommand(manager, missing)...)
+}
+
+// packCarried makes a new ISO of the chosen images and the carried packages, and takes that.
+func packCarried(iso choose.NewISO) report.Remedy {
+	remedy := report.PackThenFix(iso.Path, append(slices.Clone(iso.Chosen), iso.Carried), report.Repairs{})
+	remedy.CarryTo = iso.Carried
+	return remedy
 }
 
 func stepNames(steps []deps.Step) []string {

@@ -1,62 +1,48 @@
 package check
 
 import (
-	"fmt"
-	"slices"
-
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/choose"
 	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/report"
 )
 
-// recommendedFindings is for an install that is sound by itself, but not with the recommended packages that dnf and apt add.
-func (t target) recommendedFindings() []report.Finding {
-	result := t.predictWithRecommended()
-	if result.Verdict == deps.Installable {
+// recommended is for an install that is sound by itself, but not with the recommended packages that dnf and apt add.
+func recommended(install *choose.Install) []report.Finding {
+	prediction, manager := install.Recommended, install.Manager
+	if prediction == nil || prediction.Verdict == deps.Installable {
 		return nil
 	}
-	manager := t.manager()
-	finding := report.Finding{ID: report.Packages, Status: report.Fail, Subject: "recommended", Evidence: slices.Concat(result.Problems, planLines(result))}
-	outcome := "it will stop"
+	var finding report.Finding
 	switch {
-	case result.Verdict == deps.Unknown:
-		finding.Status, outcome = report.Unknown, result.Reason
-	case result.Silent:
-		outcome = "it would silently remove " + words.List(stepNames(result.Remove), 3)
+	case prediction.Verdict == deps.Unknown:
+		finding = unknown(words.Sprintf("Unless it is told not to, %s also installs recommended packages, and with those %s.", manager, whyUnknown(install, *prediction)))
+	case prediction.Silent:
+		finding = fail(words.Sprintf("Unless it is told not to, %s also installs recommended packages, and with those it would silently remove %s.",
+			manager, words.List(stepNames(prediction.Remove), 3)))
+	default:
+		finding = fail(words.Sprintf("Unless it is told not to, %s also installs recommended packages, and with those it will stop.", manager))
 	}
-	if !t.installerRunsManager() {
+	if !install.InstallerRunsManager() {
 		finding.Status = report.Warn
 	}
-	finding.Summary = fmt.Sprintf("Unless it is told not to, %s also installs recommended packages, and with those %s.", manager, outcome)
-	tell := words.Command("sed", "-i", "--follow-symlinks", "-e", "/^install_weak_deps *=/d", "-e", `/^\[main\]/a install_weak_deps=False`, t.pathForCommand("etc/dnf/dnf.conf"))
-	if manager == deps.Apt {
-		tell = words.Command("echo", `APT::Install-Recommends "false";`) + " >> " + words.Command(t.pathForCommand("etc/apt/apt.conf"))
-	}
-	if finding.Next, finding.Partial = tell, t.Remote; t.Remote {
-		finding.Evidence = append(finding.Evidence, "Run the command on the node itself.")
+	finding.Subject = "recommended"
+	finding.Evidence = problems(install, *prediction)
+	finding.Remedy = turnOffWeakDependencies(install.Node.System, manager)
+	if install.Node.Remote {
+		finding.Evidence = append(finding.Evidence, words.Sprintf("Run the command on the node itself."))
 	}
 	return []report.Finding{finding}
 }
 
-// installerRunsManager is false when the operator installs with the command that fix prints, which leaves weak dependencies out.
-func (t target) installerRunsManager() bool {
-	return t.Manifest.Sources != "" && t.Manifest.InstallsOn(t.node.OS)
-}
-
-// followsRecommended says that a plain install, sound by itself, would add weak dependencies. yum 3 has none.
-func (t target) followsRecommended() bool {
-	return t.image != nil && t.wantsPackages() && t.predict().Verdict == deps.Installable && !t.node.Installed.Settings().NoRecommends && t.manager() != deps.Yum
-}
-
-// predictWithRecommended is installable, too, when the question does not arise.
-func (t target) predictWithRecommended() deps.Result {
-	fine := deps.Result{Verdict: deps.Installable}
-	if !t.followsRecommended() {
-		return fine
+func turnOffWeakDependencies(system facts.System, manager deps.Manager) report.Remedy {
+	if manager == deps.Apt {
+		setting := words.Command("echo", `APT::Install-Recommends "false";`)
+		return report.Shell(report.OnNode, setting+" >> "+words.Quote(system.PathForCommand("etc/apt/apt.conf")))
 	}
-	contents := t.image.Contents[t.node.OS.Arch]
-	if t.manager() == deps.Dnf && len(contents.Damaged)+len(contents.Repository.Damaged) == 0 {
-		return fine // dnf's can spoil only the download
-	}
-	return t.predictWith(true)
+	return onNode("sed", "-i", "--follow-symlinks",
+		"-e", "/^install_weak_deps *=/d",
+		"-e", `/^\[main\]/a install_weak_deps=False`,
+		system.PathForCommand("etc/dnf/dnf.conf"))
 }

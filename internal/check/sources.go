@@ -2,163 +2,201 @@ package check
 
 import (
 	"cmp"
-	"fmt"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/choose"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/node/sources"
 	"github.com/gapready/gapready/internal/report"
 )
 
-// networkSources is the node's enabled sources that are not folders of its own. None is ever probed.
-type networkSources struct {
-	public, other []string
-	// publicHosts and otherHosts name each host once.
-	publicHosts, otherHosts []string
-}
-
-func (t target) sourceFindings() []report.Finding {
-	n := notes{id: report.RepoSources}
-	system := t.node.System
-	var kept, moved []facts.SourceFile
+// RepoSources judges the node's source lists, and the settings that say how they are read.
+func RepoSources(install *choose.Install) []report.Finding {
+	system := install.Node.System
+	findings := slices.Concat(networkSources(install), managerSettings(install), unread(system.Sources.Unread))
 	for _, file := range system.Sources.Files {
-		if t.putAside(file.Path) {
-			moved = append(moved, file)
-		} else {
-			kept = append(kept, file)
-		}
+		findings = append(findings, judgeSourceFile(system, file, install.PutsAside(file.Path))...)
 	}
-	network, aside := listNetworkSources(kept), listNetworkSources(moved)
-	if len(network.public) > 0 {
-		t.sayPublic(&n, network)
-	} else if len(network.other) > 0 {
-		n.add(report.Warn, "", "%s on the network, at %s. That is fine for an internal mirror; any other will stop %s.",
-			words.Count(len(network.other), "source"), words.List(network.otherHosts, 3), system.Manager).Evidence = network.other
-	}
-	if listed := slices.Concat(aside.public, aside.other); len(listed) > 0 {
-		n.add(report.Pass, "", "%s on the network, which %s puts aside while it installs.", words.Count(len(listed), "source"), t.Manifest.Title).Evidence = listed
-	}
-	if len(network.public)+len(aside.public) > 0 && t.Repairs.DisableOnline {
-		t.disableOnline(&n.findings[0])
-	}
-	if setting := system.Sources.Diverted; setting != nil && t.listReplaced() {
-		n.add(report.Fail, placeName(*setting), "%s, where %s writes its own source.", t.whyDiverted(), t.Manifest.Title).Next = t.editCommand(*setting)
-	}
-	if conf := system.Sources.AptConf; conf != nil {
-		fault, next := t.explainFlaw(conf.Flaw, facts.Place{File: conf.File, Line: conf.Line})
-		finding := n.add(report.Fail, conf.File, "%s %s, and apt stops at it, whatever it is asked to do.", conf.File, fault)
-		if finding.Next = next; conf.Flaw == textfile.FlawSyntax {
-			finding.Evidence = []string{`A setting has the form Name "value"; with the semicolon. What #include names must exist.`}
-		}
-	}
-	n.unread(system.Sources.Unread)
-	for _, file := range system.Sources.Files {
-		t.judgeSourceFile(&n, file)
+	if len(findings) == 0 {
+		findings = append(findings, pass(words.Sprintf("No enabled source needs the network.")))
 	}
 	// The worst comes first, for a reader who looks at one finding of each check.
-	slices.SortStableFunc(n.findings, func(a, b report.Finding) int { return gravity(b.Status) - gravity(a.Status) })
-	return n.orElse(report.Pass, "No enabled source needs the network.")
-}
-
-// whyDiverted explains Sources.Diverted, which must be set.
-func (t target) whyDiverted() string {
-	system := t.node.System
-	return fmt.Sprintf("%s keeps %s from reading %s", placeName(*system.Sources.Diverted), system.Manager, path.Dir(sources.OurFile(system.Manager)))
+	slices.SortStableFunc(findings, func(a, b report.Finding) int { return cmp.Compare(gravity(b.Status), gravity(a.Status)) })
+	return withID(report.RepoSources, findings...)
 }
 
 func gravity(status report.Status) int {
 	return slices.Index([]report.Status{report.Skip, report.Pass, report.Warn, report.Unknown, report.Fail}, status)
 }
 
-func listNetworkSources(files []facts.SourceFile) networkSources {
-	var found networkSources
+// sourceListing is some of the node's enabled sources: a line for each, and their hosts.
+type sourceListing struct {
+	lines, hosts []string
+}
+
+func (l *sourceListing) add(line string, hosts []string) {
+	l.lines = append(l.lines, line)
+	l.hosts = append(l.hosts, hosts...)
+}
+
+func (l *sourceListing) someHosts() string {
+	return words.List(slices.Compact(slices.Sorted(slices.Values(l.hosts))), 3)
+}
+
+// listNetworkSources divides the sources that are not folders of the node by whether they need the internet.
+func listNetworkSources(files []facts.SourceFile) (public, internal sourceListing) {
 	for _, file := range files {
 		for _, entry := range file.Entries {
-			var addresses, hosts []string
 			online := file.Online(entry)
-			for _, location := range entry.Locations {
-				if location.Host == "" && !location.List {
-					continue
-				}
-				if addresses = append(addresses, location.String()); location.Public() == online {
-					hosts = append(hosts, cmp.Or(location.Host, location.Path))
-				}
-			}
-			line := strings.Join(slices.Concat([]string{placeName(facts.Place{File: file.Path, Line: entry.Line})}, bracketed(entry.ID), slices.Compact(addresses)), " ")
+			line, hosts := describeSource(file.Path, entry, online)
 			switch {
 			case online:
-				found.public, found.publicHosts = append(found.public, line+" (public)"), append(found.publicHosts, hosts...)
+				public.add(words.Sprintf("%s (public)", line), hosts)
 			case len(hosts) > 0: // without any it rests on a local folder, which the mount check judges
-				found.other, found.otherHosts = append(found.other, line), append(found.otherHosts, hosts...)
+				internal.add(line, hosts)
 			}
 		}
 	}
-	found.publicHosts = slices.Compact(slices.Sorted(slices.Values(found.publicHosts)))
-	found.otherHosts = slices.Compact(slices.Sorted(slices.Values(found.otherHosts)))
-	return found
+	return public, internal
 }
 
-func bracketed(id string) []string {
-	if id == "" {
-		return nil
+// describeSource returns a line with every address of a source, and those of its hosts that are public, or else not.
+func describeSource(file string, entry sources.Entry, public bool) (line string, hosts []string) {
+	parts := []string{facts.Place{File: file, Line: entry.Line}.String()}
+	if entry.ID != "" {
+		parts = append(parts, "["+entry.ID+"]")
 	}
-	return []string{"[" + id + "]"}
-}
-
-func (t target) sayPublic(n *notes, network networkSources) {
-	used := t.Manifest.Sources == "used" && t.Manifest.InstallsOn(t.node.OS)
-	outcome := "Offline, " + string(t.node.System.Manager) + " will stall or stop there."
-	if used {
-		outcome = t.Manifest.Title + " uses the node's own sources, so offline it will stop there."
-	} else if t.listReplaced() {
-		outcome = t.Manifest.Title + " puts aside only the usual source lists, so offline it will stop there."
-	}
-	finding := n.add(failIf(used || t.listReplaced()), "", "%s on the internet, at %s. %s", words.Count(len(network.public), "enabled source"), words.List(network.publicHosts, 3), outcome)
-	finding.Evidence = slices.Concat(network.public, network.other)
-	if t.needsSource() {
-		t.offerRepair(finding, t.serveFlag(), "--disable-online")
-	} else {
-		t.offerRepair(finding, "--disable-online")
-	}
-}
-
-func (t target) disableOnline(finding *report.Finding) {
-	for _, file := range t.node.System.Sources.Files {
-		if !slices.ContainsFunc(file.Entries, file.Online) {
+	for _, location := range entry.Locations {
+		if location.Host == "" && !location.List {
 			continue
 		}
-		if refusal := t.whyNotEdit(file.Path, file.Flaw); refusal != "" {
-			finding.Refused = cmp.Or(finding.Refused, refusal)
-			continue
+		parts = append(parts, location.String())
+		if location.Public() == public {
+			hosts = append(hosts, cmp.Or(location.Host, location.Path))
 		}
-		finding.Changes = append(finding.Changes, t.write(file.Editable, file.DisableOnline(file.Data))...)
 	}
+	return strings.Join(slices.Compact(parts), " "), hosts
+}
+
+func networkSources(install *choose.Install) []report.Finding {
+	var kept, putAside []facts.SourceFile
+	for _, file := range install.Node.System.Sources.Files {
+		if install.PutsAside(file.Path) {
+			putAside = append(putAside, file)
+		} else {
+			kept = append(kept, file)
+		}
+	}
+	var findings []report.Finding
+	public, internal := listNetworkSources(kept)
+	switch count := len(internal.lines); {
+	case len(public.lines) > 0:
+		findings = append(findings, publicSources(install, public, internal))
+	case count > 0:
+		finding := warn(words.Plural(count,
+			"%d source on the network, at %s. That is fine for an internal mirror; any other will stop %s.",
+			"%d sources on the network, at %s. That is fine for an internal mirror; any other will stop %s.",
+			count, internal.someHosts(), install.Node.System.Manager))
+		finding.Evidence = internal.lines
+		findings = append(findings, finding)
+	}
+	public, internal = listNetworkSources(putAside)
+	if lines := slices.Concat(public.lines, internal.lines); len(lines) > 0 {
+		finding := pass(words.Plural(len(lines),
+			"%d source on the network, which %s puts aside while it installs.",
+			"%d sources on the network, which %s puts aside while it installs.", len(lines), install.Manifest.Title))
+		finding.Evidence = lines
+		findings = append(findings, finding)
+	}
+	return findings
+}
+
+func publicSources(install *choose.Install, public, internal sourceListing) report.Finding {
+	var finding report.Finding
+	switch {
+	case install.InstallerUsesSources():
+		finding = fail(words.Sprintf("%s uses the node's own sources, so offline it will stop there.", install.Manifest.Title))
+	case install.InstallerReplacesSources():
+		finding = fail(words.Sprintf("%s puts aside only the usual source lists, so offline it will stop there.", install.Manifest.Title))
+	default:
+		finding = warn(words.Sprintf("Offline, %s will stall or stop there.", install.Node.System.Manager))
+	}
+	count := len(public.lines)
+	seen := words.Plural(count, "%d enabled source on the internet, at %s.", "%d enabled sources on the internet, at %s.", count, public.someHosts())
+	finding.Summary = words.Join(seen, finding.Summary)
+	finding.Evidence = slices.Concat(public.lines, internal.lines)
+	repairs := report.Repairs{DisableOnline: true}
+	if install.NeedsSource() {
+		repairs = repairs.With(serving(install))
+	}
+	return offerFix(finding, install.Node, repairs)
+}
+
+// managerSettings judges the manager's own configuration.
+func managerSettings(install *choose.Install) []report.Finding {
+	system := install.Node.System
+	var findings []report.Finding
+	if setting := system.Sources.Diverted; setting != nil && install.InstallerReplacesSources() {
+		findings = append(findings, report.Finding{
+			Status:  report.Fail,
+			Subject: setting.String(),
+			Summary: words.Sprintf("%s, where %s writes its own source.", system.DescribeDiversion(), install.Manifest.Title),
+			Remedy:  edit(system, *setting),
+		})
+	}
+	if conf := system.Sources.AptConf; conf != nil {
+		place := facts.Place{File: conf.File, Line: conf.Line}
+		finding := report.Finding{
+			Status:  report.Fail,
+			Subject: conf.File,
+			Summary: words.Sprintf("%s, and apt stops at it, whatever it is asked to do.", facts.DescribeFlaw(conf.Flaw, place)),
+			Remedy:  mendFlaw(system, conf.Flaw, place),
+		}
+		if conf.Flaw == textfile.FlawSyntax {
+			finding.Evidence = []string{words.Sprintf(`A setting has the form Name "value"; with the semicolon. What #include names must exist.`)}
+		}
+		findings = append(findings, finding)
+	}
+	return findings
 }
 
 // judgeSourceFile reports what the manager itself will trip over.
-func (t target) judgeSourceFile(n *notes, file facts.SourceFile) {
+func judgeSourceFile(system facts.System, file facts.SourceFile, putAside bool) []report.Finding {
 	if file.Flaw != "" {
-		fault, next := t.explainFlaw(file.Flaw, facts.Place{File: file.Path, Line: file.FlawLine})
-		outcome := "passes over the whole file"
-		if file.Stops() {
-			outcome = "stops at it, whatever it is asked to do"
-		}
-		n.add(failIf(file.Stops() && !t.putAside(file.Path)), file.Path, "%s %s, and %s %s.", file.Path, fault, file.Manager, outcome).Next = next
-		return
+		return []report.Finding{flawedSourceFile(system, file, putAside)}
 	}
+	isDisc := func(location sources.Location) bool { return location.Scheme == "cdrom" }
+	var findings []report.Finding
 	for _, entry := range file.Entries {
 		place := facts.Place{File: file.Path, Line: entry.Line}
+		finding := report.Finding{Subject: place.String(), Remedy: edit(system, place)}
 		switch {
 		case len(entry.Locations) == 0:
-			n.add(failIf(!entry.Optional && !t.putAside(file.Path)), placeName(place), "[%s] in %s is enabled but has no address. %s will say \"Cannot find a valid baseurl\".",
-				entry.ID, file.Path, file.Manager).Next = t.editCommand(place)
-		case slices.ContainsFunc(entry.Locations, func(l sources.Location) bool { return l.Scheme == "cdrom" }) && !t.putAside(file.Path):
-			n.add(report.Warn, placeName(place), "%s is a cdrom source. Unless that disc is registered and in the drive, apt-get update fails.",
-				placeName(place)).Next = t.editCommand(place)
+			finding.Status = failIf(!entry.Optional && !putAside)
+			finding.Summary = words.Sprintf(`[%s] in %s is enabled but has no address. %s will say "Cannot find a valid baseurl".`, entry.ID, file.Path, file.Manager)
+		case slices.ContainsFunc(entry.Locations, isDisc) && !putAside:
+			finding.Status = report.Warn
+			finding.Summary = words.Sprintf("%s is a cdrom source. Unless that disc is registered and in the drive, apt-get update fails.", place)
+		default:
+			continue
 		}
+		findings = append(findings, finding)
 	}
+	return findings
+}
+
+func flawedSourceFile(system facts.System, file facts.SourceFile, putAside bool) report.Finding {
+	place := facts.Place{File: file.Path, Line: file.FlawLine}
+	flaw := facts.DescribeFlaw(file.Flaw, place)
+	finding := warn(words.Sprintf("%s, and %s passes over the whole file.", flaw, file.Manager))
+	if file.Stops() {
+		finding.Status = failIf(!putAside)
+		finding.Summary = words.Sprintf("%s, and %s stops at it, whatever it is asked to do.", flaw, file.Manager)
+	}
+	finding.Subject = file.Path
+	finding.Remedy = mendFlaw(system, file.Flaw, place)
+	return finding
 }

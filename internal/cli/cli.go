@@ -133,7 +133,7 @@ func (c command) run(ctx context.Context, env *environment, args []string) (int,
 	case err != nil:
 		return exitUsage, c.flagError(err)
 	case c.maxArgs >= 0 && flags.NArg() > c.maxArgs:
-		return exitUsage, fmt.Errorf("unexpected argument %q; usage: %s", flags.Arg(c.maxArgs), c.usage())
+		return exitUsage, words.Errorf("unexpected argument %q; usage: %s", flags.Arg(c.maxArgs), c.usage())
 	}
 	if err := refuseEmptyValues(flags); err != nil {
 		return exitUsage, err
@@ -144,7 +144,7 @@ func (c command) run(ctx context.Context, env *environment, args []string) (int,
 			code = exitRefused
 		}
 		if errors.Is(err, context.Canceled) {
-			err = errors.New("interrupted")
+			err = words.Errorf("interrupted")
 		}
 	}
 	return code, err
@@ -153,11 +153,11 @@ func (c command) run(ctx context.Context, env *environment, args []string) (int,
 // refuseEmptyValues keeps an unset shell variable, as in --root "$DIR", from meaning this machine.
 func refuseEmptyValues(flags *pflag.FlagSet) (err error) {
 	if slices.Contains(flags.Args(), "") {
-		return errors.New("an argument is empty")
+		return words.Errorf("an argument is empty")
 	}
 	flags.Visit(func(flag *pflag.Flag) {
 		if slices.Contains(valuesOf(flag), "") {
-			err = fmt.Errorf("--%s is empty", flag.Name)
+			err = words.Errorf("--%s is empty", flag.Name)
 		}
 	})
 	return err

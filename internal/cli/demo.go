@@ -17,15 +17,15 @@ import (
 func demoCommand() command {
 	return command{
 		name:    "demo",
-		summary: "Run check, fix and undo on a sample node and bundle",
-		about: "Builds a CentOS 7.8 node, a KubeSphere 2.1.1 bundle and a small mixed fleet in a temporary folder,\n" +
-			"and runs the real check, fix and undo on them. It needs no root, no network and no other program.",
+		summary: words.Sprintf("Run check, fix and undo on a sample node and bundle"),
+		about: words.Sprintf("Builds a CentOS 7.8 node, a KubeSphere 2.1.1 bundle and a small mixed fleet in a temporary folder,\n" +
+			"and runs the real check, fix and undo on them. It needs no root, no network and no other program."),
 		examples: []example{
-			{"Watch", "gapready demo"},
-			{"Keep the files and the fleet's HTML report, to play with", "gapready demo --dir /tmp/demo"},
+			{words.Sprintf("Watch"), "gapready demo"},
+			{words.Sprintf("Keep the files and the fleet's HTML report, to play with"), "gapready demo --dir /tmp/demo"},
 		},
 		define: func(flags *pflag.FlagSet) action {
-			dir := flags.String("dir", "", "build in `DIR`, which must be new or empty, and leave everything there")
+			dir := flags.String("dir", "", words.Sprintf("build in `DIR`, which must be new or empty, and leave everything there"))
 			return func(ctx context.Context, env *environment, _ []string) (int, error) { return runDemo(ctx, env, *dir) }
 		},
 	}
@@ -41,7 +41,7 @@ func runDemo(ctx context.Context, env *environment, keepIn string) (int, error) 
 	}
 	scene, err := demo.Build(ctx, dir)
 	if err != nil {
-		return exitRefused, fmt.Errorf("cannot build the demo: %w", err)
+		return exitRefused, words.Errorf("cannot build the demo: %w", err)
 	}
 	state, page := filepath.Join(dir, "state"), filepath.Join(dir, "fleet.html")
 	check := []string{"check", scene.Bundle, "--facts", scene.Facts}
@@ -52,24 +52,24 @@ func runDemo(ctx context.Context, env *environment, keepIn string) (int, error) 
 		args  []string
 		exit  int
 	}{
-		{"`yum update` has moved master3 from CentOS 7.7 to 7.8. Will the install get through?", check, exitNotReady},
-		{"One command cures it.", fix, exitOK},
-		{"Look again.", check, exitOK},
-		{"Take it all back.", undo, exitOK},
-		{"A mixed fleet, where a link is not enough for two nodes.", []string{"check", scene.Bundle, "--facts", scene.Fleet, "-o", page}, exitNotReady},
+		{words.Sprintf("`yum update` has moved master3 from CentOS 7.7 to 7.8. Will the install get through?"), check, exitNotReady},
+		{words.Sprintf("One command cures it."), fix, exitOK},
+		{words.Sprintf("Look again."), check, exitOK},
+		{words.Sprintf("Take it all back."), undo, exitOK},
+		{words.Sprintf("A mixed fleet, where a link is not enough for two nodes."), []string{"check", scene.Bundle, "--facts", scene.Fleet, "-o", page}, exitNotReady},
 	} {
 		fmt.Fprintf(env.stdout, "# %s\n$ %s\n", step.story, env.shellLine(step.args))
 		if exit := Run(ctx, append([]string{env.program}, step.args...), env.stdin, env.stdout, env.stderr); exit != step.exit {
-			return exitRefused, fmt.Errorf("the demo's %s ended with exit code %d, not %d", step.args[0], exit, step.exit)
+			return exitRefused, words.Errorf("the demo's %s ended with exit code %d, not %d", step.args[0], exit, step.exit)
 		}
 		fmt.Fprintln(env.stdout)
 	}
 	if keepIn == "" {
-		fmt.Fprintf(env.stdout, "Nothing is left behind. To keep the files and the HTML report: %s\n", env.shellLine([]string{"demo", "--dir", "/tmp/demo"}))
+		fmt.Fprintln(env.stdout, words.Sprintf("Nothing is left behind. To keep the files and the HTML report: %s", env.shellLine([]string{"demo", "--dir", "/tmp/demo"})))
 		return exitOK, nil
 	}
 	packed := filepath.Join(dir, "centos-7.8-packed.iso")
-	fmt.Fprintf(env.stdout, "The fleet's report is %s. Try:\n", words.Printable(page))
+	fmt.Fprintln(env.stdout, words.Sprintf("The fleet's report is %s. Try:", words.Printable(page)))
 	for _, args := range [][]string{
 		check, fix, undo,
 		{"pack", "-o", packed, filepath.Join(scene.Bundle, "Repos", "centos-7.7-amd64.iso"), scene.Carried},
@@ -92,10 +92,10 @@ func demoFolder(keepIn string) (string, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		err = os.MkdirAll(keepIn, 0o755)
 	} else if len(entries) > 0 {
-		err = errors.New("the folder is not empty")
+		err = words.Errorf("the folder is not empty")
 	}
 	if err != nil {
-		return "", fmt.Errorf("cannot build the demo in %s: %w", keepIn, words.Cause(err))
+		return "", words.Errorf("cannot build the demo in %s: %w", keepIn, words.Cause(err))
 	}
 	return filepath.Abs(keepIn)
 }

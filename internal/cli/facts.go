@@ -9,49 +9,41 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gapready/gapready/internal/base/words"
-	"github.com/gapready/gapready/internal/gather"
 	"github.com/gapready/gapready/internal/report"
+	"github.com/gapready/gapready/internal/run"
 )
 
 func factsCommand() command {
 	return command{
 		name:    "facts",
-		summary: "Print this node as JSON, for --facts on another machine",
-		about: "Prints the node's release, installed packages, mounts, package sources and leftovers as JSON.\n" +
-			"It holds no password or token. `check --facts` reaches the same verdict from it on any machine.",
+		summary: words.Sprintf("Print this node as JSON, for --facts on another machine"),
+		about: words.Sprintf("Prints the node's release, installed packages, mounts, package sources and leftovers as JSON.\n" +
+			"It holds no password or token. `check --facts` reaches the same verdict from it on any machine."),
 		examples: []example{
-			{"On each node", "gapready facts > $(hostname).json"},
-			{"A mounted disk, under a name of your choice", "gapready facts --root /mnt/disk --name worker7 -o worker7.json"},
+			{words.Sprintf("On each node"), "gapready facts > $(hostname).json"},
+			{words.Sprintf("A mounted disk, under a name of your choice"), "gapready facts --root /mnt/disk --name worker7 -o worker7.json"},
 		},
 		define: func(flags *pflag.FlagSet) action {
 			var f factsFlags
-			f.node.define(flags)
-			flags.StringVar(&f.name, "name", "", "call the node `NAME` (default: its host name)")
-			flags.StringVar(&f.profile, "profile", defaultProfile, "also look for the leftovers that the manifest in `FILE` names")
-			flags.StringVarP(&f.file, "output", "o", "", "write to `FILE`")
+			defineLocalNode(flags, &f.options)
+			flags.StringVar(&f.name, "name", "", words.Sprintf("call the node `NAME` (default: its host name)"))
+			flags.StringVar(&f.options.Profile, "profile", run.DefaultProfile, words.Sprintf("also look for the leftovers that the manifest in `FILE` names"))
+			flags.StringVarP(&f.file, "output", "o", "", words.Sprintf("write to `FILE`"))
 			return f.run
 		},
 	}
 }
 
 type factsFlags struct {
-	node                localNode
-	name, file, profile string
+	options    run.Options
+	name, file string
 }
 
 // run succeeds even when a part could not be read: the file says so, and check then answers unknown.
 func (f *factsFlags) run(ctx context.Context, env *environment, _ []string) (int, error) {
-	root, arch, err := f.node.resolve()
+	node, err := run.Facts(ctx, f.options)
 	if err != nil {
 		return exitUsage, err
-	}
-	manifest, err := loadProfile(f.profile)
-	if err != nil {
-		return exitUsage, err
-	}
-	node := gather.Node(ctx, root, arch, manifest)
-	if ctx.Err() != nil {
-		return exitUnknown, ctx.Err()
 	}
 	node.Name = cmp.Or(f.name, node.Name)
 	var content bytes.Buffer
@@ -64,10 +56,10 @@ func (f *factsFlags) run(ctx context.Context, env *environment, _ []string) (int
 		err = writeOutput(f.file, content.Bytes())
 	}
 	if err == nil && node.OSError != "" {
-		return exitUnknown, fmt.Errorf("cannot tell the system: %s", node.OSError)
+		return exitUnknown, words.Errorf("cannot tell the system: %s", node.OSError)
 	}
 	if node.InstalledError != "" {
-		fmt.Fprintln(env.stderr, "gapready: warning: cannot read the installed packages:", words.Printable(node.InstalledError))
+		fmt.Fprintln(env.stderr, "gapready:", words.Sprintf("warning: cannot read the installed packages: %s", words.Printable(node.InstalledError)))
 	}
 	return exitOK, err
 }

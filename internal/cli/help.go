@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/spf13/pflag"
+
+	"github.com/gapready/gapready/internal/base/words"
 )
 
 const (
@@ -48,15 +50,15 @@ func unknownCommand(name string) error {
 		names = append(names, c.name)
 	}
 	if guess := closest(name, append(names, "--version", "--help")); guess != "" {
-		return fmt.Errorf("unknown command %q; did you mean %q?", name, guess)
+		return words.Errorf("unknown command %q; did you mean %q?", name, guess)
 	}
-	return fmt.Errorf("unknown command %q; a command comes first, one of %s", name, strings.Join(names, ", "))
+	return words.Errorf("unknown command %q; a command comes first, one of %s", name, strings.Join(names, ", "))
 }
 
 func (c command) flagError(err error) error {
 	unknown, isUnknown := errors.AsType[*pflag.NotExistError](err)
 	if !isUnknown {
-		return fmt.Errorf("%w; see `gapready %s --help`", err, c.name)
+		return words.Errorf("%w; see `gapready %s --help`", err, c.name)
 	}
 	name := unknown.GetSpecifiedName()
 	if letters := unknown.GetSpecifiedShortnames(); len(letters) > 1 { // -root, typed with one dash
@@ -64,13 +66,13 @@ func (c command) flagError(err error) error {
 	}
 	for _, other := range commands() {
 		if flags, _ := other.flags(); other.name != c.name && flags.Lookup(name) != nil && c.closestFlag(name) != name {
-			return fmt.Errorf("%w; did you mean `gapready %s --%s`?", err, other.name, name)
+			return words.Errorf("%w; did you mean `gapready %s --%s`?", err, other.name, name)
 		}
 	}
 	if guess := c.closestFlag(name); guess != "" {
-		return fmt.Errorf("%w; did you mean --%s?", err, guess)
+		return words.Errorf("%w; did you mean --%s?", err, guess)
 	}
-	return fmt.Errorf("%w; see `gapready %s --help`", err, c.name)
+	return words.Errorf("%w; see `gapready %s --help`", err, c.name)
 }
 
 func (c command) closestFlag(name string) string {

@@ -3,7 +3,6 @@ package cli
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -55,9 +54,9 @@ type output struct {
 }
 
 func (o *output) define(flags *pflag.FlagSet) {
-	flags.StringArrayVar(&o.ignore, "ignore", nil, "keep the finding `ID[:SUBJECT]` in the report, but out of the verdict (repeatable)")
-	flags.StringVar(&o.formatName, "format", "", "the report's `FORMAT`: "+strings.Join(formatNames(), ", ")+" (default text)")
-	flags.StringVarP(&o.file, "output", "o", "", "write the report to `FILE`, in the format of its extension, and the text summary to the terminal")
+	flags.StringArrayVar(&o.ignore, "ignore", nil, words.Sprintf("keep the finding `ID[:SUBJECT]` in the report, but out of the verdict (repeatable)"))
+	flags.StringVar(&o.formatName, "format", "", words.Sprintf("the report's `FORMAT`: %s (default text)", strings.Join(formatNames(), ", ")))
+	flags.StringVarP(&o.file, "output", "o", "", words.Sprintf("write the report to `FILE`, in the format of its extension, and the text summary to the terminal"))
 }
 
 // validate runs before any work, so that a change is never made whose report cannot be written.
@@ -65,33 +64,43 @@ func (o *output) validate(env *environment) error {
 	for _, text := range o.ignore {
 		ignore, err := report.ParseIgnore(text)
 		if err != nil {
-			return fmt.Errorf("--ignore: %w", err)
+			return words.Errorf("--ignore: %w", err)
 		}
 		o.ignores = append(o.ignores, ignore)
 	}
 	if o.file == "-" {
 		o.file = ""
 	}
-	i := slices.IndexFunc(formats(), func(f format) bool {
-		if o.formatName == "" && o.file != "" {
-			return slices.Contains(f.extensions, strings.ToLower(filepath.Ext(o.file)))
-		}
-		return o.formatName == "" || o.formatName == f.name
-	})
-	switch choices := strings.Join(formatNames(), ", "); {
-	case i < 0 && o.formatName != "":
-		return fmt.Errorf("unknown format %q; the formats are %s", o.formatName, choices)
-	case i < 0:
-		return fmt.Errorf("cannot tell a format from the name %s; give --format (%s)", o.file, choices)
+	var err error
+	if o.format, err = o.chooseFormat(); err != nil {
+		return err
 	}
 	// A report for a script or a colleague reads the same wherever the binary lay.
-	if o.format = formats()[i]; o.format.name != "text" && filepath.IsAbs(env.program) {
+	if o.format.name != "text" && filepath.IsAbs(env.program) {
 		env.program = "gapready"
 	}
 	if o.file == "" {
 		return nil
 	}
 	return checkWritable(o.file)
+}
+
+// chooseFormat goes by --format, or else by the extension of the file.
+func (o *output) chooseFormat() (format, error) {
+	if o.formatName == "" && o.file == "" {
+		return formats()[0], nil
+	}
+	extension := strings.ToLower(filepath.Ext(o.file))
+	for _, f := range formats() {
+		if f.name == o.formatName || (o.formatName == "" && slices.Contains(f.extensions, extension)) {
+			return f, nil
+		}
+	}
+	choices := strings.Join(formatNames(), ", ")
+	if o.formatName != "" {
+		return format{}, words.Errorf("unknown format %q; the formats are %s", o.formatName, choices)
+	}
+	return format{}, words.Errorf("cannot tell a format from the name %s; give --format (%s)", o.file, choices)
 }
 
 // finish sets the verdicts, writes the report and returns its exit code.
@@ -101,7 +110,22 @@ func (o *output) finish(env *environment, r *report.Report) (int, error) {
 	if err := o.write(env, r); err != nil {
 		return exitUsage, err
 	}
-	return map[report.Verdict]int{report.Ready: exitOK, report.NotReady: exitNotReady, report.Undetermined: exitUnknown}[r.Verdict], nil
+	switch r.Verdict {
+	case report.Ready:
+		return exitOK, nil
+	case report.NotReady:
+		return exitNotReady, nil
+	}
+	return exitUnknown, nil
+}
+
+// finishChanging is finish for a command that makes changes. The refusal is why one was not made, or nil.
+func (o *output) finishChanging(env *environment, r *report.Report, refusal error) (int, error) {
+	code, err := o.finish(env, r)
+	if refusal != nil {
+		code = exitRefused
+	}
+	return code, errors.Join(refusal, err)
 }
 
 func (o *output) write(env *environment, r *report.Report) error {
@@ -126,7 +150,7 @@ func checkWritable(file string) error {
 		err = unix.Access(file, unix.W_OK)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", file, err)
+		return words.Errorf("cannot write %s: %w", file, err)
 	}
 	return nil
 }
@@ -145,7 +169,7 @@ func writeOutput(file string, content []byte) error {
 		err = os.WriteFile(file, content, 0o666)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", file, words.Cause(err))
+		return words.Errorf("cannot write %s: %w", file, words.Cause(err))
 	}
 	return nil
 }

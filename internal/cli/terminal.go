@@ -10,6 +10,7 @@ import (
 
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/report"
+	"github.com/gapready/gapready/internal/run"
 )
 
 // terminalOf describes where w writes. It is the zero value for a pipe or a file.
@@ -42,29 +43,9 @@ func (env *environment) meter(title string, total int64, options ...progressbar.
 	return func(n int64) { _ = bar.Add64(n) }, func() { _ = bar.Finish() }
 }
 
-// stageBars shows one progress bar of bytes after another.
-type stageBars struct {
-	env   *environment
-	stage string
-	done  int64
-	add   func(int64)
-	clear func()
-}
-
-func (b *stageBars) show(stage string, done, total int64) {
-	if stage != b.stage {
-		b.finish()
-		b.stage = stage
-		b.add, b.clear = b.env.byteMeter(stage, total)
+func (env *environment) progress() run.Progress {
+	return run.Progress{
+		Bytes: env.byteMeter,
+		Items: func(title string, total int64) (func(int64), func()) { return env.meter(title, total) },
 	}
-	b.add(done - b.done)
-	b.done = done
-}
-
-// finish takes away the bar that is showing, if any.
-func (b *stageBars) finish() {
-	if b.clear != nil {
-		b.clear()
-	}
-	*b = stageBars{env: b.env}
 }

@@ -14,23 +14,24 @@ import (
 	"github.com/gapready/gapready/internal/change"
 	"github.com/gapready/gapready/internal/change/plan"
 	"github.com/gapready/gapready/internal/cluster"
+	"github.com/gapready/gapready/internal/run"
 )
 
 func undoCommand() command {
 	return command{
 		name: "undo", changes: unlessDryRun,
-		summary: "Take back the newest run that is not yet undone",
-		about: "Takes back the newest run of `fix` or `cluster --remove`, also one that was killed part-way. Repeat it for the run before.\n" +
-			"It looks at every path first. If one was changed since the run, it touches none, and shows what it found.",
+		summary: words.Sprintf("Take back the newest run that is not yet undone"),
+		about: words.Sprintf("Takes back the newest run of `fix` or `cluster --remove`, also one that was killed part-way. Repeat it for the run before.\n" +
+			"It looks at every path first. If one was changed since the run, it touches none, and shows what it found."),
 		examples: []example{
-			{"See what would be restored", "gapready undo --dry-run"},
-			{"Restore it", "gapready undo"},
-			{"Keep a file that you have edited since, and restore the rest", "gapready undo --leave /etc/fstab"},
+			{words.Sprintf("See what would be restored"), "gapready undo --dry-run"},
+			{words.Sprintf("Restore it"), "gapready undo"},
+			{words.Sprintf("Keep a file that you have edited since, and restore the rest"), "gapready undo --leave /etc/fstab"},
 		},
 		define: func(flags *pflag.FlagSet) action {
 			var u undoFlags
-			flags.StringArrayVar(&u.leave, "leave", nil, "do not restore `PATH` (repeatable)")
-			u.journal.define(flags)
+			flags.StringArrayVar(&u.leave, "leave", nil, words.Sprintf("do not restore `PATH` (repeatable)"))
+			defineJournal(flags, &u.journal)
 			defineTarget(flags, &u.target)
 			return u.run
 		},
@@ -39,21 +40,21 @@ func undoCommand() command {
 
 type undoFlags struct {
 	leave   []string
-	journal journalling
+	journal run.Journal
 	target  cluster.Target
 }
 
 func (u *undoFlags) run(ctx context.Context, env *environment, _ []string) (int, error) {
-	dir, err := u.journal.dir()
+	dir, err := u.journal.Dir()
 	if err != nil {
 		return exitUsage, err
 	}
-	run, err := change.Undo(ctx, dir, change.UndoOptions{
-		DryRun: u.journal.dryRun, Leave: u.leave,
+	undoing, err := change.Undo(ctx, dir, change.UndoOptions{
+		DryRun: u.journal.DryRun, Leave: u.leave,
 		Connect: func(context.Context) (change.Cluster, error) { return cluster.Connect(u.target) },
 	})
-	if run != nil {
-		writeUndoing(env.stdout, run)
+	if undoing != nil {
+		writeUndoing(env.stdout, undoing)
 	}
 	conflicts, refused := errors.AsType[change.Conflicts](err)
 	switch {
@@ -61,25 +62,25 @@ func (u *undoFlags) run(ctx context.Context, env *environment, _ []string) (int,
 		return exitRefused, u.explain(env, conflicts)
 	case errors.Is(err, change.ErrBadJournal), errors.Is(err, change.ErrNotInRun):
 		return exitUsage, err
-	case err != nil && run != nil && len(run.Steps) > 0:
-		return exitRefused, fmt.Errorf("%w\nTo go on from there: %s", err, u.again(env))
+	case err != nil && undoing != nil && len(undoing.Steps) > 0:
+		return exitRefused, words.Errorf("%w\nTo go on from there: %s", err, u.again(env))
 	case err != nil:
 		return exitRefused, err
-	case run == nil:
-		fmt.Fprintf(env.stdout, "Nothing to undo: %s holds no run that is in effect.\n", words.Printable(dir))
-	case u.journal.dryRun:
-		fmt.Fprintln(env.stdout, "\nA dry run: nothing was changed.")
-	case slices.ContainsFunc(run.Steps, func(step plan.Step) bool { return step.Outcome != plan.Undone }):
-		fmt.Fprintln(env.stdout, "\nUndone, except for what was skipped.")
+	case undoing == nil:
+		fmt.Fprintln(env.stdout, words.Sprintf("Nothing to undo: %s holds no run that is in effect.", words.Printable(dir)))
+	case u.journal.DryRun:
+		fmt.Fprintln(env.stdout, "\n"+words.Sprintf("A dry run: nothing was changed."))
+	case slices.ContainsFunc(undoing.Steps, func(step plan.Step) bool { return step.Outcome != plan.Undone }):
+		fmt.Fprintln(env.stdout, "\n"+words.Sprintf("Undone, except for what was skipped."))
 	default:
-		fmt.Fprintln(env.stdout, "\nUndone.")
+		fmt.Fprintln(env.stdout, "\n"+words.Sprintf("Undone."))
 	}
 	return exitOK, nil
 }
 
-func writeUndoing(w io.Writer, run *change.Undoing) {
-	fmt.Fprintf(w, "Run %d, %s: %s\n", run.Number, run.Time.Local().Format("2006-01-02 15:04"), words.Printable(run.Command))
-	for _, step := range run.Steps {
+func writeUndoing(w io.Writer, undoing *change.Undoing) {
+	fmt.Fprintln(w, words.Sprintf("Run %d, %s: %s", undoing.Number, undoing.Time.Local().Format("2006-01-02 15:04"), words.Printable(undoing.Command)))
+	for _, step := range undoing.Steps {
 		label, text := string(step.Outcome), step.Change.Reversal()
 		if step.Outcome == plan.Applied {
 			label = "skipped"
@@ -93,23 +94,29 @@ func writeUndoing(w io.Writer, run *change.Undoing) {
 
 // explain lists the later edits, and the command that would leave them.
 func (u *undoFlags) explain(env *environment, conflicts change.Conflicts) error {
-	lines := []string{"cannot undo: " + words.Count(len(conflicts), "path") + " changed after the run; nothing was touched"}
+	lines := []string{words.Plural(len(conflicts),
+		"cannot undo: %d path changed after the run; nothing was touched",
+		"cannot undo: %d paths changed after the run; nothing was touched", len(conflicts))}
 	var paths []string
 	for _, c := range conflicts {
-		lines = append(lines, words.Printable(c.Path), "  expected "+words.Printable(c.Expected), "  found    "+words.Printable(c.Found))
+		lines = append(lines,
+			words.Printable(c.Path),
+			"  "+words.Sprintf("expected %s", words.Printable(c.Expected)),
+			"  "+words.Sprintf("found    %s", words.Printable(c.Found)))
 		paths = append(paths, c.Path)
 	}
-	return errors.New(strings.Join(append(lines, "To keep that as it is and restore the rest:", "  "+u.again(env, paths...)), "\n"))
+	lines = append(lines, words.Sprintf("To keep that as it is and restore the rest:"), "  "+u.again(env, paths...))
+	return errors.New(strings.Join(lines, "\n"))
 }
 
 // again is this command, leaving more paths.
 func (u *undoFlags) again(env *environment, leave ...string) string {
 	flags := u.target.Flags()
-	if u.journal.dryRun {
+	if u.journal.DryRun {
 		flags = append(flags, "--dry-run")
 	}
 	for _, path := range slices.Concat(u.leave, leave) {
 		flags = append(flags, "--leave", path)
 	}
-	return u.journal.undoCommand(env, flags...)
+	return u.journal.UndoCommand(env.program, flags...)
 }

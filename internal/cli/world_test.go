@@ -119,7 +119,7 @@ type outcome struct {
 	Text string
 }
 
-func run(t testing.TB, exit int, args ...string) rig.Result {
+func invoke(t testing.TB, exit int, args ...string) rig.Result {
 	t.Helper()
 	var stdout, stderr bytes.Buffer
 	code := cli.Run(t.Context(), append([]string{"gapready"}, args...), strings.NewReader(""), &stdout, &stderr)
@@ -131,7 +131,7 @@ func run(t testing.TB, exit int, args ...string) rig.Result {
 
 func runText(t testing.TB, exit int, args ...string) *outcome {
 	t.Helper()
-	result := run(t, exit, args...)
+	result := invoke(t, exit, args...)
 	record(t, args, result, nil)
 	return &outcome{TB: t, Result: result}
 }
@@ -140,7 +140,7 @@ func runText(t testing.TB, exit int, args ...string) *outcome {
 func runReport(t testing.TB, exit int, args ...string) *outcome {
 	t.Helper()
 	file := filepath.Join(t.TempDir(), "report.json")
-	result := run(t, exit, append(slices.Clone(args), "-o", file)...)
+	result := invoke(t, exit, append(slices.Clone(args), "-o", file)...)
 	data, err := os.ReadFile(file)
 	o := &outcome{TB: t, Result: result, Text: result.Stdout}
 	if !errors.Is(err, fs.ErrNotExist) {

@@ -12,6 +12,8 @@ import (
 type Bundle struct {
 	// Path is absolute.
 	Path string
+	// Recognised is false when no installer was recognised or named.
+	Recognised bool
 	// Folder is where the installer's image paths start.
 	Folder string
 	// Entries are every image, link and repository folder, the companions and the paths that nodes want, by name.
@@ -72,7 +74,8 @@ type Image struct {
 	Fingerprints []string
 	// Private is a path in an ISO that its modes close to apt's own user.
 	Private string
-	Serving *Serving
+	// DeniedToApt is a path that the local node's apt may not enter or read, in the image or on the way to a folder.
+	DeniedToApt string
 	// Contents is the parsed index by arch, for the nodes that can use the image.
 	Contents map[string]*Contents
 	// Sum is the outcome of the sha256sum file beside it, under --deep.
@@ -88,13 +91,16 @@ type Contents struct {
 	Damaged []DamagedFile
 }
 
+// BadFiles returns the package files that are known not to be as the index says.
+func (c *Contents) BadFiles() []DamagedFile { return slices.Concat(c.Repository.Damaged, c.Damaged) }
+
 // Whole takes names in a folder of the image, and returns the paths of those that are not known to be damaged there.
 func (c *Contents) Whole(dir string, names []string) []string {
 	if c == nil || c.Repository == nil || len(names) == 0 {
 		return nil
 	}
 	damaged := map[string]bool{}
-	for _, file := range slices.Concat(c.Repository.Damaged, c.Damaged) {
+	for _, file := range c.BadFiles() {
 		damaged[file.Path] = true
 	}
 	var whole []string
@@ -104,6 +110,16 @@ func (c *Contents) Whole(dir string, names []string) []string {
 		}
 	}
 	return whole
+}
+
+// IndexedIn says that the folders have the index of every repository of the image, usable or not.
+func (i *Image) IndexedIn(folders []Folder) bool {
+	for _, sum := range i.Fingerprints {
+		if sum == "" || !slices.ContainsFunc(folders, func(folder Folder) bool { return folder.Fingerprint == sum }) {
+			return false
+		}
+	}
+	return len(i.Fingerprints) > 0
 }
 
 // FaultFor is what keeps the image from being intact for a node of that arch.

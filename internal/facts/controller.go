@@ -3,11 +3,16 @@ package facts
 import (
 	"fmt"
 	"slices"
+
+	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/osdetect"
 )
 
 // Controller is this machine as the one that runs the installer's Ansible. The zero value was not looked at.
 type Controller struct {
 	Looked bool
+	// Required is set when the user said that this machine must run Ansible.
+	Required bool
 	// Offline is set when the node is a tree, in which nothing can be run.
 	Offline bool
 	// Ansible is nil when there is none on the PATH.
@@ -24,6 +29,9 @@ type Controller struct {
 	// Others are the Pythons that have it.
 	Others []Python
 	Search Search
+	// OS and Manager are this machine's own, by which an OS package of netaddr is weighed.
+	OS      osdetect.Release
+	Manager deps.Manager
 	// Site is the site folder of Ansible's Python, with links resolved, and InSite the paths of netaddr's remains there.
 	Site   string
 	InSite []string
@@ -122,9 +130,8 @@ type Copy struct {
 	// Error is why it cannot be used on any Python, or on this machine.
 	Error string
 
-	// Package is the name of an OS package, and Install the shell line that installs it, once its image is mounted.
-	// Both are empty for a wheel or sdist.
-	Package, Install string
+	// Package is the name of an OS package, and empty for a wheel or sdist.
+	Package string
 
 	// Needs is the oldest Python that a wheel or sdist is for, as major and minor.
 	Needs [2]int

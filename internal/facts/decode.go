@@ -3,11 +3,10 @@ package facts
 import (
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/textfile"
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/deps"
 )
 
@@ -28,10 +27,10 @@ type Decoder struct {
 func (d *Decoder) Decode(data []byte) (*Node, error) {
 	text, _ := textfile.Decode(data)
 	if strings.TrimSpace(text) == "" {
-		return nil, errors.New("the file is empty")
+		return nil, words.Errorf("the file is empty")
 	}
 	if strings.Count(text, ",") > maxValues {
-		return nil, fmt.Errorf("%w: the limit is %d values", textfile.ErrTooLarge, maxValues)
+		return nil, words.Errorf("%w: the limit is %d values", textfile.ErrTooLarge, maxValues)
 	}
 	var file struct {
 		Node
@@ -40,21 +39,23 @@ func (d *Decoder) Decode(data []byte) (*Node, error) {
 	// A field of the wrong type does not stop the decoding, so a newer schema is named whatever it changed.
 	err := json.Unmarshal([]byte(text), &file)
 	node := file.Node
+	namesSystem := node.OS.ID != "" || node.OSError != ""
+	describesSystem := node.OS.Series != "" && node.OS.Family != "" && node.OS.Arch != ""
 	switch {
 	case node.Schema > Schema:
-		return nil, fmt.Errorf("it has schema %d, and this gapready reads up to %d; use a newer one", node.Schema, Schema)
+		return nil, words.Errorf("it has schema %d, and this gapready reads up to %d; use a newer one", node.Schema, Schema)
 	case err != nil:
-		return nil, fmt.Errorf("it is damaged, or not from `gapready facts`: %w", err)
-	case node.Schema < 1 || node.Name == "" || node.OS.ID == "" && node.OSError == "":
-		return nil, errors.New("it lacks schema, name or os, so it is not from `gapready facts`")
-	case node.OS.Supported && (node.OS.Series == "" || node.OS.Family == "" || node.OS.Arch == ""):
-		return nil, errors.New("it is damaged: os lacks its series, family or arch")
+		return nil, words.Errorf("it is damaged, or not from `gapready facts`: %w", err)
+	case node.Schema < 1 || node.Name == "" || !namesSystem:
+		return nil, words.Errorf("it lacks schema, name or os, so it is not from `gapready facts`")
+	case node.OS.Supported && !describesSystem:
+		return nil, words.Errorf("it is damaged: os lacks its series, family or arch")
 	}
 	if node.Installed, err = d.installed(file.Installed); err != nil {
-		return nil, fmt.Errorf("its installed packages are damaged: %w", err)
+		return nil, words.Errorf("its installed packages are damaged: %w", err)
 	}
 	if node.Installed == nil && node.InstalledError == "" {
-		node.InstalledError = "the facts file lists no installed packages"
+		node.InstalledError = words.Sprintf("the facts file lists no installed packages")
 	}
 	return &node, nil
 }

@@ -2,7 +2,11 @@
 package facts
 
 import (
+	"cmp"
+	"strings"
+
 	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/repo/identity"
 	"github.com/gapready/gapready/osdetect"
 )
 
@@ -21,14 +25,35 @@ type Node struct {
 	Installed      *deps.Installed `json:"installed,omitempty"`
 	InstalledError string          `json:"installed_error,omitempty"`
 
+	// Remote is set for another machine, and FromInventory when this run visited it.
+	Remote        bool `json:"-"`
+	FromInventory bool `json:"-"`
 	// Unreachable is why Ansible got no facts from the node. Nothing else but the name is set then.
 	Unreachable string `json:"-"`
 }
 
 // Survey is everything that one run observed.
 type Survey struct {
+	// Nodes are in the order of their names.
 	Nodes []*Node
 	// Bundle is nil with --node-only.
-	Bundle     *Bundle
-	Controller Controller
+	Bundle         *Bundle
+	Controller     Controller
+	InventoryNotes []Note
+}
+
+// Note is something that the operator should know about a file.
+type Note struct {
+	File, Text string
+}
+
+// CompareNames puts node2 before node10.
+func CompareNames(a, b string) int {
+	stem := func(name string) string {
+		if digit := strings.IndexAny(name, "0123456789"); digit >= 0 {
+			return name[:digit]
+		}
+		return name
+	}
+	return cmp.Or(strings.Compare(stem(a), stem(b)), identity.Compare(a, b), strings.Compare(a, b))
 }

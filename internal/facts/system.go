@@ -2,9 +2,7 @@ package facts
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/deb/aptconf"
@@ -33,14 +31,6 @@ type System struct {
 
 	// Root is the node's "/" on this machine, and empty in facts from another.
 	Root string `json:"-"`
-}
-
-// Here returns the path on this machine of a node's path whose links are resolved.
-func (s System) Here(name string) string { return filepath.Join(s.Root, name) }
-
-// Within says whether a clean path is dir or lies under it.
-func Within(name, dir string) bool {
-	return name == dir || dir != "" && strings.HasPrefix(name, strings.TrimSuffix(dir, "/")+"/")
 }
 
 // Editable is what it takes to edit or make a file. It is never stored.
@@ -98,6 +88,9 @@ type Folder struct {
 	Listed    bool   `json:"listed,omitempty"`
 	MissingFiles
 }
+
+// Readable reports whether the package manager can use the folder's index, if it has one.
+func (f Folder) Readable() bool { return f.DeniedToApt == "" && f.Untrusted == "" && f.Broken == "" }
 
 // MissingFiles is how a repository's files differ from what its index says.
 type MissingFiles struct {

@@ -28,6 +28,8 @@ type Inspector struct {
 	// Recognised is false when nothing says that the folder is a bundle, so that it must hold an image.
 	Recognised bool
 	Deep       bool
+	// IndexesToRead says which indexes the nodes of a system still need. It is asked until it names none.
+	IndexesToRead func(*facts.Bundle, osdetect.Release) []*facts.Image
 	// Meter shows the progress of a long read.
 	Meter func(title string, total int64) (add func(int64), finish func())
 
@@ -65,7 +67,7 @@ func (in *Inspector) Top() string {
 }
 
 func (in *Inspector) inspect(ctx context.Context, systems []osdetect.Release) (*facts.Bundle, error) {
-	bundle := &facts.Bundle{Path: in.Path}
+	bundle := &facts.Bundle{Path: in.Path, Recognised: in.Recognised}
 	bundle.Top, bundle.Folder = locate(in.Path, in.Manifest)
 	found := searchBundle(ctx, in.Path, bundle.Folder, in.takesFolders())
 	bundle.Unsearched = found.unsearched

@@ -1,114 +1,92 @@
 package gather
 
 import (
-	"cmp"
 	"context"
-	"os/exec"
 	"path/filepath"
-	"slices"
-	"strings"
 	"sync"
 
 	"github.com/gapready/gapready/internal/ansible"
 	"github.com/gapready/gapready/internal/ansible/netaddr"
 	"github.com/gapready/gapready/internal/base/rootfs"
-	"github.com/gapready/gapready/internal/base/words"
-	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/node/sources"
-	"github.com/gapready/gapready/internal/repo/identity"
 	"github.com/gapready/gapready/manifests"
 	"github.com/gapready/gapready/osdetect"
 )
 
-// ControllerRequest says what to find out about Ansible and Python on this machine.
-type ControllerRequest struct {
-	Root     rootfs.Root
-	Manifest *manifests.Manifest
-	// Bundle is nil with --node-only.
-	Bundle *facts.Bundle
-	// Asked is set by --controller and --netaddr.
-	Asked bool
-}
-
-// Controller probes Ansible and Python. It searches the bundle only when something is lacking.
-func Controller(ctx context.Context, request ControllerRequest) facts.Controller {
-	needs := request.Manifest.Python
-	if needs.Ansible == "unused" && !request.Asked {
+// controller probes Ansible and Python on this machine. It searches the bundle, which may be nil, only when something is lacking.
+func (s *Surveyor) controller(ctx context.Context, bundle *facts.Bundle) facts.Controller {
+	needs := s.Manifest.Python
+	if needs.Ansible == "unused" && !s.WholeController {
 		return facts.Controller{}
 	}
-	if request.Root != rootfs.Live {
+	if s.Root != rootfs.Live {
 		return facts.Controller{Offline: true}
 	}
-	c := facts.Controller{Looked: true}
 	var top string
-	if request.Bundle != nil {
-		top = request.Bundle.Top
+	if bundle != nil {
+		top = bundle.Top
 	}
 	fence := ansible.Fence(top)
+	c := facts.Controller{Looked: true, Required: s.ControllerRequired}
 
-	var others []string
-	for _, module := range needs.Modules {
-		if module.Name == facts.NetaddrModule {
-			c.Wanted = module.Version
-		} else {
-			others = append(others, module.Name)
-		}
-	}
 	var running sync.WaitGroup
-	running.Go(func() { c.Ansible = fence.Probe(ctx, others) })
+	running.Go(func() { c.Ansible = fence.Probe(ctx, otherModules(needs)) })
 	if needs.Major != 0 {
 		running.Go(func() { c.Default = fence.Python(ctx, "python") })
 	}
-	if top != "" && needs.Requirements != "" {
-		c.Wanted = cmp.Or(c.Wanted, netaddr.Required(rootfs.Live, filepath.Join(top, needs.Requirements)))
-	}
+	c.Wanted = wantedNetaddr(needs, top)
 	if top != "" && needs.Roles != "" {
 		c.Calls = netaddr.Calls(rootfs.Live, filepath.Join(top, needs.Roles))
 	}
 	running.Wait()
 
-	lacking := c.Ansible != nil && c.Ansible.Error == "" && !c.Ansible.Python.Netaddr.Works
-	if lacking {
+	answered := c.Ansible != nil && c.Ansible.Error == ""
+	lacksNetaddr := answered && !c.Ansible.Python.Netaddr.Works
+	lacksAnsible := c.Ansible == nil && s.WholeController
+	if lacksNetaddr {
 		running.Go(func() { c.Others = fence.WithNetaddr(ctx) })
-		if site, err := rootfs.Live.Resolve(c.Ansible.Python.Site); err == nil && filepath.IsAbs(c.Ansible.Python.Site) {
-			c.Site = site
-			c.InSite, c.Unpacked = netaddr.Remains(site)
+		if c.Site = realSite(c.Ansible.Python); c.Site != "" {
+			c.InSite, c.Unpacked = netaddr.Remains(c.Site)
 		}
 	}
-	if top != "" && (lacking || c.Ansible == nil && request.Asked) {
-		c.Search = netaddr.Search(ctx, top, request.Asked)
-		judgeSystemPackages(c.Search.Copies, request.Bundle)
+	if top != "" && (lacksNetaddr || lacksAnsible) {
+		c.Search = netaddr.Search(ctx, top, s.WholeController)
+		c.OS, _ = osdetect.Detect(rootfs.Live) // no package suits a system that cannot be told
+		c.Manager = managerOf(rootfs.Live, c.OS)
 	}
 	running.Wait()
 	return c
 }
 
-// judgeSystemPackages gives each OS package the command that installs it on this machine, or the reason why there is none.
-func judgeSystemPackages(copies []facts.Copy, bundle *facts.Bundle) {
-	release, _ := osdetect.Detect(rootfs.Live) // no package suits a system that cannot be told
-	manager := deps.Apt
-	if release.Family == osdetect.RPM {
-		manager = deps.Yum
-		if _, err := exec.LookPath("/usr/bin/dnf"); err == nil {
-			manager = deps.Dnf
+// otherModules names what the installer needs besides netaddr, which is always tried.
+func otherModules(needs manifests.Python) []string {
+	var names []string
+	for _, module := range needs.Modules {
+		if module.Name != facts.NetaddrModule {
+			names = append(names, module.Name)
 		}
 	}
-	for i, found := range copies {
-		holder := slices.IndexFunc(bundle.Images, func(image *facts.Image) bool {
-			return found.Path == image.Path || image.Folder && strings.HasPrefix(found.Path, image.Path+"/")
-		})
-		switch {
-		case found.Package == "":
-		case "."+string(release.Family) != filepath.Ext(cmp.Or(found.Member, found.Path)),
-			holder >= 0 && bundle.Images[holder].Identity.Fit(release) < identity.SeriesUnknown:
-			copies[i].Error = "it is a package for another system"
-		case found.Member != "":
-			copies[i].Install = sources.InstallCommand(manager, nil, []string{found.Package})
-		case manager == deps.Apt:
-			copies[i].Install = words.Command("apt-get", "install", "-y", "--no-remove", found.Path)
-		default:
-			copies[i].Install = words.Command(string(manager), "--disablerepo=*", "install", "-y", found.Path)
+	return names
+}
+
+// wantedNetaddr is the version in the manifest, or else in the installer's own requirements.
+func wantedNetaddr(needs manifests.Python, top string) string {
+	for _, module := range needs.Modules {
+		if module.Name == facts.NetaddrModule && module.Version != "" {
+			return module.Version
 		}
 	}
+	if top == "" || needs.Requirements == "" {
+		return ""
+	}
+	return netaddr.Required(rootfs.Live, filepath.Join(top, needs.Requirements))
+}
+
+// realSite is a Python's site folder with its links resolved, or empty if it has none.
+func realSite(python facts.Python) string {
+	site, err := rootfs.Live.Resolve(python.Site)
+	if err != nil || !filepath.IsAbs(python.Site) {
+		return ""
+	}
+	return site
 }

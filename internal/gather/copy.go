@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/repo"
 )
@@ -16,12 +17,13 @@ func (in *Inspector) copyIsCurrent(ctx context.Context, node *facts.Node, image 
 	if !slices.Equal(fingerprints(root, dir, image.Info.Sources), image.Fingerprints) {
 		return false
 	}
-	finder, contents := missingFinder{node: node, meter: in.Meter}, image.Contents[node.OS.Arch]
+	contents := image.Contents[node.OS.Arch]
+	finder := missingFinder{node: node, meter: in.Meter}
 	missing := finder.find(ctx, nodeFiles{root: root}.real(dir))
 	lacks := contents.Whole(".", missing.Lacks)
 	if len(lacks) > 0 && !contents.Hashed {
 		// A file that is as wrong in the image is no reason to copy it again.
-		add, finish := in.Meter("hashing "+path.Base(image.Path), contents.Repository.Bytes)
+		add, finish := in.Meter(words.Sprintf("hashing %s", path.Base(image.Path)), contents.Repository.Bytes)
 		defer finish()
 		hashed := *contents
 		hashed.Damaged, _ = repo.Verify(ctx, in.opened[image.Path].files, contents.Repository, add) // it fails only when the run ends
@@ -39,7 +41,7 @@ func lostInCopy(ctx context.Context, node *facts.Node, image *facts.Image, dir s
 	}
 	indexes := fingerprints(nodeFolder{node.System.Root, dir, image.Path}, ".", image.Info.Sources)
 	if missing.Broken != "" || !slices.Equal(indexes, image.Fingerprints) {
-		return "the index"
+		return words.Sprintf("the index")
 	}
 	return ""
 }

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/decompress"
@@ -19,6 +18,7 @@ import (
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/repo"
 	"github.com/gapready/gapready/internal/repo/identity"
+	"github.com/gapready/gapready/internal/repo/pgp"
 	"github.com/gapready/gapready/iso"
 	"github.com/gapready/gapready/osdetect"
 )
@@ -27,6 +27,8 @@ type openImage struct {
 	*facts.Image
 	files  fs.FS
 	summed bool
+	// signers is nil until a repair needs them.
+	signers map[string][]pgp.ID
 }
 
 // open reads the image's folders and, for one that should be a repository, what they tell of it. It parses no index.
@@ -116,39 +118,23 @@ func imageFault(file string, err error) facts.Fault {
 	return faultOf(err)
 }
 
-// readContents parses the indexes that some node can use: those of its own system, the one that --iso names,
-// and the one that its installer opens. The rest of its series are parsed only when none of those is intact.
+// readContents parses the indexes that the nodes need.
 func (in *Inspector) readContents(ctx context.Context, bundle *facts.Bundle, systems []osdetect.Release) {
 	for _, system := range systems {
-		var current *facts.Image
-		if wanted, err := in.Manifest.ImagePath(system); err == nil {
-			current = bundle.Entry(path.Join(bundle.Folder, wanted)).Image
-		}
-		in.readEach(ctx, bundle, system, func(image *facts.Image, fit identity.Fit) bool {
-			return fit == identity.Fits || fit == identity.SeriesUnknown || fit > identity.Unusable && (image == bundle.Forced || image == current)
-		})
-		if !slices.ContainsFunc(bundle.Images, func(image *facts.Image) bool {
-			return image.Identity.Fit(system) == identity.Fits && !image.FaultFor(system.Arch).Any()
-		}) {
-			in.readEach(ctx, bundle, system, func(_ *facts.Image, fit identity.Fit) bool { return fit == identity.OtherDistribution })
+		for images := in.IndexesToRead(bundle, system); len(images) > 0; images = in.IndexesToRead(bundle, system) {
+			parallel.Each(parallel.Cores(), images, func(image *facts.Image) { in.opened[image.Path].readIndex(ctx, system.Arch) })
 		}
 	}
 }
 
-func (in *Inspector) readEach(ctx context.Context, bundle *facts.Bundle, system osdetect.Release, wanted func(*facts.Image, identity.Fit) bool) {
-	parallel.Each(parallel.Cores(), bundle.Images, func(record *facts.Image) {
-		if record.Fault.Any() || record.Contents[system.Arch] != nil || !wanted(record, record.Identity.Fit(system)) {
-			return
-		}
-		image := in.opened[record.Path]
-		repository, err := repo.Read(ctx, image.files, system.Arch)
-		if err != nil {
-			image.Contents[system.Arch] = &facts.Contents{Fault: faultOf(err)}
-			return
-		}
-		image.Contents[system.Arch] = &facts.Contents{Repository: repository}
-		image.learn(repository.Info)
-	})
+func (image *openImage) readIndex(ctx context.Context, arch string) {
+	repository, err := repo.Read(ctx, image.files, arch)
+	if err != nil {
+		image.Contents[arch] = &facts.Contents{Fault: faultOf(err)}
+		return
+	}
+	image.Contents[arch] = &facts.Contents{Repository: repository}
+	image.learn(repository.Info)
 }
 
 func readHead(path string, most int64) ([]byte, error) {

@@ -26,34 +26,41 @@ func fingerprints(fsys fs.FS, dir string, repositories []facts.RepositorySource)
 	return sums
 }
 
-// readServing looks at every image whose index was read for the node.
-func (in *Inspector) readServing(ctx context.Context, bundle *facts.Bundle, node *facts.Node, extract bool) {
-	root, isApt := rootfs.Root(node.System.Root), node.System.Manager == deps.Apt
-	own := nodeKeys(ctx, root, isApt)
-	for _, image := range bundle.Images {
-		contents := image.Contents[node.OS.Arch]
-		if contents == nil || contents.Repository == nil {
-			continue
-		}
-		files := in.opened[image.Path].files
-		if image.Serving == nil {
-			image.Serving = &facts.Serving{Signers: signers(ctx, files, contents.Repository, isApt)}
-		}
-		serving := image.Serving
-		copied, keyFiles := path.Join(node.System.Mounts.Base, image.MountName()+facts.CopySuffix), files
-		if image.Folder && extract {
-			keyFiles = nodeFolder{node.System.Root, copied, image.Path}
-			serving.Lost = lostInCopy(ctx, node, image, copied)
-		}
-		serving.Keys = slices.Clone(own)
-		for _, name := range image.Info.Keys {
-			serving.Keys = append(serving.Keys, keysIn(keyFiles, facts.Key{File: name, InImage: true}, name, isApt)...)
-		}
-		_, err := root.Lstat(copied)
+// Serving reads what it takes to make an image, whose index was read for the local node, a source of that node.
+// With copied, it is to be served from a copy.
+func (in *Inspector) Serving(ctx context.Context, node *facts.Node, record *facts.Image, copied bool) facts.Serving {
+	root := rootfs.Root(node.System.Root)
+	isApt := node.System.Manager == deps.Apt
+	image := in.opened[record.Path]
+	if image.signers == nil {
+		image.signers = signers(ctx, image.files, image.Contents[node.OS.Arch].Repository, isApt)
+	}
+	serving := facts.Serving{Signers: image.signers, Keys: nodeKeys(ctx, root, isApt)}
+	copyFolder := image.CopyFolder(node.System.Mounts)
+	keyFiles := image.files
+	if copied && image.Folder {
+		keyFiles = nodeFolder{node.System.Root, copyFolder, image.Path}
+		serving.Lost = lostInCopy(ctx, node, record, copyFolder)
+	}
+	for _, name := range image.Info.Keys {
+		serving.Keys = append(serving.Keys, keysIn(keyFiles, facts.Key{File: name, InImage: true}, name, isApt)...)
+	}
+	if copied {
+		_, err := root.Lstat(copyFolder)
 		serving.Copied = err == nil
-		serving.CopyCurrent = extract && in.copyIsCurrent(ctx, node, image, copied)
-		if isApt {
-			serving.DeniedToApt = closedInImage(root, image, files)
+		serving.CopyCurrent = in.copyIsCurrent(ctx, node, record, copyFolder)
+	}
+	return serving
+}
+
+// findDeniedToApt looks at every image whose index was read for the local node.
+func (in *Inspector) findDeniedToApt(bundle *facts.Bundle, node *facts.Node) {
+	if node.System.Manager != deps.Apt {
+		return
+	}
+	for _, image := range bundle.Images {
+		if image.Contents[node.OS.Arch] != nil {
+			image.DeniedToApt = closedInImage(rootfs.Root(node.System.Root), image, in.opened[image.Path].files)
 		}
 	}
 }
@@ -115,19 +122,29 @@ func nodeKeys(ctx context.Context, root rootfs.Root, isApt bool) []facts.Key {
 	return keys
 }
 
-// keysIn returns the keys in a file that the manager can use. rpm takes only text. apt goes by the end of
-// the name, and refuses a key that has expired.
+// keysIn returns the keys in a file that the manager can use, each like the one given. apt refuses a key that has expired.
 func keysIn(fsys fs.FS, like facts.Key, name string, isApt bool) []facts.Key {
-	data, _ := textfile.ReadRaw(fsys, name, textfile.MaxConfigSize)
-	armored := pgp.Armored(data)
-	if isApt && (armored && path.Ext(name) != ".asc" || !armored && path.Ext(name) != ".gpg") || !isApt && !armored {
+	data, _ := textfile.ReadRaw(fsys, name, textfile.MaxConfigSize) // a key that cannot be read cannot be used
+	if !readsKeyFile(isApt, name, pgp.Armored(data)) {
 		return nil
 	}
 	var keys []facts.Key
 	for _, key := range pgp.Keys(data) {
-		if like.ID = key.ID; !isApt || current(key) {
+		if !isApt || current(key) {
+			like.ID = key.ID
 			keys = append(keys, like)
 		}
 	}
 	return keys
+}
+
+// readsKeyFile says whether the manager takes a key file. rpm takes only text, and apt goes by the end of the name.
+func readsKeyFile(isApt bool, name string, armored bool) bool {
+	switch {
+	case !isApt:
+		return armored
+	case armored:
+		return path.Ext(name) == ".asc"
+	}
+	return path.Ext(name) == ".gpg"
 }

@@ -4,6 +4,7 @@ package gather
 
 import (
 	"context"
+	"slices"
 
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/facts"
@@ -20,40 +21,60 @@ type Surveyor struct {
 	Remote []*facts.Node
 	// Inspector is nil with --node-only.
 	Inspector *Inspector
-	// AskController is set when the user said that this machine must run Ansible.
-	AskController bool
-	// Serve is set when an image is to become a package source of the local node, and Extract when by a copy.
-	Serve, Extract bool
+	// InventoryNotes are what the visit to the Remote nodes showed.
+	InventoryNotes []facts.Note
+	// ControllerRequired is set when the user said that this machine must run Ansible.
+	ControllerRequired bool
+	// WholeController has Ansible tried and the bundle's copies of netaddr read, whatever the installer needs.
+	WholeController bool
 }
 
 // Survey looks at everything. It fails only on a bundle that cannot be judged at all, or when ctx ends.
 func (s *Surveyor) Survey(ctx context.Context) (facts.Survey, error) {
-	survey := facts.Survey{Nodes: s.Remote}
-	local := make(chan *facts.Node, 1)
-	if s.Remote == nil {
-		// The release is known at once, so the bundle is read while rpm is still answering.
-		survey.Nodes = []*facts.Node{identify(s.Root, s.Arch)}
-		go func() { local <- observe(ctx, s.Root, s.Arch, s.Manifest) }()
+	look := s.surveyLocal
+	if s.Remote != nil {
+		look = s.surveyRemote
 	}
-	err := s.inspect(ctx, &survey)
-	if err == nil && (s.Remote == nil || s.AskController) {
-		survey.Controller = Controller(ctx, ControllerRequest{s.Root, s.Manifest, survey.Bundle, s.AskController})
-	}
-	if s.Remote == nil {
-		early := survey.Nodes[0]
-		survey.Nodes[0] = <-local
-		if err == nil && survey.Nodes[0].OS != early.OS {
-			err = s.inspect(ctx, &survey)
-		}
-		if err == nil && s.Inspector != nil {
-			s.Inspector.findMissingFiles(ctx, survey.Bundle, survey.Nodes[0])
-		}
-		if err == nil && s.Serve && survey.Nodes[0].System.Manager != "" {
-			s.Inspector.readServing(ctx, survey.Bundle, survey.Nodes[0], s.Extract)
-		}
-	}
+	survey, err := look(ctx)
 	if ctx.Err() != nil {
 		return facts.Survey{}, ctx.Err()
+	}
+	return survey, err
+}
+
+func (s *Surveyor) surveyRemote(ctx context.Context) (facts.Survey, error) {
+	for _, node := range s.Remote {
+		node.Remote = true
+	}
+	slices.SortFunc(s.Remote, func(a, b *facts.Node) int { return facts.CompareNames(a.Name, b.Name) })
+	survey := facts.Survey{Nodes: s.Remote, InventoryNotes: s.InventoryNotes}
+	if err := s.inspect(ctx, &survey); err != nil {
+		return survey, err
+	}
+	if s.WholeController {
+		survey.Controller = s.controller(ctx, survey.Bundle)
+	}
+	return survey, nil
+}
+
+func (s *Surveyor) surveyLocal(ctx context.Context) (facts.Survey, error) {
+	// The release is known at once, so the bundle is read while rpm is still answering.
+	early := identify(s.Root, s.Arch)
+	observed := make(chan *facts.Node, 1)
+	go func() { observed <- observe(ctx, s.Root, s.Arch, s.Manifest) }()
+	survey := facts.Survey{Nodes: []*facts.Node{early}}
+	err := s.inspect(ctx, &survey)
+	if err == nil {
+		survey.Controller = s.controller(ctx, survey.Bundle)
+	}
+	node := <-observed
+	survey.Nodes[0] = node
+	if err == nil && node.OS != early.OS { // its packages told another arch
+		err = s.inspect(ctx, &survey)
+	}
+	if err == nil && s.Inspector != nil {
+		s.Inspector.findMissingFiles(ctx, survey.Bundle, node)
+		s.Inspector.findDeniedToApt(survey.Bundle, node)
 	}
 	return survey, err
 }
@@ -66,7 +87,8 @@ func (s *Surveyor) inspect(ctx context.Context, survey *facts.Survey) (err error
 	seen := map[osdetect.Release]bool{}
 	for _, node := range survey.Nodes {
 		if node.OS.ID != "" && !seen[node.OS] {
-			seen[node.OS], systems = true, append(systems, node.OS)
+			seen[node.OS] = true
+			systems = append(systems, node.OS)
 		}
 	}
 	survey.Bundle, err = s.Inspector.inspect(ctx, systems)

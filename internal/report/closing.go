@@ -2,7 +2,6 @@ package report
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/change/plan"
@@ -22,75 +21,76 @@ type step struct {
 }
 
 func (r *Report) closing() closing {
+	result := closing{Headline: r.headline()}
+	if r.triedAndFailed() || r.Refusals() != nil {
+		result.Headline = words.Sprintf("%s, and a repair that was asked for was not made", result.Headline)
+	}
+	if next := r.nextCommands(); len(next) > 0 {
+		result.Cures = r.oneFixCures()
+		result.Steps = []step{{words.Sprintf("Next:"), next}}
+	}
+	result.Steps = append(result.Steps, r.carrySteps()...)
+	return result
+}
+
+func (r *Report) headline() string {
 	counts := map[Status]int{}
 	for _, problem := range r.problems(hostList) {
 		if !problem.Ignored {
 			counts[problem.Status]++
 		}
 	}
-	var next []string
-	allRepairs := !r.triedAndFailed()
-	for _, finding := range r.Findings {
-		if !finding.Open() {
-			continue
-		}
-		_, isRepair := r.repairFlags(finding.Next)
-		allRepairs = allRepairs && isRepair && finding.Status == Fail && finding.Refused == "" && !finding.Partial
-		if finding.Carry == nil && finding.Next != "" {
-			next = appendNew(next, finding.Next)
-		}
-	}
-	result := closing{Headline: r.headline(counts), Cures: allRepairs && len(next) > 0}
-	if r.triedAndFailed() || r.Refusals() != nil {
-		result.Headline += ", and a repair that was asked for was not made"
-	}
-	if len(next) > 0 {
-		result.Steps = []step{{"Next:", r.joinRepairs(next)}}
-	}
-	result.Steps = append(result.Steps, r.carrySteps()...)
-	return result
-}
-
-func (r *Report) headline(counts map[Status]int) string {
-	unknowns := words.Count(counts[Unknown], "check") + " could not be made"
+	failures := words.Plural(counts[Fail], "Not ready: %d problem", "Not ready: %d problems", counts[Fail])
+	unknowns := words.Plural(counts[Unknown], "%d check could not be made", "%d checks could not be made", counts[Unknown])
 	switch {
 	case r.Verdict == NotReady && counts[Unknown] > 0:
-		return "Not ready: " + words.Count(counts[Fail], "problem") + ", and " + unknowns
+		return words.Sprintf("%s, and %s", failures, unknowns)
 	case r.Verdict == NotReady:
-		return "Not ready: " + words.Count(counts[Fail], "problem")
+		return failures
 	case r.Verdict == Undetermined:
-		return "Unknown: nothing failed, but " + unknowns
+		return words.Sprintf("Unknown: nothing failed, but %s", unknowns)
 	case counts[Warn] > 0:
-		return "Ready, with " + words.Count(counts[Warn], "warning")
+		return words.Plural(counts[Warn], "Ready, with %d warning", "Ready, with %d warnings", counts[Warn])
 	}
-	return "Ready"
+	return words.Sprintf("Ready")
 }
 
 func (r *Report) triedAndFailed() bool {
 	return slices.ContainsFunc(r.Changes, func(c Change) bool { return c.State == plan.Failed })
 }
 
-// repairFlags reports whether a command is this run's fix with nothing but switches added, and which.
-func (r *Report) repairFlags(command string) ([]string, bool) {
-	rest, isFix := strings.CutPrefix(command+" ", r.Fix+" ")
-	flags := strings.Fields(rest)
-	return flags, r.Fix != "" && isFix && !slices.ContainsFunc(flags, func(flag string) bool { return !strings.HasPrefix(flag, "--") })
-}
-
-// joinRepairs folds the fix commands into one, after the others, which clear its way.
-func (r *Report) joinRepairs(commands []string) []string {
-	var others, fix []string
-	for _, command := range commands {
-		if flags, isRepair := r.repairFlags(command); isRepair {
-			fix = appendNew(appendNew(fix, r.Fix), flags...)
-		} else {
-			others = append(others, command)
+// oneFixCures says that every open finding is a failure which fix mends whole.
+func (r *Report) oneFixCures() bool {
+	for _, finding := range r.Findings {
+		_, isFix := finding.Remedy.plainFix()
+		mended := isFix && !finding.Remedy.Partial && finding.Refused == ""
+		if finding.Open() && (finding.Status != Fail || !mended) {
+			return false
 		}
 	}
-	if fix == nil {
-		return others
+	return !r.triedAndFailed()
+}
+
+// nextCommands folds the fix commands into one, after the others, which clear its way.
+func (r *Report) nextCommands() []string {
+	var commands []string
+	var fix *Rerun
+	for _, finding := range r.Findings {
+		repairs, isFix := finding.Remedy.plainFix()
+		switch {
+		case !finding.Open() || finding.Next == "" || finding.Remedy.CarryTo != "":
+		case !isFix:
+			commands = appendNew(commands, finding.Next)
+		case fix == nil:
+			fix = &Rerun{Verb: Fix, Repairs: repairs}
+		default:
+			fix.Repairs = fix.Repairs.With(repairs)
+		}
 	}
-	return append(others, strings.Join(fix, " "))
+	if fix != nil {
+		commands = append(commands, r.Spell.line(Again(Here, *fix)))
+	}
+	return commands
 }
 
 // carrySteps are what to download and what to run then, for each folder of carried packages.
@@ -102,13 +102,15 @@ func (r *Report) carrySteps() []step {
 		}
 	}
 	var folders []string
-	downloads, commands := map[string][]string{}, map[string][]string{}
+	downloads := map[string][]string{}
+	commands := map[string][]string{}
 	for _, finding := range r.Findings {
-		if !finding.Open() || finding.Carry == nil {
+		folder := finding.Remedy.CarryTo
+		if !finding.Open() || folder == "" {
 			continue
 		}
-		folder := finding.Carry.Folder
-		folders, commands[folder] = appendNew(folders, folder), appendNew(commands[folder], finding.Carry.Commands...)
+		folders = appendNew(folders, folder)
+		commands[folder] = appendNew(commands[folder], r.Spell.commands(finding.Remedy)...)
 		if download := downloadOf[finding.Node]; download != "" {
 			downloads[folder] = appendNew(downloads[folder], download)
 		}
@@ -116,9 +118,9 @@ func (r *Report) carrySteps() []step {
 	var steps []step
 	for _, folder := range folders {
 		if len(downloads[folder]) > 0 {
-			steps = append(steps, step{"On a connected machine of the same release:", downloads[folder]})
+			steps = append(steps, step{words.Sprintf("On a connected machine of the same release:"), downloads[folder]})
 		}
-		steps = append(steps, step{"Put the packages in " + folder + ", then:", commands[folder]})
+		steps = append(steps, step{words.Sprintf("Put the packages in %s, then:", folder), commands[folder]})
 	}
 	return steps
 }

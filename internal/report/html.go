@@ -24,11 +24,12 @@ var (
 func (r *Report) WriteHTML(w io.Writer) error {
 	layout, err := template.New("page").Funcs(template.FuncMap{
 		// The template escapes markup, but would pass on control characters and bidirectional overrides.
-		"text":  func(value any) string { return words.Printable(fmt.Sprint(value)) },
-		"style": func() template.CSS { return template.CSS(pageStyle) },
-		"hosts": hostList,
-		"count": words.Count,
-		"size":  words.Size,
+		"text":     func(value any) string { return words.Printable(fmt.Sprint(value)) },
+		"style":    func() template.CSS { return template.CSS(pageStyle) },
+		"hosts":    hostList,
+		"commands": r.Spell.commands,
+		"packages": func(count int) string { return words.Plural(count, "%d package", "%d packages", count) },
+		"size":     words.Size,
 	}).Parse(pageTemplate)
 	if err != nil {
 		return err
@@ -135,7 +136,7 @@ func (r *Report) subject() string {
 	case len(r.Nodes) == 1:
 		return r.Nodes[0].Name
 	}
-	return words.Count(len(r.Nodes), "node")
+	return words.Plural(len(r.Nodes), "%d node", "%d nodes", len(r.Nodes))
 }
 
 // worstFirst is the order of verdicts on the page.

@@ -16,7 +16,7 @@ import (
 // pageFleet has every node check, and nodes in four states: 3 masters are ready, the last worker is down, and the others lack a link or a package.
 func pageFleet(size int) *Report {
 	r := &Report{
-		Version: "1.2.3", Profile: "kubesphere-2", Fix: "gapready fix /data/bundle", Undo: "gapready undo",
+		Version: "1.2.3", Profile: "kubesphere-2", Spell: spellWith("gapready fix /data/bundle"), Undo: "gapready undo",
 		Bundle: &Bundle{Path: "/data/bundle", Recognised: true, Entries: []Entry{
 			{Path: "Repos/centos-7.7-amd64.iso", Type: "file", State: "ok", Identity: "CentOS 7.7 amd64", Size: 415242240},
 			{Path: "Repos/centos-7.6-amd64.iso", Type: "link", State: "ok", Target: "centos-7.7-amd64.iso"},
@@ -26,7 +26,7 @@ func pageFleet(size int) *Report {
 		Findings: []Finding{
 			{ID: BundleLayout, Status: Fail, Subject: "Repos/pip27.iso", Summary: "pip27.iso is truncated."},
 			{ID: AnsiblePython, Status: Pass, Summary: "Python 2.7.5"},
-			{ID: AnsibleNetaddr, Status: Warn, Summary: "Ansible's Python has no netaddr.", Next: "gapready fix /data/bundle --netaddr"},
+			{ID: AnsibleNetaddr, Status: Warn, Summary: "Ansible's Python has no netaddr.", Remedy: fixWith(Repairs{Netaddr: true})},
 		},
 	}
 	for i := range size {
@@ -41,10 +41,10 @@ func pageFleet(size int) *Report {
 			r.Findings = append(r.Findings, Finding{ID: NodeReachable, Node: node.Name, Status: Unknown, Summary: "Connection timed out."})
 			continue
 		case i < size/2:
-			problem = Finding{ID: ImageName, Status: Fail, Summary: "The installer will open a file that does not exist.", Next: r.Fix}
+			problem = Finding{ID: ImageName, Status: Fail, Summary: "The installer will open a file that does not exist.", Remedy: fixWith(Repairs{})}
 		default:
 			node.Packages = &Transaction{Missing: []deps.Step{{Name: "glibc-devel", Version: "2.17-307.el7", Arch: "x86_64"}}, Download: "yumdownloader glibc-devel"}
-			problem = Finding{ID: Packages, Status: Fail, Summary: "Blocked.", Carry: &Carry{"/data/carried", []string{"gapready pack -o new.iso /data/carried"}}}
+			problem = Finding{ID: Packages, Status: Fail, Summary: "Blocked.", Remedy: Remedy{RunOn: Here, CarryTo: "/data/carried", Commands: []Command{{Args: []string{"pack", "-o", "new.iso", "/data/carried"}}}}}
 			for link := range 40 {
 				problem.Evidence = append(problem.Evidence, fmt.Sprintf("chain-%d needs %s", link, strings.Repeat("a-very-long-name-", link%12)))
 			}

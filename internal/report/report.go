@@ -4,10 +4,10 @@
 package report
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/change/plan"
 )
 
@@ -77,24 +77,21 @@ type Finding struct {
 	// Summary says in one line what was seen and what was expected.
 	Summary  string   `json:"summary"`
 	Evidence []string `json:"evidence,omitempty"`
-	// Next is one shell line that can be pasted, never prose.
+	// Next is the Remedy as one shell line that can be pasted, never prose. Finish sets it.
 	Next    string `json:"next,omitempty"`
 	Ignored bool   `json:"ignored,omitempty"`
-
-	// Partial is set when Next is only the first step of the cure.
-	Partial bool `json:"-"`
-	// Carry is Next taken apart, when it can run only after packages were carried across the gap.
-	Carry *Carry `json:"-"`
-	// Changes are what fix does about the finding, given the flags of this run.
-	Changes []plan.Change `json:"-"`
 	// Refused is why a repair that was asked for will not be made.
 	Refused string `json:"refused,omitempty"`
+
+	Remedy Remedy `json:"-"`
+	// AtOwnRisk is a command that is shown, but not advised. Finish makes it the last line of the evidence.
+	AtOwnRisk Offer `json:"-"`
 }
 
-// Carry is what to run once the missing packages lie in a folder.
-type Carry struct {
-	Folder   string
-	Commands []string
+// Offer is a remedy, with the words that lead up to it.
+type Offer struct {
+	Title  string
+	Remedy Remedy
 }
 
 // Open reports whether the finding stands in the way of a ready verdict.
@@ -128,20 +125,30 @@ type Report struct {
 	Findings []Finding `json:"findings"`
 	Changes  []Change  `json:"changes"`
 
-	// Fix is this run as a fix command without repair flags, so that several repairs can be shown as one line.
-	Fix string `json:"-"`
+	// Spell is needed if a remedy has more than shell lines.
+	Spell Speller `json:"-"`
 	// Undo is the command that takes back what this run applied.
 	Undo string `json:"-"`
 }
 
-// Finish marks what is ignored, orders the findings by check and then as they came, and sets every verdict.
+// SetChanges shows the steps of the run.
+func (r *Report) SetChanges(steps []plan.Step) {
+	r.Changes = make([]Change, len(steps))
+	for i, step := range steps {
+		r.Changes[i] = Change{Kind: step.Change.Kind, Path: step.Change.Path, State: step.Outcome, Detail: step.Change.String()}
+	}
+}
+
+// Finish spells the remedies, marks what is ignored, orders the findings by check and then as they came, and sets every verdict.
 func (r *Report) Finish(ignores []Ignore) {
 	r.Schema = Schema
-	r.Nodes, r.Findings, r.Changes = orEmpty(r.Nodes), orEmpty(r.Findings), orEmpty(r.Changes)
+	r.Nodes = orEmpty(r.Nodes)
+	r.Findings = orEmpty(r.Findings)
+	r.Changes = orEmpty(r.Changes)
 	order := IDs()
 	slices.SortStableFunc(r.Findings, func(a, b Finding) int { return slices.Index(order, a.ID) - slices.Index(order, b.ID) })
-	for i, finding := range r.Findings {
-		r.Findings[i].Ignored = slices.ContainsFunc(ignores, func(ignore Ignore) bool { return ignore.matches(finding) })
+	for i := range r.Findings {
+		r.Findings[i].finish(r.Spell, ignores)
 	}
 	byNode := r.findingsByNode()
 	for i, node := range r.Nodes {
@@ -150,19 +157,15 @@ func (r *Report) Finish(ignores []Ignore) {
 	r.Verdict = VerdictOf(r.Findings)
 }
 
-// Plan returns the changes that the findings carry. Nodes that want one link carry the same change, which is listed once.
-func (r *Report) Plan() []plan.Change {
-	var changes []plan.Change
-	linked := map[string]bool{}
-	for _, finding := range r.Findings {
-		if finding.ID != ImageName || !linked[finding.Subject] {
-			changes = append(changes, finding.Changes...)
-		}
-		if finding.ID == ImageName && len(finding.Changes) > 0 {
-			linked[finding.Subject] = true
-		}
+func (f *Finding) finish(spell Speller, ignores []Ignore) {
+	f.Ignored = slices.ContainsFunc(ignores, func(ignore Ignore) bool { return ignore.matches(*f) })
+	if f.Remedy.Any() {
+		f.Next = spell.line(f.Remedy)
 	}
-	return changes
+	if offer := f.AtOwnRisk; offer.Remedy.Any() {
+		f.Evidence = slices.Concat(f.Evidence, []string{offer.Title + " " + spell.line(offer.Remedy)})
+		f.AtOwnRisk = Offer{}
+	}
 }
 
 // Refusals returns why repairs that were asked for were not made, or nil.
@@ -176,7 +179,7 @@ func (r *Report) Refusals() error {
 	if causes == nil {
 		return nil
 	}
-	return errors.New("refused: " + strings.Join(causes, "; "))
+	return words.Errorf("refused: %s", strings.Join(causes, "; "))
 }
 
 func (r *Report) findingsByNode() map[string][]Finding {

@@ -14,12 +14,29 @@ import (
 	"github.com/gapready/gapready/osdetect"
 )
 
+// spellWith is a Speller for a run whose fix command is given.
+func spellWith(fix string) Speller {
+	return func(command Command, _ Machine) string {
+		switch rerun := command.Rerun; {
+		case rerun == nil:
+			return "gapready " + strings.Join(command.Args, " ")
+		case rerun.Repairs.Clean:
+			return fix + " --clean"
+		case rerun.Repairs.Netaddr:
+			return fix + " --netaddr"
+		}
+		return fix
+	}
+}
+
+func fixWith(repairs Repairs) Remedy { return Again(Here, Rerun{Verb: Fix, Repairs: repairs}) }
+
 func oneNode(findings ...Finding) *Report {
 	for i := range findings {
 		findings[i].Node = "n"
 	}
 	r := &Report{
-		Profile: "kubesphere-2", Fix: "gapready fix /b", Bundle: &Bundle{Recognised: true}, Findings: findings,
+		Profile: "kubesphere-2", Spell: spellWith("gapready fix /b"), Bundle: &Bundle{Recognised: true}, Findings: findings,
 		Nodes: []Node{{Name: "n", OS: osdetect.Release{ID: "centos", Name: "CentOS", Release: "7.10", Arch: "amd64"}}},
 	}
 	r.Finish(nil)
@@ -46,8 +63,8 @@ func TestVerdict(t *testing.T) {
 
 func TestRepairsFoldIntoOneCommand(t *testing.T) {
 	r := oneNode(
-		Finding{ID: Leftovers, Status: Fail, Summary: "A mount is left.", Next: "gapready fix /b --clean"},
-		Finding{ID: ImageName, Status: Fail, Summary: "No such image.", Evidence: []string{"7.7 fits."}, Next: "gapready fix /b"},
+		Finding{ID: Leftovers, Status: Fail, Summary: "A mount is left.", Remedy: fixWith(Repairs{Clean: true})},
+		Finding{ID: ImageName, Status: Fail, Summary: "No such image.", Evidence: []string{"7.7 fits."}, Remedy: fixWith(Repairs{})},
 		Finding{ID: Packages, Status: Pass, Summary: "2 to install"},
 		Finding{ID: Mount, Status: Skip, Summary: "Not running."},
 	)
@@ -68,12 +85,12 @@ Not ready: 2 problems, which this fixes:
 }
 
 func TestNoCureIsPromisedWhileSomethingElseIsOpen(t *testing.T) {
-	link := Finding{ID: ImageName, Status: Fail, Next: "gapready fix /b"}
+	link := Finding{ID: ImageName, Status: Fail, Remedy: fixWith(Repairs{})}
 	for _, other := range []Finding{
 		{ID: Packages, Status: Unknown},
-		{ID: PackageManager, Status: Fail, Next: "dpkg --configure -a"},
-		{ID: Packages, Status: Fail, Next: "gapready fix /b --mount", Partial: true},
-		{ID: Leftovers, Status: Fail, Next: "gapready fix /b --clean", Refused: "kk is running"},
+		{ID: PackageManager, Status: Fail, Remedy: Shell(Here, "dpkg --configure -a")},
+		{ID: Packages, Status: Fail, Remedy: Remedy{RunOn: Here, Commands: fixWith(Repairs{Mount: true}).Commands, Partial: true}},
+		{ID: Leftovers, Status: Fail, Remedy: fixWith(Repairs{Clean: true}), Refused: "kk is running"},
 	} {
 		if text := asText(t, oneNode(link, other), Terminal{}); strings.Contains(text, "which this fixes") {
 			t.Error(text)

@@ -115,7 +115,7 @@ func (t *textWriter) skipped(findings []Finding) {
 
 // fleet shows each group of nodes and each problem once, and leaves out what passed.
 func (t *textWriter) fleet(r *Report) {
-	t.line("", words.Count(len(r.Nodes), "node")+r.profileLabel())
+	t.line("", r.subject()+r.profileLabel())
 	t.line("", "")
 	for _, group := range r.nodeGroups() {
 		text := hostList(group.Names) + ": " + group.System()

@@ -27,3 +27,14 @@ func Plural(count int, one, other string, args ...any) string {
 type Error string
 
 func (e Error) Error() string { return string(e) }
+
+// Sentence makes a sentence of a clause that was worded elsewhere.
+func Sentence(clause string) string { return Sprintf("%s.", clause) }
+
+// Join puts whole sentences one after the other.
+func Join(first string, more ...string) string {
+	for _, sentence := range more {
+		first = Sprintf("%s %s", first, sentence)
+	}
+	return first
+}

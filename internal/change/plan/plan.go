@@ -81,6 +81,15 @@ type Step struct {
 	Note string
 }
 
+// Steps gives every change one outcome.
+func Steps(changes []Change, outcome Outcome) []Step {
+	steps := make([]Step, len(changes))
+	for i, change := range changes {
+		steps[i] = Step{Change: change, Outcome: outcome}
+	}
+	return steps
+}
+
 // Change takes one path from one state to another.
 // Path is absolute, on this machine, with the links among its parents resolved. Prepare refuses any other,
 // because a link in a node's tree can lead out of that tree.

@@ -1,0 +1,261 @@
+package check
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/choose"
+	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/repo/identity"
+	"github.com/gapready/gapready/internal/report"
+	"github.com/gapready/gapready/manifests"
+)
+
+// ImageName words the choice of an image. It takes the first install of those that share the choice.
+func ImageName(bundle *facts.Bundle, install *choose.Install) report.Finding {
+	choice := install.Choice
+	var finding report.Finding
+	switch {
+	case choice.Reason == choose.NoNameForSystem:
+		finding = fail(words.Sprintf("%s has no image name for %s, so no link can help.", install.Manifest.Title, systemName(install.Node)))
+	case choice.Reason == choose.UnsupportedSystem:
+		finding = unknown(words.Sprintf("No image can be chosen for a system that gapready does not know."))
+	case choice.Reason == choose.ArtifactPending:
+		finding = artifactPending(install.Manifest, bundle)
+	case choice.Reason == choose.ForcedBroken:
+		forced := choice.Broken[0]
+		finding.Status = statusOf(forced.Fault)
+		finding.Summary = words.Sprintf("%s, which --iso names, cannot be used: %s.", forced.Image.Name, forced.Fault.Cause)
+	case choice.Reason == choose.NameUnknown:
+		finding = nameUnknown(install)
+	case choice.ByContents:
+		finding = chosenByContents(install)
+	default:
+		finding = chosenByName(install)
+	}
+	finding.ID = report.ImageName
+	finding.Subject = choice.Name
+	if choice.Reason == choose.NeedsNoLink {
+		finding.Subject = install.Image.Name
+	}
+	return finding
+}
+
+func nameUnknown(install *choose.Install) report.Finding {
+	summary := words.Sprintf("Cannot tell which image the installer will open: %v.", install.Choice.NameErr)
+	if install.Choice.Candidate() == nil {
+		return withNoCandidate(fail(summary), install)
+	}
+	return unknown(summary)
+}
+
+func chosenByContents(install *choose.Install) report.Finding {
+	system := systemName(install.Node)
+	var finding report.Finding
+	switch install.Choice.Reason {
+	case choose.NeedsNoLink:
+		finding = usedAsItIs(install, words.Sprintf("%s fits this node.", install.Image.Name))
+	case choose.NoneNeeded:
+		finding = skip(words.Sprintf("No image fits %s, and none is needed: the node has every required package.", system))
+	case choose.NoneReadable:
+		finding = withNoCandidate(unknown(words.Sprintf("Nothing that could be read in the bundle is for %s.", system)), install)
+	default:
+		finding = withNoCandidate(fail(words.Sprintf("The bundle has no image or repository for %s.", system)), install)
+	}
+	if install.Choice.Name != "" {
+		finding.Summary = words.Join(finding.Summary,
+			words.Sprintf("%s installs nothing on %s, so no link can help.", install.Manifest.Title, install.Node.OS.Name))
+	}
+	return finding
+}
+
+func chosenByName(install *choose.Install) report.Finding {
+	choice, entry := install.Choice, install.Choice.Entry
+	switch {
+	case choice.Reason == choose.Kept && entry.Target != "":
+		return usedAsItIs(install, words.Sprintf("%s links to %s, which fits this node.", entry.Name, path.Base(install.Image.Name)))
+	case choice.Reason == choose.Kept:
+		return usedAsItIs(install, words.Sprintf("%s fits this node.", entry.Name))
+	}
+	finding := fail(whatIsWrongAtName(choice, systemName(install.Node)))
+	switch choice.Reason {
+	case choose.NameUnreadable:
+		finding.Status = report.Unknown
+	case choose.NoCandidate:
+		finding = withNoCandidate(finding, install)
+	case choose.NameTaken:
+		finding = withNameTaken(finding, install)
+	case choose.SilentDamage:
+		finding.Evidence = []string{
+			words.Sprintf("%s is the best image here, but with it the package manager would silently downgrade or remove packages.", install.Image.Name),
+		}
+		finding.AtOwnRisk = report.Offer{Title: words.Sprintf("No link is made. To accept that damage:"), Remedy: report.FixWithISO(install.Image.Path)}
+	case choose.Linked:
+		finding.Evidence = []string{words.Sprintf("%s fits this node.", install.Image.Name)}
+		if choice.Chosen.Fit != identity.Fits {
+			finding.Evidence = []string{words.Sentence(whyNot(choice.Chosen))}
+		}
+		finding.Remedy = report.Again(report.Here, report.Rerun{Verb: report.Fix})
+	}
+	return finding
+}
+
+// usedAsItIs is for an image that needs no change. It takes the summary for one that fits.
+func usedAsItIs(install *choose.Install, fits string) report.Finding {
+	chosen, system := install.Choice.Chosen, systemName(install.Node)
+	switch chosen.Fit {
+	case identity.Fits:
+		return pass(fits)
+	case identity.Unusable:
+		finding := fail(words.Sprintf("%s, which %s cannot use.", whyNot(chosen), system))
+		if candidate := install.Choice.Candidate(); candidate != nil {
+			finding.Remedy = report.FixWithISO(candidate.Image.Path)
+		}
+		return finding
+	}
+	return warn(words.Sprintf("%s; this node is %s.", whyNot(chosen), system))
+}
+
+func whatIsWrongAtName(choice *choose.Choice, system string) string {
+	entry := choice.Entry
+	switch {
+	case entry.Fault.State == facts.Absent:
+		return words.Sprintf("The installer will open %s, which does not exist.", entry.Name)
+	case choice.Current == nil && entry.Fault.Unknown():
+		return words.Sprintf("The installer will open %s, which cannot be read: %s.", entry.Name, entry.Fault.Cause)
+	case choice.Current == nil:
+		return words.Sprintf("The installer will open %s, but %s.", entry.Name, entry.Fault.Cause)
+	case entry.Target != "":
+		return whatIsWrongWithLink(entry.Name, choice.Current, system)
+	}
+	return whatIsWrongWithFile(entry.Name, choice.Current, system)
+}
+
+func isForAnotherSystem(option *choose.Option) bool {
+	return option.Fit != identity.Fits && option.Fit != identity.SeriesUnknown
+}
+
+func whatIsWrongWithLink(name string, current *choose.Option, system string) string {
+	image := current.Image
+	switch {
+	case current.Fault.Any():
+		return words.Sprintf("The installer will open %s, a link to %s, which cannot be used: %s.", name, image.Name, current.Fault.Cause)
+	case isForAnotherSystem(current):
+		return words.Sprintf("The installer will open %s, a link to %s, which is for %s, not %s.", name, image.Name, image.Identity, system)
+	case current.Fails():
+		return words.Sprintf("The installer will open %s, a link to %s, which cannot install the packages safely.", name, image.Name)
+	}
+	return words.Sprintf("The installer will open %s, a link to %s, which is not the image that --iso names.", name, image.Name)
+}
+
+func whatIsWrongWithFile(name string, current *choose.Option, system string) string {
+	switch {
+	case current.Fault.Any():
+		return words.Sprintf("The installer will open %s, which cannot be used: %s.", name, current.Fault.Cause)
+	case isForAnotherSystem(current):
+		return words.Sprintf("The installer will open %s, which is for %s, not %s.", name, current.Image.Identity, system)
+	case current.Fails():
+		return words.Sprintf("The installer will open %s, which cannot install the packages safely.", name)
+	}
+	return words.Sprintf("The installer will open %s, which is not the image that --iso names.", name)
+}
+
+// withNameTaken is for a name where something other than a link stands.
+func withNameTaken(finding report.Finding, install *choose.Install) report.Finding {
+	better, entry := install.Choice.Better, install.Choice.Entry
+	fits := words.Sprintf("%s fits this node.", better.Image.Name)
+	if install.WantsPackages() {
+		fits = words.Sprintf("%s fits this node (packages: %s).", better.Image.Name, better.Verdict)
+	}
+	if entry.Image == nil {
+		finding.Evidence = []string{fits, words.Sprintf("Move what stands there out of the way first.")}
+		finding.Remedy = here("namei", "-l", entry.Path)
+		return finding
+	}
+	finding.Evidence = []string{fits, words.Sprintf("A file is moved aside only with --iso, and never deleted.")}
+	finding.Remedy = report.FixWithISO(better.Image.Path)
+	return finding
+}
+
+// withNoCandidate gives the reason for each image, and suggests one that only --iso would take.
+func withNoCandidate(finding report.Finding, install *choose.Install) report.Finding {
+	choice := install.Choice
+	finding.Evidence = []string{words.Sprintf("No intact image in the bundle is for %s.", seriesNames(choice.Nodes))}
+	for _, option := range choice.Suggestions {
+		line := words.Sprintf("%s; --iso uses it.", whyNot(option))
+		if install.WantsPackages() {
+			line = words.Sprintf("%s (packages: %s); --iso uses it.", whyNot(option), option.Verdict)
+		}
+		finding.Evidence = append(finding.Evidence, line)
+	}
+	for _, option := range choice.Rejected {
+		finding.Evidence = append(finding.Evidence, words.Sentence(whyNot(option)))
+	}
+	switch {
+	case len(choice.Suggestions) > 0:
+		finding.Remedy = report.FixWithISO(choice.Suggestions[0].Image.Path)
+	case len(choice.Broken) == 0:
+		if download := downloadCommand(install.Manager, install.Lacking); download != "" {
+			finding.Evidence = append(finding.Evidence,
+				words.Sprintf("Bring one, or make one of the packages that this downloads on a connected machine: %s", download))
+		}
+		finding.Remedy = packCarried(install.NewISO)
+	}
+	return finding
+}
+
+// whyNot is a clause that says what keeps an image from being a candidate, or what is in doubt about it.
+func whyNot(option *choose.Option) string {
+	image := option.Image
+	switch {
+	case option.Fault.Any() && option.Fit >= identity.SeriesUnknown:
+		return words.Sprintf("%s: %s", image.Name, option.Fault.Cause)
+	case option.Fit == identity.SeriesUnknown && image.Identity.Series != "":
+		return words.Sprintf("%s is for %s, but does not tell which service pack", image.Name, image.Identity)
+	case option.Fit == identity.SeriesUnknown:
+		return words.Sprintf("%s does not tell which release it is for, by name or contents", image.Name)
+	case option.Fit == identity.OtherDistribution:
+		return words.Sprintf("%s is for %s, another distribution of this series", image.Name, image.Identity)
+	}
+	clauses := []string{words.Sprintf("%s is for %s", image.Name, image.Identity)}
+	return strings.Join(append(clauses, image.Contradictions...), "; ")
+}
+
+// seriesNames names every series among the nodes, since one image must suit them all.
+func seriesNames(nodes []*facts.Node) string {
+	var names []string
+	for _, node := range nodes {
+		name := node.OS.Name + " " + node.OS.Series + " " + node.OS.Arch
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return words.List(names, len(names))
+}
+
+// OneImageForAll is for an installer that serves every node from one image. It cannot fail outright, since that is only inferred.
+func OneImageForAll(manifest *manifests.Manifest, nodes []report.Node) []report.Finding {
+	var images []string
+	users := map[string][]string{}
+	for _, node := range nodes {
+		image := node.Image.Chosen
+		if image == "" {
+			continue
+		}
+		if users[image] == nil {
+			images = append(images, image)
+		}
+		users[image] = append(users[image], node.Name)
+	}
+	if !manifest.Images.OneForAll || len(images) < 2 {
+		return nil
+	}
+	finding := unknown(words.Sprintf("These nodes need different images, but %s probably serves the controller's one image to all. Bring them to one release, or install them apart.", manifest.Title))
+	finding.Subject = "one-for-all"
+	for _, image := range images {
+		finding.Evidence = append(finding.Evidence, image+": "+words.List(users[image], 3))
+	}
+	return withID(report.ImageName, finding)
+}

@@ -1,0 +1,63 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/report"
+)
+
+// NodeReachable says whether a node of an inventory gave its facts. It has no finding for any other node.
+func NodeReachable(node *facts.Node) []report.Finding {
+	switch {
+	case node.Unreachable != "":
+		finding := unknown(words.Sprintf("Ansible got no facts, so nothing is known."))
+		finding.Evidence = []string{node.Unreachable}
+		return withID(report.NodeReachable, finding)
+	case node.FromInventory:
+		return withID(report.NodeReachable, pass(words.Sprintf("Ansible gathered its facts.")))
+	}
+	return nil
+}
+
+// InventoryNotes warns of what the visit to the nodes showed about the inventory and its settings.
+func InventoryNotes(notes []facts.Note) []report.Finding {
+	var findings []report.Finding
+	for _, note := range notes {
+		findings = append(findings, report.Finding{ID: report.NodeReachable, Status: report.Warn, Subject: note.File, Summary: note.Text})
+	}
+	return findings
+}
+
+// OSRelease says whether the node's system is known.
+func OSRelease(node *facts.Node) report.Finding {
+	finding := pass(systemName(node))
+	switch {
+	case node.OSError != "":
+		finding = unknown(words.Sprintf("Cannot tell the system: %s", node.OSError))
+	case !node.OS.Supported:
+		finding = unknown(words.Sprintf("%s is unsupported: gapready does not know which packages suit it, and does not guess.", systemName(node)))
+	}
+	finding.ID = report.OSRelease
+	return finding
+}
+
+// hasKnownManager matters because the manager's name starts suggested commands, so a facts file may not make one up.
+func hasKnownManager(node *facts.Node) bool {
+	return slices.Contains([]deps.Manager{deps.Yum, deps.Dnf, deps.Apt}, node.System.Manager)
+}
+
+// systemNotGathered stands in for the checks that need to know the package manager.
+func systemNotGathered(node *facts.Node) []report.Finding {
+	finding := unknown(words.Sprintf("The facts of this node do not cover it; gather them again."))
+	if node.OS.Family == "" {
+		finding = skip(words.Sprintf("The system is not known to use yum, dnf or apt."))
+	}
+	var findings []report.Finding
+	for _, id := range []report.ID{report.Mount, report.RepoSources, report.Leftovers, report.PackageManager} {
+		findings = append(findings, withID(id, finding)...)
+	}
+	return findings
+}

@@ -1,0 +1,104 @@
+package check
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/choose"
+	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/report"
+	"github.com/gapready/gapready/manifests"
+)
+
+// AnsiblePython judges this machine's Ansible and Python, as those that the installer will run. The bundle may be nil.
+func AnsiblePython(manifest *manifests.Manifest, controller facts.Controller, bundle *facts.Bundle) report.Finding {
+	finding := judgePython(manifest, controller, bundle)
+	finding.ID = report.AnsiblePython
+	return finding
+}
+
+func judgePython(manifest *manifests.Manifest, controller facts.Controller, bundle *facts.Bundle) report.Finding {
+	major, ansible, python := manifest.Python.Major, controller.Ansible, controller.Default
+	// The installer runs where the bundle is, also when it has yet to install Ansible.
+	mayBeController := controller.Required || (bundle != nil && python != nil)
+	switch {
+	case !controller.Looked:
+		return controllerNotLookedAt(manifest, controller)
+	case ansible == nil && (!mayBeController || major == 0):
+		return skip(words.Sprintf("There is no Ansible on the PATH."))
+	case python != nil && python.Error != "":
+		return unknown(words.Sprintf("Cannot run the default python, %s: %s", python.Path, python.Error))
+	case python != nil && python.Version[0] != major:
+		finding := fail(words.Sprintf("The default python, %s, is Python %s, and %s needs Python %d.", python.Path, python.Series(), manifest.Title, major))
+		finding.Evidence = []string{words.Sprintf("Make `python` on the PATH a Python %d for the install.", major)}
+		finding.Remedy = here("type", "-a", "python", fmt.Sprint("python", major))
+		return finding
+	case ansible != nil && ansible.Error != "":
+		finding := silentAnsible(controller)
+		if ansible.Broken && (controller.Required || manifest.Python.Ansible == "used") {
+			finding.Status = report.Fail
+		}
+		return finding
+	case ansible != nil && len(ansible.Python.Lacks) > 0:
+		return lackingModules(manifest, ansible.Python)
+	case python == nil && major != 0:
+		return warn(words.Sprintf("There is no `python` on the PATH, and %s needs Python %d by that name.", manifest.Title, major))
+	case ansible == nil:
+		return pass(words.Sprintf("The default python, %s, is Python %s.", python.Path, python.Series()))
+	}
+	return workingAnsible(manifest, ansible)
+}
+
+func controllerNotLookedAt(manifest *manifests.Manifest, controller facts.Controller) report.Finding {
+	switch {
+	case controller.Offline:
+		return skip(words.Sprintf("Ansible and Python can be tried only on a running machine, not under --root."))
+	case manifest.Python.Ansible == "unused":
+		return skip(words.Sprintf("Not needed: %s does not use Ansible.", manifest.Title))
+	}
+	return skip(words.Sprintf("This machine was not looked at. If the installer will run here, add --controller."))
+}
+
+func workingAnsible(manifest *manifests.Manifest, ansible *facts.Ansible) report.Finding {
+	needs := manifest.Python
+	runs := words.Sprintf("Ansible %s runs on %s, Python %s.", ansible.Version, ansible.Python.Path, ansible.Python.Series())
+	switch {
+	case needs.Installs != "" && !strings.HasPrefix(ansible.Version+".", needs.Installs+"."):
+		return warn(words.Join(runs, words.Sprintf("It may break %s, which brings Ansible %s.", manifest.Title, needs.Installs)))
+	case needs.Major != 0 && ansible.Python.Version[0] != needs.Major:
+		return warn(words.Join(runs, words.Sprintf("It may break %s, which expects Python %d.", manifest.Title, needs.Major)))
+	}
+	return pass(runs)
+}
+
+// lackingModules is only a warning when the installer brings every one of them.
+func lackingModules(manifest *manifests.Manifest, python facts.Python) report.Finding {
+	finding := warn(words.Sprintf("Ansible runs on %s, which cannot import %s.", python.Path, words.List(python.Lacks, 5)))
+	for _, name := range python.Lacks {
+		if !choose.InstallerBrings(manifest, name) {
+			finding.Status = report.Fail
+		}
+	}
+	return finding
+}
+
+// silentAnsible is for an Ansible that gave no answer.
+func silentAnsible(controller facts.Controller) report.Finding {
+	finding := unknown(words.Sprintf("Cannot run %s: %s", controller.Ansible.Program, controller.Ansible.Error))
+	finding.Remedy = tryFilter(controller)
+	return finding
+}
+
+// tryFilter lets people evaluate the filter themselves.
+func tryFilter(controller facts.Controller) report.Remedy {
+	return here("ansible", "localhost", "-m", "debug", "-a", `msg={{ "10.0.0.0/8" | `+filterNames(controller)[0]+`("net") }}`)
+}
+
+// filterNames are the names by which the installer calls the filter.
+func filterNames(controller facts.Controller) []string {
+	if len(controller.Calls) > 0 {
+		return controller.Calls
+	}
+	return []string{facts.ShortFilter}
+}

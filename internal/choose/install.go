@@ -1,0 +1,137 @@
+package choose
+
+import (
+	"slices"
+
+	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/node/sources"
+	"github.com/gapready/gapready/manifests"
+)
+
+// Install is what is to happen on one node: its packages, the image that they come from, and how that would go.
+type Install struct {
+	Manifest *manifests.Manifest
+	Node     *facts.Node
+	// Manager is the one whose rules the predictions follow. It is empty when the installed packages are not known.
+	Manager deps.Manager
+	// Required must be installed, and Optional is if the image has it.
+	Required, Optional []string
+
+	// Choice is nil when there is no bundle. So is all that follows.
+	Choice *Choice
+	// Image is nil when none was chosen.
+	Image *facts.Image
+	// Prediction is for the packages alone. It is zero when none is wanted.
+	Prediction Prediction
+	// Recommended is with the weak dependencies that dnf and apt add by themselves. It is nil when they cannot matter.
+	Recommended *Prediction
+	// Lacking is what the node does not have of Required. It is found only where it may matter.
+	Lacking []deps.Step
+	// HasEverything says that the installer will ask the package manager for nothing that it requires.
+	HasEverything bool
+	// NewISO is where the operator would pack an ISO that does better.
+	NewISO NewISO
+}
+
+func newInstall(request Request, node *facts.Node) *Install {
+	install := &Install{Manifest: request.Manifest, Node: node, Manager: managerOf(node)}
+	packages := request.Manifest.Packages
+	for _, name := range slices.Concat(packages.Required.For(node.OS.Family), request.Packages.For(node.OS.Family)) {
+		if !slices.Contains(install.Required, name) {
+			install.Required = append(install.Required, name)
+		}
+	}
+	for _, name := range packages.Optional.For(node.OS.Family) {
+		if !slices.Contains(install.Required, name) {
+			install.Optional = append(install.Optional, name)
+		}
+	}
+	return install
+}
+
+// managerOf is told by the installed packages or, in a tree that has neither yum nor dnf, by the release.
+func managerOf(node *facts.Node) deps.Manager {
+	if node.Installed == nil {
+		return ""
+	}
+	hasOne := len(node.Installed.Named("dnf")) > 0 || len(node.Installed.Named("yum")) > 0
+	if !hasOne && node.System.Manager == deps.Yum {
+		return deps.Yum
+	}
+	return node.Installed.Manager()
+}
+
+// WantsPackages is false when there is nothing to predict.
+func (i *Install) WantsPackages() bool { return len(i.Required)+len(i.Optional) > 0 }
+
+// InstallerInstalls is false on a system where the installer leaves the packages to the operator.
+func (i *Install) InstallerInstalls() bool { return i.Manifest.InstallsOn(i.Node.OS) }
+
+// InstallerMounts says that the installer mounts an ISO by itself.
+func (i *Install) InstallerMounts() bool {
+	return len(i.Manifest.Images.Rules) > 0 && i.InstallerInstalls()
+}
+
+// InstallerRunsManager is false when the operator installs with the command that fix prints, which leaves weak dependencies out.
+func (i *Install) InstallerRunsManager() bool {
+	return i.Manifest.Sources != "" && i.InstallerInstalls()
+}
+
+// InstallerUsesSources says that the installer installs from the node's own sources.
+func (i *Install) InstallerUsesSources() bool {
+	return i.Manifest.Sources == "used" && i.InstallerInstalls()
+}
+
+// InstallerReplacesSources says that the installer puts the node's sources aside while it installs.
+func (i *Install) InstallerReplacesSources() bool {
+	return i.Manifest.Sources == "replaced" && i.InstallerInstalls()
+}
+
+// PutsAside says that the installer moves this source list: it is a usual one, or one that the manifest says it backs up.
+func (i *Install) PutsAside(file string) bool {
+	if !i.InstallerReplacesSources() {
+		return false
+	}
+	moved := []string{sources.RepoDir, sources.MainList, sources.ListDir}
+	for _, backup := range i.Manifest.Leftovers.Backups {
+		moved = append(moved, backup.Of)
+	}
+	return slices.ContainsFunc(moved, func(name string) bool { return facts.Within(file, name) })
+}
+
+// Contents is the image's index for the node, or nil.
+func (i *Install) Contents() *facts.Contents {
+	if i.Image == nil {
+		return nil
+	}
+	return i.Image.Contents[i.Node.OS.Arch]
+}
+
+// NamesToInstall is what to ask the package manager for. It is empty when that would do harm, or nothing.
+func (i *Install) NamesToInstall() []string {
+	switch {
+	case i.Image == nil:
+		return nil
+	case i.Prediction.Verdict == deps.Unknown:
+		return i.Required
+	case i.Prediction.Verdict != deps.Installable || len(i.Prediction.Files) == 0:
+		return nil
+	}
+	var names []string
+	for _, name := range i.Required {
+		if !i.Manifest.Packages.SkipInstalled || hasName(i.Lacking, name) {
+			names = append(names, name)
+		}
+	}
+	for _, name := range i.Optional {
+		if hasName(i.Prediction.Install, name) || hasName(i.Prediction.Upgrade, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func hasName(steps []deps.Step, name string) bool {
+	return slices.ContainsFunc(steps, func(step deps.Step) bool { return step.Name == name })
+}

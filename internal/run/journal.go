@@ -1,0 +1,62 @@
+package run
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+
+	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/change"
+	"github.com/gapready/gapready/internal/change/plan"
+)
+
+// Journal is the options of every command that makes or takes back changes.
+type Journal struct {
+	DryRun   bool
+	StateDir string
+	// Command is the shell line that the journal records for the run.
+	Command string
+}
+
+// Dir is the journal's folder.
+func (j Journal) Dir() (string, error) {
+	if j.StateDir == "" {
+		return change.DefaultStateDir()
+	}
+	return filepath.Abs(j.StateDir)
+}
+
+// Flags are what another command needs to use the same journal.
+func (j Journal) Flags() []string {
+	var line commandLine
+	line.value("state-dir", j.StateDir)
+	return line
+}
+
+// UndoCommand is the shell line that takes back a run, with more flags.
+func (j Journal) UndoCommand(program string, flags ...string) string {
+	return words.Command(slices.Concat([]string{program, "undo"}, flags, j.Flags())...)
+}
+
+// open takes the journal's lock.
+func (j Journal) open() (*change.Journal, error) {
+	dir, err := j.Dir()
+	if err != nil {
+		return nil, err
+	}
+	return change.Open(dir)
+}
+
+// apply records the changes as this run, and makes them. A plan that is refused as a whole has failed as a whole.
+func (j Journal) apply(ctx context.Context, journal *change.Journal, changes []plan.Change, progress Progress) ([]plan.Step, error) {
+	bars := Stages{Meter: progress.Bytes}
+	defer bars.Finish()
+	journal.Progress = func(image string, done, total int64) {
+		bars.Show(words.Sprintf("copying %s", filepath.Base(image)), done, total)
+	}
+	steps, err := journal.Apply(ctx, j.Command, changes)
+	if err != nil && steps == nil {
+		steps = plan.Steps(changes, plan.Failed)
+	}
+	return steps, err
+}

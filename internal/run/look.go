@@ -1,0 +1,77 @@
+package run
+
+import (
+	"context"
+	"slices"
+
+	"github.com/gapready/gapready/internal/change/plan"
+	"github.com/gapready/gapready/internal/check"
+	"github.com/gapready/gapready/internal/choose"
+	"github.com/gapready/gapready/internal/repair"
+	"github.com/gapready/gapready/internal/report"
+)
+
+// sight is what one look shows: the report, and what fix would change now.
+type sight struct {
+	report  *report.Report
+	changes []plan.Change
+}
+
+func (s *session) look(ctx context.Context) (sight, error) {
+	survey, err := s.surveyor.Survey(ctx)
+	if err != nil {
+		return sight{}, err
+	}
+	decisions := choose.Decide(choose.Request{Survey: survey, Manifest: s.manifest, Packages: s.packages})
+	cures := repair.Links(decisions.Choices)
+	var onNode nodeRepairs
+	if !s.options.remote() {
+		onNode = s.repairNode(ctx, decisions.Installs[0])
+		cures = slices.Concat(cures, onNode.cures)
+	}
+	if s.options.Repairs.Netaddr {
+		cures = slices.Concat(cures, repair.Netaddr(survey.Controller, decisions.Netaddr))
+	}
+	r := check.Judge(check.Input{Survey: survey, Decisions: decisions, Manifest: s.manifest, WhyUnverified: onNode.whyUnverified})
+	r.Spell = s.spell
+	showRefusals(r, cures)
+	if onNode.waitForClean {
+		showWaiting(r)
+	}
+	if !s.options.Repairs.Clean {
+		showObstaclesToClean(r, survey.Nodes)
+	}
+	return sight{r, cures.Changes()}, ctx.Err()
+}
+
+// nodeRepairs are those of the node on this machine.
+type nodeRepairs struct {
+	cures repair.Plan
+	// waitForClean is set when repairs that were asked for are left to the next round.
+	waitForClean  bool
+	whyUnverified string
+}
+
+// repairNode plans what was asked for. --clean moves the very files that the other repairs edit, so it has a round of its own.
+func (s *session) repairNode(ctx context.Context, install *choose.Install) nodeRepairs {
+	asked, system := s.options.Repairs, install.Node.System
+	if asked.Clean {
+		if cures := repair.Clean(system); len(cures) > 0 {
+			return nodeRepairs{cures: cures, waitForClean: asked.Serve() || asked.DisableOnline}
+		}
+	}
+	var planned nodeRepairs
+	if asked.Serve() && install.CanBeServed() {
+		serving := s.surveyor.Inspector.Serving(ctx, install.Node, install.Image, asked.Extract)
+		planned.whyUnverified = repair.WhyUnverified(install, serving)
+		if asked.Extract {
+			planned.cures = repair.Extract(install, serving)
+		} else {
+			planned.cures = repair.Mount(install, serving)
+		}
+	}
+	if asked.DisableOnline {
+		planned.cures = slices.Concat(planned.cures, repair.DisableOnline(system))
+	}
+	return planned
+}

@@ -1,0 +1,129 @@
+package run
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/report"
+)
+
+// Options are what the user asked of a run. Each field has the name of its flag.
+type Options struct {
+	// Program is how suggested commands name gapready.
+	Program string
+	// Bundle is empty for the current folder.
+	Bundle string
+
+	// Which nodes are judged. Without Facts or Inventory it is the one on this machine.
+	Root, Arch string
+	Facts      []string
+	Inventory  string
+	Limit      string
+	Forks      uint16
+	Become     bool
+
+	// What they are judged against.
+	NodeOnly   bool
+	Profile    string
+	Packages   []string
+	Controller bool
+	Deep       bool
+	ISO        string
+	Ignore     []string
+
+	// What fix does.
+	Repairs report.Repairs
+	Journal Journal
+}
+
+// remote reports whether the nodes are other machines.
+func (o Options) remote() bool { return len(o.Facts) > 0 || o.Inventory != "" }
+
+// Validate refuses options that cannot go together.
+func (o Options) Validate() error {
+	repairs := o.Repairs
+	namesLocalNode := o.Root != "" || o.Arch != ""
+	readsBundle := o.ISO != "" || o.Deep || len(o.Packages) > 0
+	tunesInventory := o.Limit != "" || o.Forks != 0 || o.Become
+	switch {
+	case repairs.Mount && repairs.Extract:
+		return words.Errorf("--mount and --extract are two ways to one repository; give one")
+	case o.NodeOnly && (repairs.Serve() || repairs.Netaddr):
+		return words.Errorf("--mount, --extract and --netaddr take from the bundle, so they cannot go with --node-only")
+	case o.remote() && repairs != report.Repairs{}:
+		return words.Errorf("with --facts or -i, fix changes only the bundle; run the other repairs on the node itself")
+	case len(o.Facts) > 0 && o.Inventory != "":
+		return words.Errorf("--facts and -i are two ways to name the nodes; give one")
+	case o.remote() && namesLocalNode:
+		return words.Errorf("--root and --arch describe one node on this machine, so they cannot go with --facts or -i")
+	case o.NodeOnly && o.Bundle != "":
+		return words.Errorf("--node-only looks at no bundle, but %s was named; --profile names the installer", o.Bundle)
+	case o.NodeOnly && readsBundle:
+		return words.Errorf("--iso, --package and --deep need a bundle, so they cannot go with --node-only")
+	case tunesInventory && o.Inventory == "":
+		return words.Errorf("--limit, --forks and --become are passed on to Ansible, so they need -i")
+	}
+	for _, name := range o.Packages {
+		if !isPackageName(name) {
+			return words.Errorf("--package takes one package name, not %q; repeat the flag for more", name)
+		}
+	}
+	return nil
+}
+
+func isPackageName(name string) bool {
+	return !strings.HasPrefix(name, "-") && !strings.ContainsAny(name, " ,") && words.Printable(name) == name
+}
+
+// CommandLine returns the arguments, the program first, that give check or fix these options.
+func (o Options) CommandLine(verb report.Verb) []string {
+	line := commandLine{o.Program, string(verb)}
+	if o.Bundle != "" {
+		line = append(line, o.Bundle)
+	}
+	line.value("root", o.Root)
+	line.value("arch", o.Arch)
+	line.value("facts", o.Facts...)
+	line.value("inventory", o.Inventory)
+	line.value("limit", o.Limit)
+	if o.Forks != 0 {
+		line.value("forks", strconv.Itoa(int(o.Forks)))
+	}
+	line.toggle("become", o.Become)
+	if verb == report.Fix {
+		line.value("state-dir", o.Journal.StateDir)
+	}
+	line.toggle("node-only", o.NodeOnly)
+	line.value("profile", o.Profile)
+	line.value("package", o.Packages...)
+	line.toggle("controller", o.Controller)
+	line.value("ignore", o.Ignore...)
+	line.toggle("deep", o.Deep)
+	line.value("iso", o.ISO)
+	if verb == report.Fix {
+		line.toggle("mount", o.Repairs.Mount)
+		line.toggle("extract", o.Repairs.Extract)
+		line.toggle("disable-online", o.Repairs.DisableOnline)
+		line.toggle("clean", o.Repairs.Clean)
+		line.toggle("netaddr", o.Repairs.Netaddr)
+	}
+	return line
+}
+
+type commandLine []string
+
+// value adds the flag once for each value that is not empty.
+func (line *commandLine) value(flag string, values ...string) {
+	for _, value := range values {
+		if value != "" {
+			*line = append(*line, "--"+flag, value)
+		}
+	}
+}
+
+func (line *commandLine) toggle(flag string, on bool) {
+	if on {
+		*line = append(*line, "--"+flag)
+	}
+}

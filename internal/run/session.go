@@ -1,0 +1,81 @@
+package run
+
+import (
+	"context"
+	"path/filepath"
+
+	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/choose"
+	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/gather"
+	"github.com/gapready/gapready/manifests"
+	"github.com/gapready/gapready/osdetect"
+)
+
+// session is what stays the same from one look to the next: the installer, the other machines' facts and the open images.
+type session struct {
+	// options has Bundle and ISO as absolute paths.
+	options  Options
+	progress Progress
+	manifest *manifests.Manifest
+	// packages are wanted besides the manifest's.
+	packages manifests.Names
+	surveyor gather.Surveyor
+}
+
+func open(ctx context.Context, options Options, progress Progress) (*session, error) {
+	root, arch, err := localNode(options.Root, options.Arch)
+	if err != nil {
+		return nil, err
+	}
+	if options, err = withAbsolutePaths(options); err != nil {
+		return nil, err
+	}
+	manifest, recognised, err := findManifest(options.Profile, options.Bundle)
+	if err != nil {
+		return nil, err
+	}
+	s := &session{options: options, progress: progress, manifest: manifest, packages: manifests.Names{All: options.Packages}}
+	s.surveyor = gather.Surveyor{
+		Manifest: manifest, Root: root, Arch: arch,
+		ControllerRequired: options.Controller,
+		WholeController:    options.Controller || options.Repairs.Netaddr,
+	}
+	if options.Bundle != "" {
+		s.surveyor.Inspector = &gather.Inspector{
+			Path: options.Bundle, ISO: options.ISO, Manifest: manifest, Recognised: recognised, Deep: options.Deep, Meter: progress.Bytes,
+			IndexesToRead: func(bundle *facts.Bundle, system osdetect.Release) []*facts.Image {
+				return choose.IndexesToRead(manifest, bundle, system)
+			},
+		}
+	}
+	switch {
+	case len(options.Facts) > 0:
+		s.surveyor.Remote, err = gather.FactsFiles(options.Facts)
+	case options.Inventory != "":
+		err = s.visitInventory(ctx)
+	}
+	return s, err
+}
+
+func (s *session) close() {
+	if s.surveyor.Inspector != nil {
+		s.surveyor.Inspector.Close()
+	}
+}
+
+// withAbsolutePaths also refuses a path that cannot be a bundle.
+func withAbsolutePaths(options Options) (Options, error) {
+	if options.NodeOnly {
+		return options, nil
+	}
+	var err error
+	options.Bundle, err = filepath.Abs(options.Bundle)
+	if err == nil && options.ISO != "" {
+		options.ISO, err = filepath.Abs(options.ISO)
+	}
+	if err != nil {
+		return options, words.Errorf("cannot find the current folder: %w", err)
+	}
+	return options, gather.CheckBundle(options.Bundle)
+}
