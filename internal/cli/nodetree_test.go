@@ -10,7 +10,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/gapready/gapready/internal/cli"
 	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/osdetect"
 )
@@ -109,5 +108,5 @@ func (n *nodeTree) files() map[string]string {
 }
 
 func runAny(t testing.TB, output io.Writer, args []string) {
-	cli.Run(t.Context(), append([]string{"gapready"}, args...), strings.NewReader(""), output, output)
+	runWith(t, args, output, output)
 }

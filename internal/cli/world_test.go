@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/change/plan"
 	"github.com/gapready/gapready/internal/cli"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/dev/rig"
@@ -119,10 +121,14 @@ type outcome struct {
 	Text string
 }
 
+func runWith(t testing.TB, args []string, stdout, stderr io.Writer) int {
+	return cli.Run(t.Context(), append([]string{"gapready"}, args...), strings.NewReader(""), stdout, stderr)
+}
+
 func invoke(t testing.TB, exit int, args ...string) rig.Result {
 	t.Helper()
 	var stdout, stderr bytes.Buffer
-	code := cli.Run(t.Context(), append([]string{"gapready"}, args...), strings.NewReader(""), &stdout, &stderr)
+	code := runWith(t, args, &stdout, &stderr)
 	if code != exit {
 		t.Fatalf("gapready %s: exit code %d, want %d\n%s%s", strings.Join(args, " "), code, exit, &stdout, &stderr)
 	}
@@ -149,6 +155,7 @@ func runReport(t testing.TB, exit int, args ...string) *outcome {
 	}
 	record(t, args, result, data)
 	o.Stdout = string(data)
+	o.printedFixMakesThePlan(args)
 	return o
 }
 
@@ -166,10 +173,13 @@ func (w *world) fix(exit int, flags ...string) *outcome {
 func (w *world) cures(links map[string]string, flags ...string) *outcome {
 	w.Helper()
 	before := rig.Tree(w, w.bundle)
-	w.check(1, flags...).has(report.ImageName, report.Fail, "")
+	checked := w.check(1, flags...).has(report.ImageName, report.Fail, "")
 	w.fix(1, append(flags, "--dry-run")...)
 	w.isStill(before)
 	fixed := w.fix(0, flags...)
+	if diff := cmp.Diff(planOf(checked.Report, plan.Planned), planOf(fixed.Report, plan.Applied)); diff != "" {
+		w.Errorf("fix did not make the plan that check showed (-shown +made):\n%s", diff)
+	}
 	for name, want := range links {
 		if target, err := os.Readlink(w.path(name)); target != want {
 			w.Errorf("%s -> %q (%v), want %q", name, target, err, want)

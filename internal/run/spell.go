@@ -27,13 +27,10 @@ func (s *session) spell(command report.Command, runOn report.Machine) string {
 	if options.remote() && (runOn == report.OnNode || rerun.ThisMachine) {
 		options = aboutOneMachine(options, profile, rerun.Repairs)
 	}
-	if rerun.Bundle != "" {
-		options.Bundle = rerun.Bundle
-		options.ISO = ""
-	}
+	// All else stays as it was given, so that the command makes the plan that this run showed.
+	options.Bundle = cmp.Or(rerun.Bundle, options.Bundle)
 	options.ISO = cmp.Or(rerun.ISO, options.ISO)
-	options.Deep = false
-	options.Repairs = rerun.Repairs
+	options.Repairs = options.Repairs.With(rerun.Repairs)
 	return words.Command(options.CommandLine(rerun.Verb)...)
 }
 
