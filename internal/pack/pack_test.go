@@ -158,6 +158,9 @@ func TestPackRefusesByName(t *testing.T) {
 		"in/a.rpm: it is cut short: it has":                                    {"in/a.rpm": rpm[:len(rpm)-1]},
 		"in/a.deb: it is cut short: it has":                                    {"in/a.deb": deb[:len(deb)-1]},
 		"in/a.rpm: its content does not match":                                 {"in/a.rpm": flip(rpm, len(rpm)-20)},
+		"in/a.rpm: its signature header is damaged":                            {"in/a.rpm": flip(rpm, 96+16+7)},
+		`in/a.deb: it has "data.tar!" where data.tar should be`:                {"in/a.deb": strings.Replace(deb, "data.tar ", "data.tar!", 1)},
+		"in/a.deb: its data.tar.xz is not compressed as its name says":         {"in/a.deb": strings.Replace(deb, "data.tar   ", "data.tar.xz", 1)},
 		"in/a.rpm: it is empty; cannot use in/b.DEB: it is a saved web page":   {"in/a.rpm": "", "in/b.DEB": "<html>404</html>"},
 		"in/a.rpm: no such file":                                               {"in/a.rpm": "-> gone"},
 		"cannot read in: no such file":                                         {},
@@ -213,7 +216,7 @@ func TestDebIsUnpackedUnlessAnIndexVouchesForIt(t *testing.T) {
 
 func TestDamageThatOnlyTheSourcesIndexShowsIsRefused(t *testing.T) {
 	// These bytes are in an RPM's lead, and in the padding of an uncompressed Debian package.
-	for arch, at := range map[string]func(size int) int{"x86_64": func(int) int { return 4 }, "amd64": func(size int) int { return size - 1100 }} {
+	for arch, at := range map[string]func(size int) int{"x86_64": func(int) int { return 20 }, "amd64": func(size int) int { return size - 1100 }} {
 		good := sampleOf(t, "a", "1-1", arch)
 		workIn(t, map[string]string{"good": good})
 		_, image := mustPack(t, "first.iso", "good")

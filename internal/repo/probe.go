@@ -33,8 +33,23 @@ func Probe(fsys fs.FS) (facts.RepositoryInfo, error) {
 	return info, err
 }
 
-// locate searches level by level, and not below a repository.
 func locate(fsys fs.FS) (facts.RepositoryInfo, error) {
+	watched := &watchedFS{FS: fsys}
+	info, err := search(watched)
+	switch {
+	case err != nil:
+		return facts.RepositoryInfo{}, err
+	case len(info.Sources) == 0:
+		return facts.RepositoryInfo{}, noRepository(fsys)
+	case watched.denied != nil:
+		return facts.RepositoryInfo{}, watched.denied
+	}
+	info.Keys = findKeys(fsys, info.Sources)
+	return info, nil
+}
+
+// search goes level by level, and not below a repository.
+func search(fsys fs.FS) (facts.RepositoryInfo, error) {
 	var info facts.RepositoryInfo
 	queue := []string{"."}
 	for next := 0; next < min(len(queue), MaxFolders); next++ {
@@ -60,10 +75,6 @@ func locate(fsys fs.FS) (facts.RepositoryInfo, error) {
 			}
 		}
 	}
-	if len(info.Sources) == 0 {
-		return facts.RepositoryInfo{}, noRepository(fsys)
-	}
-	info.Keys = findKeys(fsys, info.Sources)
 	return info, nil
 }
 

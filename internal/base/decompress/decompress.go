@@ -46,19 +46,34 @@ func ReadAll(r io.Reader, limit int64) ([]byte, error) {
 	return io.ReadAll(stream)
 }
 
+// Extension returns the usual end of a file name for a stream that starts with head, or nothing if it is not compressed.
+func Extension(head []byte) string {
+	switch {
+	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
+		return ".gz"
+	case bytes.HasPrefix(head, []byte("\xfd7zXZ\x00")):
+		return ".xz"
+	case bytes.HasPrefix(head, []byte("BZh")):
+		return ".bz2"
+	case bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")):
+		return ".zst"
+	}
+	return ""
+}
+
 func open(r *bufio.Reader) (io.ReadCloser, error) {
 	head, err := r.Peek(64)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	switch {
-	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
+	switch Extension(head) {
+	case ".gz":
 		return gzip.NewReader(r)
-	case bytes.HasPrefix(head, []byte("\xfd7zXZ\x00")):
+	case ".xz":
 		return openXZ(r, head)
-	case bytes.HasPrefix(head, []byte("BZh")):
+	case ".bz2":
 		return io.NopCloser(bzip2.NewReader(r)), nil
-	case bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")):
+	case ".zst":
 		stream, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(MaxWindow))
 		if err != nil {
 			return nil, err

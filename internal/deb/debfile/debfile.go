@@ -3,11 +3,15 @@ package debfile
 
 import (
 	"archive/tar"
+	"bufio"
 	"errors"
 	"io"
 	"path"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/gapready/gapready/internal/base/decompress"
 	"github.com/gapready/gapready/internal/base/textfile"
@@ -65,7 +69,7 @@ type archive struct {
 }
 
 // read passes the next member to use. As dpkg does, it skips those whose names start with "_".
-func (a *archive) read(prefix string, use func(io.Reader) error) error {
+func (a *archive) read(stem string, use func(io.Reader) error) error {
 	for {
 		name, part, err := a.member()
 		if err != nil {
@@ -77,15 +81,36 @@ func (a *archive) read(prefix string, use func(io.Reader) error) error {
 			}
 			continue
 		}
-		if !strings.HasPrefix(name, prefix) {
-			return words.Errorf("it has %q where %s should be", name, prefix)
+		content := bufio.NewReader(part)
+		if err := checkName(name, stem, content); err != nil {
+			return err
 		}
-		if err := use(part); err != nil {
+		if err := use(content); err != nil {
 			return partError(words.Printable(name), err)
 		}
 		_, err = io.Copy(io.Discard, part)
 		return err
 	}
+}
+
+// checkName follows dpkg, which knows only a few names, and unpacks a member as its name says.
+func checkName(name, stem string, content *bufio.Reader) error {
+	extensions := []string{""}
+	switch stem {
+	case "control.tar":
+		extensions = append(extensions, ".gz", ".xz", ".zst")
+	case "data.tar":
+		extensions = append(extensions, ".gz", ".xz", ".zst", ".bz2", ".lzma")
+	}
+	extension, hasStem := strings.CutPrefix(name, stem)
+	if !hasStem || !slices.Contains(extensions, extension) {
+		return words.Errorf("it has %q where %s should be", name, stem)
+	}
+	head, _ := content.Peek(8) // a short part is found out when it is read
+	if extension != ".lzma" && extension != decompress.Extension(head) {
+		return words.Errorf("its %s is not compressed as its name says", name)
+	}
+	return nil
 }
 
 func partError(name string, err error) error {
@@ -114,12 +139,15 @@ func (a *archive) member() (string, io.Reader, error) {
 	if a.next > a.size {
 		return "", nil, words.Errorf("it is cut short: it has %d of at least %d bytes", a.size, a.next)
 	}
-	return strings.TrimRight(string(header[:16]), " /"), io.LimitReader(a.r, int64(length)), nil
+	name := strings.TrimSuffix(strings.TrimRight(string(header[:16]), " "), "/")
+	return name, io.LimitReader(a.r, int64(length)), nil
 }
+
+var formatLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^2\.\d+\n`) })
 
 func checkFormat(part io.Reader) error {
 	version, err := textfile.ReadAll(part, 1024)
-	if err == nil && !strings.HasPrefix(string(version), "2.") {
+	if err == nil && !formatLine().Match(version) {
 		return words.Errorf("the format is not version 2")
 	}
 	return err

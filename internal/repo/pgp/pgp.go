@@ -7,6 +7,7 @@ import (
 	"crypto/sha1"
 	"encoding/base64"
 	"encoding/binary"
+	"slices"
 	"strings"
 	"time"
 )
@@ -102,6 +103,15 @@ func Signers(data []byte) []ID {
 		}
 	})
 	return signers
+}
+
+// IsSignature says whether data is a whole signature packet, of a version that is in use.
+func IsSignature(data []byte) bool {
+	var found bool
+	eachPacket(data, func(tag byte, body []byte) {
+		found = tag == signatureTag && len(body) > 0 && slices.Contains([]byte{3, 4, 5, 6}, body[0])
+	})
+	return found
 }
 
 type signature struct {

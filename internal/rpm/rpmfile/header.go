@@ -31,6 +31,8 @@ const (
 
 // The types of a tag's values.
 const (
+	typeChar    = 1
+	typeInt8    = 2
 	typeInt16   = 3
 	typeInt32   = 4
 	typeInt64   = 5
@@ -40,18 +42,23 @@ const (
 	typeI18N    = 9
 )
 
-type tag uint32
+type tag int32
 
 // Tags of the signature header.
 const (
-	sigRegion      tag = 62
-	sigSHA1        tag = 269
-	sigLongSize    tag = 270
-	sigLongArchive tag = 271
-	sigSHA256      tag = 273
-	sigSize        tag = 1000
-	sigMD5         tag = 1004
-	sigArchive     tag = 1007
+	sigOldRegion           tag = 61
+	sigRegion              tag = 62
+	sigSHA1                tag = 269
+	sigLongSize            tag = 270
+	sigLongArchive         tag = 271
+	sigSHA256              tag = 273
+	sigFileSignatures      tag = 274
+	sigFileSignatureLength tag = 275
+	sigVeritySignatures    tag = 276
+	sigVerityAlgo          tag = 277
+	sigSize                tag = 1000
+	sigMD5                 tag = 1004
+	sigArchive             tag = 1007
 )
 
 // Tags of the main header.
@@ -108,7 +115,7 @@ func readHeader(r io.Reader) (*header, error) {
 	}
 	tags := int64(binary.BigEndian.Uint32(intro[8:]))
 	size := int64(binary.BigEndian.Uint32(intro[12:]))
-	if string(intro[:4]) != headerMagic[:4] || tags > maxTags {
+	if string(intro[:len(headerMagic)]) != headerMagic || tags > maxTags {
 		return nil, errHeader
 	}
 	if size > maxHeaderSize {
@@ -126,17 +133,17 @@ func readHeader(r io.Reader) (*header, error) {
 
 // find returns a tag's type, its count, and the store from its first value on.
 func (h *header) find(want tag) (kind uint32, count int, data []byte) {
-	for entry := h.index; len(entry) > 0; entry = entry[entrySize:] {
-		if tag(binary.BigEndian.Uint32(entry)) != want {
+	for index := h.index; len(index) > 0; index = index[entrySize:] {
+		e := entryAt(index)
+		if e.tag != want {
 			continue
 		}
-		offset := binary.BigEndian.Uint32(entry[8:])
-		count := binary.BigEndian.Uint32(entry[12:])
-		if int64(offset)+int64(count) > int64(len(h.store)) || count > maxValues {
+		inStore := e.offset >= 0 && e.count >= 0 && e.offset+e.count <= len(h.store)
+		if !inStore || e.count > maxValues {
 			h.err = errHeader
 			break
 		}
-		return binary.BigEndian.Uint32(entry[4:]), int(count), h.store[offset:]
+		return e.kind, e.count, h.store[e.offset:]
 	}
 	return 0, 0, nil
 }

@@ -8,9 +8,9 @@ import (
 	"crypto/sha512"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"hash"
 	"io"
+	"strings"
 
 	"github.com/gapready/gapready/internal/base/words"
 )
@@ -74,6 +74,9 @@ func read(r io.Reader, size int64) (*Package, error) {
 	if err != nil {
 		return nil, err
 	}
+	if !isSoundLead(lead) || !signature.isSoundSignature() {
+		return nil, errSignatureHeader
+	}
 	gap := make([]byte, padding(len(signature.raw), 8))
 	if _, err := io.ReadFull(r, gap); err != nil {
 		return nil, err
@@ -119,37 +122,46 @@ func checkSize(signature *header, start, size int64) error {
 	return nil
 }
 
+// headerMatches checks each digest that is there, as rpm does.
 func headerMatches(signature, main *header) bool {
-	if want := signature.text(sigSHA256); want != "" {
-		return want == fmt.Sprintf("%x", sha256.Sum256(main.raw))
+	matches := func(want string, sum []byte) bool {
+		return want == "" || strings.EqualFold(want, hex.EncodeToString(sum))
 	}
-	want := signature.text(sigSHA1)
-	return want == "" || want == fmt.Sprintf("%x", sha1.Sum(main.raw))
+	sha256Sum := sha256.Sum256(main.raw)
+	sha1Sum := sha1.Sum(main.raw)
+	return matches(signature.text(sigSHA256), sha256Sum[:]) && matches(signature.text(sigSHA1), sha1Sum[:])
 }
 
-// checkPayload uses the digest that rpm 4.14 and later write, or else the older one of header and payload.
+// checkPayload checks the digest that rpm 4.14 and later write, and the older one of header and payload.
+// rpm refuses a package if either is wrong.
 func checkPayload(payload io.Reader, signature, main *header) error {
-	var sum hash.Hash
-	want := main.text(tagPayloadDigest)
-	algo := main.number(tagPayloadAlgo)
-	switch {
-	case want != "" && (algo == algoSHA256 || algo == 0):
-		sum = sha256.New()
-	case want != "" && algo == algoSHA512:
-		sum = sha512.New()
-	default:
-		want = hex.EncodeToString(signature.binary(sigMD5))
-		if want == "" {
-			return words.Errorf("it has no checksum of its content")
+	var sums []io.Writer
+	wanted := map[hash.Hash]string{}
+	expect := func(sum hash.Hash, want string) {
+		if want != "" {
+			sums = append(sums, sum)
+			wanted[sum] = want
 		}
-		sum = md5.New()
-		sum.Write(main.raw)
 	}
-	if _, err := io.Copy(sum, payload); err != nil {
+	switch main.number(tagPayloadAlgo) {
+	case algoSHA256, 0:
+		expect(sha256.New(), main.text(tagPayloadDigest))
+	case algoSHA512:
+		expect(sha512.New(), main.text(tagPayloadDigest))
+	}
+	legacy := md5.New()
+	legacy.Write(main.raw)
+	expect(legacy, hex.EncodeToString(signature.binary(sigMD5)))
+	if len(sums) == 0 {
+		return words.Errorf("it has no checksum of its content")
+	}
+	if _, err := io.Copy(io.MultiWriter(sums...), payload); err != nil {
 		return err
 	}
-	if hex.EncodeToString(sum.Sum(nil)) != want {
-		return words.Errorf("its content does not match its checksum")
+	for sum, want := range wanted {
+		if hex.EncodeToString(sum.Sum(nil)) != want {
+			return words.Errorf("its content does not match its checksum")
+		}
 	}
 	return nil
 }
