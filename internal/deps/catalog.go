@@ -82,7 +82,7 @@ func (c *catalog) providers(r relation) []*Package {
 	for p, entry := range c.provides().find(r.name) {
 		add(p, c.parse(entry))
 	}
-	if strings.HasPrefix(r.name, "/") {
+	if isPath(r.name) {
 		for p := range c.files().find(r.name) {
 			add(p, relation{})
 		}

@@ -49,3 +49,8 @@ func (f *formula) solveAsDnf() ([]*Package, error) {
 		dropped[preference] = true
 	}
 }
+
+// dnfInstallOnly is the default of dnf's installonlypkgs. The node's list adds to it.
+var dnfInstallOnly = []string{
+	"kernel", "kernel-PAE", "installonlypkg(kernel)", "installonlypkg(kernel-module)", "installonlypkg(vm)", "multiversion(kernel)",
+}

@@ -23,5 +23,5 @@
 //
 // sat*.go write a request as clauses and search for a solution. That is how dnf works. For every manager it also tells
 // whether a failed install could be forced, and finds the rules that contradict each other, which explain*.go put
-// into words, with what to bring.
+// into words. yum has errors of its own, in yum_explain.go. advice.go completes the list of what to bring.
 package deps

@@ -12,6 +12,14 @@ const MaxProblems = 100
 
 // judgeFailure tells, of an install that the manager gives up on, whether it could be forced, and why it fails.
 func (f *formula) judgeFailure(result *Result, otherwise string) error {
+	if err := f.tryForce(result); err != nil {
+		return err
+	}
+	return f.explain(result, otherwise)
+}
+
+// tryForce sets the verdict of a failed install: Destructive, with a plan, if downgrades or removals would get it through.
+func (f *formula) tryForce(result *Result) error {
 	result.Verdict = Blocked
 	for _, allowed := range []leeway{mayDowngrade, mayRemove} {
 		outcome, core, err := f.solve(allowed, nil)
@@ -29,7 +37,7 @@ func (f *formula) judgeFailure(result *Result, otherwise string) error {
 		}
 		break
 	}
-	return f.explain(result, otherwise)
+	return nil
 }
 
 // explain notes why there is no harmless solution. It blames one rule of a contradiction, waives it, and tries again,
@@ -37,7 +45,7 @@ func (f *formula) judgeFailure(result *Result, otherwise string) error {
 func (f *formula) explain(result *Result, otherwise string) error {
 	waived := map[*clause]bool{}
 	for len(result.Problems) < MaxProblems {
-		_, core, err := f.solve(harmless, waived)
+		outcome, core, err := f.solve(harmless, waived)
 		if err != nil {
 			return err
 		}
@@ -45,6 +53,7 @@ func (f *formula) explain(result *Result, otherwise string) error {
 			if len(waived) == 0 {
 				result.note(problem{text: otherwise})
 			}
+			f.completeAdvice(result, outcome)
 			return nil
 		}
 		c := newContradiction(f, core)
@@ -55,8 +64,13 @@ func (f *formula) explain(result *Result, otherwise string) error {
 		}
 		result.note(c.describe(culprit))
 	}
-	result.note(problem{text: words.Sprintf("there may be more problems than these")})
+	result.note(moreProblems())
+	f.completeAdvice(result, f.installed.packages)
 	return nil
+}
+
+func moreProblems() problem {
+	return problem{text: words.Sprintf("there may be more problems than these")}
 }
 
 // contradiction is a set of clauses that cannot all hold.
@@ -67,10 +81,12 @@ type contradiction struct {
 	cause map[*Package]*clause
 	// order numbers the packages as those ways reach them.
 	order map[*Package]int
+	// detours are the 32-bit packages that come in only as a second choice, and all that comes in for their sake.
+	detours map[*Package]bool
 }
 
 func newContradiction(f *formula, core []*clause) *contradiction {
-	c := &contradiction{formula: f, core: core, cause: map[*Package]*clause{}, order: map[*Package]int{}}
+	c := &contradiction{formula: f, core: core, cause: map[*Package]*clause{}, order: map[*Package]int{}, detours: map[*Package]bool{}}
 	needs := map[*Package][]*clause{}
 	for _, r := range core {
 		f.lookUpPaths(r.text)
@@ -81,16 +97,24 @@ func newContradiction(f *formula, core []*clause) *contradiction {
 	for _, root := range []ruleKind{ruleWanted, ruleKeep} {
 		queue := filter(core, func(r *clause) bool { return r.kind == root })
 		for ; len(queue) > 0; queue = queue[1:] {
-			for _, q := range f.bestFirst(f.calledFor(queue[0])) {
-				if c.cause[q] == nil {
-					c.cause[q] = queue[0]
-					c.order[q] = len(c.order)
-					queue = append(queue, needs[q]...)
-				}
+			for _, q := range c.reach(queue[0]) {
+				queue = append(queue, needs[q]...)
 			}
 		}
 	}
 	return c
+}
+
+// reach makes a clause the cause of the packages that it calls for and that have none yet. It returns those.
+func (c *contradiction) reach(r *clause) []*Package {
+	options := c.bestFirst(c.calledFor(r))
+	reached := filter(options, func(q *Package) bool { return c.cause[q] == nil })
+	for _, q := range reached {
+		c.cause[q] = r
+		c.order[q] = len(c.order)
+		c.detours[q] = c.detours[r.owner] || !c.isNative(q) && c.isNative(options[0])
+	}
+	return reached
 }
 
 // bestFirst puts the newest version of each name before its older ones.
@@ -108,17 +132,19 @@ func (c *contradiction) culprit() *clause {
 // rank is lowest for the rule that is nearest to a cause that an operator can cure.
 func (c *contradiction) rank(r *clause) int {
 	switch {
+	case c.detours[r.owner]:
+		return 9
 	case c.unmet(r):
 		return 0
 	case r.kind == ruleHold:
 		return 1
-	case r.kind == ruleConflicts:
+	case r.kind == ruleConflicts && !c.canOutgrow(r.owner, c.other(r), r.text):
 		return 2
 	case r.kind == ruleRequires && c.onNode[r.owner]:
 		return 3
 	case r.kind == ruleOneVersion && !c.sameSlot(r.owner, c.other(r)):
 		return 4
-	case r.kind == ruleObsoletes:
+	case r.kind == ruleObsoletes || r.kind == ruleConflicts:
 		return 5
 	case r.kind == ruleOneVersion && c.isNew(c.other(r)):
 		return 6
@@ -128,12 +154,13 @@ func (c *contradiction) rank(r *clause) int {
 	return 8
 }
 
-// unmet says that a requirement of a new package is met by nothing, or only by a downgrade.
+// unmet says that a requirement of a new package is met by nothing, or only by a version that the node has outgrown.
 func (c *contradiction) unmet(r *clause) bool {
 	if r.kind != ruleRequires || c.onNode[r.owner] {
 		return false
 	}
-	return !c.isDowngrade(r.owner) && every(c.calledFor(r), c.isDowngrade)
+	outgrown := func(q *Package) bool { return c.isDowngrade(q) || c.isStrayTwin(q) }
+	return !outgrown(r.owner) && every(c.calledFor(r), outgrown)
 }
 
 // other returns the package that a rule keeps apart from its owner.
@@ -151,7 +178,11 @@ func (c *contradiction) displacer(old *Package) *Package {
 			nearest = r.owner
 		}
 	}
-	return nearest
+	if nearest != nil {
+		return nearest
+	}
+	// A conflict may push it out, and then its upgrade is what comes in.
+	return first(c.named(old.Name), func(q *Package) bool { return c.supersedes(q, old) && c.isNewer(q, old) })
 }
 
 // chain says how a package comes in.

@@ -112,3 +112,10 @@ func (c chain) standsInTheWay() string {
 	}
 	return words.Sprintf("%s, which stands in the way of the install", c)
 }
+
+func (c chain) hasRichDependency(entry string) string {
+	if c.direct() {
+		return words.Sprintf("%s has the rich dependency %s, which this node's rpm is too old to read", c, entry)
+	}
+	return words.Sprintf("%s, which has the rich dependency %s, which this node's rpm is too old to read", c, entry)
+}

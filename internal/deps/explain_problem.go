@@ -1,6 +1,7 @@
 package deps
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/words"
@@ -19,7 +20,7 @@ func (p *pool) describeAbsence(name string) problem {
 // describeUnmet adds to a sentence about a need what the node and the ISO have instead, and says what to bring.
 func (p *pool) describeUnmet(needs string, owner *Package, entry string) problem {
 	r := p.firstRelation(entry)
-	bring := Step{Name: plainName(r.name)}
+	bring := stepFor(r.name)
 	if r.bound == equal {
 		bring.Version = r.version
 	}
@@ -34,7 +35,7 @@ func (p *pool) describeUnmet(needs string, owner *Package, entry string) problem
 		nodeIsAhead := !r.bound.has(newer) && p.compare(onNode, r.version) >= 0
 		switch {
 		case nodeIsAhead:
-			bring = matching(owner, r, old)
+			bring = p.matching(owner, r, old)
 		case old.Name != bring.Name:
 			bring = Step{Name: old.Name}
 		}
@@ -45,7 +46,7 @@ func (p *pool) describeUnmet(needs string, owner *Package, entry string) problem
 	}
 	if q := first(p.providers(r), p.isDowngrade); q != nil {
 		text := words.Sprintf("%s, which only %s provides; this node has %s", needs, q, p.current(q).Version)
-		return problem{text, Step{Name: owner.Name}}
+		return problem{text, p.newerBuildOf(owner)}
 	}
 	if library := libraryOf(r.name); library != r.name {
 		if have := p.best(p.providers(relation{name: library})); len(have) > 0 {
@@ -60,8 +61,8 @@ func (p *pool) describeUnmet(needs string, owner *Package, entry string) problem
 func (p *pool) describeStranded(successor chain, old, stranded *Package, entry string) problem {
 	return problem{
 		text: words.Sprintf("%s; this node's %s needs %s, and the image has no %s to match",
-			successor.replaces(old), stranded, p.spell(entry), stranded.Name),
-		bring: matching(stranded, p.firstRelation(entry), successor.pkg),
+			successor.replaces(old), stranded, p.spell(entry), p.newerBuildOf(stranded).spec(p.manager)),
+		bring: p.matching(stranded, p.firstRelation(entry), successor.pkg),
 	}
 }
 
@@ -72,8 +73,8 @@ func (p *pool) describeConflict(owner, victim chain, entry string) problem {
 		return problem{text: owner.conflictsWith(conflict)}
 	}
 	var bring Step
-	if victim.installed && p.firstRelation(entry).bound.has(older) {
-		bring.Name = victim.pkg.Name
+	if p.firstRelation(entry).bound.has(older) && !p.canOutgrow(owner.pkg, victim.pkg, entry) {
+		bring = p.newerBuildOf(victim.pkg)
 	}
 	text := owner.conflictsWith(victim.asObject())
 	if owner.installed {
@@ -85,32 +86,27 @@ func (p *pool) describeConflict(owner, victim chain, entry string) problem {
 	return problem{text, bring}
 }
 
+// canOutgrow says that the ISO has a newer version of a conflict's victim, at which the conflict is not aimed.
+func (p *pool) canOutgrow(owner, victim *Package, entry string) bool {
+	victims := p.victims(owner, p.firstRelation(entry))
+	return slices.ContainsFunc(p.named(victim.Name), func(q *Package) bool {
+		return p.sameSlot(q, victim) && p.isNewer(q, victim) && !slices.Contains(victims, q)
+	})
+}
+
 // describeVersions is for two builds of one name that cannot both be installed.
 func (p *pool) describeVersions(one, other chain) problem {
 	q := one.pkg
 	if p.sameSlot(q, other.pkg) || p.compare(q.Version, other.pkg.Version) == 0 {
 		return problem{text: one.excludes(other)}
 	}
-	return problem{one.differsFromTwin(other), Step{Name: q.Name, Version: q.Version, Arch: other.pkg.Arch}}
-}
-
-// matching returns the build of owner that goes with a sibling. Its version is known when owner pins its own version.
-func matching(owner *Package, pin relation, sibling *Package) Step {
-	own := splitVersion(owner.Version)
-	pinned := splitVersion(pin.version)
-	sameRelease := own.release == pinned.release || pinned.release == ""
-	pinsOwnVersion := pin.bound == equal && own.upstream == pinned.upstream && sameRelease
-	switch {
-	case !pinsOwnVersion:
-		return Step{Name: owner.Name}
-	case own.epoch == pinned.epoch:
-		return Step{Name: owner.Name, Version: sibling.Version}
+	behind, ahead := other.pkg, q
+	if p.isNewer(behind, ahead) {
+		behind, ahead = ahead, behind
 	}
-	version := strings.TrimPrefix(sibling.Version, splitVersion(sibling.Version).epoch+":")
-	if own.epoch != "" {
-		version = own.epoch + ":" + version
-	}
-	return Step{Name: owner.Name, Version: version}
+	bring := p.newerBuildOf(behind)
+	bring.Version = ahead.Version
+	return problem{one.differsFromTwin(other), bring}
 }
 
 // offering returns the newest version that a catalog has of the name in a versioned relation, and its package, or nil.
@@ -165,7 +161,10 @@ func libraryOf(capability string) string {
 	return capability
 }
 
-// plainName drops the architecture from a capability such as glibc(x86-64), which leaves the package's name.
-func plainName(capability string) string {
-	return strings.TrimSuffix(strings.TrimSuffix(capability, "(x86-64)"), "(aarch-64)")
+// stepFor turns a capability such as glibc(x86-64) into the package's name, and its architecture if that is 32-bit.
+func stepFor(capability string) Step {
+	if name, found := strings.CutSuffix(capability, "(x86-32)"); found {
+		return Step{Name: name, Arch: "i686"}
+	}
+	return Step{Name: strings.TrimSuffix(strings.TrimSuffix(capability, "(x86-64)"), "(aarch-64)")}
 }

@@ -33,7 +33,7 @@ type Package struct {
 	// Files are the paths that an RPM owns, one a line.
 	Files string `json:"files,omitempty"`
 
-	// Source is a Debian package's Source field.
+	// Source is a Debian package's Source field, or the file name of an RPM's source package.
 	Source    string    `json:"source,omitempty"`
 	MultiArch MultiArch `json:"multiArch,omitempty"`
 	Priority  Priority  `json:"priority,omitempty"`
@@ -107,6 +107,8 @@ func MainArch(packages []*Package) string {
 	}
 	return most
 }
+
+func isPath(capability string) bool { return strings.HasPrefix(capability, "/") }
 
 // InPrimary says whether yum metadata lists this path in its main index. Other paths are only in the file lists.
 func InPrimary(path string) bool {

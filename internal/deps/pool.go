@@ -187,7 +187,7 @@ func (p *pool) lookUpPaths(text string) {
 	for word := range strings.FieldsSeq(text) {
 		path := strings.Trim(word, "()")
 		_, known := p.owners[path]
-		if !known && strings.HasPrefix(path, "/") && !InPrimary(path) {
+		if !known && isPath(path) && !InPrimary(path) {
 			p.pathsToLookUp = appendNew(p.pathsToLookUp, path)
 		}
 	}

@@ -83,15 +83,20 @@ type problem struct {
 
 // note passes over a problem whose cure is already listed: a package that pins five siblings is one problem.
 func (r *Result) note(p problem) {
-	listed := slices.IndexFunc(r.Missing, func(step Step) bool { return step.Name == p.bring.Name && step.Arch == p.bring.Arch })
+	if p.bring.Name == "" || r.bring(p.bring) {
+		r.Problems = appendNew(r.Problems, p.text)
+	}
+}
+
+// bring lists a missing package, and says whether it is new to the list.
+func (r *Result) bring(missing Step) bool {
+	listed := slices.IndexFunc(r.Missing, func(step Step) bool { return step.Name == missing.Name && step.Arch == missing.Arch })
 	if listed >= 0 {
-		r.Missing[listed].Version = cmp.Or(r.Missing[listed].Version, p.bring.Version)
-		return
+		r.Missing[listed].Version = cmp.Or(r.Missing[listed].Version, missing.Version)
+		return false
 	}
-	r.Problems = appendNew(r.Problems, p.text)
-	if p.bring.Name != "" {
-		r.Missing = append(r.Missing, p.bring)
-	}
+	r.Missing = append(r.Missing, missing)
+	return true
 }
 
 // refuse notes a problem that blocks the install, whatever else is true.

@@ -34,20 +34,16 @@ func obsoletes(q, old *Package) bool {
 // names says that a relation takes in an RPM by its own name and version.
 func names(r relation, q *Package) bool { return r.name == q.Name && rpmSyntax.accepts(r, q.self()) }
 
-var installOnlyDefaults = []string{
-	"kernel", "kernel-PAE", "installonlypkg(kernel)", "installonlypkg(kernel-module)", "installonlypkg(vm)", "multiversion(kernel)",
-}
-
 // installOnly says that a package is installed beside its other versions.
 func (p *pool) installOnly(q *Package) bool {
 	if p.family != osdetect.RPM {
 		return false
 	}
-	if p.manager == Yum && slices.Contains(yumInstallOnly, q.Name) {
-		return true
-	}
 	provides := func(name string) bool { return slices.Contains(p.providers(relation{name: name}), q) }
-	return slices.ContainsFunc(installOnlyDefaults, provides) || slices.ContainsFunc(p.installed.settings.InstallOnly, provides)
+	if p.manager == Yum {
+		return slices.ContainsFunc(p.installed.settings.yumInstallOnly(), provides)
+	}
+	return slices.ContainsFunc(dnfInstallOnly, provides) || slices.ContainsFunc(p.installed.settings.InstallOnly, provides)
 }
 
 // excluded says that yum.conf or dnf.conf hides a package.

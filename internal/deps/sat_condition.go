@@ -55,7 +55,7 @@ func (p *pool) requirement(owner *Package, entry string) condition {
 		return oneOf(found)
 	}
 	if !isRich(entry) {
-		return oneOf(p.usable(p.providers(p.parse(entry))))
+		return oneOf(p.providers(p.parse(entry)))
 	}
 	if e := parseRich(entry); e != nil {
 		return p.conditionOf(e, false)

@@ -83,7 +83,7 @@ func (f *formula) addInstalled(old *Package) {
 // successors returns an installed package and those that may take its place.
 func (p *pool) successors(old *Package) []*Package {
 	found := []*Package{old}
-	for _, q := range p.usable(p.named(old.Name)) {
+	for _, q := range p.named(old.Name) {
 		if p.isNew(q) && p.supersedes(q, old) {
 			found = append(found, q)
 		}

@@ -14,7 +14,7 @@ type Settings struct {
 	Streams map[string]string `json:"streams,omitempty"`
 	// FailSafe is the metadata that dnf keeps of enabled streams, and uses when no repository has it.
 	FailSafe []ModuleBuild `json:"failSafe,omitempty"`
-	// InstallOnly adds to the capabilities whose packages are installed side by side, as kernels are.
+	// InstallOnly names capabilities whose packages are installed side by side, as kernels are.
 	InstallOnly []string `json:"installOnly,omitempty"`
 	// Excludes are patterns of packages that the manager will not see in any repository.
 	Excludes []string `json:"excludes,omitempty"`
@@ -24,6 +24,10 @@ type Settings struct {
 	Locks map[string][]string `json:"locks,omitempty"`
 	// Bans are the patterns of name-version-release that versionlock forbids.
 	Bans []string `json:"bans,omitempty"`
+	// Protected are the packages that yum 3 will not remove, besides itself and systemd.
+	Protected []string `json:"protected,omitempty"`
+	// AllArches says that yum 3 installs a wanted name for every architecture: multilib_policy=all.
+	AllArches bool `json:"allArches,omitempty"`
 	// NoRecommends says that weak dependencies are turned off.
 	NoRecommends bool `json:"noRecommends,omitempty"`
 

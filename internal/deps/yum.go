@@ -1,32 +1,132 @@
 package deps
 
-import "slices"
+import (
+	"slices"
+)
 
-// yumInstallOnly are the packages that yum installs side by side, and dnf does not.
-var yumInstallOnly = []string{"kernel-devel", "kernel-debug"}
+// yum 3 does not search for a solution. It adds what is wanted to a transaction, takes one provider for each
+// requirement that is not met, and never goes back. These files follow yum 3.4.3 with CentOS 7's defaults,
+// and name the function of yum that each part follows.
 
-// predictYum searches as dnf does, but never downgrades.
+// yum is one run of `yum install`.
+type yum struct {
+	*pool
+	ts transaction
+	// bestArch is the node's architecture as RPM spells it.
+	bestArch string
+	// dropped holds the builds of the ISO that yum has struck off, each with the package that obsoletes it.
+	dropped map[build]*Package
+	// lastProvider met the latest requirement, and is asked first about the next.
+	lastProvider *Package
+	// lostProviders remembers, for one pass, which installed package used to meet a requirement.
+	lostProviders map[relation]*Package
+
+	// working is the package for whose sake others are now being added, and cause keeps that for each of them.
+	working *Package
+	cause   map[*Package]*Package
+	// problems are yum's errors. It carries on after one, but in the end any one stops it.
+	problems []problem
+	// shunsStrayTwins departs from yum, to find out what is really lacking. See isStrayTwin.
+	shunsStrayTwins bool
+
+	// What has been worked out so far.
+	offers    map[*Package]map[string][]relation
+	requirers map[string][]need
+}
+
+func newYum(p *pool) *yum {
+	return &yum{
+		pool:     p,
+		ts:       newTransaction(),
+		bestArch: rpmArch(p.arch),
+		dropped:  map[build]*Package{},
+		cause:    map[*Package]*Package{},
+		offers:   map[*Package]map[string][]relation{},
+	}
+}
+
 func (p *pool) predictYum(jobs []job, result *Result) error {
-	f := newFormula(p, jobs)
-	outcome, _, err := f.solve(harmless, nil)
-	if err != nil {
-		return err
+	y := newYum(p)
+	y.run(jobs)
+	if len(y.problems) > 0 {
+		return y.judgeFailure(jobs, result)
 	}
-	if outcome == nil {
-		return f.judgeFailure(result, "")
+	p.plan(y.outcome(), result)
+	if len(result.Downgrade) > 0 {
+		result.Verdict = Destructive
+		result.Silent = true
+		result.note(describeYumDowngrade(result.Downgrade[0]))
 	}
-	p.plan(outcome, result)
 	return nil
 }
 
-// usable leaves out what yum would not come back to: it tries only the newest match of a name.
-func (p *pool) usable(packages []*Package) []*Package {
-	if p.manager != Yum || len(packages) < 2 {
-		return packages
+// run follows installPkgs and buildTransaction, and then rpm's own check.
+// yum stops at the first of these checks that fails. Here some go on, so that one report has all that is wrong.
+func (y *yum) run(jobs []job) {
+	for _, j := range jobs {
+		for _, q := range y.wantedBuilds(j.name) {
+			y.install(q, nil)
+		}
 	}
-	p.effort.spend(len(packages) * len(packages))
-	return filter(packages, func(q *Package) bool {
-		outranks := func(other *Package) bool { return p.sameSlot(other, q) && p.isNewer(other, q) }
-		return p.onNode[q] || p.isDowngrade(q) || !slices.ContainsFunc(packages, outranks)
-	})
+	y.resolveDeps()
+	y.checkRichDependencies()
+	y.checkMultilib()
+	y.checkProtected()
+	if len(y.problems) == 0 {
+		y.checkAsRPM()
+	}
+}
+
+// wantedBuilds follows the first half of install, which looks in the ISO alone: by name, or else by what is provided.
+func (y *yum) wantedBuilds(name string) []*Package {
+	matches := y.available(name)
+	if len(matches) == 0 {
+		y.lookUpPaths(name)
+		providers := y.inSack(slices.Concat(y.index.providers(relation{name: name}), y.owners[name]))
+		matches = y.bestOfEachArch(providers, name)
+	}
+	native := filter(matches, y.isNative)
+	if len(native) > 0 && !y.installed.settings.AllArches {
+		matches = native
+	}
+	return y.bestOfEachArch(y.newestByName(matches), "")
+}
+
+// bestOfEachArch follows bestPackagesFromList. It returns one package, or a 64-bit one and its 32-bit twin.
+func (y *yum) bestOfEachArch(packages []*Package, capability string) []*Package {
+	bestOf := func(test func(*Package) bool) *Package {
+		return y.bestProvider(filter(packages, test), nil, capability)
+	}
+	anyArch := bestOf((*Package).anyArch)
+	native := bestOf(func(q *Package) bool { return !q.anyArch() && y.isNative(q) })
+	foreign := bestOf(func(q *Package) bool { return !y.isNative(q) })
+
+	var found []*Package
+	if native != nil {
+		found = append(found, native)
+	}
+	if foreign != nil && (native == nil || native.Name == foreign.Name) {
+		found = append(found, foreign)
+	}
+	if anyArch == nil {
+		return found
+	}
+	if len(found) == 0 || y.bestProvider([]*Package{found[0], anyArch}, nil, capability) == anyArch {
+		return []*Package{anyArch}
+	}
+	return found
+}
+
+// yumInstallOnly is the default of yum's installonlypkgs. Each entry is a name, or something that a package provides.
+var yumInstallOnly = []string{
+	"kernel", "kernel-debug", "kernel-devel", "kernel-source",
+	"installonlypkg(kernel)", "installonlypkg(kernel-module)", "installonlypkg(vm)",
+}
+
+// yumInstallOnly returns the node's list, which takes the place of the default.
+func (s *Settings) yumInstallOnly() []string {
+	if len(s.InstallOnly) > 0 {
+		return s.InstallOnly
+	}
+	return yumInstallOnly
 }

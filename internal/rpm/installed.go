@@ -25,7 +25,7 @@ import (
 const QueryTimeout = 2 * time.Minute
 
 // queryFormat uses only what rpm 4.11 has. The first letter of a line says what it holds.
-const queryFormat = `N%{NAME}\t%|EPOCH?{%{EPOCH}}:{0}|\t%{VERSION}\t%{RELEASE}\t%|ARCH?{%{ARCH}}:{}|\n` +
+const queryFormat = `N%{NAME}\t%|EPOCH?{%{EPOCH}}:{0}|\t%{VERSION}\t%{RELEASE}\t%|ARCH?{%{ARCH}}:{}|\t%|SOURCERPM?{%{SOURCERPM}}:{}|\n` +
 	`[P%{PROVIDENAME}\t%{PROVIDEFLAGS}\t%{PROVIDEVERSION}\n]` +
 	`[R%{REQUIRENAME}\t%{REQUIREFLAGS}\t%{REQUIREVERSION}\n]` +
 	`[C%{CONFLICTNAME}\t%{CONFLICTFLAGS}\t%{CONFLICTVERSION}\n]` +
@@ -180,11 +180,12 @@ func parseQuery(r io.Reader) ([]*deps.Package, error) {
 			b.addRelation(list, name, operatorOfFlags(flags), nil, rest, nil)
 			continue
 		}
-		if columns := bytes.Split(rest, []byte("\t")); kind == 'N' && len(columns) == 3 {
+		if columns := bytes.Split(rest, []byte("\t")); kind == 'N' && len(columns) == 4 {
 			flush()
 			b.pkg.Name = string(name)
 			b.pkg.Version = string(appendVersion(nil, second, columns[0], columns[1]))
 			b.pkg.Arch = string(columns[2])
+			b.pkg.Source = string(columns[3])
 		}
 	}
 	flush()

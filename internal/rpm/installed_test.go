@@ -14,14 +14,15 @@ import (
 	"github.com/gapready/gapready/internal/dev/rig"
 )
 
-const queryOutput = "Nbash\t1\t4.2\t34.el7\tx86_64\nPsh\t8\t0:4.2\nRrpmlib(X)\t16777226\t1\nRglibc\t16396\t2.17\nR/bin/sh\t512\t\nCold\t2\t1\n/bin/bash\n" +
-	"Ngpg-pubkey\t0\tf4a80eb5\t53a7ff4b\t\nPgpg(key)\t8\t4\n"
+const queryOutput = "Nbash\t1\t4.2\t34.el7\tx86_64\tbash-4.2-34.el7.src.rpm\nPsh\t8\t0:4.2\nRrpmlib(X)\t16777226\t1\nRglibc\t16396\t2.17\nR/bin/sh\t512\t\nCold\t2\t1\n/bin/bash\n" +
+	"Ngpg-pubkey\t0\tf4a80eb5\t53a7ff4b\t\t\nPgpg(key)\t8\t4\n"
 
 func TestParseQuery(t *testing.T) {
 	got, err := parseQuery(strings.NewReader(queryOutput))
 	rig.Must(t, err)
 	want := []*deps.Package{{
 		Name: "bash", Version: "1:4.2-34.el7", Arch: "x86_64", Provides: "sh = 4.2", Requires: "glibc >= 2.17, /bin/sh", Conflicts: "old < 1", Files: "/bin/bash",
+		Source: "bash-4.2-34.el7.src.rpm",
 	}}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
@@ -33,7 +34,7 @@ func TestWhatCannotBeListedIsAnError(t *testing.T) {
 		"":       "there is no rpm program",
 		"exit 0": "rpm lists no package",
 		"exit 3": "rpm failed: exit status 3",
-		`printf 'Nbash\t0\t1\t1\tnoarch\n'; echo 'error: rpmdbNextIterator: skipping h# 7' >&2`: "skipping h# 7",
+		`printf 'Nbash\t0\t1\t1\tnoarch\t\n'; echo 'error: rpmdbNextIterator: skipping h# 7' >&2`: "skipping h# 7",
 	} {
 		dir := t.TempDir()
 		rig.Write(t, dir, map[string]string{"root/var/lib/rpm/Packages": "data"})
@@ -98,6 +99,26 @@ func TestExcludesAreReadAsEachManagerDoes(t *testing.T) {
 		rig.Must(t, err)
 		if diff := cmp.Diff(c.want, got.Excludes); diff != "" {
 			t.Errorf("%s with %q: %s", c.manager, c.conf, diff)
+		}
+	}
+}
+
+func TestYumSettingsInEveryForm(t *testing.T) {
+	files := map[string]string{
+		"etc/yum.conf":                      "[main]\nmultilib_policy=all\nprotected_packages=sudo\n",
+		"etc/yum/protected.d/site.conf":     "# ours\nagent\nbash, ntp\n",
+		"etc/yum/protected.d/site.conf.old": "stale\n",
+	}
+	want := deps.Settings{AllArches: true, Protected: []string{"sudo", "agent", "bash", "ntp"}, Streams: map[string]string{}}
+	for form := range rig.Forms("") {
+		dir := t.TempDir()
+		for name, text := range files {
+			rig.Write(t, dir, map[string]string{name: rig.Forms(text)[form]})
+		}
+		got, err := readSettings(rootfs.Root(dir), deps.Yum)
+		rig.Must(t, err)
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("%s: %s", form, diff)
 		}
 	}
 }

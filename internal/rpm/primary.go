@@ -99,6 +99,8 @@ func (p *primaryReader) readField() {
 		p.pkg.Size, _ = strconv.ParseInt(tags.attribute("package"), 10, 64) // the file is then of the wrong size
 	case "location":
 		p.pkg.Path = location(tags)
+	case "/rpm:sourcerpm":
+		p.pkg.Source = string(tags.content())
 	case "rpm:provides":
 		p.list = provides
 	case "rpm:requires":

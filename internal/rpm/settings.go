@@ -27,6 +27,10 @@ func readSettings(fsys fs.FS, manager deps.Manager) (deps.Settings, error) {
 		FailSafe:     readFailSafe(files),
 		NoRecommends: !main.Bool("install_weak_deps", true),
 	}
+	if manager == deps.Yum {
+		settings.AllArches = main.Get("multilib_policy") == "all"
+		settings.Protected = append(main.List("protected_packages", nil), readProtected(files)...)
+	}
 	disabled := main.List("disable_excludes", nil)
 	if !slices.Contains(disabled, "main") && !slices.Contains(disabled, "all") {
 		settings.Excludes = append(main.List("exclude", nil), main.List("excludepkgs", nil)...)
@@ -52,6 +56,21 @@ func readMain(files optional.Files, manager deps.Manager, dnfFile, yumFile strin
 		data, _ = files.Bytes(names[1])
 	}
 	return yumconf.Parse(manager, data).Section("main")
+}
+
+// readProtected reads the lists of packages that yum will not remove.
+func readProtected(files optional.Files) []string {
+	var names []string
+	for _, file := range files.List("/etc/yum/protected.d") {
+		if path.Ext(file) != ".conf" {
+			continue
+		}
+		for line := range strings.Lines(files.Text(file)) {
+			line, _, _ = strings.Cut(line, "#")
+			names = append(names, strings.Fields(strings.ReplaceAll(line, ",", " "))...)
+		}
+	}
+	return names
 }
 
 func readStreams(files optional.Files) map[string]string {
