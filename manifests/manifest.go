@@ -11,6 +11,8 @@ type Manifest struct {
 	Recognise Recognise `yaml:"recognise"`
 	Images    Images    `yaml:"images"`
 	Artifact  Artifact  `yaml:"artifact"`
+	// Inventories are patterns of the files in the bundle in which the installer's Ansible inventory lies.
+	Inventories []string `yaml:"inventories" check:"bundle-pattern"`
 	// Sources is how the installer treats the node's own package sources: "used", "replaced", or empty if not known.
 	Sources   string    `yaml:"sources" check:"sources"`
 	Packages  Packages  `yaml:"packages"`

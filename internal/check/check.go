@@ -35,9 +35,9 @@ func Judge(in Input) *report.Report {
 			names[install.Choice] = ImageName(in.Bundle, install)
 		}
 		r.Nodes = append(r.Nodes, summarise(install))
-		r.Findings = append(r.Findings, about(install.Node, judgeNode(install, names[install.Choice], in.WhyUnverified))...)
+		r.Findings = append(r.Findings, about(install.Node, judgeNode(in.Bundle, install, names[install.Choice], in.WhyUnverified))...)
 	}
-	r.Findings = slices.Concat(r.Findings, OneImageForAll(in.Manifest, r.Nodes), InventoryNotes(in.InventoryNotes), []report.Finding{
+	r.Findings = slices.Concat(r.Findings, OneImageForAll(in.Manifest, r.Nodes), InventoryNotes(in.InventoryNotes), OtherNodes(in.Survey), []report.Finding{
 		AnsiblePython(in.Manifest, in.Controller, in.Bundle),
 		AnsibleNetaddr(in.Manifest, in.Controller, in.Bundle, in.Netaddr),
 	})
@@ -45,15 +45,16 @@ func Judge(in Input) *report.Report {
 }
 
 // judgeNode takes the image.name finding, which all the nodes of one choice share.
-func judgeNode(install *choose.Install, imageName report.Finding, whyUnverified string) []report.Finding {
+func judgeNode(bundle *facts.Bundle, install *choose.Install, imageName report.Finding, whyUnverified string) []report.Finding {
 	node := install.Node
 	findings := NodeReachable(node)
 	if node.Unreachable != "" {
 		return findings
 	}
 	findings = append(findings, OSRelease(node))
-	if install.Choice != nil {
-		findings = slices.Concat(findings, []report.Finding{imageName}, Packages(install), ImageIntegrity(install))
+	findings = append(findings, Packages(bundle, install)...)
+	if bundle != nil {
+		findings = slices.Concat(findings, []report.Finding{imageName}, ImageIntegrity(install))
 	}
 	if !hasKnownManager(node) {
 		return append(findings, systemNotGathered(node)...)

@@ -81,11 +81,8 @@ func edit(system facts.System, place facts.Place) report.Remedy {
 // offerFix gives a finding the remedy of a fix on its node.
 func offerFix(finding report.Finding, node *facts.Node, repairs report.Repairs) report.Finding {
 	finding.Remedy = report.Again(report.OnNode, report.Rerun{Verb: report.Fix, Repairs: repairs})
-	switch {
-	case node.Remote && repairs.Serve():
-		finding.Evidence = append(finding.Evidence, words.Sprintf("Run the command on the node itself, with a copy of the bundle there."))
-	case node.Remote:
-		finding.Evidence = append(finding.Evidence, words.Sprintf("Run the command on the node itself."))
+	if node.Remote && repairs.Serve() {
+		finding.Evidence = append(finding.Evidence, words.Sprintf("The repair needs a copy of the bundle on the node, at the same path."))
 	}
 	return finding
 }
@@ -108,9 +105,10 @@ func mendFlaw(system facts.System, flaw textfile.Flaw, place facts.Place) report
 	file := system.FileForCommand(place.File)
 	switch flaw {
 	case textfile.FlawUTF16:
+		// Copying over the file keeps its mode, owner and label, and the umask keeps a password in it private meanwhile.
 		converted := file + ".utf8"
-		convert := words.Command("iconv", "-f", "UTF-16", "-t", "UTF-8", file) + " > " + words.Quote(converted)
-		return report.Shell(report.OnNode, convert+" && "+words.Command("mv", converted, file))
+		convert := "(umask 077 && " + words.Command("iconv", "-f", "UTF-16", "-t", "UTF-8", file) + " > " + words.Quote(converted) + ")"
+		return report.Shell(report.OnNode, convert+" && "+words.Command("cp", converted, file)+" && "+words.Command("rm", converted))
 	case textfile.FlawCR:
 		return onNode("sed", "-i", `s/\r/\n/g`, file)
 	case textfile.FlawBOM:

@@ -132,8 +132,3 @@ func notSearched(manifest *manifests.Manifest, node *facts.Node) []report.Findin
 		Remedy:   gatherAgain(node),
 	}}
 }
-
-// gatherAgain makes a new facts file on the node.
-func gatherAgain(node *facts.Node) report.Remedy {
-	return report.Again(report.OnNode, report.Rerun{Verb: report.Facts, Output: node.Name + ".json"})
-}

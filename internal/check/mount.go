@@ -39,6 +39,9 @@ func Mount(install *choose.Install, whyUnverified string) []report.Finding {
 	if len(findings) == 0 {
 		findings = append(findings, mountsInOrder(install))
 	}
+	if !system.Live {
+		findings = append(findings, mountsOfATree())
+	}
 	return withID(report.Mount, findings...)
 }
 
@@ -52,7 +55,7 @@ func mountsInOrder(install *choose.Install) report.Finding {
 	case system.Live:
 		return pass(words.Sprintf("No image is mounted wrongly, and no local source is empty."))
 	}
-	return skip(words.Sprintf("The node is not running, so its mounts cannot be seen. Its fstab and local sources are in order."))
+	return pass(words.Sprintf("The node's fstab and local sources are in order."))
 }
 
 // mountFault is a finding about a mount, a local source or a line of fstab.
@@ -72,19 +75,17 @@ func faultOfEither(install *choose.Install, finding report.Finding, ours bool) [
 		return []mountFault{{Finding: finding}}
 	}
 	finding.Status = report.Fail
+	return []mountFault{{offerServing(finding, install, serving(install)), true}}
+}
+
+// offerServing is offerFix for a repair that takes from the bundle, which this run may not have.
+func offerServing(finding report.Finding, install *choose.Install, repairs report.Repairs) report.Finding {
 	if install.Choice != nil {
-		return []mountFault{{offerFix(finding, install.Node, serving(install)), true}}
-	}
-	flag := "--mount"
-	if install.ServesByCopy() {
-		flag = "--extract"
-	}
-	if install.Node.Remote {
-		finding.Evidence = append(finding.Evidence, words.Sprintf("Run the command on the node itself."))
+		return offerFix(finding, install.Node, repairs)
 	}
 	finding.Evidence = append(finding.Evidence, words.Sprintf("The repair needs the bundle: run the command in its folder. `gapready undo` takes the source away."))
-	finding.Remedy = onNode("gapready", "fix", flag)
-	return []mountFault{{finding, true}}
+	finding.Remedy = report.Again(report.OnNode, report.Rerun{Verb: report.Fix, Bundle: ".", Repairs: repairs})
+	return finding
 }
 
 func kernelCannotMount(install *choose.Install) []report.Finding {

@@ -17,7 +17,7 @@ func AnsibleNetaddr(manifest *manifests.Manifest, controller facts.Controller, b
 	var finding report.Finding
 	switch ansible := controller.Ansible; {
 	case !controller.Looked:
-		finding = controllerNotLookedAt(manifest, controller)
+		finding = controllerNotLookedAt(manifest, controller, bundle)
 	case ansible == nil:
 		finding = noAnsible(manifest, controller, bundle, choice)
 	case ansible.Error != "":
@@ -36,7 +36,7 @@ func noAnsible(manifest *manifests.Manifest, controller facts.Controller, bundle
 	var finding report.Finding
 	switch {
 	case !controller.Required:
-		return skip(words.Sprintf("There is no Ansible on the PATH. If the installer will run here, add --controller."))
+		return perhapsNoController(manifest, bundle, words.Sprintf("There is no Ansible on the PATH. If the installer will run here, add --controller."))
 	case manifest.Python.Installs == "":
 		return fail(words.Sprintf("There is no ansible-playbook on the PATH, and this machine must run Ansible."))
 	case bundle == nil:

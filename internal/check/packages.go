@@ -8,14 +8,19 @@ import (
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/choose"
 	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/node/sources"
 	"github.com/gapready/gapready/internal/report"
 )
 
 // Packages words the prediction: one finding for the packages, and one more if their weak dependencies spoil it.
-func Packages(install *choose.Install) []report.Finding {
-	if !install.WantsPackages() {
-		return withID(report.Packages, skip(words.Sprintf("No packages are wanted; --package names some.")))
+// The bundle may be nil.
+func Packages(bundle *facts.Bundle, install *choose.Install) []report.Finding {
+	switch {
+	case bundle == nil:
+		return []report.Finding{packagesWithoutBundle(install.Node)}
+	case !install.WantsPackages():
+		return []report.Finding{noPackagesNamed(bundle)}
 	}
 	var finding report.Finding
 	switch install.Prediction.Verdict {

@@ -21,11 +21,13 @@ func AnsiblePython(manifest *manifests.Manifest, controller facts.Controller, bu
 func judgePython(manifest *manifests.Manifest, controller facts.Controller, bundle *facts.Bundle) report.Finding {
 	major, ansible, python := manifest.Python.Major, controller.Ansible, controller.Default
 	// The installer runs where the bundle is, also when it has yet to install Ansible.
-	mayBeController := controller.Required || (bundle != nil && python != nil)
+	mayBeController := bundle != nil && python != nil
 	switch {
 	case !controller.Looked:
-		return controllerNotLookedAt(manifest, controller)
-	case ansible == nil && (!mayBeController || major == 0):
+		return controllerNotLookedAt(manifest, controller, bundle)
+	case ansible == nil && !controller.Required && !mayBeController:
+		return perhapsNoController(manifest, bundle, words.Sprintf("There is no Ansible on the PATH. If the installer will run here, add --controller."))
+	case ansible == nil && major == 0:
 		return skip(words.Sprintf("There is no Ansible on the PATH."))
 	case python != nil && python.Error != "":
 		return unknown(words.Sprintf("Cannot run the default python, %s: %s", python.Path, python.Error))
@@ -50,14 +52,27 @@ func judgePython(manifest *manifests.Manifest, controller facts.Controller, bund
 	return workingAnsible(manifest, ansible)
 }
 
-func controllerNotLookedAt(manifest *manifests.Manifest, controller facts.Controller) report.Finding {
+func controllerNotLookedAt(manifest *manifests.Manifest, controller facts.Controller, bundle *facts.Bundle) report.Finding {
 	switch {
 	case controller.Offline:
-		return skip(words.Sprintf("Ansible and Python can be tried only on a running machine, not under --root."))
+		finding := perhapsNoController(manifest, bundle, words.Sprintf("Ansible and Python can be tried only on a running machine, not under --root."))
+		if finding.NotMade {
+			finding.Remedy = report.Again(report.Here, report.Rerun{Verb: report.Check, Controller: true, ThisMachine: true})
+		}
+		return finding
 	case manifest.Python.Ansible == "unused":
 		return skip(words.Sprintf("Not needed: %s does not use Ansible.", manifest.Title))
 	}
-	return skip(words.Sprintf("This machine was not looked at. If the installer will run here, add --controller."))
+	return perhapsNoController(manifest, bundle, words.Sprintf("This machine was not looked at. If the installer will run here, add --controller."))
+}
+
+// perhapsNoController is for a run that did not judge the controller. That is a gap if the installer uses Ansible.
+// Without the bundle, the gap in the packages already leads to the machine that has it.
+func perhapsNoController(manifest *manifests.Manifest, bundle *facts.Bundle, reason string) report.Finding {
+	if manifest.Python.Ansible != "used" || bundle == nil {
+		return skip(reason)
+	}
+	return report.NotChecked(report.AnsiblePython, reason, report.Again(report.Here, report.Rerun{Verb: report.Check, Controller: true}))
 }
 
 func workingAnsible(manifest *manifests.Manifest, ansible *facts.Ansible) report.Finding {

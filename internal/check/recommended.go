@@ -30,9 +30,6 @@ func recommended(install *choose.Install) []report.Finding {
 	finding.Subject = "recommended"
 	finding.Evidence = problems(install, *prediction)
 	finding.Remedy = turnOffWeakDependencies(install.Node.System, manager)
-	if install.Node.Remote {
-		finding.Evidence = append(finding.Evidence, words.Sprintf("Run the command on the node itself."))
-	}
 	return []report.Finding{finding}
 }
 

@@ -20,7 +20,7 @@ func howImageIsServed(install *choose.Install, whyUnverified string) []report.Fi
 	case waitsForBoot(system):
 		return nil
 	case len(ours) > 0 && (install.Image == nil || install.ServedBy(ours)):
-		return append([]report.Finding{servedByFix(install, ours, whyUnverified)}, goneAfterReboot(install.Node, ours)...)
+		return append([]report.Finding{servedByFix(install, ours, whyUnverified)}, goneAfterReboot(install, ours)...)
 	case install.NeedsSource():
 		name := install.Image.Name
 		finding := warn(words.Sprintf("Nothing will mount %s, and no source of this node serves it. `fix --mount` or `fix --extract` makes it a source of %s.", name, system.Manager))
@@ -74,8 +74,8 @@ func commonFolder(folders []facts.Folder) string {
 }
 
 // goneAfterReboot is for a mount of ours that has lost its line in fstab.
-func goneAfterReboot(node *facts.Node, ours []facts.Folder) []report.Finding {
-	mounts, folder := node.System.Mounts, ours[0].Real
+func goneAfterReboot(install *choose.Install, ours []facts.Folder) []report.Finding {
+	mounts, folder := install.Node.System.Mounts, ours[0].Real
 	mounted := slices.ContainsFunc(mounts.Active, func(mount facts.Mount) bool {
 		return mounts.InBase(mount.Target) && facts.Within(folder, mount.Target)
 	})
@@ -84,5 +84,5 @@ func goneAfterReboot(node *facts.Node, ours []facts.Folder) []report.Finding {
 	}
 	finding := warn(words.Sprintf("%s has no line for %s, so that source will be empty after a reboot.", fstab.Path, commonFolder(ours)))
 	finding.Subject = fstab.Path
-	return []report.Finding{offerFix(finding, node, report.Repairs{Mount: true})}
+	return []report.Finding{offerServing(finding, install, report.Repairs{Mount: true})}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"text/tabwriter"
 
 	"github.com/spf13/pflag"
 
@@ -41,7 +42,26 @@ func (c command) writeHelp(w io.Writer) {
 	for _, example := range c.examples {
 		fmt.Fprintf(w, "  # %s\n  %s\n", example.what, example.line)
 	}
-	fmt.Fprintf(w, "\nFlags:\n%s", flags.FlagUsagesWrapped(110))
+	fmt.Fprintf(w, "\nFlags:\n%s", flagsHelp(flags))
+}
+
+// flagsHelp has a line for each flag. pflag's own spells out "[=true|false]" after every switch.
+func flagsHelp(flags *pflag.FlagSet) string {
+	var lines strings.Builder
+	table := tabwriter.NewWriter(&lines, 0, 0, 2, ' ', 0)
+	flags.VisitAll(func(flag *pflag.Flag) {
+		short := "    "
+		if flag.Shorthand != "" {
+			short = "-" + flag.Shorthand + ", "
+		}
+		value, usage := pflag.UnquoteUsage(flag)
+		if flag.NoOptDefVal != "" {
+			value = ""
+		}
+		fmt.Fprintf(table, "  %s--%s %s\t%s\n", short, flag.Name, value, usage)
+	})
+	table.Flush()
+	return lines.String()
 }
 
 func unknownCommand(name string) error {

@@ -7,7 +7,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/pflag"
 	"golang.org/x/sys/unix"
@@ -51,6 +53,7 @@ type output struct {
 
 	format  format
 	ignores []report.Ignore
+	time    time.Time
 }
 
 func (o *output) define(flags *pflag.FlagSet) {
@@ -75,6 +78,11 @@ func (o *output) validate(env *environment) error {
 	if o.format, err = o.chooseFormat(); err != nil {
 		return err
 	}
+	if o.format.name == "html" {
+		if o.time, err = reportTime(); err != nil {
+			return err
+		}
+	}
 	// A report for a script or a colleague reads the same wherever the binary lay.
 	if o.format.name != "text" && filepath.IsAbs(env.program) {
 		env.program = "gapready"
@@ -83,6 +91,19 @@ func (o *output) validate(env *environment) error {
 		return nil
 	}
 	return checkWritable(o.file)
+}
+
+// reportTime is now, unless SOURCE_DATE_EPOCH asks for a page that can be made again byte for byte.
+func reportTime() (time.Time, error) {
+	epoch := os.Getenv("SOURCE_DATE_EPOCH")
+	if epoch == "" {
+		return time.Now(), nil
+	}
+	seconds, err := strconv.ParseInt(epoch, 10, 64)
+	if err != nil {
+		return time.Time{}, words.Errorf("SOURCE_DATE_EPOCH must be a number of seconds, not %q", epoch)
+	}
+	return time.Unix(seconds, 0).UTC(), nil
 }
 
 // chooseFormat goes by --format, or else by the extension of the file.
@@ -106,6 +127,7 @@ func (o *output) chooseFormat() (format, error) {
 // finish sets the verdicts, writes the report and returns its exit code.
 func (o *output) finish(env *environment, r *report.Report) (int, error) {
 	r.Version = version
+	r.Time = o.time
 	r.Finish(o.ignores)
 	if err := o.write(env, r); err != nil {
 		return exitUsage, err

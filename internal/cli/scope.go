@@ -27,6 +27,10 @@ func (s *scope) define(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.Become, "become", false, words.Sprintf("with -i, become root on the nodes"))
 	flags.BoolVar(&o.NodeOnly, "node-only", false, words.Sprintf("there is no bundle here: report only on the node itself"))
 	flags.BoolVar(&o.Controller, "controller", false, words.Sprintf("this machine must be able to run Ansible"))
+	flags.StringVar(&o.Config, "config", "", words.Sprintf("KubeKey's config `FILE` (default: the one given to -i, else the only one at the top of the bundle)"))
+	flags.StringVar(&o.InstallerVersion, "installer-version", "", words.Sprintf("the installer's release `V`, such as v3.1.12, where the bundle does not tell"))
+	flags.BoolVar(&o.Probe, "probe", false, words.Sprintf("also contact the internal addresses in the nodes' sources and the config; never a public host"))
+	flags.BoolVar(&o.Strict, "strict", false, words.Sprintf("count what was not checked as unknown (exit code 3)"))
 	s.output.define(flags)
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/gapready/gapready/internal/change"
 	"github.com/gapready/gapready/internal/change/plan"
 	"github.com/gapready/gapready/internal/cluster"
+	"github.com/gapready/gapready/internal/report"
 	"github.com/gapready/gapready/internal/run"
 )
 
@@ -81,14 +82,15 @@ func (u *undoFlags) run(ctx context.Context, env *environment, _ []string) (int,
 func writeUndoing(w io.Writer, undoing *change.Undoing) {
 	fmt.Fprintln(w, words.Sprintf("Run %d, %s: %s", undoing.Number, undoing.Time.Local().Format("2006-01-02 15:04"), words.Printable(undoing.Command)))
 	for _, step := range undoing.Steps {
-		label, text := string(step.Outcome), step.Change.Reversal()
+		label := report.OutcomeWord(step.Outcome)
+		text := step.Change.Reversal()
 		if step.Outcome == plan.Applied {
-			label = "skipped"
+			label = words.Sprintf("skipped")
 		}
 		if step.Note != "" {
 			text += " (" + step.Note + ")"
 		}
-		fmt.Fprintf(w, "  %-7s  %s\n", label, words.Printable(text))
+		fmt.Fprintf(w, "  %s  %s\n", words.Pad(label, len("skipped")), words.Printable(text))
 	}
 }
 

@@ -46,7 +46,7 @@ func TestRealBinarySize(t *testing.T) {
 
 func everyCase(s site) {
 	s.startControllers()
-	s.step("an empty cluster is ready", func(s site) { s.want(0, "gapready cluster", "none terminating", "Ready.") })
+	s.step("an empty cluster is ready", func(s site) { s.want(0, "gapready cluster", "cluster.namespace", "Ready.") })
 	s.step("KubeSphere's webhook outlives its Service", kubeSphereWebhook)
 	s.step("Istio's Service outlives its pods", istioWebhooks)
 	s.step("DevOps meets an Argo CD", helmConflict)

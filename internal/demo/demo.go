@@ -114,6 +114,7 @@ func writeFacts(ctx context.Context, scene Scene, name string, installed *deps.I
 	node := gather.Node(ctx, rootfs.Root(scene.Root), "amd64", nil)
 	node.Installed = installed
 	node.InstalledError = ""
+	node.System.Live = true // the tree stands for a running node
 	var text bytes.Buffer
 	if err := report.WriteJSON(&text, node); err != nil {
 		return err

@@ -14,6 +14,10 @@ type Bundle struct {
 	Path string
 	// Recognised is false when no installer was recognised or named.
 	Recognised bool
+	// Implied is set when the user named none, and the current folder was taken.
+	Implied bool
+	// Inventories are the installer's own lists of hosts.
+	Inventories []Inventory
 	// Folder is where the installer's image paths start.
 	Folder string
 	// Entries are every image, link and repository folder, the companions and the paths that nodes want, by name.
@@ -31,6 +35,20 @@ type Bundle struct {
 	Top string
 	// LikelyRoots are the installers' packages above or below a Path that was not recognised as one.
 	LikelyRoots []string
+}
+
+// Inventory is a file that names the hosts of the install.
+type Inventory struct {
+	Path  string
+	Hosts []InventoryHost
+	// Error is why it cannot be read.
+	Error string
+}
+
+// InventoryHost is one host of an Inventory. Local is set when it is this machine.
+type InventoryHost struct {
+	Name, Address string
+	Local         bool
 }
 
 // Entry returns what stands at a name, or nil if it was not looked at.

@@ -11,7 +11,7 @@ import (
 // Controller is this machine as the one that runs the installer's Ansible. The zero value was not looked at.
 type Controller struct {
 	Looked bool
-	// Required is set when the user said that this machine must run Ansible.
+	// Required is set when this machine must run Ansible: the user said so, or has run it with an inventory.
 	Required bool
 	// Offline is set when the node is a tree, in which nothing can be run.
 	Offline bool

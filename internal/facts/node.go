@@ -40,6 +40,8 @@ type Survey struct {
 	Bundle         *Bundle
 	Controller     Controller
 	InventoryNotes []Note
+	// Limited is set when only some hosts of the inventory were asked for.
+	Limited bool
 }
 
 // Note is something that the operator should know about a file.

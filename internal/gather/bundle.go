@@ -27,7 +27,9 @@ type Inspector struct {
 	Manifest  *manifests.Manifest
 	// Recognised is false when nothing says that the folder is a bundle, so that it must hold an image.
 	Recognised bool
-	Deep       bool
+	// Implied is set when the user named no bundle.
+	Implied bool
+	Deep    bool
 	// IndexesToRead says which indexes the nodes of a system still need. It is asked until it names none.
 	IndexesToRead func(*facts.Bundle, osdetect.Release) []*facts.Image
 	// Meter shows the progress of a long read.
@@ -52,7 +54,7 @@ func CheckBundle(path string) error {
 		_, err = dir.ReadDir(1)
 	}
 	if errors.Is(err, io.EOF) {
-		return words.Errorf("cannot use %s as the bundle: the folder is empty", path)
+		return words.Errorf("cannot use %s as the bundle: the folder is empty; on a node without the bundle, run `gapready check --node-only`", path)
 	}
 	if err != nil {
 		return words.Errorf("cannot open the bundle %s: %w", path, words.Cause(err))
@@ -67,8 +69,9 @@ func (in *Inspector) Top() string {
 }
 
 func (in *Inspector) inspect(ctx context.Context, systems []osdetect.Release) (*facts.Bundle, error) {
-	bundle := &facts.Bundle{Path: in.Path, Recognised: in.Recognised}
+	bundle := &facts.Bundle{Path: in.Path, Recognised: in.Recognised, Implied: in.Implied}
 	bundle.Top, bundle.Folder = locate(in.Path, in.Manifest)
+	bundle.Inventories = readInventories(bundle.Top, in.Manifest.Inventories)
 	found := searchBundle(ctx, in.Path, bundle.Folder, in.takesFolders())
 	bundle.Unsearched = found.unsearched
 	for _, system := range systems {
@@ -89,7 +92,7 @@ func (in *Inspector) inspect(ctx context.Context, systems []osdetect.Release) (*
 		return nil, err
 	}
 	if !in.Recognised && holdsNothing(bundle) {
-		return nil, words.Errorf("cannot use %s as the bundle: it holds no ISO image or package repository, and no installer was recognised", in.Path)
+		return nil, words.Errorf("cannot use %s as the bundle: it holds no ISO image or package repository, and no installer was recognised; on a node without the bundle, run `gapready check --node-only`", in.Path)
 	}
 	if !in.Recognised {
 		bundle.LikelyRoots = likelyRoots(bundle)

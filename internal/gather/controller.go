@@ -42,7 +42,7 @@ func (s *Surveyor) controller(ctx context.Context, bundle *facts.Bundle) facts.C
 
 	answered := c.Ansible != nil && c.Ansible.Error == ""
 	lacksNetaddr := answered && !c.Ansible.Python.Netaddr.Works
-	lacksAnsible := c.Ansible == nil && s.WholeController
+	lacksAnsible := c.Ansible == nil && (s.WholeController || s.ControllerRequired)
 	if lacksNetaddr {
 		running.Go(func() { c.Others = fence.WithNetaddr(ctx) })
 		if c.Site = realSite(c.Ansible.Python); c.Site != "" {

@@ -23,7 +23,9 @@ type Surveyor struct {
 	Inspector *Inspector
 	// InventoryNotes are what the visit to the Remote nodes showed.
 	InventoryNotes []facts.Note
-	// ControllerRequired is set when the user said that this machine must run Ansible.
+	// Limited is set when they are only some hosts of an inventory.
+	Limited bool
+	// ControllerRequired is set when this machine must run Ansible.
 	ControllerRequired bool
 	// WholeController has Ansible tried and the bundle's copies of netaddr read, whatever the installer needs.
 	WholeController bool
@@ -47,11 +49,11 @@ func (s *Surveyor) surveyRemote(ctx context.Context) (facts.Survey, error) {
 		node.Remote = true
 	}
 	slices.SortFunc(s.Remote, func(a, b *facts.Node) int { return facts.CompareNames(a.Name, b.Name) })
-	survey := facts.Survey{Nodes: s.Remote, InventoryNotes: s.InventoryNotes}
+	survey := facts.Survey{Nodes: s.Remote, InventoryNotes: s.InventoryNotes, Limited: s.Limited}
 	if err := s.inspect(ctx, &survey); err != nil {
 		return survey, err
 	}
-	if s.WholeController {
+	if s.WholeController || s.ControllerRequired {
 		survey.Controller = s.controller(ctx, survey.Bundle)
 	}
 	return survey, nil

@@ -7,33 +7,19 @@ import (
 	"github.com/gapready/gapready/internal/change/plan"
 )
 
-// closing is the end of a report: the verdict in words, and what to run next.
-type closing struct {
-	Headline string
-	// Cures is set when one fix command is all that it takes.
-	Cures bool
-	Steps []step
-}
-
-type step struct {
-	Title    string
-	Commands []string
-}
-
-func (r *Report) closing() closing {
-	result := closing{Headline: r.headline()}
-	if r.triedAndFailed() || r.Refusals() != nil {
-		result.Headline = words.Sprintf("%s, and a repair that was asked for was not made", result.Headline)
-	}
-	if next := r.nextCommands(); len(next) > 0 {
-		result.Cures = r.oneFixCures()
-		result.Steps = []step{{words.Sprintf("Next:"), next}}
-	}
-	result.Steps = append(result.Steps, r.carrySteps()...)
-	return result
-}
-
+// headline is the verdict in words, without a full stop.
 func (r *Report) headline() string {
+	headline := r.verdictClause()
+	switch {
+	case r.triedAndFailed() || r.Refusals() != nil:
+		return words.Sprintf("%s, and a repair that was asked for was not made", headline)
+	case r.Verdict == NotReady && r.oneFixCures():
+		return words.Sprintf("%s, which one command fixes", headline)
+	}
+	return headline
+}
+
+func (r *Report) verdictClause() string {
 	counts := map[Status]int{}
 	for _, problem := range r.problems(hostList) {
 		if !problem.Ignored {
@@ -42,15 +28,24 @@ func (r *Report) headline() string {
 	}
 	failures := words.Plural(counts[Fail], "Not ready: %d problem", "Not ready: %d problems", counts[Fail])
 	unknowns := words.Plural(counts[Unknown], "%d check could not be made", "%d checks could not be made", counts[Unknown])
+	warnings := counts[Warn]
 	switch {
 	case r.Verdict == NotReady && counts[Unknown] > 0:
 		return words.Sprintf("%s, and %s", failures, unknowns)
 	case r.Verdict == NotReady:
 		return failures
-	case r.Verdict == Undetermined:
+	case r.Verdict == Undetermined && counts[Unknown] > 0:
 		return words.Sprintf("Unknown: nothing failed, but %s", unknowns)
-	case counts[Warn] > 0:
-		return words.Plural(counts[Warn], "Ready, with %d warning", "Ready, with %d warnings", counts[Warn])
+	case r.Verdict == Undetermined:
+		return words.Sprintf("Unknown: nothing failed, but this run did not check %s", r.uncheckedIDs())
+	case len(r.Unchecked) > 0 && warnings > 0:
+		return words.Plural(warnings,
+			"Ready so far, with %d warning, but this run did not check %s",
+			"Ready so far, with %d warnings, but this run did not check %s", warnings, r.uncheckedIDs())
+	case len(r.Unchecked) > 0:
+		return words.Sprintf("Ready so far, but this run did not check %s", r.uncheckedIDs())
+	case warnings > 0:
+		return words.Plural(warnings, "Ready, with %d warning", "Ready, with %d warnings", warnings)
 	}
 	return words.Sprintf("Ready")
 }
@@ -62,35 +57,60 @@ func (r *Report) triedAndFailed() bool {
 // oneFixCures says that every open finding is a failure which fix mends whole.
 func (r *Report) oneFixCures() bool {
 	for _, finding := range r.Findings {
-		_, isFix := finding.Remedy.plainFix()
-		mended := isFix && !finding.Remedy.Partial && finding.Refused == ""
-		if finding.Open() && (finding.Status != Fail || !mended) {
+		mended := finding.Remedy.isPlainFix() && !finding.Remedy.Partial && finding.Status == Fail
+		if finding.Open() && !mended {
 			return false
 		}
 	}
-	return !r.triedAndFailed()
+	return true
 }
 
-// nextCommands folds the fix commands into one, after the others, which clear its way.
-func (r *Report) nextCommands() []string {
-	var commands []string
-	var fix *Rerun
-	for _, finding := range r.Findings {
-		repairs, isFix := finding.Remedy.plainFix()
-		switch {
-		case !finding.Open() || finding.Next == "" || finding.Remedy.CarryTo != "":
-		case !isFix:
-			commands = appendNew(commands, finding.Next)
-		case fix == nil:
-			fix = &Rerun{Verb: Fix, Repairs: repairs}
-		default:
-			fix.Repairs = fix.Repairs.With(repairs)
+// step is commands for one machine, or for several nodes alike.
+type step struct {
+	Title    string
+	Commands []string
+}
+
+// nextSteps are what to run about the open findings, and then what would check the rest. Each command stands once.
+func (r *Report) nextSteps() []step {
+	steps := slices.Concat(r.repairSteps(), r.carrySteps())
+	var rest agenda
+	for _, entry := range r.Unchecked {
+		if entry.Next != "" && !entry.Ignored && !anyHas(steps, entry.Next) {
+			rest.add(entry.Next, entry.RunOn, entry.Nodes...)
 		}
 	}
-	if fix != nil {
-		commands = append(commands, r.Spell.line(Again(Here, *fix)))
+	for _, check := range rest.steps() {
+		steps = append(steps, step{words.Sprintf("To check the rest. %s", check.Title), check.Commands})
 	}
-	return commands
+	if r.Install != "" {
+		steps = append(steps, step{words.Sprintf("That holds for this install command. On this machine:"), []string{r.Install}})
+	}
+	return steps
+}
+
+func anyHas(steps []step, command string) bool {
+	return slices.ContainsFunc(steps, func(s step) bool { return slices.Contains(s.Commands, command) })
+}
+
+// repairSteps folds each machine's fix commands into one, after the others, which clear its way.
+func (r *Report) repairSteps() []step {
+	var todo agenda
+	var fixes fixList
+	for _, finding := range r.Findings {
+		rerun := finding.Remedy.onlyFix()
+		switch {
+		case !finding.Open() || finding.Next == "" || finding.Remedy.CarryTo != "":
+		case rerun == nil:
+			todo.add(finding.Next, finding.RunOn, finding.Node)
+		default:
+			fixes.add(*rerun, finding.RunOn, finding.Node)
+		}
+	}
+	for _, fix := range fixes.all {
+		todo.add(r.Spell.line(Again(fix.runOn, fix.Rerun)), fix.runOn, fix.node)
+	}
+	return todo.steps()
 }
 
 // carrySteps are what to download and what to run then, for each folder of carried packages.
@@ -120,7 +140,7 @@ func (r *Report) carrySteps() []step {
 		if len(downloads[folder]) > 0 {
 			steps = append(steps, step{words.Sprintf("On a connected machine of the same release:"), downloads[folder]})
 		}
-		steps = append(steps, step{words.Sprintf("Put the packages in %s, then:", folder), commands[folder]})
+		steps = append(steps, step{words.Sprintf("On this machine, once the packages are in %s:", folder), commands[folder]})
 	}
 	return steps
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/gapready/gapready/internal/base/words"
 )
 
 // nodeGroup is the nodes that have the same system, image and problems. The first stands for all.
@@ -34,7 +36,7 @@ func (r *Report) nodeGroups() []*nodeGroup {
 // gist is equal for findings that a reader would call the same. The figures in a pass do not matter.
 func (f Finding) gist() string {
 	if f.quiet() {
-		return fmt.Sprintf(" %s %s", f.ID, f.Status)
+		return fmt.Sprintf(" %s %s %t", f.ID, f.Status, f.NotMade)
 	}
 	return fmt.Sprintf(" %s %s %q %q %t", f.ID, f.Status, f.Subject, f.Summary, f.Ignored)
 }
@@ -120,7 +122,7 @@ func shortHostList(names []string) string {
 	if list := hostList(names); len(list) <= longest || len(names) <= 2 {
 		return list
 	}
-	return fmt.Sprintf("%s and %d more", names[0], len(names)-1)
+	return words.Sprintf("%s and %d more", names[0], len(names)-1)
 }
 
 const digits = "0123456789"
@@ -139,7 +141,8 @@ func numberList(numbers []string) string {
 		if last > first {
 			run += "-" + numbers[last]
 		}
-		runs, first = append(runs, run), last+1
+		runs = append(runs, run)
+		first = last + 1
 	}
 	return "[" + strings.Join(runs, ",") + "]"
 }

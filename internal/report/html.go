@@ -7,10 +7,8 @@ import (
 	"html/template"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/gapready/gapready/internal/base/words"
-	"github.com/gapready/gapready/internal/change/plan"
 )
 
 var (
@@ -27,7 +25,6 @@ func (r *Report) WriteHTML(w io.Writer) error {
 		"text":     func(value any) string { return words.Printable(fmt.Sprint(value)) },
 		"style":    func() template.CSS { return template.CSS(pageStyle) },
 		"hosts":    hostList,
-		"commands": r.Spell.commands,
 		"packages": func(count int) string { return words.Plural(count, "%d package", "%d packages", count) },
 		"size":     words.Size,
 	}).Parse(pageTemplate)
@@ -47,7 +44,8 @@ type page struct {
 	*Report
 	Subject  string
 	Mark     mark
-	Closing  closing
+	Headline string
+	Steps    []step
 	Tally    []tally
 	Matrix   matrix
 	Problems []card
@@ -58,45 +56,13 @@ type page struct {
 	CanUndo bool
 }
 
-// mark shows a status by a shape and a word, so that it needs no colour.
-type mark struct {
-	Class, Sign, Word string
-}
-
-func (s Status) mark() mark {
-	sign := map[Status]string{Pass: "✓", Warn: "!", Fail: "✕", Unknown: "?", Skip: "–"}[s]
-	if s == Pass {
-		return mark{string(s), sign, "ok"}
-	}
-	return mark{string(s), sign, string(s)}
-}
-
-func (v Verdict) mark() mark {
-	m := v.status().mark()
-	m.Word = strings.ReplaceAll(string(v), "-", " ")
-	return m
-}
-
-func (f Finding) quiet() bool { return f.Status == Pass || f.Status == Skip }
-
-func (f Finding) mark() mark {
-	m := f.Status.mark()
-	if f.Ignored && !f.quiet() {
-		m.Class, m.Word = "ignored", m.Word+", ignored"
-	}
-	return m
-}
-
-// urgency puts first what decides the verdict.
-func (f Finding) urgency() int {
-	return slices.Index([]string{"fail", "unknown", "warn", "ignored", "pass", "skip"}, f.mark().Class)
-}
-
 // card is a finding with its nodes. Number is what the matrix links to.
 type card struct {
 	problem
 	Number int
 	Mark   mark
+	// Where is set for a command that is not among the page's steps, or on an earlier card.
+	Where string
 }
 
 type tally struct {
@@ -106,17 +72,27 @@ type tally struct {
 
 func (r *Report) page() page {
 	p := page{
-		Report: r, Subject: r.subject(), Mark: r.Verdict.mark(), Closing: r.closing(), Bring: r.shipments(), Entries: r.entryRows(),
-		CanUndo: r.Undo != "" && slices.ContainsFunc(r.Changes, func(c Change) bool { return c.State == plan.Applied }),
+		Report: r, Subject: r.subject(), Mark: r.verdictMark(r.Verdict), Headline: r.headline(), Steps: r.nextSteps(),
+		Bring: r.shipments(), Entries: r.entryRows(), CanUndo: r.canUndo(),
+	}
+	shown := map[string]bool{"": true}
+	newCard := func(problem problem, number int) card {
+		c := card{problem: problem, Number: number, Mark: problem.mark()}
+		if !problem.Open() && !shown[problem.Next] && !anyHas(p.Steps, problem.Next) {
+			shown[problem.Next] = true
+			c.Where = where(problem.RunOn, problem.Names)
+		}
+		return c
 	}
 	problems := r.problems(hostList)
 	slices.SortStableFunc(problems, func(a, b problem) int { return a.urgency() - b.urgency() })
 	for i, problem := range problems {
-		p.Problems = append(p.Problems, card{problem, i + 1, problem.mark()})
+		p.Problems = append(p.Problems, newCard(problem, i+1))
 	}
 	for _, finding := range r.Findings {
-		if finding.quiet() && (finding.Node == "" || len(r.Nodes) == 1) {
-			p.Quiet = append(p.Quiet, card{problem: problem{Finding: finding}, Mark: finding.mark()})
+		isListed := finding.Node == "" || len(r.Nodes) == 1
+		if finding.quiet() && !finding.NotMade && isListed {
+			p.Quiet = append(p.Quiet, newCard(problem{Finding: finding, Names: []string{finding.Node}}, 0))
 		}
 	}
 	if len(r.Nodes) > 0 {
@@ -132,7 +108,7 @@ func (r *Report) page() page {
 func (r *Report) subject() string {
 	switch {
 	case r.Cluster != nil:
-		return "cluster " + r.Cluster.Context
+		return words.Sprintf("cluster %s", r.Cluster.Context)
 	case len(r.Nodes) == 1:
 		return r.Nodes[0].Name
 	}
@@ -150,7 +126,7 @@ func (r *Report) tally() []tally {
 	var tallies []tally
 	for _, verdict := range worstFirst() {
 		if nodes[verdict] > 0 {
-			tallies = append(tallies, tally{verdict.mark(), nodes[verdict]})
+			tallies = append(tallies, tally{r.verdictMark(verdict), nodes[verdict]})
 		}
 	}
 	return tallies

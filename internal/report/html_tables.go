@@ -16,8 +16,6 @@ type matrix struct {
 	Rows    []row
 	// Shared are the checks of the bundle and the controller, which count for every node.
 	Shared []cell
-	// Skipped are the checks that applied nowhere.
-	Skipped []ID
 }
 
 type row struct {
@@ -39,19 +37,24 @@ type cell struct {
 func (r *Report) matrix(cards []card) matrix {
 	var m matrix
 	var columns, shared []ID
-	for _, id := range IDs() {
-		has := func(test func(Finding) bool) bool {
-			return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.ID == id && test(f) })
+	onNodes := map[ID]bool{}
+	onBundle := map[ID]bool{}
+	for _, finding := range r.Findings {
+		switch {
+		case finding.Status == Skip && !finding.NotMade: // it does not apply
+		case finding.Node != "":
+			onNodes[finding.ID] = true
+		default:
+			onBundle[finding.ID] = true
 		}
-		if has(func(f Finding) bool { return f.Status != Skip && f.Node != "" }) {
+	}
+	for _, id := range IDs() {
+		if onNodes[id] {
 			columns = append(columns, id)
 			m.Columns = append(m.Columns, strings.SplitAfter(string(id), "."))
 		}
-		if has(func(f Finding) bool { return f.Status != Skip && f.Node == "" }) {
+		if onBundle[id] {
 			shared = append(shared, id)
-		}
-		if !slices.Contains(columns, id) && !slices.Contains(shared, id) && has(Finding.quiet) {
-			m.Skipped = append(m.Skipped, id)
 		}
 	}
 	numbers := map[string]int{}
@@ -64,7 +67,7 @@ func (r *Report) matrix(cards []card) matrix {
 	})
 	for _, group := range groups {
 		_, image := path.Split(group.Image.Chosen)
-		m.Rows = append(m.Rows, row{group.Names, group.System(), image, group.Verdict.mark(), cells(columns, group.Findings, numbers)})
+		m.Rows = append(m.Rows, row{group.Names, group.System(), image, r.verdictMark(group.Verdict), cells(columns, group.Findings, numbers)})
 	}
 	m.Shared = cells(shared, r.findingsByNode()[""], numbers)
 	return m
@@ -72,14 +75,14 @@ func (r *Report) matrix(cards []card) matrix {
 
 func cells(ids []ID, findings []Finding, numbers map[string]int) []cell {
 	row := make([]cell, len(ids))
-	for _, finding := range slices.SortedStableFunc(slices.Values(findings), func(a, b Finding) int { return a.urgency() - b.urgency() }) {
+	for _, finding := range byUrgency(findings) {
 		column := slices.Index(ids, finding.ID)
 		if column < 0 {
 			continue
 		}
 		c := &row[column]
 		if c.Mark == (mark{}) {
-			c.ID, c.Mark, c.Summary = finding.ID, finding.mark(), finding.Summary
+			*c = cell{ID: finding.ID, Mark: finding.mark(), Summary: finding.Summary}
 		}
 		if number := numbers[finding.gist()]; number > 0 && !slices.Contains(c.Problems, number) {
 			c.Problems = append(c.Problems, number)
@@ -93,7 +96,6 @@ type shipment struct {
 	System   string
 	Names    []string
 	Packages []deps.Step
-	Download string
 }
 
 func (r *Report) shipments() []shipment {
@@ -106,7 +108,7 @@ func (r *Report) shipments() []shipment {
 		key := fmt.Sprintf("%q %q", node.System(), node.Packages.Missing)
 		if _, known := index[key]; !known {
 			index[key] = len(shipments)
-			shipments = append(shipments, shipment{System: node.System(), Packages: node.Packages.Missing, Download: node.Packages.Download})
+			shipments = append(shipments, shipment{System: node.System(), Packages: node.Packages.Missing})
 		}
 		same := &shipments[index[key]]
 		same.Names = append(same.Names, node.Name)

@@ -133,10 +133,10 @@ func TestPageSays(t *testing.T) {
 			"Repos/centos-7.6-amd64.iso → link to centos-7.7-amd64.iso", "396 MiB master[1-3], worker[001-196]", "! truncated",
 			"applied symlink link centos-7.6-amd64.iso to centos-7.7-amd64.iso To take this back: gapready undo",
 		}, []string{"worker050"}},
-		"one node": {single, []string{"report on master1 ✓ Ready", "✓ ok packages 9 to install", "Skipped everywhere: mount."}, []string{"What to do", "Problems", "bring"}},
+		"one node": {single, []string{"report on master1 ✓ Ready", "✓ ok packages 9 to install", "– skip mount"}, []string{"What to do", "Problems", "bring"}},
 		"cluster": {pageCluster(), []string{
 			"report on cluster prod ✕ Not ready: 1 problem Server https://192.0.2.1:6443 Kubernetes v1.34.3",
-			"h blocks pods gapready cluster --remove guard", "– skip cluster.webhook hosted is not probed",
+			"On this machine: gapready cluster --remove guard", "h blocks pods", "– skip cluster.webhook hosted is not probed",
 		}, []string{"Nodes", "Bundle", "Installer"}},
 	} {
 		text := pageWords(t, c.report)

@@ -3,6 +3,7 @@ package report
 import (
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/osdetect"
 )
@@ -19,7 +20,7 @@ type Node struct {
 // System is the node's release in a few words: "CentOS 7.8 amd64".
 func (n Node) System() string {
 	if n.OS.ID == "" {
-		return "unknown system"
+		return words.Sprintf("unknown system")
 	}
 	return strings.Join(strings.Fields(n.OS.Name+" "+n.OS.Release+" "+n.OS.Arch), " ")
 }

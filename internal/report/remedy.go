@@ -45,6 +45,11 @@ type Rerun struct {
 	Repairs Repairs
 	// ThisMachine makes it about the machine that it runs on, although this run judged others.
 	ThisMachine bool
+	// Inventory takes the place of this run's nodes, and AllHosts lifts its limit on them.
+	Inventory string
+	AllHosts  bool
+	// Controller has this machine judged as the one that runs Ansible.
+	Controller bool
 	// Output is the file that it writes.
 	Output string
 }
@@ -102,13 +107,21 @@ func PackThenFix(iso string, sources []string, repairs Repairs) Remedy {
 // Any reports whether there is something to run.
 func (r Remedy) Any() bool { return len(r.Commands) > 0 }
 
-// plainFix returns the repairs of a remedy that is this very run as fix, with nothing else changed.
-func (r Remedy) plainFix() (Repairs, bool) {
-	if r.RunOn != Here || len(r.Commands) != 1 || r.Commands[0].Rerun == nil {
-		return Repairs{}, false
+// onlyFix returns the fix that is all of the remedy, or nil.
+func (r Remedy) onlyFix() *Rerun {
+	if len(r.Commands) != 1 {
+		return nil
 	}
-	rerun := *r.Commands[0].Rerun
-	return rerun.Repairs, rerun == Rerun{Verb: Fix, Repairs: rerun.Repairs}
+	if rerun := r.Commands[0].Rerun; rerun != nil && rerun.Verb == Fix {
+		return rerun
+	}
+	return nil
+}
+
+// isPlainFix says that the remedy is this very run as fix, with nothing changed but the repairs.
+func (r Remedy) isPlainFix() bool {
+	rerun := r.onlyFix()
+	return rerun != nil && r.RunOn == Here && *rerun == Rerun{Verb: Fix, Repairs: rerun.Repairs}
 }
 
 // Speller returns the shell line of a command that has Args or a Rerun. It alone knows the program's name and flags.

@@ -4,8 +4,10 @@
 package report
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/change/plan"
@@ -35,13 +37,25 @@ const (
 	ClusterAPIService ID = "cluster.apiservice"
 	ClusterNamespace  ID = "cluster.namespace"
 	HelmOwnership     ID = "cluster.helm-ownership"
+	HelmRelease       ID = "cluster.helm-release"
+	ClusterCRD        ID = "cluster.crd"
+	AdmissionPolicy   ID = "cluster.admission-policy"
+	Journal           ID = "journal"
+	Prerequisites     ID = "prerequisites"
+	Config            ID = "config"
+	Artifact          ID = "artifact"
+	Binaries          ID = "binaries"
+	ContainerImages   ID = "container-images"
+	Registry          ID = "registry"
 )
 
 // IDs returns every check, in the order in which reports list them.
 func IDs() []ID {
 	return []ID{
-		NodeReachable, OSRelease, BundleLayout, ImageName, ImageIntegrity, Packages, Mount, RepoSources, Leftovers,
-		PackageManager, AnsiblePython, AnsibleNetaddr, ClusterWebhook, ClusterAPIService, ClusterNamespace, HelmOwnership,
+		Journal, NodeReachable, OSRelease, Config, Artifact, BundleLayout, ImageName, ImageIntegrity, Packages,
+		Binaries, ContainerImages, Registry, Prerequisites, Mount, RepoSources, Leftovers, PackageManager,
+		AnsiblePython, AnsibleNetaddr,
+		ClusterWebhook, AdmissionPolicy, ClusterAPIService, ClusterCRD, ClusterNamespace, HelmRelease, HelmOwnership,
 	}
 }
 
@@ -78,12 +92,15 @@ type Finding struct {
 	Summary  string   `json:"summary"`
 	Evidence []string `json:"evidence,omitempty"`
 	// Next is the Remedy as one shell line that can be pasted, never prose. Finish sets it.
-	Next    string `json:"next,omitempty"`
-	Ignored bool   `json:"ignored,omitempty"`
+	Next    string  `json:"next,omitempty"`
+	RunOn   Machine `json:"run_on,omitempty"`
+	Ignored bool    `json:"ignored,omitempty"`
 	// Refused is why a repair that was asked for will not be made.
 	Refused string `json:"refused,omitempty"`
 
 	Remedy Remedy `json:"-"`
+	// NotMade is set by NotChecked.
+	NotMade bool `json:"-"`
 	// AtOwnRisk is a command that is shown, but not advised. Finish makes it the last line of the evidence.
 	AtOwnRisk Offer `json:"-"`
 }
@@ -123,8 +140,16 @@ type Report struct {
 	Cluster  *Cluster  `json:"cluster,omitempty"`
 	Nodes    []Node    `json:"nodes"`
 	Findings []Finding `json:"findings"`
-	Changes  []Change  `json:"changes"`
+	// Unchecked is what the verdict does not cover.
+	Unchecked []Unchecked `json:"unchecked"`
+	Changes   []Change    `json:"changes"`
+	// Install is the installer's command line for which a ready verdict holds, where its flags matter. Finish clears it for any other.
+	Install string `json:"install,omitempty"`
 
+	// Strict makes what is unchecked count as unknown.
+	Strict bool `json:"-"`
+	// Time is when the report was made. Only the page shows it.
+	Time time.Time `json:"-"`
 	// Spell is needed if a remedy has more than shell lines.
 	Spell Speller `json:"-"`
 	// Undo is the command that takes back what this run applied.
@@ -152,15 +177,23 @@ func (r *Report) Finish(ignores []Ignore) {
 	}
 	byNode := r.findingsByNode()
 	for i, node := range r.Nodes {
-		r.Nodes[i].Verdict = VerdictOf(slices.Concat(byNode[""], byNode[node.Name]))
+		r.Nodes[i].Verdict = r.verdictOf(slices.Concat(byNode[""], byNode[node.Name]))
 	}
-	r.Verdict = VerdictOf(r.Findings)
+	r.Verdict = r.verdictOf(r.Findings)
+	r.Unchecked = listUnchecked(r.Findings)
+	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool { return f.ID == OtherNodes })
+	if r.Verdict != Ready {
+		r.Install = ""
+	}
 }
 
 func (f *Finding) finish(spell Speller, ignores []Ignore) {
 	f.Ignored = slices.ContainsFunc(ignores, func(ignore Ignore) bool { return ignore.matches(*f) })
 	if f.Remedy.Any() {
 		f.Next = spell.line(f.Remedy)
+	}
+	if f.Next != "" {
+		f.RunOn = cmp.Or(f.Remedy.RunOn, Here)
 	}
 	if offer := f.AtOwnRisk; offer.Remedy.Any() {
 		f.Evidence = slices.Concat(f.Evidence, []string{offer.Title + " " + spell.line(offer.Remedy)})

@@ -72,11 +72,11 @@ func TestRepairsFoldIntoOneCommand(t *testing.T) {
 
   FAIL  image.name  No such image.
                     7.7 fits.
-  ok    packages    2 to install
   FAIL  leftovers   A mount is left.
-  skip  mount       Not running.
+  ok    packages    2 to install
 
-Not ready: 2 problems, which this fixes:
+Not ready: 2 problems, which one command fixes.
+On this machine:
   gapready fix /b --clean
 `
 	if diff := cmp.Diff(want, asText(t, r, Terminal{})); diff != "" {

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -18,20 +17,7 @@ const (
 	mostChanges       = 12
 )
 
-// Terminal is what the text report may use of the screen. The zero value is plain text.
-type Terminal struct {
-	Colour bool
-	// Width is where summaries wrap, or 0 for never. Evidence may hold commands, and never wraps.
-	Width int
-}
-
-type textWriter struct {
-	Terminal
-	strings.Builder
-	idWidth int
-}
-
-// WriteText writes the report for people.
+// WriteText writes the report for people: the problems, what was not checked, what passed, and what to run.
 func (r *Report) WriteText(w io.Writer, terminal Terminal) error {
 	t := &textWriter{Terminal: terminal}
 	for _, finding := range r.Findings {
@@ -48,98 +34,69 @@ func (r *Report) WriteText(w io.Writer, terminal Terminal) error {
 	return err
 }
 
-// line is the one way in which text reaches the screen.
-func (t *textWriter) line(painted, text string) {
-	t.WriteString(painted + words.Printable(text) + "\n")
-}
-
-func (t *textWriter) paint(status Status, text string) string {
-	code := map[Status]string{Pass: "32", Warn: "33", Fail: "1;31", Unknown: "35"}[status]
-	if !t.Colour || code == "" {
-		return text
-	}
-	return "\x1b[" + code + "m" + text + "\x1b[0m"
-}
-
-func (r *Report) profileLabel() string {
+// heading is what the report is about, and against what.
+func (r *Report) heading(subject string) string {
+	const gap = "    "
 	switch {
 	case r.Bundle == nil && r.Profile == "":
-		return ""
+		return subject
 	case r.Bundle == nil:
-		return "    no bundle, profile: " + r.Profile
+		return subject + gap + words.Sprintf("no bundle, profile: %s", r.Profile)
 	case !r.Bundle.Recognised:
-		return "    bundle: " + r.Profile + " (no installer was recognised)"
+		return subject + gap + words.Sprintf("bundle: %s (no installer was recognised)", r.Profile)
 	}
-	return "    bundle: " + r.Profile
+	return subject + gap + words.Sprintf("bundle: %s", r.Profile)
 }
 
 func (t *textWriter) single(r *Report) {
 	for _, node := range r.Nodes {
-		t.line("", node.Name+": "+node.System()+r.profileLabel())
-		t.line("", "")
+		t.paragraph(r.heading(node.Name + ": " + node.System()))
 	}
 	if c := r.Cluster; c != nil {
-		t.line("", strings.TrimSpace(c.Context+": "+c.Server+"    "+c.Version))
-		t.line("", "")
+		t.paragraph(strings.TrimSpace(c.Context + ": " + c.Server + "    " + c.Version))
 	}
-	for _, finding := range r.Findings {
-		switch {
-		case finding.Status == Skip: // listed last
-		case finding.Status != Pass:
-			t.finding(finding, "", mostEvidence)
-		case finding.ID != OSRelease: // the heading has it
-			finding.Evidence = nil
-			t.finding(finding, "", 0)
+	for _, finding := range byUrgency(r.Findings) {
+		if !finding.quiet() {
+			t.problem(problem{Finding: finding, Names: []string{finding.Node}}, "", mostEvidence)
 		}
 	}
-	t.skipped(r.Findings)
-}
-
-// skipped gives each reason for not looking one line, so that "Ready" is never taken to cover it.
-func (t *textWriter) skipped(findings []Finding) {
-	var reasons []string
-	ids := map[string][]string{}
-	for _, finding := range findings {
-		if finding.Status == Skip {
-			reasons, ids[finding.Summary] = appendNew(reasons, finding.Summary), appendNew(ids[finding.Summary], string(finding.ID))
-		}
-	}
-	for _, reason := range reasons {
-		first, also := ids[reason][0], ids[reason][1:]
-		if len(also) > 0 {
-			reason = "Also " + words.List(also, len(also)) + ". " + reason
-		}
-		t.finding(Finding{ID: ID(first), Status: Skip, Summary: reason}, "", 0)
-	}
+	t.unchecked(r)
+	t.passed(r.Findings)
 }
 
 // fleet shows each group of nodes and each problem once, and leaves out what passed.
 func (t *textWriter) fleet(r *Report) {
-	t.line("", r.subject()+r.profileLabel())
-	t.line("", "")
-	for _, group := range r.nodeGroups() {
+	t.paragraph(r.heading(r.subject()))
+	groups := r.nodeGroups()
+	width := 0
+	for _, group := range groups {
+		width = max(width, words.Width(r.verdictWord(group.Verdict)))
+	}
+	for _, group := range groups {
 		text := hostList(group.Names) + ": " + group.System()
 		if group.Image.Chosen != "" {
 			text += ", " + group.Image.Chosen
 		}
-		t.line("  "+t.paint(group.Verdict.status(), fmt.Sprintf("%-9s", group.Verdict))+"  ", text)
+		t.line("  "+t.paint(group.Verdict.status(), words.Pad(r.verdictWord(group.Verdict), width))+"  ", text)
 	}
 	t.line("", "")
 	for _, alike := range byKind(r.problems(shortHostList)) {
 		t.fewOf(alike)
 	}
-	t.skipped(r.findingsByNode()[""])
+	t.unchecked(r)
 }
 
-// byKind gathers the problems that share a check and a status.
+// byKind gathers the problems that share a check and a status, the most urgent first.
 func byKind(problems []problem) [][]problem {
+	slices.SortStableFunc(problems, func(a, b problem) int { return a.urgency() - b.urgency() })
 	var kinds [][]problem
 	for _, p := range problems {
 		i := slices.IndexFunc(kinds, func(kind []problem) bool { return kind[0].ID == p.ID && kind[0].mark() == p.mark() })
 		if i < 0 {
-			i, kinds = len(kinds), append(kinds, nil)
+			kinds = append(kinds, []problem{p})
+		} else {
+			kinds[i] = append(kinds[i], p)
 		}
-		kinds[i] = append(kinds[i], p)
 	}
 	return kinds
 }
@@ -148,102 +105,136 @@ func byKind(problems []problem) [][]problem {
 func (t *textWriter) fewOf(alike []problem) {
 	for i, p := range alike {
 		if rest := len(alike) - i; i == mostFleetProblems && rest > 1 {
-			t.finding(Finding{ID: p.ID, Status: p.Status, Ignored: p.Ignored, Summary: andMore(rest)}, "", 0)
+			t.row(p.Status, p.ID, labelIgnored(andMore(rest), p.Ignored))
 			return
 		}
-		t.finding(p.Finding, shortHostList(p.Names), mostFleetEvidence)
+		t.problem(p, shortHostList(p.Names), mostFleetEvidence)
 	}
 }
 
 func andMore(count int) string {
-	return fmt.Sprintf("... and %d more, which --format html or json shows", count)
+	return words.Sprintf("... and %d more, which --format html or json shows", count)
 }
 
-func (v Verdict) status() Status {
-	return map[Verdict]Status{Ready: Pass, NotReady: Fail, Undetermined: Unknown}[v]
+func labelIgnored(text string, ignored bool) string {
+	if ignored {
+		return words.Sprintf("(ignored) %s", text)
+	}
+	return text
 }
 
-func (t *textWriter) finding(f Finding, nodes string, mostLines int) {
-	label := map[Status]string{Pass: "ok  ", Warn: "warn", Fail: "FAIL", Unknown: "??  ", Skip: "skip"}[f.Status]
-	head := fmt.Sprintf("  %s  %-*s  ", t.paint(f.Status, label), t.idWidth, f.ID)
-	indent := strings.Repeat(" ", len("  FAIL    ")+t.idWidth)
-	summary := f.Summary
-	if nodes != "" {
-		summary = nodes + ": " + summary
+func labelNodes(text, nodes string) string {
+	if nodes == "" {
+		return text
 	}
-	if f.Ignored {
-		summary = "(ignored) " + summary
+	return nodes + ": " + text
+}
+
+func (t *textWriter) problem(p problem, nodes string, mostLines int) {
+	t.row(p.Status, p.ID, labelIgnored(labelNodes(p.Summary, nodes), p.Ignored))
+	for _, line := range shorten(p.Evidence, mostLines) {
+		t.detail(line)
 	}
-	for _, line := range wrap(summary, t.Width-len(indent)) {
-		t.line(head, line)
-		head = indent
-	}
-	for _, line := range shorten(f.Evidence, mostLines) {
-		t.line(indent, line)
-	}
-	if f.Refused != "" {
-		t.line(indent, "Refused: "+f.Refused)
+	if p.Refused != "" {
+		t.detail(words.Sprintf("Refused: %s", p.Refused))
 	}
 	// The closing lines have the commands for what is open.
-	if f.Next != "" && !f.Open() {
-		t.line(indent, "$ "+f.Next)
+	if p.Next != "" && !p.Open() {
+		t.detail(where(p.RunOn, p.Names))
+		t.detail("$ " + p.Next)
 	}
 }
 
+// unchecked gives each reason one row, so that "ready" is never taken to cover it.
+func (t *textWriter) unchecked(r *Report) {
+	const mostRows = 8
+	for i, entry := range r.Unchecked {
+		reason := entry.Reason
+		switch {
+		case i == mostRows:
+			t.row(Skip, entry.ID, andMore(len(r.Unchecked)-i))
+			return
+		case i > 0 && reason == r.Unchecked[i-1].Reason && slices.Equal(entry.Nodes, r.Unchecked[i-1].Nodes):
+			reason = words.Sprintf("The same.")
+		case len(r.Nodes) > 1:
+			reason = labelNodes(reason, shortHostList(entry.Nodes))
+		}
+		t.row(Skip, entry.ID, labelIgnored(reason, entry.Ignored))
+	}
+}
+
+// passed gives a row only to the package plan and to what has a command or a refusal, and folds the rest into one.
+func (t *textWriter) passed(findings []Finding) {
+	shown := map[ID]bool{OSRelease: true} // the heading has it
+	for _, finding := range findings {
+		tells := finding.ID == Packages || finding.Next != ""
+		if finding.quiet() && (finding.Refused != "" || (finding.Status == Pass && tells)) {
+			t.problem(problem{Finding: finding, Names: []string{finding.Node}}, "", -1)
+			shown[finding.ID] = true
+		}
+		shown[finding.ID] = shown[finding.ID] || !finding.quiet()
+	}
+	var ids []string
+	for _, finding := range findings {
+		if finding.Status == Pass && !shown[finding.ID] {
+			ids = appendNew(ids, string(finding.ID))
+		}
+	}
+	if len(ids) > 0 {
+		t.wrapped(t.label(Pass), strings.Join(ids, ", "))
+	}
+}
+
+// shorten keeps so many lines, and counts the rest. A negative number keeps and counts none.
 func shorten(lines []string, most int) []string {
-	if len(lines) <= most+1 {
+	switch {
+	case most < 0:
+		return nil
+	case len(lines) <= most+1:
 		return lines
 	}
 	return append(slices.Clip(lines[:most]), andMore(len(lines)-most))
 }
 
-func wrap(text string, width int) []string {
-	const narrowest = 30
-	var lines []string
-	for width >= narrowest && len(text) > width {
-		cut := strings.LastIndexByte(text[:width+1], ' ')
-		if cut <= 0 {
-			cut = strings.IndexByte(text, ' ')
-		}
-		if cut <= 0 {
-			break
-		}
-		lines, text = append(lines, text[:cut]), text[cut+1:]
-	}
-	return append(lines, text)
-}
-
 func (t *textWriter) changes(r *Report) {
-	var lines []string
-	applied := false
-	for _, c := range r.Changes {
-		lines = append(lines, fmt.Sprintf("%-7s  %s", c.State, c.Detail))
-		applied = applied || c.State == plan.Applied
-	}
-	if len(lines) == 0 {
+	if len(r.Changes) == 0 {
 		return
+	}
+	var lines []string
+	for _, c := range r.Changes {
+		lines = append(lines, words.Pad(OutcomeWord(c.State), len("planned"))+"  "+c.Detail)
 	}
 	t.line("", "")
 	for _, line := range shorten(lines, mostChanges) {
 		t.line("  ", line)
 	}
-	if applied && r.Undo != "" {
-		t.line("  ", "To take this back: "+r.Undo)
+	if r.canUndo() {
+		t.line("  ", words.Sprintf("To take this back: %s", r.Undo))
 	}
 }
 
-func (t *textWriter) closing(r *Report) {
-	closing := r.closing()
-	t.line("", "")
-	if closing.Cures {
-		t.line(t.paint(r.Verdict.status(), closing.Headline), ", which this fixes:")
-	} else {
-		t.line(t.paint(r.Verdict.status(), closing.Headline), ".")
+// OutcomeWord is how far a change has come, for people.
+func OutcomeWord(outcome plan.Outcome) string {
+	switch outcome {
+	case plan.Planned:
+		return words.Sprintf("planned")
+	case plan.Applied:
+		return words.Sprintf("applied")
+	case plan.Undone:
+		return words.Sprintf("undone")
 	}
-	for _, step := range closing.Steps {
-		if !closing.Cures {
-			t.line("", step.Title)
-		}
+	return words.Sprintf("failed")
+}
+
+func (r *Report) canUndo() bool {
+	return r.Undo != "" && slices.ContainsFunc(r.Changes, func(c Change) bool { return c.State == plan.Applied })
+}
+
+func (t *textWriter) closing(r *Report) {
+	t.line("", "")
+	t.line(t.paint(r.Verdict.status(), words.Sentence(r.headline())), "")
+	for _, step := range r.nextSteps() {
+		t.line("", step.Title)
 		for _, command := range step.Commands {
 			t.line("  ", command)
 		}

@@ -24,13 +24,17 @@ type Options struct {
 	Become     bool
 
 	// What they are judged against.
-	NodeOnly   bool
-	Profile    string
-	Packages   []string
-	Controller bool
-	Deep       bool
-	ISO        string
-	Ignore     []string
+	NodeOnly         bool
+	Profile          string
+	Packages         []string
+	Controller       bool
+	Deep             bool
+	ISO              string
+	Config           string
+	InstallerVersion string
+	Probe            bool
+	Ignore           []string
+	Strict           bool
 
 	// What fix does.
 	Repairs report.Repairs
@@ -76,14 +80,18 @@ func isPackageName(name string) bool {
 	return !strings.HasPrefix(name, "-") && !strings.ContainsAny(name, " ,") && words.Printable(name) == name
 }
 
-// CommandLine returns the arguments, the program first, that give check or fix these options.
+// CommandLine returns the arguments, the program first, that give a command those of these options that it takes.
 func (o Options) CommandLine(verb report.Verb) []string {
 	line := commandLine{o.Program, string(verb)}
-	if o.Bundle != "" {
+	if o.Bundle != "" && verb != report.Facts {
 		line = append(line, o.Bundle)
 	}
 	line.value("root", o.Root)
 	line.value("arch", o.Arch)
+	if verb == report.Facts {
+		line.value("profile", o.Profile)
+		return line
+	}
 	line.value("facts", o.Facts...)
 	line.value("inventory", o.Inventory)
 	line.value("limit", o.Limit)
@@ -99,6 +107,10 @@ func (o Options) CommandLine(verb report.Verb) []string {
 	line.value("package", o.Packages...)
 	line.toggle("controller", o.Controller)
 	line.value("ignore", o.Ignore...)
+	line.value("config", o.Config)
+	line.value("installer-version", o.InstallerVersion)
+	line.toggle("probe", o.Probe)
+	line.toggle("strict", o.Strict)
 	line.toggle("deep", o.Deep)
 	line.value("iso", o.ISO)
 	if verb == report.Fix {

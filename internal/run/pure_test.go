@@ -42,7 +42,7 @@ func reached(t *testing.T, names ...string) map[string]*build.Package {
 
 var (
 	// pureLibraries work on bytes in memory.
-	pureLibraries = regexp.MustCompile(`^(golang.org/x/text/|gopkg.in/yaml.v3|github.com/klauspost/compress/|github.com/ulikunitz/xz|pault.ag/go/debian/version)`)
+	pureLibraries = regexp.MustCompile(`^(golang.org/x/text/|github.com/rivo/uniseg|gopkg.in/yaml.v3|github.com/klauspost/compress/|github.com/ulikunitz/xz|pault.ag/go/debian/version)`)
 	// reachesOut are the standard packages and functions that touch the machine.
 	reachesOut = regexp.MustCompile(`^((os|exec|signal|user|net|http|syscall|ioutil|log|plugin)\.|filepath\.(Abs|Glob|Walk|EvalSymlinks)|fmt\.(Print|Scan))`)
 	// onlyNames are those of them that are types of errors, or parse text.

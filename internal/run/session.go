@@ -28,6 +28,7 @@ func open(ctx context.Context, options Options, progress Progress) (*session, er
 	if err != nil {
 		return nil, err
 	}
+	implied := options.Bundle == ""
 	if options, err = withAbsolutePaths(options); err != nil {
 		return nil, err
 	}
@@ -38,12 +39,15 @@ func open(ctx context.Context, options Options, progress Progress) (*session, er
 	s := &session{options: options, progress: progress, manifest: manifest, packages: manifests.Names{All: options.Packages}}
 	s.surveyor = gather.Surveyor{
 		Manifest: manifest, Root: root, Arch: arch,
-		ControllerRequired: options.Controller,
+		Limited: options.Limit != "",
+		// An installer that uses Ansible is run where its inventory is.
+		ControllerRequired: options.Controller || (options.Inventory != "" && manifest.Python.Ansible == "used"),
 		WholeController:    options.Controller || options.Repairs.Netaddr,
 	}
 	if options.Bundle != "" {
 		s.surveyor.Inspector = &gather.Inspector{
-			Path: options.Bundle, ISO: options.ISO, Manifest: manifest, Recognised: recognised, Deep: options.Deep, Meter: progress.Bytes,
+			Path: options.Bundle, ISO: options.ISO, Manifest: manifest, Recognised: recognised, Implied: implied,
+			Deep: options.Deep, Meter: progress.Bytes,
 			IndexesToRead: func(bundle *facts.Bundle, system osdetect.Release) []*facts.Image {
 				return choose.IndexesToRead(manifest, bundle, system)
 			},

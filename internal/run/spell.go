@@ -20,26 +20,55 @@ func (s *session) spell(command report.Command, runOn report.Machine) string {
 		return words.Command(append([]string{options.Program}, command.Args...)...)
 	}
 	rerun := *command.Rerun
-	profile := cmp.Or(options.Profile, s.manifest.Name)
-	if rerun.Verb == report.Facts {
-		return words.Command(options.Program, string(rerun.Verb), "--profile", profile, "-o", rerun.Output)
+	if (options.remote() && runOn == report.OnNode) || rerun.ThisMachine {
+		options = s.aboutOneMachine(options, rerun)
 	}
-	if options.remote() && (runOn == report.OnNode || rerun.ThisMachine) {
-		options = aboutOneMachine(options, profile, rerun.Repairs)
-	}
-	// All else stays as it was given, so that the command makes the plan that this run showed.
-	options.Bundle = cmp.Or(rerun.Bundle, options.Bundle)
-	options.ISO = cmp.Or(rerun.ISO, options.ISO)
-	options.Repairs = options.Repairs.With(rerun.Repairs)
-	return words.Command(options.CommandLine(rerun.Verb)...)
+	return words.Command(rerunOptions(options, rerun).CommandLine(rerun.Verb)...) + outputFlag(rerun.Output)
 }
 
-// aboutOneMachine turns the options of a run on other nodes into those for repairing the machine that the command runs on.
-func aboutOneMachine(options Options, profile string, repairs report.Repairs) Options {
-	local := Options{Program: options.Program, Profile: profile, NodeOnly: true}
-	if options.Bundle != "" && (repairs.Serve() || repairs.Netaddr) {
-		local.Bundle = options.Bundle
-		local.NodeOnly = false
+func outputFlag(file string) string {
+	if file == "" {
+		return ""
 	}
+	return " " + words.Command("-o", file)
+}
+
+// rerunOptions leaves all that a rerun does not name as it was given, so that the command makes the plan that this run showed.
+func rerunOptions(options Options, rerun report.Rerun) Options {
+	if rerun.Bundle != "" {
+		options.Bundle = rerun.Bundle
+		options.NodeOnly = false
+	}
+	if rerun.Inventory != "" {
+		options.Inventory = rerun.Inventory
+		options.Facts = nil
+		options.Root = ""
+		options.Arch = ""
+	}
+	if rerun.AllHosts {
+		options.Limit = ""
+	}
+	options.ISO = cmp.Or(rerun.ISO, options.ISO)
+	options.Controller = options.Controller || rerun.Controller
+	options.Repairs = options.Repairs.With(rerun.Repairs)
+	return options
+}
+
+// aboutOneMachine turns the options of a run on other nodes into those for the machine that the command runs on.
+func (s *session) aboutOneMachine(options Options, rerun report.Rerun) Options {
+	if !options.remote() && options.Root == "" {
+		return options
+	}
+	local := Options{Program: options.Program, Profile: cmp.Or(options.Profile, s.manifest.Name), Ignore: options.Ignore}
+	needsBundle := rerun.Repairs.Serve() || rerun.Repairs.Netaddr || rerun.Controller
+	if !needsBundle || options.Bundle == "" {
+		local.NodeOnly = true
+		return local
+	}
+	// These decide which ISO is chosen.
+	local.Bundle = options.Bundle
+	local.ISO = options.ISO
+	local.Packages = options.Packages
+	local.Deep = options.Deep
 	return local
 }

@@ -18,6 +18,8 @@ images:
   flat: true
   one_for_all: true
 
+inventories: [conf/hosts.ini]
+
 sources: replaced
 
 packages:

@@ -5,6 +5,8 @@ title: Kubespray
 recognise:
   any_of: [[cluster.yml, roles]]
 
+inventories: ["inventory/*/*.ini", "inventory/*/hosts.y*ml", "inventory/*/inventory.y*ml"]
+
 sources: used
 
 packages:

@@ -7,25 +7,19 @@ import (
 	"io/fs"
 	"os"
 	"strings"
-)
 
-// Count is "1 package" or "3 packages", for a noun with a regular plural.
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
+	"github.com/rivo/uniseg"
+)
 
 // List is "a, b and c". Past most items it ends in "and 5 more".
 func List(items []string, most int) string {
 	if len(items) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+		return Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
 	}
 	if len(items) < 2 {
 		return strings.Join(items, "")
 	}
-	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
+	return Sprintf("%s and %s", strings.Join(items[:len(items)-1], ", "), items[len(items)-1])
 }
 
 // Cause drops the operation and path from a file error, for a message that already names them.
@@ -57,4 +51,12 @@ func Clip(text string, most int) string {
 		return text
 	}
 	return strings.ToValidUTF8(text[:most], "") + "..."
+}
+
+// Width is how many columns of a terminal the text takes.
+func Width(text string) int { return uniseg.StringWidth(text) }
+
+// Pad adds spaces up to a width in columns.
+func Pad(text string, width int) string {
+	return text + strings.Repeat(" ", max(width-Width(text), 0))
 }

@@ -39,7 +39,7 @@ func TestPhrases(t *testing.T) {
 	abc := []string{"a", "b", "c"}
 	for _, c := range [][2]string{
 		{List(abc, 3), "a, b and c"}, {List(abc, 1), "a and 2 more"}, {List(abc[:1], 3), "a"},
-		{Count(1, "node"), "1 node"}, {Count(0, "node"), "0 nodes"}, {Size(512), "512 bytes"}, {Size(3 << 29), "1.5 GiB"},
+		{Plural(1, "%d node", "%d nodes", 1), "1 node"}, {Plural(0, "%d node", "%d nodes", 0), "0 nodes"}, {Pad("节点", 5), "节点 "}, {Size(512), "512 bytes"}, {Size(3 << 29), "1.5 GiB"},
 	} {
 		if c[0] != c[1] {
 			t.Errorf("%q, want %q", c[0], c[1])

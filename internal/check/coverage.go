@@ -1,0 +1,98 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/report"
+)
+
+// OtherNodes says which hosts of the install this run did not judge.
+func OtherNodes(survey facts.Survey) []report.Finding {
+	if survey.Limited {
+		reason := words.Sprintf("--limit may have left out hosts of the inventory.")
+		return []report.Finding{report.NotChecked(report.OtherNodes, reason, report.Again(report.Here, report.Rerun{Verb: report.Check, AllHosts: true}))}
+	}
+	// An inventory that the user named takes the place of the bundle's.
+	if survey.Bundle == nil || slices.ContainsFunc(survey.Nodes, func(node *facts.Node) bool { return node.FromInventory }) {
+		return nil
+	}
+	var findings []report.Finding
+	for _, inventory := range survey.Bundle.Inventories {
+		name := inBundle(survey.Bundle, inventory.Path)
+		var reason string
+		switch others := hostsLeftOut(inventory, survey.Nodes); {
+		case inventory.Error != "":
+			reason = words.Sprintf("%s may name other nodes, and cannot be read: %s.", name, inventory.Error)
+		case len(others) > 0:
+			reason = words.Sprintf("%s also names %s, which this run did not look at.", name, words.List(others, 5))
+		default:
+			continue
+		}
+		visit := report.Again(report.Here, report.Rerun{Verb: report.Check, Inventory: inventory.Path, AllHosts: true})
+		findings = append(findings, report.NotChecked(report.OtherNodes, reason, visit))
+	}
+	return findings
+}
+
+func hostsLeftOut(inventory facts.Inventory, nodes []*facts.Node) []string {
+	judged := map[string]bool{}
+	thisMachine := false
+	for _, node := range nodes {
+		shortName, _, _ := strings.Cut(node.Name, ".")
+		judged[node.Name] = true
+		judged[shortName] = true
+		thisMachine = thisMachine || (node.System.Live && !node.Remote)
+	}
+	// An inventory of this machine alone is a sample, unless this machine is the node.
+	if !slices.ContainsFunc(inventory.Hosts, func(host facts.InventoryHost) bool { return !host.Local }) {
+		return nil
+	}
+	var others []string
+	for _, host := range inventory.Hosts {
+		isJudged := judged[host.Name] || judged[host.Address] || (host.Local && thisMachine)
+		if !isJudged {
+			others = append(others, host.Name)
+		}
+	}
+	return others
+}
+
+// packagesWithoutBundle is the packages finding of a run that has no bundle.
+func packagesWithoutBundle(node *facts.Node) report.Finding {
+	if node.Remote {
+		reason := words.Sprintf("There is no bundle in this run, so neither the ISO nor the packages were judged. Run the command in the bundle's folder.")
+		return report.NotChecked(report.Packages, reason, report.Again(report.Here, report.Rerun{Verb: report.Check, Bundle: "."}))
+	}
+	reason := words.Sprintf("There is no bundle here, so neither the ISO nor the packages were judged. Take this node's facts to the machine that has it, and run `gapready check BUNDLE --facts %s` there.",
+		words.Quote(factsFileName(node)))
+	return report.NotChecked(report.Packages, reason, gatherAgain(node))
+}
+
+// noPackagesNamed is the packages finding when neither the installer nor the user names any.
+func noPackagesNamed(bundle *facts.Bundle) report.Finding {
+	if bundle.Implied && !bundle.Recognised {
+		reason := words.Sprintf("The current folder was taken for the bundle, but no installer was recognised, so no packages were judged. Name the bundle, or the packages with --package. The command is for a node without the bundle.")
+		nodeOnly := report.Remedy{RunOn: report.Here, Commands: []report.Command{{Args: []string{"check", "--node-only"}}}}
+		return report.NotChecked(report.Packages, reason, nodeOnly)
+	}
+	return report.NotChecked(report.Packages, words.Sprintf("No packages are wanted; --package names some."), report.Remedy{})
+}
+
+// mountsOfATree is for a node that was not running.
+func mountsOfATree() report.Finding {
+	reason := words.Sprintf("The node was not running, so its mounts and its kernel could not be seen. Check it again once it runs.")
+	return report.NotChecked(report.Mount, reason, report.Remedy{})
+}
+
+// gatherAgain makes a facts file on the node.
+func gatherAgain(node *facts.Node) report.Remedy {
+	return report.Again(report.OnNode, report.Rerun{Verb: report.Facts, Output: factsFileName(node)})
+}
+
+// factsFileName lies in the current folder, whatever the node calls itself.
+func factsFileName(node *facts.Node) string {
+	return strings.TrimLeft(strings.ReplaceAll(node.Name, "/", "-"), "-") + ".json"
+}
