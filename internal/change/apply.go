@@ -21,7 +21,12 @@ const ErrInterrupted = words.Error("interrupted")
 // and leave no record. Only if that fails too, or the process dies, is the rest left for Undo.
 // The steps tell what became of each change, also beside an error. A plan with nothing to do records nothing.
 func (j *Journal) Apply(ctx context.Context, command string, changes []plan.Change) ([]plan.Step, error) {
-	changes, err := Prepare(changes)
+	locks, err := lockFolders(changes)
+	if err != nil {
+		return nil, err
+	}
+	defer locks.release()
+	changes, err = Prepare(changes)
 	if err != nil || len(changes) == 0 {
 		return nil, err
 	}
@@ -68,6 +73,9 @@ func (r *run) apply(ctx context.Context, i int) error {
 	}
 	if err == nil {
 		err = r.make(ctx, c)
+	}
+	if err == nil && i == len(r.changes)-1 {
+		err = r.enter(stateDone)
 	}
 	if err != nil {
 		return failure(c.String(), err)

@@ -88,8 +88,13 @@ func (r *run) judge(ctx context.Context, v *view, c plan.Change) (verdict, error
 	if err == nil && c.Kind == plan.KindExtract {
 		found, err = v.observeTree(ctx, c.Path, math.MaxInt64)
 	}
-	if err != nil || same(c.Before, found) {
-		return asBefore(), err
+	switch {
+	case err != nil:
+		return verdict{}, err
+	case c.Before.Type == plan.Absent && found.Type == plan.Absent:
+		return r.judgeAbsence(v, c)
+	case same(c.Before, found):
+		return asBefore(), nil
 	}
 	if conflict, differs := difference(c.Path, c.After, found); differs {
 		return verdict{conflict: conflict}, nil
@@ -128,8 +133,11 @@ func judgeMove(ctx context.Context, v *view, c plan.Change) (verdict, error) {
 // judgeFolder lets a new folder go only if nothing is left in it but the bytecode of modules that the run wrote.
 func (r *run) judgeFolder(ctx context.Context, v *view, c plan.Change) (verdict, error) {
 	found, err := v.observeTree(ctx, c.Path, -1)
-	if err != nil || found.Type == plan.Absent {
-		return asBefore(), err
+	if err != nil {
+		return verdict{}, err
+	}
+	if found.Type == plan.Absent {
+		return r.judgeAbsence(v, c)
 	}
 	var litter []string
 	for _, name := range slices.Backward(slices.Sorted(maps.Keys(found.Tree))) {

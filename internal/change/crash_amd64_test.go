@@ -2,6 +2,7 @@ package change
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"regexp"
 	"strings"
@@ -26,8 +27,17 @@ func TestFaultAtEveryWrite(t *testing.T) {
 // faultAtEveryWrite strikes a run, and then an undo, at each of its writes in turn, with each fault.
 func faultAtEveryWrite(t *testing.T, s site, sc scenario, faults ...fault) {
 	original := s.snapshot(t)
+	s.mustApply(t, sc.changes(s)...)
+	whole := s.snapshot(t)
+	s.mustUndo(t)
+	rig.Must(t, os.RemoveAll(s.state()))
 	finish := func(when string) {
 		t.Helper()
+		tree := s.snapshot(t)
+		isHalfDone := !maps.Equal(tree, original) && !maps.Equal(tree, whole)
+		if runs, err := Unfinished(s.state()); err != nil || (isHalfDone && len(runs) != 1) {
+			t.Fatalf("%s: the tree is half changed, and the unfinished runs are %v, %v", when, runs, err)
+		}
 		if _, err := s.undo(t.Context()); err != nil {
 			t.Fatalf("%s: %v", when, err)
 		}

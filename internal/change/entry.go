@@ -24,6 +24,15 @@ const (
 	reachedDigits = 8
 )
 
+// runState is how far a run has come. Each has four letters, since it is overwritten in place like the count.
+type runState string
+
+const (
+	stateOpen runState = "open"
+	stateDone runState = "done"
+	stateUndo runState = "undo"
+)
+
 // ErrBadJournal is the cause when a journal file is damaged, or was written by a later version.
 const ErrBadJournal = words.Error("cannot use the journal file")
 
@@ -37,16 +46,22 @@ type entry struct {
 	changes []plan.Change
 	// reached counts the changes that may be in effect. All but the last of them are; the last is in doubt.
 	reached int
-	// reachedAt is where in the file that count is.
-	reachedAt int
+	// state is empty in a file that version 0.1.0 wrote.
+	state runState
+	// reachedAt and stateAt are where in the file those two are.
+	reachedAt, stateAt int
+	// disks are the mount points that the changes lay under when they were made.
+	disks []string
 }
 
 // stored is an entry as its file holds it.
 type stored struct {
 	Schema  int           `json:"schema"`
 	Reached string        `json:"reached"`
+	State   runState      `json:"state,omitempty"`
 	Command string        `json:"command"`
 	Time    time.Time     `json:"time"`
+	Disks   []string      `json:"disks,omitempty"`
 	Changes []plan.Change `json:"changes"`
 }
 
@@ -55,7 +70,7 @@ func (e *entry) formatReached(n int) string {
 }
 
 func (e *entry) encode() ([]byte, error) {
-	file := stored{schema, e.formatReached(e.reached), e.command, e.time, nil}
+	file := stored{schema, e.formatReached(e.reached), e.state, e.command, e.time, recodeNames(e.disks, escape), nil}
 	for _, c := range slices.Concat(e.earlier, e.changes) {
 		file.Changes = append(file.Changes, recodeChange(c, escape))
 	}
@@ -75,51 +90,71 @@ func (e *entry) save() error {
 	if err != nil {
 		return e.unwritable(err)
 	}
-	e.reachedAt = findReached(data)
+	e.reachedAt = findValue(data, "reached", e.formatReached(e.reached))
+	e.stateAt = findValue(data, "state", string(e.state))
 	return nil
 }
 
-// reach records a new count. It lies within the file's first sector, so the write is atomic.
+// reach records a new count.
 func (e *entry) reach(n int) error {
 	if n == e.reached {
 		return nil
 	}
+	return e.overwrite(e.reachedAt, e.formatReached(n), func() { e.reached = n })
+}
+
+// enter records a new state, in a file that has one.
+func (e *entry) enter(next runState) error {
+	if e.state == "" || e.state == next {
+		return nil
+	}
+	return e.overwrite(e.stateAt, string(next), func() { e.state = next })
+}
+
+// overwrite replaces a value within the file's first sector, so the write is atomic.
+// It calls written as soon as a reader would see the value, even if the sync then fails.
+func (e *entry) overwrite(at int, value string, written func()) error {
 	file, err := os.OpenFile(e.path, os.O_WRONLY, 0)
 	if err != nil {
 		return e.unwritable(err)
 	}
 	defer file.Close()
-	if _, err := file.WriteAt([]byte(e.formatReached(n)), int64(e.reachedAt)); err != nil {
+	if _, err := file.WriteAt([]byte(value), int64(at)); err != nil {
 		return e.unwritable(err)
 	}
-	e.reached = n
+	written()
 	if err := file.Sync(); err != nil {
 		return e.unwritable(err)
 	}
 	return nil
 }
 
-// discard removes an entry that is in no part in effect. One that stays behind is harmless.
+// discard strikes a plan that is in no part in effect from the record. If that fails, the count still tells the truth.
 func (e *entry) discard() {
 	if e.earlier == nil {
 		_ = rootfs.Remove(e.path)
+		return
 	}
+	e.changes = nil
+	e.reached = 0
+	e.state = stateDone
+	_ = e.save()
 }
 
 func (e *entry) unwritable(err error) error {
 	return words.Errorf("cannot write the journal file %s: %w", e.path, words.Cause(err))
 }
 
-// findReached returns the offset of the count, or -1.
-func findReached(data []byte) int {
+// findValue returns the offset of a top-level key's text, if that is written plainly as value; or else -1.
+func findValue(data []byte, key, value string) int {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	_, err := decoder.Token()
 	for err == nil && decoder.More() {
-		var value json.RawMessage
-		key, _ := decoder.Token()
-		err = decoder.Decode(&value)
-		if key == "reached" && len(value) == reachedDigits+len(`""`) {
-			return int(decoder.InputOffset()) - len(value) + 1
+		var raw json.RawMessage
+		name, _ := decoder.Token()
+		err = decoder.Decode(&raw)
+		if name == key && string(raw) == `"`+value+`"` {
+			return int(decoder.InputOffset()) - len(raw) + 1
 		}
 	}
 	return -1
@@ -165,22 +200,30 @@ func (s stored) entry(data []byte) (*entry, error) {
 		return nil, words.Errorf("it has no schema number")
 	}
 	reached, err := strconv.Atoi(s.Reached)
-	at := findReached(data)
+	at := findValue(data, "reached", s.Reached)
 	inRange := err == nil && 0 <= reached && reached <= len(s.Changes)
-	inPlace := at >= 0 && string(data[at:at+reachedDigits]) == s.Reached
+	inPlace := at >= 0 && len(s.Reached) == reachedDigits
 	if !inRange || !inPlace {
 		return nil, errors.New(words.Plural(len(s.Changes),
 			"it has %d change but says that %q were reached", "it has %d changes but says that %q were reached", len(s.Changes), s.Reached))
 	}
-	e := &entry{command: s.Command, time: s.Time, reached: reached, reachedAt: at}
+	e := &entry{command: s.Command, time: s.Time, reached: reached, reachedAt: at, state: s.State}
+	if s.State != "" {
+		e.stateAt = findValue(data, "state", string(s.State))
+	}
+	if e.stateAt < 0 || !slices.Contains([]runState{"", stateOpen, stateDone, stateUndo}, s.State) {
+		return nil, words.Errorf("it has the unknown state %q", s.State)
+	}
+	unescape := func(text string) string {
+		name, bad := strconv.Unquote(`"` + text + `"`)
+		if bad != nil {
+			err = words.Errorf("the name %q is badly escaped", text)
+		}
+		return name
+	}
+	e.disks = recodeNames(s.Disks, unescape)
 	for _, c := range s.Changes {
-		c = recodeChange(c, func(text string) string {
-			name, bad := strconv.Unquote(`"` + text + `"`)
-			if bad != nil {
-				err = words.Errorf("the name %q is badly escaped", text)
-			}
-			return name
-		})
+		c = recodeChange(c, unescape)
 		if err == nil {
 			err = checkPrepared(c)
 		}
@@ -213,11 +256,16 @@ func recodeState(s plan.State, recode func(string) string) plan.State {
 	}
 	if s.Mount != nil {
 		mount := *s.Mount
-		mount.Below = slices.Clone(mount.Below)
-		for i, name := range mount.Below {
-			mount.Below[i] = recode(name)
-		}
+		mount.Below = recodeNames(mount.Below, recode)
 		s.Mount = &mount
 	}
 	return s
+}
+
+func recodeNames(names []string, recode func(string) string) []string {
+	recoded := slices.Clone(names)
+	for i, name := range names {
+		recoded[i] = recode(name)
+	}
+	return recoded
 }

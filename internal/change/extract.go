@@ -130,9 +130,10 @@ func holdsMembers(found plan.State, list []member) bool {
 
 // reserve refuses a copy that the filesystem has no room for, beside the plan's earlier copies.
 func (p *preparation) reserve(dir string, list []member) error {
+	dir = nearestFolder(dir)
 	var info unix.Stat_t
-	for unix.Stat(dir, &info) != nil && dir != "/" {
-		dir = filepath.Dir(dir)
+	if err := unix.Stat(dir, &info); err != nil {
+		return err
 	}
 	disk, err := rootfs.DiskOf(dir)
 	if err != nil {

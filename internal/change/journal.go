@@ -21,6 +21,11 @@ import (
 // ErrLocked is the cause when another run is using the journal.
 const ErrLocked = words.Error("another run is changing this machine")
 
+// SystemStateDir is where root's journal is kept.
+const SystemStateDir = "/var/lib/gapready"
+
+const lockName = "lock"
+
 // Journal is the folder that records every run, held under its lock.
 type Journal struct {
 	// Connect is needed only for a plan that deletes from a cluster.
@@ -37,7 +42,7 @@ type Journal struct {
 // DefaultStateDir is where this user's journal is kept.
 func DefaultStateDir() (string, error) {
 	if os.Geteuid() == 0 {
-		return "/var/lib/gapready", nil
+		return SystemStateDir, nil
 	}
 	if state := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(state) {
 		return filepath.Join(state, "gapready"), nil
@@ -65,7 +70,7 @@ func takeLock(dir string) (*os.File, error) {
 	if err := makeStateDir(dir, 0o700); err != nil {
 		return nil, err
 	}
-	path, err := filepath.Abs(filepath.Join(dir, "lock"))
+	path, err := filepath.Abs(filepath.Join(dir, lockName))
 	if err != nil {
 		return nil, err
 	}
@@ -113,12 +118,14 @@ func makeStateDir(dir string, mode fs.FileMode) error {
 
 // newEntry starts the record of a run, or goes on with the one that this journal has begun.
 func (j *Journal) newEntry(command string, changes []plan.Change) (*entry, error) {
-	e := &entry{command: command, time: time.Now().UTC().Truncate(time.Second), changes: changes, reached: 1}
+	e := &entry{command: command, time: time.Now().UTC().Truncate(time.Second), changes: changes, reached: 1, state: stateOpen}
 	if j.last != nil {
 		e.path = j.last.path
 		e.earlier = slices.Concat(j.last.earlier, j.last.changes[:j.last.reached])
+		e.disks = disksOf(slices.Concat(e.earlier, changes))
 		return e, nil
 	}
+	e.disks = disksOf(changes)
 	numbers, err := runNumbers(j.dir)
 	e.path = entryPath(j.dir, slices.Max(append(numbers, 0))+1)
 	return e, err

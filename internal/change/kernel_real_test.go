@@ -204,7 +204,7 @@ func TestRealCausesAreNamed(t *testing.T) {
 		"it needs 28 KiB, and ":                 plan.Extract(s.at("small/new/x"), s.image("a.iso")),
 		"it needs 6 inodes":                     plan.Extract(s.at("few/x"), s.image("a.iso")),
 		"cannot move it in one step":            plan.Move(s.at("first"), s.at("small/x")),
-		"no iso9660 filesystem; " + "`gapready fix --extract` copies the files instead":   plan.Mount(s.at("mnt/x"), s.image("a.iso")),
+		"no iso9660 filesystem; " + "`gapready fix --extract` copies the files instead": plan.Mount(s.at("mnt/x"), s.image("a.iso")),
 	} {
 		_, err := s.apply(t.Context(), plan.NewLink(s.at("first"), "y"), c)
 		t.Log(err)

@@ -87,6 +87,13 @@ func (r *run) undo(ctx context.Context, options UndoOptions) ([]plan.Step, error
 	if err != nil {
 		return nil, err
 	}
+	if !options.DryRun {
+		locks, err := lockFolders(toRestore)
+		if err != nil {
+			return nil, err
+		}
+		defer locks.release()
+	}
 	verdicts, err := r.classify(ctx, leave)
 	if err == nil {
 		err = conflictsIn(verdicts)
@@ -147,6 +154,9 @@ func (r *run) takeBack(ctx context.Context, verdicts []verdict) error {
 		c := r.changes[i]
 		var err error = ErrInterrupted
 		if ctx.Err() == nil {
+			err = r.enter(stateUndo)
+		}
+		if err == nil {
 			err = r.restore(ctx, c, v)
 		}
 		if err == nil {
