@@ -145,7 +145,10 @@ func readEvents(output io.Reader, handle func(Event)) string {
 			remarks.WriteString(lines.Text() + "\n")
 		}
 	}
-	_, _ = io.Copy(io.Discard, output)
+	if err := lines.Err(); err != nil {
+		remarks.WriteString(words.Sprintf("The rest of Ansible's output could not be read: %v", err) + "\n")
+	}
+	_, _ = io.Copy(io.Discard, output) // so that Ansible can end
 	return remarks.String()
 }
 

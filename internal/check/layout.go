@@ -33,6 +33,12 @@ func BundleLayout(bundle *facts.Bundle) []report.Finding {
 		finding.Evidence = bundle.Unsearched
 		findings = append(findings, finding)
 	}
+	for _, name := range bundle.Silent {
+		finding := unknown(words.Sprintf("%s gives no answer, as on a dead network mount. An installer that looks there will hang.", name))
+		finding.Subject = name
+		finding.Remedy = here("findmnt", "--list")
+		findings = append(findings, finding)
+	}
 	for _, top := range bundle.LikelyRoots {
 		findings = append(findings, report.Finding{
 			Status:   report.Unknown,

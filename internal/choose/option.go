@@ -25,6 +25,14 @@ type Option struct {
 // Fails reports whether the packages are known not to install safely on some node.
 func (o *Option) Fails() bool { return o.Verdict == deps.Destructive || o.Verdict == deps.Blocked }
 
+// tier puts an outranked image last: with its index gone, it has no verdict to be ranked by.
+func (o *Option) tier() int {
+	if o.Image.Outranked {
+		return 1
+	}
+	return 0
+}
+
 // badness orders the verdicts from the best to the worst.
 func badness(verdict deps.Verdict) int {
 	return slices.Index([]deps.Verdict{deps.Installable, deps.Unknown, deps.Destructive, deps.Blocked}, verdict)
@@ -41,6 +49,7 @@ func weighAll(predictor *predictor, images []*facts.Image, installs []*Install) 
 	}
 	slices.SortStableFunc(options, func(a, b *Option) int {
 		return cmp.Or(
+			cmp.Compare(a.tier(), b.tier()),
 			cmp.Compare(badness(a.Verdict), badness(b.Verdict)),
 			cmp.Compare(a.Failing, b.Failing),
 			cmp.Compare(b.Fit, a.Fit),

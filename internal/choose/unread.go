@@ -22,6 +22,7 @@ func IndexesToRead(manifest *manifests.Manifest, bundle *facts.Bundle, system os
 		fit := image.Identity.Fit(system)
 		isNamed := image == bundle.Forced || image == current
 		switch {
+		case image.Outranked:
 		case image.Fault.Any() || image.Contents[system.Arch] != nil || fit == identity.Unusable:
 		case fit == identity.Fits || fit == identity.SeriesUnknown || isNamed:
 			own = append(own, image)

@@ -32,7 +32,7 @@ func (w *world) blockedImage(name string) {
 	w.image(name, osdetect.RPM, each(strings.Replace(kubeSphereRPMs, "ebtables", "", 1), "1-1.el7 x86_64")...)
 }
 
-func centOS78World(t *testing.T) *world {
+func centOS78World(t testing.TB) *world {
 	w := newWorld(t)
 	w.node("master3", centOS("7.8"), yum3, bash)
 	return w

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/gapready/gapready/internal/base/stall"
 	"github.com/gapready/gapready/internal/base/words"
 )
 
@@ -138,9 +139,21 @@ func (c command) run(ctx context.Context, env *environment, args []string) (int,
 	if err := refuseEmptyValues(flags); err != nil {
 		return exitUsage, err
 	}
-	code, err := act(ctx, env, flags.Args())
+	changes := c.changes != nil && c.changes(flags)
+	var code int
+	var err error
+	if changes {
+		defer surviveClosedPipe()()
+		code, err = act(ctx, env, flags.Args())
+	} else {
+		code, err = untilInterrupted(ctx, graceFor(flags), func() (int, error) { return act(ctx, env, flags.Args()) })
+	}
+	if code == exitUsage && stall.Is(err) {
+		code = exitUnknown // the command line may be right
+	}
 	if err != nil && ctx.Err() != nil {
-		if code = exitUnknown; c.changes != nil && c.changes(flags) {
+		code = exitUnknown
+		if changes {
 			code = exitRefused
 		}
 		if errors.Is(err, context.Canceled) {

@@ -144,10 +144,14 @@ func (o *output) finish(env *environment, r *report.Report) (int, error) {
 // finishChanging is finish for a command that makes changes. The refusal is why one was not made, or nil.
 func (o *output) finishChanging(env *environment, r *report.Report, refusal error) (int, error) {
 	code, err := o.finish(env, r)
-	if refusal != nil {
+	var unreported error
+	if err != nil {
+		unreported = unreportedChanges(r)
+	}
+	if refusal != nil || unreported != nil {
 		code = exitRefused
 	}
-	return code, errors.Join(refusal, err)
+	return code, errors.Join(refusal, err, unreported)
 }
 
 func (o *output) write(env *environment, r *report.Report) error {

@@ -50,6 +50,8 @@ func (u *undoFlags) run(ctx context.Context, env *environment, _ []string) (int,
 	if err != nil {
 		return exitUsage, err
 	}
+	// An undo that worked must not end in failure, or a script would go on to take back the run before.
+	env.stdout = &orElsewhere{first: env.stdout, second: env.stderr}
 	undoing, err := change.Undo(ctx, dir, change.UndoOptions{
 		DryRun: u.journal.DryRun, Leave: u.leave,
 		Connect: func(context.Context) (change.Cluster, error) { return cluster.Connect(u.target) },

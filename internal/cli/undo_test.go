@@ -88,3 +88,15 @@ func TestUndoSuggestsWhatToLeave(t *testing.T) {
 	}
 	r.is(r.original)
 }
+
+func TestUndoWaitsForARenamedBundle(t *testing.T) {
+	w := centOS78World(t)
+	w.el7Image(iso77)
+	before := rig.Tree(t, w.bundle)
+	w.fix(0)
+	rig.Must(t, os.Rename(w.bundle, w.bundle+".old"))
+	runText(t, 4, "undo", "--state-dir", w.state).says("put it back and undo again")
+	rig.Must(t, os.Rename(w.bundle+".old", w.bundle))
+	runText(t, 0, "undo", "--state-dir", w.state)
+	w.isStill(before)
+}

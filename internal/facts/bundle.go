@@ -28,6 +28,8 @@ type Bundle struct {
 	Forced *Image
 	// Unsearched are folders that could not be listed, each with its cause.
 	Unsearched []string
+	// Silent are the names that gave no answer, as on a dead network mount.
+	Silent []string
 	// Artifact is a tarball that the installer has yet to unpack, and OtherArtifacts are those beside it.
 	Artifact       string
 	OtherArtifacts []string
@@ -96,8 +98,10 @@ type Image struct {
 	DeniedToApt string
 	// Contents is the parsed index by arch, for the nodes that can use the image.
 	Contents map[string]*Contents
-	// Sum is the outcome of the sha256sum file beside it, under --deep.
+	// Sum is the outcome of the files of sums that list it, under --deep.
 	Sum *Sum
+	// Outranked is set for one of many whose index was read, and let go because every node has a better one.
+	Outranked bool
 }
 
 // Contents is an image's index for one arch. Repository is nil when there is a Fault.
@@ -148,7 +152,7 @@ func (i *Image) FaultFor(arch string) Fault {
 	return i.Fault
 }
 
-// Sum is the check of an image against a sha256sum file.
+// Sum is the check of an image against a file of sums.
 type Sum struct {
 	File  string
 	Fault Fault

@@ -17,7 +17,9 @@ import (
 	"time"
 
 	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/base/stall"
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/facts"
 )
 
 // artifact is a tarball that may fill the installer's work folder.
@@ -36,12 +38,13 @@ func (a artifact) follows(last artifact, unpacked time.Time) bool {
 
 // pendingArtifact returns the name of a tarball at the top of the package that the installer has yet to unpack,
 // and the names of the other artifacts there. One that is older than the one unpacked last is taken to be done with.
-func (in *Inspector) pendingArtifact(ctx context.Context, top string) (pending string, others []string) {
+func (in *Inspector) pendingArtifact(ctx context.Context, bundle *facts.Bundle) (pending string, others []string) {
+	top := bundle.Top
 	spec := in.Manifest.Artifact
 	if spec.Into == "" {
 		return "", nil
 	}
-	all := findArtifacts(top, spec.Holds)
+	all := findArtifacts(ctx, bundle, spec.Holds)
 	if len(all) == 0 {
 		return "", nil
 	}
@@ -65,8 +68,13 @@ func (in *Inspector) pendingArtifact(ctx context.Context, top string) (pending s
 }
 
 // findArtifacts returns the newest first, and each file once, whatever links to it.
-func findArtifacts(top string, folders []string) []artifact {
-	entries, _ := os.ReadDir(top) // the search for images has reported it
+// It notes in the bundle what it could not look at.
+func findArtifacts(ctx context.Context, bundle *facts.Bundle, folders []string) []artifact {
+	top := bundle.Top
+	entries, err := stall.Do(ctx, func() ([]os.DirEntry, error) { return os.ReadDir(top) })
+	if top != bundle.Path { // or else the search for images has noted it
+		noteUnsearched(bundle, top, err)
+	}
 	var all []artifact
 	var seen []os.FileInfo
 	for _, entry := range entries {
@@ -76,20 +84,32 @@ func findArtifacts(top string, folders []string) []artifact {
 			continue
 		}
 		tarball := filepath.Join(top, entry.Name())
-		info, err := os.Stat(tarball)
+		info, err := statInTime(ctx, tarball)
+		noteUnsearched(bundle, entry.Name(), err)
 		if err != nil || !info.Mode().IsRegular() {
 			continue
 		}
 		if slices.ContainsFunc(seen, func(other os.FileInfo) bool { return os.SameFile(info, other) }) {
 			continue
 		}
-		if first, mayBe := firstOfArtifact(tarball, folders); mayBe {
-			all = append(all, artifact{tarball, first, info.Size(), info.ModTime(), changeTime(info)})
+		found, err := stall.While(ctx, tarball, func() (*artifact, error) { return artifactAt(tarball, info, folders), nil })
+		noteUnsearched(bundle, entry.Name(), err)
+		if found != nil {
+			all = append(all, *found)
 			seen = append(seen, info)
 		}
 	}
 	slices.SortStableFunc(all, func(a, b artifact) int { return b.made.Compare(a.made) })
 	return all
+}
+
+// artifactAt is nil for a tarball that is something else.
+func artifactAt(tarball string, info os.FileInfo, folders []string) *artifact {
+	first, mayBe := firstOfArtifact(tarball, folders)
+	if !mayBe {
+		return nil
+	}
+	return &artifact{tarball, first, info.Size(), info.ModTime(), changeTime(info)}
 }
 
 func changeTime(info os.FileInfo) time.Time {

@@ -4,23 +4,22 @@ import (
 	"context"
 	"errors"
 	"io"
-	"io/fs"
 	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/gapready/gapready/internal/base/parallel"
+	"github.com/gapready/gapready/internal/base/stall"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/manifests"
 	"github.com/gapready/gapready/osdetect"
 )
 
-// Inspector looks at a bundle. It reads each image once, however often it looks.
+// Inspector looks at a bundle. It reads each image once, however often it looks, unless there are too many to hold.
 type Inspector struct {
 	// Path and ISO (the image of --iso, if any) are absolute.
 	Path, ISO string
@@ -32,6 +31,8 @@ type Inspector struct {
 	Deep    bool
 	// IndexesToRead says which indexes the nodes of a system still need. It is asked until it names none.
 	IndexesToRead func(*facts.Bundle, osdetect.Release) []*facts.Image
+	// Outranked says which of the indexes that were read no node needs any longer.
+	Outranked func(*facts.Bundle, []*facts.Node) []*facts.Image
 	// Meter shows the progress of a long read.
 	Meter func(title string, total int64) (add func(int64), finish func())
 
@@ -40,18 +41,13 @@ type Inspector struct {
 }
 
 // CheckBundle refuses a path that cannot be a bundle.
-func CheckBundle(path string) error {
-	info, err := os.Stat(path)
+func CheckBundle(ctx context.Context, path string) error {
+	info, err := statInTime(ctx, path)
 	if err == nil && !info.IsDir() {
 		return words.Errorf("cannot use %s as the bundle: it is a file; name the unpacked folder (and an image with --iso)", path)
 	}
-	var dir *os.File
 	if err == nil {
-		dir, err = os.Open(path)
-	}
-	if err == nil {
-		defer dir.Close()
-		_, err = dir.ReadDir(1)
+		_, err = stall.Do(ctx, func() ([]os.DirEntry, error) { return firstEntry(path) })
 	}
 	if errors.Is(err, io.EOF) {
 		return words.Errorf("cannot use %s as the bundle: the folder is empty; on a node without the bundle, run `gapready check --node-only`", path)
@@ -62,18 +58,46 @@ func CheckBundle(path string) error {
 	return nil
 }
 
-// Top returns the folder of the whole package, which is above Path when only the repository folder was named.
-func (in *Inspector) Top() string {
-	top, _ := locate(in.Path, in.Manifest)
-	return top
+func firstEntry(path string) ([]os.DirEntry, error) {
+	dir, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	return dir.ReadDir(1)
 }
 
-func (in *Inspector) inspect(ctx context.Context, systems []osdetect.Release) (*facts.Bundle, error) {
-	bundle := &facts.Bundle{Path: in.Path, Recognised: in.Recognised, Implied: in.Implied}
-	bundle.Top, bundle.Folder = locate(in.Path, in.Manifest)
+func statInTime(ctx context.Context, path string) (os.FileInfo, error) {
+	return stall.Do(ctx, func() (os.FileInfo, error) { return os.Stat(path) })
+}
+
+// noteUnsearched records why a name in the bundle could not be looked at, unless nothing is there.
+func noteUnsearched(bundle *facts.Bundle, name string, err error) {
+	if err == nil || isAbsent(err) {
+		return
+	}
+	bundle.Unsearched = append(bundle.Unsearched, words.Sprintf("%s: %v", name, words.Cause(err)))
+	if stall.Is(err) {
+		bundle.Silent = append(bundle.Silent, name)
+	}
+}
+
+// Top returns the folder of the whole package, which is above Path when only the repository folder was named.
+func (in *Inspector) Top(ctx context.Context) (string, error) {
+	top, _, err := locateInTime(ctx, in.Path, in.Manifest)
+	return top, err
+}
+
+func (in *Inspector) inspect(ctx context.Context, systems []osdetect.Release, nodes func() []*facts.Node) (*facts.Bundle, error) {
+	top, folder, err := locateInTime(ctx, in.Path, in.Manifest)
+	if err != nil {
+		return nil, err
+	}
+	bundle := &facts.Bundle{Path: in.Path, Recognised: in.Recognised, Implied: in.Implied, Top: top, Folder: folder}
 	bundle.Inventories = readInventories(bundle.Top, in.Manifest.Inventories)
 	found := searchBundle(ctx, in.Path, bundle.Folder, in.takesFolders())
 	bundle.Unsearched = found.unsearched
+	bundle.Silent = found.silent
 	for _, system := range systems {
 		if wanted, err := in.Manifest.ImagePath(system); err == nil {
 			found.names[path.Join(bundle.Folder, wanted)] = true
@@ -87,8 +111,8 @@ func (in *Inspector) inspect(ctx context.Context, systems []osdetect.Release) (*
 	for _, name := range slices.Sorted(maps.Keys(found.names)) {
 		bundle.Entries = append(bundle.Entries, &facts.Entry{Name: name, Companion: companions[name]})
 	}
-	in.resolveEntries(bundle)
-	if err := in.openImages(bundle); err != nil {
+	in.resolveEntries(ctx, bundle)
+	if err := in.openImages(ctx, bundle); err != nil {
 		return nil, err
 	}
 	if !in.Recognised && holdsNothing(bundle) {
@@ -97,8 +121,8 @@ func (in *Inspector) inspect(ctx context.Context, systems []osdetect.Release) (*
 	if !in.Recognised {
 		bundle.LikelyRoots = likelyRoots(bundle)
 	}
-	bundle.Artifact, bundle.OtherArtifacts = in.pendingArtifact(ctx, bundle.Top)
-	in.readContents(ctx, bundle, systems)
+	bundle.Artifact, bundle.OtherArtifacts = in.pendingArtifact(ctx, bundle)
+	in.readContents(ctx, bundle, systems, nodes)
 	if in.Deep {
 		in.hash(ctx, bundle)
 	}
@@ -111,57 +135,6 @@ func holdsNothing(bundle *facts.Bundle) bool {
 
 // takesFolders says whether the installer can use a repository folder, and not only an ISO that it mounts.
 func (in *Inspector) takesFolders() bool { return len(in.Manifest.Images.Rules) == 0 }
-
-// resolveEntries finds what stands at each name. Real files go first, so that an image is named after its file and not a link.
-func (in *Inspector) resolveEntries(bundle *facts.Bundle) {
-	for _, entry := range bundle.Entries {
-		entry.Path = resolveParents(filepath.Join(bundle.Path, entry.Name))
-		entry.Target, _ = os.Readlink(entry.Path)
-	}
-	for _, entry := range bundle.Entries {
-		if entry.Target == "" {
-			in.resolveEntry(bundle, entry)
-		}
-	}
-	for _, entry := range bundle.Entries {
-		if entry.Target != "" {
-			in.resolveEntry(bundle, entry)
-		}
-	}
-}
-
-func (in *Inspector) resolveEntry(bundle *facts.Bundle, entry *facts.Entry) {
-	info, err := os.Stat(entry.Path)
-	if err != nil {
-		entry.Fault = entryFault(entry.Target, err)
-		return
-	}
-	isUsableFolder := info.IsDir() && in.takesFolders()
-	if !info.Mode().IsRegular() && !isUsableFolder {
-		entry.Fault = facts.Fault{State: facts.Obstructed, Cause: words.Sprintf("it is a folder or a special file, not an image")}
-		return
-	}
-	entry.Image = in.image(bundle, entry.Path, entry.Name, entry.Target != "")
-	if !entry.Companion && !slices.Contains(bundle.Images, entry.Image) {
-		bundle.Images = append(bundle.Images, entry.Image)
-	}
-}
-
-// entryFault explains why a name leads nowhere. target is the text of the link that stands there, if one does.
-func entryFault(target string, err error) facts.Fault {
-	isLink := target != ""
-	switch {
-	case isLink && errors.Is(err, syscall.ELOOP):
-		return facts.Fault{State: facts.Looping, Cause: words.Sprintf("it is a link to %s, which leads round in a loop", target)}
-	case isLink && isAbsent(err):
-		return facts.Fault{State: facts.Dangling, Cause: words.Sprintf("it is a link to %s, which does not exist", target)}
-	case errors.Is(err, fs.ErrNotExist):
-		return facts.Fault{State: facts.Absent, Cause: words.Sprintf("it does not exist")}
-	case isAbsent(err):
-		return facts.Fault{State: facts.Obstructed, Cause: words.Sprintf("something that is not a folder stands on its path")}
-	}
-	return unreadable(err)
-}
 
 func unreadable(err error) facts.Fault {
 	return facts.Fault{State: facts.Unreadable, Cause: words.Cause(err).Error()}
@@ -183,9 +156,9 @@ func (in *Inspector) image(bundle *facts.Bundle, path, name string, viaLink bool
 	return in.opened[actual].Image
 }
 
-func (in *Inspector) openImages(bundle *facts.Bundle) error {
+func (in *Inspector) openImages(ctx context.Context, bundle *facts.Bundle) error {
 	if in.ISO != "" {
-		info, err := os.Stat(in.ISO)
+		info, err := statInTime(ctx, in.ISO)
 		if err != nil {
 			return words.Errorf("cannot open the image %s: %w", in.ISO, words.Cause(err))
 		}
@@ -202,7 +175,11 @@ func (in *Inspector) openImages(bundle *facts.Bundle) error {
 	}
 	slices.SortFunc(bundle.Images, func(a, b *facts.Image) int { return strings.Compare(a.Name, b.Name) })
 	parallel.Each(parallel.Cores(), slices.Collect(maps.Values(in.opened)), func(image *openImage) {
-		image.open(slices.Contains(bundle.Images, image.Image))
+		isRepository := slices.Contains(bundle.Images, image.Image)
+		image.probe(ctx, isRepository)
+		if isRepository && len(bundle.Images) > maxHeldIndexes && len(image.Contents) == 0 {
+			image.closeFiles() // the lists of files of fifty DVDs take more room than the indexes that are held
+		}
 	})
 	return nil
 }
@@ -210,9 +187,7 @@ func (in *Inspector) openImages(bundle *facts.Bundle) error {
 // Close closes the images. Their indexes cannot be resolved against afterwards.
 func (in *Inspector) Close() {
 	for _, image := range in.opened {
-		if closer, ok := image.files.(io.Closer); ok {
-			closer.Close()
-		}
+		image.closeFiles()
 	}
 }
 

@@ -2,87 +2,104 @@ package gather
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/hex"
 	"hash"
 	"io"
 	"maps"
-	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/gapready/gapready/internal/base/rootfs"
-	"github.com/gapready/gapready/internal/base/textfile"
+	"github.com/gapready/gapready/internal/base/stall"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/repo"
 )
 
-// hash checks every package of the images that were parsed, and those images and the companions against a sha256sum file.
+// hash checks every package of the images that were parsed, and those images and the companions against their sums.
 func (in *Inspector) hash(ctx context.Context, bundle *facts.Bundle) {
 	for _, path := range slices.Sorted(maps.Keys(in.opened)) {
 		image := in.opened[path]
-		isCompanion := !slices.Contains(bundle.Images, image.Image)
-		if image.summed || image.Fault.Any() {
+		if image.Fault.Any() {
 			continue
 		}
+		isCompanion := !slices.Contains(bundle.Images, image.Image)
 		if isCompanion || len(image.Contents) > 0 {
-			image.summed = true
-			in.hashImage(ctx, image.Image)
+			in.hashImage(ctx, bundle, image)
 		}
 	}
 }
 
-func (in *Inspector) hashImage(ctx context.Context, image *facts.Image) {
-	var expected string
-	var total int64
-	if !image.Folder {
-		expected, image.Sum = findSum(image.Path)
+// hashImage does what is not done yet. The whole ISO and its packages are hashed side by side.
+func (in *Inspector) hashImage(ctx context.Context, bundle *facts.Bundle, image *openImage) {
+	var sums sumSearch
+	if !image.Folder && !image.summed {
+		image.summed = true
+		sums = findSums(ctx, pathsOf(bundle, image.Image), resolve(bundle.Top))
+		image.Sum = sums.unread
 	}
-	if expected != "" {
+	kind, claims := sums.best()
+	var total int64
+	if claims != nil {
 		total = image.Size
 	}
+	var unhashed []*facts.Contents
 	for _, contents := range image.Contents {
-		if contents.Repository != nil {
+		if contents.Repository != nil && !contents.Hashed {
+			unhashed = append(unhashed, contents)
 			total += contents.Repository.Bytes
 		}
+	}
+	if claims == nil && unhashed == nil {
+		return
 	}
 	add, finish := in.Meter(words.Sprintf("hashing %s", filepath.Base(image.Path)), total)
 	defer finish()
 	var whole sync.WaitGroup
 	defer whole.Wait()
-	if expected != "" {
-		whole.Go(func() { image.Sum.Fault = compareSum(ctx, image.Path, expected, add) })
+	if claims != nil {
+		whole.Go(func() { image.Sum = compareSum(ctx, image.Path, kind, claims, add) })
 	}
-	for _, contents := range image.Contents {
-		if contents.Repository == nil {
-			continue
-		}
-		damaged, err := repo.Verify(ctx, in.opened[image.Path].files, contents.Repository, add)
-		if err != nil {
-			contents.Repository = nil
-			contents.Fault = unreadable(words.Errorf("cannot hash its packages: %v", err))
-		}
-		contents.Damaged = damaged
-		contents.Hashed = true
+	for _, contents := range unhashed {
+		image.hashPackages(ctx, contents, add)
 	}
 }
 
-func compareSum(ctx context.Context, path, expected string, add func(int64)) facts.Fault {
-	found, err := hashFile(ctx, path, sha256.New(), add)
-	if err != nil {
-		return unreadable(err)
+// pathsOf returns the image's own path, and then those of the links to it.
+func pathsOf(bundle *facts.Bundle, image *facts.Image) []string {
+	paths := []string{image.Path}
+	for _, entry := range bundle.Entries {
+		if entry.Image == image && entry.Path != image.Path {
+			paths = append(paths, entry.Path)
+		}
 	}
-	if found != expected {
-		return facts.Fault{State: facts.Damaged, Cause: words.Sprintf("its SHA-256 is %s, not %s", found, expected)}
-	}
-	return facts.Fault{}
+	return paths
 }
+
+func (image *openImage) hashPackages(ctx context.Context, contents *facts.Contents, add func(int64)) {
+	files := image.files
+	repository := contents.Repository
+	damaged, err := stall.While(ctx, image.Path, func() ([]facts.DamagedFile, error) { return repo.Verify(ctx, files, repository, add) })
+	if err == nil && len(damaged) > 0 && !slices.ContainsFunc(damaged, isAtFault) {
+		err = words.Errorf("cannot read %s: %w", damaged[0].Path, words.Cause(damaged[0].Err))
+	}
+	if err != nil {
+		*contents = facts.Contents{Fault: unreadable(words.Errorf("cannot hash its packages: %v", err))}
+		return
+	}
+	contents.Hashed = true
+	contents.Damaged = damaged
+}
+
+// isAtFault is false for a package file that we could not look at, and that may be whole.
+func isAtFault(file facts.DamagedFile) bool { return file.Err == nil || !faultOf(file.Err).Unknown() }
 
 func hashFile(ctx context.Context, path string, sum hash.Hash, add func(int64)) (string, error) {
+	return stall.While(ctx, path, func() (string, error) { return readIntoHash(ctx, path, sum, add) })
+}
+
+func readIntoHash(ctx context.Context, path string, sum hash.Hash, add func(int64)) (string, error) {
 	file, err := rootfs.Open(path)
 	if err != nil {
 		return "", err
@@ -101,49 +118,4 @@ func hashFile(ctx context.Context, path string, sum hash.Hash, add func(int64)) 
 		}
 	}
 	return "", ctx.Err()
-}
-
-// findSum looks beside an image for its SHA-256, in a file named after it or in a list such as SHA256SUMS.
-func findSum(image string) (expected string, sum *facts.Sum) {
-	dir, base := filepath.Split(image)
-	entries, _ := os.ReadDir(dir) // the search for images has reported it
-	for _, entry := range entries {
-		name := strings.ToLower(entry.Name())
-		if entry.IsDir() || !isSumsName(name) {
-			continue
-		}
-		stem, _, _ := strings.Cut(name, "sha256")
-		stem = strings.TrimSuffix(strings.TrimRight(stem, ".-_"), ".iso")
-		isOwn := strings.EqualFold(stem+".iso", base)
-		text, err := textfile.Read(folderFS(dir), entry.Name())
-		sums := parseSums(text)
-		switch {
-		case sums[base] != "":
-			return sums[base], &facts.Sum{File: entry.Name()}
-		case isOwn && len(sums) == 1: // the two were renamed together
-			return slices.Collect(maps.Values(sums))[0], &facts.Sum{File: entry.Name()}
-		case isOwn && err != nil:
-			sum = &facts.Sum{File: entry.Name(), Fault: unreadable(err)}
-		case isOwn:
-			sum = &facts.Sum{File: entry.Name(), Fault: unreadable(words.Errorf("the file holds no SHA-256 sum for it"))}
-		}
-	}
-	return "", sum
-}
-
-func isSumsName(name string) bool {
-	if strings.HasSuffix(name, ".iso") {
-		return false
-	}
-	return strings.Contains(name, "sha256") || strings.HasSuffix(name, "checksum")
-}
-
-// parseSums reads the lines of sha256sum, with or without --tag, or a bare sum. It maps file names without their folder.
-func parseSums(text string) map[string]string {
-	line := regexp.MustCompile(`(?m)^[ \t]*(?:\\?([0-9a-fA-F]{64})(?:[ \t]+\*?(.*?))?|SHA256 ?\((.*)\) ?= ([0-9a-fA-F]{64}))[ \t]*$`)
-	sums := map[string]string{}
-	for _, match := range line.FindAllStringSubmatch(text, -1) {
-		sums[filepath.Base(match[2]+match[3])] = strings.ToLower(match[1] + match[4])
-	}
-	return sums
 }

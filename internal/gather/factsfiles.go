@@ -1,110 +1,154 @@
 package gather
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/stall"
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
 )
 
 // FactsFiles reads nodes from facts files and from folders of them.
-func FactsFiles(paths []string) ([]*facts.Node, error) {
-	var files []string
-	for _, path := range paths {
-		found, err := factsFilesAt(path)
-		if err != nil {
-			return nil, err
-		}
-		files = append(files, found...)
-	}
+// The notes name the files and empty folders in those that are taken for no node's.
+func FactsFiles(ctx context.Context, paths []string) (nodes []*facts.Node, notes []facts.Note, err error) {
 	var decoder facts.Decoder
-	var nodes []*facts.Node
 	fileOf := map[string]string{}
-	for _, file := range files {
-		node, err := readFacts(&decoder, file)
+	for _, path := range paths {
+		found, err := stall.While(ctx, path, func() (factsListing, error) { return listFacts(ctx, path) })
 		if err != nil {
-			return nil, words.Errorf("cannot read the facts file %s: %w", file, words.Cause(err))
+			return nil, nil, words.Errorf("cannot read facts from %s: %w", path, words.Cause(err))
 		}
-		if other, taken := fileOf[node.Name]; taken {
-			return nil, words.Errorf("%s and %s are both for a node named %q; remove one, or name the nodes apart with `gapready facts --name`",
-				other, file, node.Name)
+		if len(found.files) == 0 {
+			return nil, nil, words.Errorf("the folder %s holds no facts file; make them with `gapready facts > NODE.json` on each node", path)
 		}
-		fileOf[node.Name] = file
-		nodes = append(nodes, node)
-	}
-	return nodes, nil
-}
-
-// factsFilesAt takes every file of a folder that might be a node, so that none is left out unnoticed.
-func factsFilesAt(path string) ([]string, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, words.Errorf("cannot read facts from %s: %w", path, words.Cause(err))
-	}
-	if !info.IsDir() {
-		return []string{path}, nil
-	}
-	files, err := factsFilesIn(path, true)
-	if err == nil && len(files) == 0 {
-		err = words.Errorf("the folder %s holds no facts file; make them with `gapready facts > NODE.json` on each node", path)
-	}
-	return files, err
-}
-
-// factsFilesIn also looks in the folders below, but takes from those only what starts as a facts file does.
-func factsFilesIn(dir string, named bool) ([]string, error) {
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return nil, words.Errorf("cannot list %s: %w", dir, words.Cause(err))
-	}
-	var files []string
-	for _, entry := range entries {
-		file := filepath.Join(dir, entry.Name())
-		info, err := os.Stat(file)
-		switch {
-		case strings.HasPrefix(entry.Name(), "."):
-		case entry.IsDir():
-			below, err := factsFilesIn(file, false)
+		for _, name := range found.passedOver {
+			notes = append(notes, facts.Note{File: name, Text: words.Sprintf("%s holds no facts, so no node is judged from it.", name)})
+		}
+		for _, file := range found.files {
+			node, err := readFacts(ctx, &decoder, file)
 			if err != nil {
-				return nil, err
+				return nil, nil, words.Errorf("cannot read the facts file %s: %w", file, words.Cause(err))
 			}
-			files = append(files, below...)
-		case err == nil && !info.Mode().IsRegular():
-		case mayBeFacts(file, named):
-			files = append(files, file)
+			if other, taken := fileOf[node.Name]; taken {
+				return nil, nil, words.Errorf("%s and %s are both for a node named %q; remove one, or name the nodes apart with `gapready facts --name`",
+					other, file, node.Name)
+			}
+			fileOf[node.Name] = file
+			nodes = append(nodes, node)
 		}
 	}
-	return files, nil
-}
-
-// mayBeFacts is false in the named folder only for a file that is plainly something else, such as a README.
-func mayBeFacts(file string, named bool) bool {
-	head, err := readHead(file, 64)
-	text, _ := textfile.Decode(head)
-	text = strings.Join(strings.Fields(text), "")
-	if !named {
-		return strings.HasPrefix(text, `{"schema":`)
-	}
-	if err != nil || text == "" {
-		return true
-	}
-	return text[0] == '{' || slices.Contains([]string{".json", ".facts"}, strings.ToLower(filepath.Ext(file)))
+	return nodes, notes, nil
 }
 
 // readFacts also takes a pipe, for `--facts <(ssh node gapready facts)`.
-func readFacts(decoder *facts.Decoder, path string) (*facts.Node, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data, err := textfile.ReadAll(file, facts.MaxFileSize)
+func readFacts(ctx context.Context, decoder *facts.Decoder, path string) (*facts.Node, error) {
+	data, err := stall.ReadFile(ctx, path, facts.MaxFileSize)
 	if err != nil {
 		return nil, err
 	}
 	return decoder.Decode(data)
+}
+
+// factsListing divides what a folder holds.
+type factsListing struct{ files, passedOver []string }
+
+// listFacts takes every file of a folder that might be a node's, so that one which is spoilt is refused by name.
+func listFacts(ctx context.Context, path string) (factsListing, error) {
+	info, err := os.Stat(path)
+	if err != nil || !info.IsDir() {
+		return factsListing{files: []string{path}}, err
+	}
+	search := factsSearch{ctx: ctx, visited: map[string]bool{}}
+	if err := search.folder(path, true); err != nil {
+		return factsListing{}, err
+	}
+	listing := factsListing{files: search.likely, passedOver: search.foreign}
+	for _, file := range search.unclear {
+		if slices.ContainsFunc(search.likely, func(other string) bool { return namedAlike(file, other) }) {
+			listing.files = append(listing.files, file)
+		} else {
+			listing.passedOver = append(listing.passedOver, file)
+		}
+	}
+	return listing, nil
+}
+
+// namedAlike says whether one loop over the nodes may have written both files:
+// node1.txt and node2.txt, or node1/facts and node2/facts. What that loop caught may be only an error of ssh.
+func namedAlike(a, b string) bool {
+	if filepath.Dir(a) == filepath.Dir(b) {
+		return filepath.Ext(a) == filepath.Ext(b)
+	}
+	return filepath.Base(a) == filepath.Base(b)
+}
+
+type factsSearch struct {
+	ctx     context.Context
+	visited map[string]bool
+	// These divide the files by what they show of themselves. Empty folders are among the foreign.
+	likely, unclear, foreign []string
+}
+
+func (s *factsSearch) folder(dir string, named bool) error {
+	if s.visited[resolve(dir)] {
+		return nil // links lead in a circle
+	}
+	s.visited[resolve(dir)] = true
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return words.Errorf("cannot list %s: %w", dir, words.Cause(err))
+	}
+	if len(entries) == 0 {
+		s.foreign = append(s.foreign, dir)
+	}
+	for _, entry := range entries {
+		if isNeverFacts(entry.Name()) {
+			continue
+		}
+		file := filepath.Join(dir, entry.Name())
+		info, err := stall.Do(s.ctx, func() (os.FileInfo, error) { return os.Stat(file) })
+		switch {
+		case stall.Is(err):
+			return words.Errorf("cannot look at %s: %w", file, err)
+		case err == nil && info.IsDir():
+			if err := s.folder(file, false); err != nil {
+				return err
+			}
+		default:
+			s.file(file, named)
+		}
+	}
+	return nil
+}
+
+// isNeverFacts knows hidden files and a README. ".json" is what `> $NODE.json` writes when NODE is not set.
+func isNeverFacts(name string) bool {
+	isHidden := strings.HasPrefix(name, ".") && name != ".json"
+	return isHidden || name == "lost+found" || strings.HasPrefix(strings.ToUpper(name), "README")
+}
+
+// file takes any JSON in the folder that was named for a node's. The folders below it may hold other programs' too.
+func (s *factsSearch) file(file string, inNamedFolder bool) {
+	const start = `{"schema":`
+	const longestBanner = 16 << 10
+	head, err := readHead(file, longestBanner)
+	text, _ := textfile.Decode(head)
+	text = strings.Join(strings.Fields(text), "")
+	isCutShort := strings.HasPrefix(start, text)
+	isJSON := strings.HasPrefix(text, "{")
+	switch {
+	case err != nil, isCutShort, strings.Contains(text, start):
+		s.likely = append(s.likely, file)
+	case isJSON && !inNamedFolder:
+		s.foreign = append(s.foreign, file)
+	case isJSON, slices.Contains([]string{".json", ".facts"}, strings.ToLower(filepath.Ext(file))):
+		s.likely = append(s.likely, file)
+	default:
+		s.unclear = append(s.unclear, file)
+	}
 }

@@ -8,11 +8,13 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/gapready/gapready/internal/base/decompress"
-	"github.com/gapready/gapready/internal/base/parallel"
 	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/base/stall"
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
@@ -25,19 +27,36 @@ import (
 
 type openImage struct {
 	*facts.Image
-	files  fs.FS
-	summed bool
+	files          fs.FS
+	probed, summed bool
 	// signers is nil until a repair needs them.
 	signers map[string][]pgp.ID
 }
 
-// open reads the image's folders and, for one that should be a repository, what they tell of it. It parses no index.
-func (image *openImage) open(isRepository bool) {
-	if image.files != nil || image.Fault.Any() {
+// probe reads the image's folders and, for one that should be a repository, what they tell of it. It parses no index.
+func (image *openImage) probe(ctx context.Context, isRepository bool) {
+	if image.probed {
 		return
 	}
+	image.probed = true
+	record := *image.Image // a look that is given up may yet go on writing
+	trial, err := stall.While(ctx, image.Path, func() (*openImage, error) {
+		trial := &openImage{Image: &record}
+		trial.describe(ctx, isRepository)
+		return trial, nil
+	})
+	if err != nil {
+		image.Identity = identity.FromName(image.Name)
+		image.Fault = unreadable(err)
+		return
+	}
+	*image.Image = *trial.Image
+	image.files = trial.files
+}
+
+func (image *openImage) describe(ctx context.Context, isRepository bool) {
 	image.Identity = identity.FromName(image.Name)
-	image.Fault = image.openFiles()
+	image.Fault = image.openFiles(ctx)
 	if image.Fault.Any() || !isRepository {
 		return
 	}
@@ -53,14 +72,14 @@ func (image *openImage) open(isRepository bool) {
 	image.learn(info)
 }
 
-func (image *openImage) openFiles() facts.Fault {
+func (image *openImage) openFiles(ctx context.Context) facts.Fault {
 	info, err := os.Stat(image.Path)
 	if err != nil {
 		return faultOf(words.Cause(err))
 	}
 	if info.IsDir() {
 		image.Folder = true
-		image.files = folderFS(image.Path)
+		image.files = stall.FS(ctx, folderFS(image.Path))
 		return facts.Fault{}
 	}
 	image.Size = info.Size()
@@ -70,6 +89,13 @@ func (image *openImage) openFiles() facts.Fault {
 	}
 	image.files = files
 	return facts.Fault{}
+}
+
+func (image *openImage) closeFiles() {
+	if closer, isISO := image.files.(io.Closer); isISO {
+		closer.Close()
+		image.files = nil
+	}
 }
 
 // learn corrects what the name said of the image by what its contents say.
@@ -83,7 +109,7 @@ func (image *openImage) learn(info facts.RepositoryInfo) {
 func faultOf(err error) facts.Fault {
 	state := facts.Damaged
 	switch {
-	case errors.Is(err, fs.ErrPermission), errors.Is(err, context.Canceled):
+	case isOurTrouble(err):
 		state = facts.Unreadable
 	case errors.Is(err, iso.ErrTruncated):
 		state = facts.Truncated
@@ -96,6 +122,15 @@ func faultOf(err error) facts.Fault {
 		state = facts.NoRepository
 	}
 	return facts.Fault{State: state, Cause: err.Error()}
+}
+
+// isOurTrouble says whether an error tells nothing of the file itself, so that the installer may yet read it.
+func isOurTrouble(err error) bool {
+	causes := []error{
+		fs.ErrPermission, context.Canceled, syscall.EMFILE, syscall.ENFILE, syscall.ENOMEM,
+		syscall.ESTALE, syscall.ENOTCONN, syscall.ETIMEDOUT, syscall.EHOSTDOWN, syscall.EHOSTUNREACH,
+	}
+	return stall.Is(err) || slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(err, cause) })
 }
 
 // imageFault also recognises what a copy through Windows or a zip file makes of a link.
@@ -116,25 +151,6 @@ func imageFault(file string, err error) facts.Fault {
 		return facts.Fault{State: facts.Flattened, Cause: cause}
 	}
 	return faultOf(err)
-}
-
-// readContents parses the indexes that the nodes need.
-func (in *Inspector) readContents(ctx context.Context, bundle *facts.Bundle, systems []osdetect.Release) {
-	for _, system := range systems {
-		for images := in.IndexesToRead(bundle, system); len(images) > 0; images = in.IndexesToRead(bundle, system) {
-			parallel.Each(parallel.Cores(), images, func(image *facts.Image) { in.opened[image.Path].readIndex(ctx, system.Arch) })
-		}
-	}
-}
-
-func (image *openImage) readIndex(ctx context.Context, arch string) {
-	repository, err := repo.Read(ctx, image.files, arch)
-	if err != nil {
-		image.Contents[arch] = &facts.Contents{Fault: faultOf(err)}
-		return
-	}
-	image.Contents[arch] = &facts.Contents{Repository: repository}
-	image.learn(repository.Info)
 }
 
 func readHead(path string, most int64) ([]byte, error) {

@@ -44,7 +44,7 @@ func findLeftovers(root rootfs.Root, installers []*manifests.Manifest, tables *m
 			programs = append(programs, installer.Leftovers.Processes...)
 		}
 	}
-	found.Running = running(root, programs)
+	found.Running = running(l.nodeFiles, programs)
 	return found
 }
 

@@ -2,7 +2,6 @@ package gather
 
 import (
 	"context"
-	"errors"
 	"io/fs"
 	"os"
 	"path"
@@ -11,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gapready/gapready/internal/base/stall"
 	"github.com/gapready/gapready/internal/base/symlink"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
@@ -83,7 +83,7 @@ func (f *missingFinder) find(ctx context.Context, dir string) facts.MissingFiles
 		missing.Broken = err.Error()
 	}
 	for _, file := range damaged {
-		if errors.Is(file.Err, fs.ErrPermission) {
+		if !isAtFault(file) {
 			missing.Unchecked = words.Sprintf("%s cannot be read: %v", file.Path, words.Cause(file.Err))
 		} else {
 			missing.Lacks = append(missing.Lacks, file.Path)
@@ -97,7 +97,7 @@ func (f *missingFinder) find(ctx context.Context, dir string) facts.MissingFiles
 }
 
 func (f *missingFinder) damaged(ctx context.Context, dir string) ([]facts.DamagedFile, error) {
-	files := nodeFolder{f.node.System.Root, dir, f.standIn}
+	files := stall.FS(ctx, nodeFolder{f.node.System.Root, dir, f.standIn})
 	repository, err := repo.Read(ctx, files, f.node.OS.Arch)
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/base/stall"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
@@ -73,7 +74,7 @@ func describeMounts(ctx context.Context, root rootfs.Root, tables mountTables, s
 		if !matters {
 			continue
 		}
-		line, err := inTime(ctx, func() (facts.BootMount, error) { return lookAtBootMount(root, entry) })
+		line, err := stall.Do(ctx, func() (facts.BootMount, error) { return lookAtBootMount(root, entry) })
 		if !n.ok(entry.Image, err) {
 			continue
 		}

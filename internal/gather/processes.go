@@ -27,14 +27,14 @@ func process(root rootfs.Root, pid int) (facts.Process, bool) {
 }
 
 // running returns, by PID, the processes of these programs, also of one that is a script given to its interpreter.
-func running(root rootfs.Root, programs []string) []facts.Process {
+func running(n nodeFiles, programs []string) []facts.Process {
 	if len(programs) == 0 {
 		return nil
 	}
-	entries, _ := root.ReadDir("/proc")
+	root := n.root
 	var found []facts.Process
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
+	for _, dir := range n.list("/proc") {
+		pid, err := strconv.Atoi(path.Base(dir))
 		isOurs := root == rootfs.Live && pid == os.Getpid()
 		if err != nil || isOurs {
 			continue

@@ -1,6 +1,7 @@
 package gather
 
 import (
+	"context"
 	"debug/buildinfo"
 	"errors"
 	"io/fs"
@@ -12,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/base/stall"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/manifests"
@@ -48,7 +50,20 @@ func (m match) losesTo(rival match) bool {
 }
 
 // Recognise returns the built-in manifest of the bundle at an absolute path, or nil if there is none.
-func Recognise(bundle string) (*manifests.Manifest, error) {
+func Recognise(ctx context.Context, bundle string) (*manifests.Manifest, error) {
+	manifest, err := stall.Do(ctx, func() (*manifests.Manifest, error) { return recognise(bundle) })
+	if stall.Is(err) {
+		return nil, silentBundle(bundle, err)
+	}
+	return manifest, err
+}
+
+// silentBundle is the error when the places that an installer needs most do not answer.
+func silentBundle(bundle string, err error) error {
+	return words.Errorf("cannot look into the bundle %s: %w; a folder or link in it may lead to a dead network mount", bundle, err)
+}
+
+func recognise(bundle string) (*manifests.Manifest, error) {
 	var matches []match
 	for _, manifest := range manifests.Builtin() {
 		top, _ := locate(bundle, manifest)
@@ -70,16 +85,16 @@ func Recognise(bundle string) (*manifests.Manifest, error) {
 	return best, nil
 }
 
-func weigh(top string, recognise manifests.Recognise) evidence {
+func weigh(top string, signs manifests.Recognise) evidence {
 	found := none
-	program := filepath.Join(top, recognise.Program)
-	if recognise.Program != "" && rootfs.IsFile(program) {
+	program := filepath.Join(top, signs.Program)
+	if signs.Program != "" && rootfs.IsFile(program) {
 		found = unreadableProgram
-		if slices.Contains(recognise.Modules, modulePath(program)) {
+		if slices.Contains(signs.Modules, modulePath(program)) {
 			return module
 		}
 	}
-	for _, paths := range recognise.AnyOf {
+	for _, paths := range signs.AnyOf {
 		if !slices.ContainsFunc(paths, func(name string) bool { return !mayExist(filepath.Join(top, name)) }) {
 			return layout
 		}
@@ -99,6 +114,19 @@ func modulePath(program string) string {
 		return ""
 	}
 	return info.Main.Path
+}
+
+// locateInTime is locate for a bundle whose image folder may lie on a dead network mount.
+func locateInTime(ctx context.Context, bundle string, manifest *manifests.Manifest) (top, folder string, err error) {
+	type place struct{ top, folder string }
+	found, err := stall.Do(ctx, func() (place, error) {
+		top, folder := locate(bundle, manifest)
+		return place{top, folder}, nil
+	})
+	if err != nil {
+		return "", "", silentBundle(bundle, err)
+	}
+	return found.top, found.folder, nil
 }
 
 // locate returns the top of the package, and the image folder relative to the bundle, which may be either of

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/gapready/gapready/internal/base/stall"
 	"github.com/gapready/gapready/internal/base/words"
 )
 
@@ -27,8 +28,8 @@ type bundleSearch struct {
 	entries     int
 	visited     map[string]bool
 
-	names      map[string]bool
-	unsearched []string
+	names              map[string]bool
+	unsearched, silent []string
 }
 
 // searchBundle finds every *.iso and, if wanted, every repository folder. Of links to folders it
@@ -45,16 +46,17 @@ func (s *bundleSearch) folder(ctx context.Context, name string, inRepository boo
 	if ctx.Err() != nil || s.visited[name] || s.entries > maxBundleEntries {
 		return
 	}
-	if name != "." && isSpecialMount(dir) {
-		return
-	}
 	s.visited[name] = true
-	entries, err := os.ReadDir(dir)
+	found, err := stall.Do(ctx, func() (listing, error) { return listFolder(dir, name != ".") })
+	entries := found.entries
 	s.entries += len(entries)
 	if s.entries > maxBundleEntries {
 		err = words.Errorf("the search stopped here, after %d files", maxBundleEntries)
 	} else if strings.Count(name, "/") >= maxBundleDepth {
 		err = words.Errorf("it lies more than %d folders deep", maxBundleDepth)
+	}
+	if stall.Is(err) {
+		s.silent = append(s.silent, name)
 	}
 	if err != nil {
 		if !errors.Is(err, fs.ErrNotExist) {
@@ -62,7 +64,7 @@ func (s *bundleSearch) folder(ctx context.Context, name string, inRepository boo
 		}
 		return
 	}
-	if !inRepository && isRepository(dir, entries) {
+	if !inRepository && found.isRepository {
 		inRepository = true
 		if s.wantFolders {
 			s.names[name] = true
@@ -79,6 +81,20 @@ func (s *bundleSearch) folder(ctx context.Context, name string, inRepository boo
 			s.names[child] = true
 		}
 	}
+}
+
+// listing is all that the search asks of one folder.
+type listing struct {
+	entries      []fs.DirEntry
+	isRepository bool
+}
+
+func listFolder(dir string, isBelowTop bool) (listing, error) {
+	if isBelowTop && isSpecialMount(dir) {
+		return listing{}, nil
+	}
+	entries, err := os.ReadDir(dir)
+	return listing{entries, isRepository(dir, entries)}, err
 }
 
 func isRepository(dir string, entries []fs.DirEntry) bool {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/base/stall"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/deb/apttrust"
 	"github.com/gapready/gapready/internal/deps"
@@ -66,7 +67,7 @@ func (s *folderSearch) noteLimit(file sources.File) {
 }
 
 func (s *folderSearch) look(ctx context.Context, file sources.File, entry sources.Entry, dir, suite string) (facts.Folder, bool) {
-	folder, err := inTime(ctx, func() (facts.Folder, error) { return lookAtFolder(s.node.root, s.user, dir, suite) })
+	folder, err := stall.Do(ctx, func() (facts.Folder, error) { return lookAtFolder(s.node.root, s.user, dir, suite) })
 	if !s.node.ok(dir, err) {
 		return facts.Folder{}, false
 	}

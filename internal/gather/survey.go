@@ -5,6 +5,7 @@ package gather
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/facts"
@@ -50,7 +51,7 @@ func (s *Surveyor) surveyRemote(ctx context.Context) (facts.Survey, error) {
 	}
 	slices.SortFunc(s.Remote, func(a, b *facts.Node) int { return facts.CompareNames(a.Name, b.Name) })
 	survey := facts.Survey{Nodes: s.Remote, InventoryNotes: s.InventoryNotes, Limited: s.Limited}
-	if err := s.inspect(ctx, &survey); err != nil {
+	if err := s.inspect(ctx, &survey, func() []*facts.Node { return s.Remote }); err != nil {
 		return survey, err
 	}
 	if s.WholeController || s.ControllerRequired {
@@ -64,15 +65,16 @@ func (s *Surveyor) surveyLocal(ctx context.Context) (facts.Survey, error) {
 	early := identify(s.Root, s.Arch)
 	observed := make(chan *facts.Node, 1)
 	go func() { observed <- observe(ctx, s.Root, s.Arch, s.Manifest) }()
+	whole := sync.OnceValue(func() []*facts.Node { return []*facts.Node{<-observed} })
 	survey := facts.Survey{Nodes: []*facts.Node{early}}
-	err := s.inspect(ctx, &survey)
+	err := s.inspect(ctx, &survey, whole)
 	if err == nil {
 		survey.Controller = s.controller(ctx, survey.Bundle)
 	}
-	node := <-observed
+	node := whole()[0]
 	survey.Nodes[0] = node
 	if err == nil && node.OS != early.OS { // its packages told another arch
-		err = s.inspect(ctx, &survey)
+		err = s.inspect(ctx, &survey, whole)
 	}
 	if err == nil && s.Inspector != nil {
 		s.Inspector.findMissingFiles(ctx, survey.Bundle, node)
@@ -81,7 +83,8 @@ func (s *Surveyor) surveyLocal(ctx context.Context) (facts.Survey, error) {
 	return survey, err
 }
 
-func (s *Surveyor) inspect(ctx context.Context, survey *facts.Survey) (err error) {
+// inspect needs only the systems of the survey's nodes. whole waits for their packages too, which a large bundle calls for.
+func (s *Surveyor) inspect(ctx context.Context, survey *facts.Survey, whole func() []*facts.Node) (err error) {
 	if s.Inspector == nil {
 		return nil
 	}
@@ -93,6 +96,6 @@ func (s *Surveyor) inspect(ctx context.Context, survey *facts.Survey) (err error
 			systems = append(systems, node.OS)
 		}
 	}
-	survey.Bundle, err = s.Inspector.inspect(ctx, systems)
+	survey.Bundle, err = s.Inspector.inspect(ctx, systems, whole)
 	return err
 }

@@ -7,11 +7,9 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/gapready/gapready/internal/base/optional"
 	"github.com/gapready/gapready/internal/base/rootfs"
-	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/manifests"
@@ -25,8 +23,6 @@ const (
 	// MaxLocalSources bounds the folders that are looked at. One stanza names one for each address and suite.
 	MaxLocalSources = 1000
 	MaxFstabMounts  = 5000
-	// LookTimeout bounds the look at a path that a source or fstab names: it may lie on a dead network mount.
-	LookTimeout = 10 * time.Second
 )
 
 // System looks at a node's sources, mounts and package manager, and for the leftovers of every built-in
@@ -122,26 +118,4 @@ func (n nodeFiles) distinct(names []string) []string {
 		}
 	}
 	return kept
-}
-
-// inTime gives up on a look that does not return.
-func inTime[T any](ctx context.Context, look func() (T, error)) (T, error) {
-	type outcome struct {
-		value T
-		err   error
-	}
-	ctx, cancel := context.WithTimeoutCause(ctx, LookTimeout, words.Errorf("no answer within %s", LookTimeout))
-	defer cancel()
-	done := make(chan outcome, 1)
-	go func() {
-		value, err := look()
-		done <- outcome{value, err}
-	}()
-	select {
-	case result := <-done:
-		return result.value, result.err
-	case <-ctx.Done():
-		var none T
-		return none, context.Cause(ctx)
-	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/iso"
@@ -33,24 +34,24 @@ func Probe(fsys fs.FS) (facts.RepositoryInfo, error) {
 	return info, err
 }
 
+// locate fails when it could not look everywhere: the repositories that it did find may be only some.
 func locate(fsys fs.FS) (facts.RepositoryInfo, error) {
-	watched := &watchedFS{FS: fsys}
-	info, err := search(watched)
+	searched := &searchedFS{FS: fsys}
+	info, isWhole := search(searched)
 	switch {
-	case err != nil:
-		return facts.RepositoryInfo{}, err
+	case searched.unread != nil:
+		return facts.RepositoryInfo{}, searched.unread
+	case len(info.Sources) == 0 && !isWhole:
+		return facts.RepositoryInfo{}, words.Errorf("%w: the search for a repository stopped after %d folders", textfile.ErrTooLarge, MaxFolders)
 	case len(info.Sources) == 0:
 		return facts.RepositoryInfo{}, noRepository(fsys)
-	case watched.denied != nil:
-		return facts.RepositoryInfo{}, watched.denied
 	}
 	info.Keys = findKeys(fsys, info.Sources)
 	return info, nil
 }
 
 // search goes level by level, and not below a repository.
-func search(fsys fs.FS) (facts.RepositoryInfo, error) {
-	var info facts.RepositoryInfo
+func search(fsys *searchedFS) (info facts.RepositoryInfo, isWhole bool) {
 	queue := []string{"."}
 	for next := 0; next < min(len(queue), MaxFolders); next++ {
 		dir := queue[next]
@@ -65,17 +66,13 @@ func search(fsys fs.FS) (facts.RepositoryInfo, error) {
 		if family != "" || tooDeep {
 			continue
 		}
-		entries, err := fs.ReadDir(fsys, dir)
-		if err != nil && dir == "." {
-			return facts.RepositoryInfo{}, words.Cause(err)
-		}
-		for _, entry := range entries {
-			if entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") {
-				queue = append(queue, path.Join(dir, entry.Name()))
+		for _, name := range subfolders(fsys, dir) {
+			if !strings.HasPrefix(name, ".") && name != "lost+found" {
+				queue = append(queue, path.Join(dir, name))
 			}
 		}
 	}
-	return info, nil
+	return info, len(queue) <= MaxFolders
 }
 
 func sourcesIn(fsys fs.FS, dir string) (osdetect.Family, []facts.RepositorySource) {

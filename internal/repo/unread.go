@@ -3,34 +3,37 @@ package repo
 import (
 	"errors"
 	"io/fs"
-	"path"
-	"strings"
+	"syscall"
 
 	"github.com/gapready/gapready/internal/base/words"
 )
 
-// watchedFS remembers the first path that this user may not read. The search for repositories takes such a path
-// for an absent one, and half of a repository must not pass for all of it.
-type watchedFS struct {
+// searchedFS remembers what a search for repositories could not look at, and may therefore have missed.
+type searchedFS struct {
 	fs.FS
-	denied error
+	unread error
 }
 
-func (w *watchedFS) Stat(name string) (fs.FileInfo, error) {
-	info, err := fs.Stat(w.FS, name)
-	w.note(name, err)
+func (s *searchedFS) Stat(name string) (fs.FileInfo, error) {
+	info, err := fs.Stat(s.FS, name)
+	s.note(name, err)
 	return info, err
 }
 
-func (w *watchedFS) ReadDir(name string) ([]fs.DirEntry, error) {
-	entries, err := fs.ReadDir(w.FS, name)
-	w.note(name, err)
+func (s *searchedFS) ReadDir(name string) ([]fs.DirEntry, error) {
+	entries, err := fs.ReadDir(s.FS, name)
+	s.note(name, err)
 	return entries, err
 }
 
-func (w *watchedFS) note(name string, err error) {
-	top, _, _ := strings.Cut(path.Clean(name), "/")
-	if w.denied == nil && errors.Is(err, fs.ErrPermission) && top != "lost+found" {
-		w.denied = words.Errorf("cannot read %s: %w", name, words.Cause(err))
+func (s *searchedFS) note(name string, err error) {
+	if err == nil || s.unread != nil {
+		return
 	}
+	for _, nothingThere := range []error{fs.ErrNotExist, fs.ErrInvalid, syscall.ENOTDIR, syscall.ELOOP, syscall.ENAMETOOLONG} {
+		if errors.Is(err, nothingThere) {
+			return
+		}
+	}
+	s.unread = words.Errorf("cannot read %s: %w", name, words.Cause(err))
 }

@@ -2,11 +2,13 @@ package repo_test
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"strings"
 	"testing"
 	"testing/fstest"
 
+	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/repo"
 )
 
@@ -33,10 +35,21 @@ func TestHalfOfARepositoryDoesNotPassForAll(t *testing.T) {
 		{closedFS{yum, "AppStream"}, true},
 		{closedFS{yum, "AppStream/repodata"}, true},
 		{closedFS{apt, "dists/s/contrib"}, true},
+		{closedFS{apt, "dists"}, true},
 		{closedFS{yum, "lost+found"}, false},
 	} {
 		if _, err := repo.Probe(c.files); errors.Is(err, fs.ErrPermission) != c.denied {
 			t.Errorf("without %s: %v", c.files.closed, err)
 		}
+	}
+}
+
+func TestASearchThatWasCutShortSaysSo(t *testing.T) {
+	tree := fstest.MapFS{"z/repodata/repomd.xml": {}}
+	for i := range repo.MaxFolders {
+		tree[fmt.Sprint(i)] = &fstest.MapFile{Mode: fs.ModeDir}
+	}
+	if _, err := repo.Probe(tree); !errors.Is(err, textfile.ErrTooLarge) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -18,7 +18,7 @@ func Facts(ctx context.Context, options Options) (*facts.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	manifest, err := loadProfile(options.Profile)
+	manifest, err := loadProfile(ctx, options.Profile)
 	if err != nil {
 		return nil, err
 	}

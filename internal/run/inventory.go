@@ -21,7 +21,11 @@ func (s *session) visitInventory(ctx context.Context) error {
 		Progress:  func(done, total int) { meter.Show(words.Sprintf("Reading the nodes"), int64(done), int64(total)) },
 	}
 	if inspector := s.surveyor.Inspector; inspector != nil {
-		request.Bundle = inspector.Top()
+		top, err := inspector.Top(ctx)
+		if err != nil {
+			return err
+		}
+		request.Bundle = top
 	}
 	result, err := fleet.Gather(ctx, request)
 	if err != nil {

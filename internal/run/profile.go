@@ -1,11 +1,12 @@
 package run
 
 import (
+	"context"
 	"errors"
 	"io/fs"
-	"os"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/stall"
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/gather"
@@ -16,22 +17,22 @@ import (
 const DefaultProfile = "generic"
 
 // findManifest returns the installer's manifest, and whether it was named or recognised. The bundle may be empty.
-func findManifest(profile, bundle string) (manifest *manifests.Manifest, recognised bool, err error) {
+func findManifest(ctx context.Context, profile, bundle string) (manifest *manifests.Manifest, recognised bool, err error) {
 	switch {
 	case profile != "":
-		manifest, err = loadProfile(profile)
+		manifest, err = loadProfile(ctx, profile)
 	case bundle != "":
-		manifest, err = gather.Recognise(bundle)
+		manifest, err = gather.Recognise(ctx, bundle)
 	}
 	if manifest != nil || err != nil {
 		return manifest, true, err
 	}
-	manifest, err = loadProfile(DefaultProfile)
+	manifest, err = loadProfile(ctx, DefaultProfile)
 	return manifest, false, err
 }
 
 // loadProfile takes the name of a built-in manifest, or a file.
-func loadProfile(name string) (*manifests.Manifest, error) {
+func loadProfile(ctx context.Context, name string) (*manifests.Manifest, error) {
 	var names []string
 	for _, manifest := range manifests.Builtin() {
 		if manifest.Name == name {
@@ -39,7 +40,7 @@ func loadProfile(name string) (*manifests.Manifest, error) {
 		}
 		names = append(names, manifest.Name)
 	}
-	data, err := readProfile(name)
+	data, err := stall.ReadFile(ctx, name, textfile.MaxConfigSize)
 	if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(name, "./") {
 		return nil, words.Errorf("unknown profile %q; give one of %s, or a YAML file", name, strings.Join(names, ", "))
 	}
@@ -47,13 +48,4 @@ func loadProfile(name string) (*manifests.Manifest, error) {
 		return nil, words.Errorf("cannot read the profile %s: %w", name, words.Cause(err))
 	}
 	return manifests.Parse(name, data)
-}
-
-func readProfile(name string) ([]byte, error) {
-	file, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return textfile.ReadAll(file, textfile.MaxConfigSize)
 }

@@ -29,10 +29,10 @@ func open(ctx context.Context, options Options, progress Progress) (*session, er
 		return nil, err
 	}
 	implied := options.Bundle == ""
-	if options, err = withAbsolutePaths(options); err != nil {
+	if options, err = withAbsolutePaths(ctx, options); err != nil {
 		return nil, err
 	}
-	manifest, recognised, err := findManifest(options.Profile, options.Bundle)
+	manifest, recognised, err := findManifest(ctx, options.Profile, options.Bundle)
 	if err != nil {
 		return nil, err
 	}
@@ -51,11 +51,15 @@ func open(ctx context.Context, options Options, progress Progress) (*session, er
 			IndexesToRead: func(bundle *facts.Bundle, system osdetect.Release) []*facts.Image {
 				return choose.IndexesToRead(manifest, bundle, system)
 			},
+			Outranked: func(bundle *facts.Bundle, nodes []*facts.Node) []*facts.Image {
+				survey := facts.Survey{Nodes: nodes, Bundle: bundle}
+				return choose.Outranked(choose.Request{Survey: survey, Manifest: manifest, Packages: s.packages})
+			},
 		}
 	}
 	switch {
 	case len(options.Facts) > 0:
-		s.surveyor.Remote, err = gather.FactsFiles(options.Facts)
+		s.surveyor.Remote, s.surveyor.InventoryNotes, err = gather.FactsFiles(ctx, options.Facts)
 	case options.Inventory != "":
 		err = s.visitInventory(ctx)
 	}
@@ -69,7 +73,7 @@ func (s *session) close() {
 }
 
 // withAbsolutePaths also refuses a path that cannot be a bundle.
-func withAbsolutePaths(options Options) (Options, error) {
+func withAbsolutePaths(ctx context.Context, options Options) (Options, error) {
 	if options.NodeOnly {
 		return options, nil
 	}
@@ -81,5 +85,5 @@ func withAbsolutePaths(options Options) (Options, error) {
 	if err != nil {
 		return options, words.Errorf("cannot find the current folder: %w", err)
 	}
-	return options, gather.CheckBundle(options.Bundle)
+	return options, gather.CheckBundle(ctx, options.Bundle)
 }

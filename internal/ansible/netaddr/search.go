@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/base/stall"
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
@@ -33,8 +34,17 @@ func Search(ctx context.Context, dir string, keepFiles bool) facts.Search {
 		packageName: regexp.MustCompile(`^(python[\d.]*-netaddr)[-_](\d[\d.]*).*\.(rpm|deb)$`),
 		ansibleName: regexp.MustCompile(`(?i)^ansible([-_](core|base))?[-_]\d.*\.(whl|zip|tgz|tar\.gz|rpm|deb)$`),
 	}
-	s.walk(rootfs.Live, dir, "")
+	s.walk(liveFS{ctx}, dir, "")
 	return s.found
+}
+
+// liveFS is this machine's files. A folder on a dead network mount is given up, and the walk goes on with the next.
+type liveFS struct{ ctx context.Context }
+
+func (l liveFS) Open(name string) (fs.File, error) { return stall.FS(l.ctx, rootfs.Live).Open(name) }
+
+func (l liveFS) ReadDir(name string) ([]fs.DirEntry, error) {
+	return fs.ReadDir(stall.FS(l.ctx, rootfs.Live), name)
 }
 
 type search struct {
@@ -102,7 +112,7 @@ func (s *search) visit(fsys fs.FS, name, image string) {
 }
 
 func (s *search) walkImage(name string) {
-	resolved, err := filepath.EvalSymlinks(name)
+	resolved, err := stall.Do(s.ctx, func() (string, error) { return filepath.EvalSymlinks(name) })
 	if os.IsNotExist(err) || slices.Contains(s.images, resolved) {
 		return
 	}
@@ -111,7 +121,7 @@ func (s *search) walkImage(name string) {
 		return
 	}
 	s.images = append(s.images, resolved)
-	image, err := iso.Open(resolved)
+	image, err := stall.While(s.ctx, resolved, func() (*iso.Image, error) { return iso.Open(resolved) })
 	if err != nil {
 		s.unsearched(name, err)
 		return

@@ -1,6 +1,7 @@
 package netaddr
 
 import (
+	"errors"
 	"io/fs"
 	"maps"
 	"path"
@@ -23,19 +24,26 @@ func Required(fsys fs.FS, name string) string {
 }
 
 // Calls returns the names by which the playbooks and templates in a folder call the ipaddr filter.
+// It returns none unless it could read them all, since the rest may use another name.
 func Calls(fsys fs.FS, dir string) []string {
 	call := regexp.MustCompile(`(?m)^[^#\n]*?\| *((?:ansible\.utils\.)?ipaddr)\b`)
 	names := map[string]bool{}
 	entries := 0
-	_ = fs.WalkDir(fsys, dir, func(name string, _ fs.DirEntry, _ error) error {
+	err := fs.WalkDir(fsys, dir, func(name string, entry fs.DirEntry, err error) error {
 		entries++
 		if entries > MaxEntries {
-			return fs.SkipAll
+			return textfile.ErrTooLarge
 		}
-		if !slices.Contains([]string{".yml", ".yaml", ".j2"}, path.Ext(name)) {
+		if err != nil {
+			return err
+		}
+		if entry.IsDir() || !slices.Contains([]string{".yml", ".yaml", ".j2"}, path.Ext(name)) {
 			return nil
 		}
-		text, _ := textfile.Read(fsys, name)
+		text, err := textfile.Read(fsys, name)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
 		if strings.Contains(text, facts.ShortFilter) {
 			for _, match := range call.FindAllStringSubmatch(text, -1) {
 				names[match[1]] = true
@@ -43,5 +51,8 @@ func Calls(fsys fs.FS, dir string) []string {
 		}
 		return nil
 	})
+	if err != nil {
+		return nil
+	}
 	return slices.Sorted(maps.Keys(names))
 }

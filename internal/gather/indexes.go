@@ -1,0 +1,101 @@
+package gather
+
+import (
+	"context"
+
+	"github.com/gapready/gapready/internal/base/parallel"
+	"github.com/gapready/gapready/internal/base/stall"
+	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/repo"
+	"github.com/gapready/gapready/iso"
+	"github.com/gapready/gapready/osdetect"
+)
+
+// maxHeldIndexes is how many indexes are held before those that no node will get are let go. A DVD's takes 10 MiB.
+const maxHeldIndexes = 4
+
+// readContents parses the indexes that the nodes need, a few at a time. nodes may take a while to return.
+func (in *Inspector) readContents(ctx context.Context, bundle *facts.Bundle, systems []osdetect.Release, nodes func() []*facts.Node) {
+	for _, image := range bundle.Images {
+		image.Outranked = false // what the nodes will get may have changed since the last look
+	}
+	atOnce := min(parallel.Cores(), maxHeldIndexes)
+	for _, system := range systems {
+		for ctx.Err() == nil {
+			images := in.IndexesToRead(bundle, system)
+			if len(images) == 0 {
+				break
+			}
+			parallel.Each(atOnce, images[:min(atOnce, len(images))], func(image *facts.Image) {
+				in.opened[image.Path].readIndex(ctx, system.Arch)
+			})
+			if countIndexes(bundle) > maxHeldIndexes {
+				in.letGoOfOutranked(ctx, bundle, nodes())
+			}
+		}
+	}
+}
+
+func (image *openImage) readIndex(ctx context.Context, arch string) {
+	if image.files == nil {
+		if fault := image.reopen(ctx); fault.Any() {
+			image.Contents[arch] = &facts.Contents{Fault: fault}
+			return
+		}
+	}
+	files := image.files
+	repository, err := stall.While(ctx, image.Path, func() (*facts.Repository, error) { return repo.Read(ctx, files, arch) })
+	if err == nil {
+		err = stalledAmong(repository.Damaged)
+	}
+	if err != nil {
+		image.Contents[arch] = &facts.Contents{Fault: faultOf(err)}
+		return
+	}
+	image.Contents[arch] = &facts.Contents{Repository: repository}
+	image.learn(repository.Info)
+}
+
+// stalledAmong keeps the packages on a dead mount from passing for absent ones.
+func stalledAmong(files []facts.DamagedFile) error {
+	for _, file := range files {
+		if stall.Is(file.Err) {
+			return words.Errorf("cannot read its packages: %w", file.Err)
+		}
+	}
+	return nil
+}
+
+func (image *openImage) reopen(ctx context.Context) facts.Fault {
+	path := image.Path
+	files, err := stall.While(ctx, path, func() (*iso.Image, error) { return iso.Open(path) })
+	if err != nil {
+		return faultOf(err)
+	}
+	image.files = files
+	return facts.Fault{}
+}
+
+func countIndexes(bundle *facts.Bundle) int {
+	count := 0
+	for _, image := range bundle.Images {
+		for _, contents := range image.Contents {
+			if contents.Repository != nil {
+				count++
+			}
+		}
+	}
+	return count
+}
+
+func (in *Inspector) letGoOfOutranked(ctx context.Context, bundle *facts.Bundle, nodes []*facts.Node) {
+	if in.Deep {
+		in.hash(ctx, bundle) // a wrong hash lowers an image's rank
+	}
+	for _, image := range in.Outranked(bundle, nodes) {
+		image.Outranked = true
+		clear(image.Contents)
+		in.opened[image.Path].closeFiles()
+	}
+}
