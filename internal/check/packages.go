@@ -74,6 +74,8 @@ func whyUnknown(install *choose.Install, prediction choose.Prediction) string {
 		return words.Sprintf("cannot read the installed packages: %s", install.Node.InstalledError)
 	case doubt == choose.NoIndex:
 		return words.Sprintf("%s has no index that this node can use", install.Image.Name)
+	case doubt == choose.HeaderUnread:
+		return words.Sprintf("cannot read %s: %v", prediction.UnreadHeader.Path, words.Cause(prediction.UnreadHeader.Err))
 	case doubt == choose.WrongForm && prediction.NestedIn != "":
 		return words.Sprintf("%s has its repository in %s, and %s expects it at the top of the image", install.Image.Name, prediction.NestedIn, install.Manifest.Title)
 	case doubt == choose.WrongForm:
@@ -146,6 +148,7 @@ func problems(install *choose.Install, prediction choose.Prediction) []string {
 	for _, file := range prediction.BadFiles {
 		lines = append(lines, words.Sprintf("the install needs %s, which %s", file.Path, file.Problem))
 	}
+	lines = append(lines, tooNewLines(prediction.TooNew)...)
 	if release := prediction.RefusedRelease; release != "" {
 		lines = append(lines, words.Sprintf("APT::Default-Release is %q in /etc/apt/apt.conf or apt.conf.d, and apt will stop because %s is no such release; take the setting out", release, install.Image.Name))
 	}

@@ -27,6 +27,8 @@ type Decisions struct {
 	// Choices has each choice of the installs once.
 	Choices []*Choice
 	Netaddr Netaddr
+	// HeadersToRead are what the predictions took on trust. Once they are read, the decisions must be made again.
+	HeadersToRead []facts.HeaderRequest
 }
 
 // Decide chooses for every node, and for the controller.
@@ -57,6 +59,7 @@ func Decide(request Request) Decisions {
 		}
 	}
 	nameNewISOs(request.Bundle, decisions.Installs)
+	decisions.HeadersToRead = predictor.headersToRead
 	return decisions
 }
 

@@ -23,6 +23,9 @@ type Prediction struct {
 	NestedIn string
 	// IndexTooNew is set for an index in zstd, which yum 3 predates.
 	IndexTooNew bool
+	// TooNew are package files that the install needs, and that the node's rpm cannot install.
+	TooNew       []TooNew
+	UnreadHeader UnreadHeader
 }
 
 // Doubt is why there is no telling what the package manager would do.
@@ -35,6 +38,7 @@ const (
 	NoIndex
 	// WrongForm: the packages resolve, but the Prediction needs a repack.
 	WrongForm
+	HeaderUnread
 )
 
 // NeedsRepack reports whether the form of the image may keep the node from using it.
@@ -42,7 +46,8 @@ func (p Prediction) NeedsRepack() bool { return p.NestedIn != "" || p.IndexTooNe
 
 // predictor resolves each question once. Nodes in one state share their installed set, so a fleet asks few.
 type predictor struct {
-	results map[question]deps.Result
+	results       map[question]deps.Result
+	headersToRead []facts.HeaderRequest
 }
 
 type question struct {
@@ -149,6 +154,7 @@ func (p *predictor) predictWith(install *Install, image *facts.Image, weak bool)
 	prediction.Result = p.resolve(install, contents.Repository.Index, weak)
 	prediction.IndexTooNew = install.Manager == deps.Yum && contents.Repository.Zstd
 	prediction.blockForBadFiles(contents)
+	p.judgeHeaders(install, image, &prediction)
 	if prediction.NeedsRepack() && prediction.Verdict == deps.Installable {
 		prediction = prediction.doubted(WrongForm)
 	}

@@ -142,6 +142,10 @@ func (y *yum) redoUpdate(u update) *member {
 
 // updateTo follows update, given available packages. It adds those that obsolete or update something installed.
 func (y *yum) updateTo(available ...*Package) []*member {
+	y.effort.spend(1000)
+	if y.effort.spent() {
+		return nil
+	}
 	var members []*member
 	for _, q := range available {
 		for _, old := range y.takesOver(q) {

@@ -108,9 +108,11 @@ type Image struct {
 type Contents struct {
 	Repository *Repository
 	Fault      Fault
-	// Hashed is set under --deep; Damaged then lists the package files with a wrong hash.
+	// Damaged lists the package files with a wrong hash. Hashed says that all were tried, which is under --deep.
 	Hashed  bool
 	Damaged []DamagedFile
+	// Headers has, by path, those of the RPM files that an install on a node with yum 3 takes.
+	Headers map[string]Header
 }
 
 // BadFiles returns the package files that are known not to be as the index says.

@@ -82,6 +82,6 @@ func Pack(ctx context.Context, options Options) (Result, error) {
 		Size:         image.size,
 		SHA256:       image.sha256,
 		ChecksumFile: out.checksumFile,
-		Notes:        append(from.notes, from.carried.orphans(members)...),
+		Notes:        slices.Concat(from.notes, from.carried.orphans(members), tooNewForEL7(options.Output, members)),
 	}, nil
 }

@@ -22,7 +22,7 @@ func (s *session) look(ctx context.Context) (sight, error) {
 	if err != nil {
 		return sight{}, err
 	}
-	decisions := choose.Decide(choose.Request{Survey: survey, Manifest: s.manifest, Packages: s.packages})
+	decisions := s.decide(ctx, choose.Request{Survey: survey, Manifest: s.manifest, Packages: s.packages})
 	cures := repair.Links(decisions.Choices)
 	var onNode nodeRepairs
 	if !s.options.remote() {

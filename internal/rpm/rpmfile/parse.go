@@ -67,6 +67,7 @@ func parse(signature, h *header) *Package {
 		Source:        len(h.texts(tagSourceRPM)) == 0,
 		Delta:         h.text(tagFormat) == "drpm",
 		Module:        h.text(tagModule),
+		Compressor:    h.text(tagCompressor),
 		Summary:       h.text(tagSummary),
 		Description:   h.text(tagDescription),
 		Packager:      h.text(tagPackager),

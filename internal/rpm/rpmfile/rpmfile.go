@@ -28,6 +28,8 @@ type Package struct {
 	Source, Delta bool
 	// Module is the label of the module that the package belongs to, if any.
 	Module string
+	// Compressor is that of the payload, such as xz.
+	Compressor string
 
 	Summary, Description, Packager, URL          string
 	License, Vendor, Group, BuildHost, SourceRPM string
@@ -63,46 +65,55 @@ func Read(r io.Reader, size int64) (*Package, error) {
 }
 
 func read(r io.Reader, size int64) (*Package, error) {
+	pkg, both, err := readHead(r, size)
+	if err != nil || pkg.Delta { // its digests are those of the package that it rebuilds
+		return pkg, err
+	}
+	return pkg, checkPayload(r, both.signature, both.main)
+}
+
+// headers are the two that come before a package's payload.
+type headers struct{ signature, main *header }
+
+func readHead(r io.Reader, size int64) (*Package, *headers, error) {
 	lead := make([]byte, leadSize)
 	if _, err := io.ReadFull(r, lead); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if string(lead[:len(Magic)]) != Magic {
-		return nil, words.Errorf("it is not an RPM package")
+		return nil, nil, words.Errorf("it is not an RPM package")
 	}
 	signature, err := readHeader(r)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if !isSoundLead(lead) || !signature.isSoundSignature() {
-		return nil, errSignatureHeader
+		return nil, nil, errSignatureHeader
 	}
 	gap := make([]byte, padding(len(signature.raw), 8))
 	if _, err := io.ReadFull(r, gap); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	start := int64(leadSize + len(signature.raw) + len(gap))
 	if err := checkSize(signature, start, size); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	main, err := readHeader(r)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	pkg := parse(signature, main)
 	pkg.HeaderStart = start
 	pkg.HeaderEnd = start + int64(len(main.raw))
 	switch {
 	case signature.err != nil, main.err != nil:
-		return nil, errHeader
+		return nil, nil, errHeader
 	case pkg.Name == "", pkg.Version == "":
-		return nil, errHeader
-	case pkg.Delta: // its digests are those of the package that it rebuilds
-		return pkg, nil
-	case !headerMatches(signature, main):
-		return nil, words.Errorf("its header does not match its checksum")
+		return nil, nil, errHeader
+	case !pkg.Delta && !headerMatches(signature, main):
+		return nil, nil, words.Errorf("its header does not match its checksum")
 	}
-	return pkg, checkPayload(r, signature, main)
+	return pkg, &headers{signature, main}, nil
 }
 
 func padding(size, unit int) int { return (unit - size%unit) % unit }
