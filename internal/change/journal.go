@@ -39,6 +39,14 @@ type Journal struct {
 	last *entry
 }
 
+// StateDir is the absolute path of the folder that the user named, or else DefaultStateDir.
+func StateDir(named string) (string, error) {
+	if named == "" {
+		return DefaultStateDir()
+	}
+	return filepath.Abs(named)
+}
+
 // DefaultStateDir is where this user's journal is kept.
 func DefaultStateDir() (string, error) {
 	if os.Geteuid() == 0 {

@@ -3,6 +3,7 @@ package change
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"github.com/gapready/gapready/internal/facts"
@@ -28,7 +29,7 @@ func Unfinished(stateDir string) ([]facts.UnfinishedRun, error) {
 		}
 		if !e.isWhole() {
 			runs = append(runs, facts.UnfinishedRun{
-				Number: number, Command: e.command, Time: e.time, Undoing: e.state == stateUndo,
+				Number: number, Command: withoutPasswords(e.command), Time: e.time, Undoing: e.state == stateUndo,
 				Reached: e.reached, Changes: len(e.changes), Later: later,
 				Running: later == 0 && isHeldByAnother(stateDir),
 			})
@@ -36,6 +37,11 @@ func Unfinished(stateDir string) ([]facts.UnfinishedRun, error) {
 		later++
 	}
 	return runs, nil
+}
+
+// withoutPasswords is for a command that leaves the journal, which only its owner can read, for a report or a facts file.
+func withoutPasswords(command string) string {
+	return regexp.MustCompile(`://[^/\s]*@`).ReplaceAllString(command, "://")
 }
 
 // isWhole says whether every change was made, and none is being taken back. A file without a state has only its count.

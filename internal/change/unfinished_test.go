@@ -2,6 +2,8 @@ package change
 
 import (
 	"os"
+	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -58,5 +60,32 @@ func TestAPlanThatWasTakenBackLeavesItsRunWhole(t *testing.T) {
 	wantError(t, err, "only the changes shown as applied")
 	if runs, err := Unfinished(s.state()); err != nil || runs != nil {
 		t.Errorf("got %+v, %v", runs, err)
+	}
+}
+
+func TestARunInProgressIsToldFromOneThatStopped(t *testing.T) {
+	s := newSite(t, nil)
+	s.mustApply(t, plan.NewLink(s.at("a"), "x"))
+	e, err := load(entryPath(s.state(), 1))
+	rig.Must(t, err)
+	rig.Must(t, e.enter(stateOpen))
+	lock, err := os.Open(filepath.Join(s.state(), lockName))
+	rig.Must(t, err)
+	defer lock.Close()
+	if runs, err := Unfinished(s.state()); err != nil || runs[0].Running {
+		t.Fatalf("with no other process: %+v, %v", runs, err)
+	}
+	other := exec.CommandContext(t.Context(), "sleep", "600")
+	other.Stdin = lock
+	rig.Must(t, other.Start())
+	t.Cleanup(func() { _ = other.Wait() })
+	if runs, err := Unfinished(s.state()); err != nil || !runs[0].Running {
+		t.Errorf("with another process: %+v, %v", runs, err)
+	}
+}
+
+func TestAPasswordStaysInTheJournal(t *testing.T) {
+	if got := withoutPasswords("gapready fix --repo 'http://ops:p@ss@10.0.0.1/a@b'"); got != "gapready fix --repo 'http://10.0.0.1/a@b'" {
+		t.Error(got)
 	}
 }

@@ -29,12 +29,16 @@ func Judge(in Input) *report.Report {
 		r.Bundle = listBundle(in.Bundle)
 		r.Findings = BundleLayout(in.Bundle)
 	}
+	r.Findings = append(r.Findings, OwnJournal(in.Journal)...)
 	names := map[*choose.Choice]report.Finding{}
 	for _, install := range in.Installs {
 		if _, judged := names[install.Choice]; !judged && install.Choice != nil {
 			names[install.Choice] = ImageName(in.Bundle, install)
 		}
 		r.Nodes = append(r.Nodes, summarise(install))
+		if install.Node.Unreachable == "" {
+			r.Findings = append(r.Findings, about(install.Node, NodeJournal(install.Node, in.Journal))...)
+		}
 		r.Findings = append(r.Findings, about(install.Node, judgeNode(in.Bundle, install, names[install.Choice], in.WhyUnverified))...)
 	}
 	r.Findings = slices.Concat(r.Findings, OneImageForAll(in.Manifest, r.Nodes), InventoryNotes(in.InventoryNotes), OtherNodes(in.Survey), []report.Finding{

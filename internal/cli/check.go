@@ -25,6 +25,7 @@ func checkCommand() command {
 		define: func(flags *pflag.FlagSet) action {
 			var s scope
 			s.define(flags)
+			flags.StringVar(&s.options.Journal.StateDir, "state-dir", "", words.Sprintf("look for an unfinished fix in the journal in `DIR`, if fix was given one"))
 			return s.check
 		},
 	}

@@ -6,6 +6,8 @@ import "time"
 type Journal struct {
 	// Dir is its folder, on the machine that it was read on.
 	Dir string `json:"dir"`
+	// Named is set when the user chose that folder.
+	Named bool `json:"-"`
 	// Unfinished are the runs that are in effect only in part, the newest first.
 	Unfinished []UnfinishedRun `json:"unfinished,omitempty"`
 	// Unread is why it could not be read to its end. Denied is set when that is for want of permission.

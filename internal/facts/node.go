@@ -24,6 +24,8 @@ type Node struct {
 	// Installed is nil when InstalledError says why.
 	Installed      *deps.Installed `json:"installed,omitempty"`
 	InstalledError string          `json:"installed_error,omitempty"`
+	// Journal is root's. It is nil in a file from version 0.1.0.
+	Journal *Journal `json:"journal,omitempty"`
 
 	// Remote is set for another machine, and FromInventory when this run visited it.
 	Remote        bool `json:"-"`
@@ -40,6 +42,8 @@ type Survey struct {
 	Bundle         *Bundle
 	Controller     Controller
 	InventoryNotes []Note
+	// Journal is that of this run. It is nil for a user who has no place for one.
+	Journal *Journal
 	// Limited is set when only some hosts of the inventory were asked for.
 	Limited bool
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/change"
 	"github.com/gapready/gapready/internal/deb"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
@@ -29,6 +30,7 @@ func Node(ctx context.Context, root rootfs.Root, arch string, manifest *manifest
 // observe is Node without the look into local sources, which a bundle at hand can narrow down.
 func observe(ctx context.Context, root rootfs.Root, arch string, manifest *manifests.Manifest) *facts.Node {
 	node := identify(root, arch)
+	node.Journal = readJournal(ctx, root, change.SystemStateDir) // the repairs of a node need root
 	node.System = System(ctx, root, node.OS, manifest)
 	installed, err := readInstalled(ctx, root, node.OS.Family)
 	if err != nil {

@@ -22,6 +22,8 @@ type Surveyor struct {
 	Remote []*facts.Node
 	// Inspector is nil with --node-only.
 	Inspector *Inspector
+	// StateDir is the folder of the journal, if the user named one.
+	StateDir string
 	// InventoryNotes are what the visit to the Remote nodes showed.
 	InventoryNotes []facts.Note
 	// Limited is set when they are only some hosts of an inventory.
@@ -39,6 +41,7 @@ func (s *Surveyor) Survey(ctx context.Context) (facts.Survey, error) {
 		look = s.surveyRemote
 	}
 	survey, err := look(ctx)
+	survey.Journal = ownJournal(ctx, s.StateDir)
 	if ctx.Err() != nil {
 		return facts.Survey{}, ctx.Err()
 	}

@@ -32,3 +32,9 @@ func ParseIgnore(text string) (Ignore, error) {
 func (i Ignore) matches(f Finding) bool {
 	return i.id == f.ID && slices.Contains([]string{"", f.Subject, path.Base(f.Subject)}, i.subject)
 }
+
+// IsIgnoredBy says whether ID or ID:SUBJECT means this finding, for one who must know before the report is finished.
+func (f Finding) IsIgnoredBy(text string) bool {
+	ignore, err := ParseIgnore(text)
+	return err == nil && ignore.matches(f)
+}

@@ -104,6 +104,16 @@ func PackThenFix(iso string, sources []string, repairs Repairs) Remedy {
 	}}
 }
 
+// UndoOn takes back the newest run in a machine's usual journal.
+func UndoOn(runOn Machine) Remedy {
+	return Remedy{RunOn: runOn, Commands: []Command{{Args: []string{"undo"}}}}
+}
+
+// UndoIn takes back the newest run in another journal of this machine.
+func UndoIn(stateDir string) Remedy {
+	return Remedy{RunOn: Here, Commands: []Command{{Args: []string{"undo", "--state-dir", stateDir}}}}
+}
+
 // Any reports whether there is something to run.
 func (r Remedy) Any() bool { return len(r.Commands) > 0 }
 

@@ -19,12 +19,7 @@ type Journal struct {
 }
 
 // Dir is the journal's folder.
-func (j Journal) Dir() (string, error) {
-	if j.StateDir == "" {
-		return change.DefaultStateDir()
-	}
-	return filepath.Abs(j.StateDir)
-}
+func (j Journal) Dir() (string, error) { return change.StateDir(j.StateDir) }
 
 // Flags are what another command needs to use the same journal.
 func (j Journal) Flags() []string {

@@ -99,9 +99,7 @@ func (o Options) CommandLine(verb report.Verb) []string {
 		line.value("forks", strconv.Itoa(int(o.Forks)))
 	}
 	line.toggle("become", o.Become)
-	if verb == report.Fix {
-		line.value("state-dir", o.Journal.StateDir)
-	}
+	line.value("state-dir", o.Journal.StateDir)
 	line.toggle("node-only", o.NodeOnly)
 	line.value("profile", o.Profile)
 	line.value("package", o.Packages...)

@@ -50,6 +50,8 @@ func Fix(ctx context.Context, options Options, progress Progress) (*report.Repor
 	var steps []plan.Step
 	switch {
 	case len(seen.changes) == 0:
+	case session.refuseWhileUnfinished(seen.report):
+		steps = plan.Steps(seen.changes, plan.Planned)
 	case options.Journal.DryRun:
 		steps, err = preview(seen.changes)
 	default:

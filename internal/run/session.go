@@ -38,7 +38,7 @@ func open(ctx context.Context, options Options, progress Progress) (*session, er
 	}
 	s := &session{options: options, progress: progress, manifest: manifest, packages: manifests.Names{All: options.Packages}}
 	s.surveyor = gather.Surveyor{
-		Manifest: manifest, Root: root, Arch: arch,
+		Manifest: manifest, Root: root, Arch: arch, StateDir: options.Journal.StateDir,
 		Limited: options.Limit != "",
 		// An installer that uses Ansible is run where its inventory is.
 		ControllerRequired: options.Controller || (options.Inventory != "" && manifest.Python.Ansible == "used"),
