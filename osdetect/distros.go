@@ -28,10 +28,15 @@ func distros() []distro {
 		{"ol", "Oracle Linux", []string{"Oracle Linux"}, RPM, enterpriseNumber},
 		{"anolis", "Anolis OS", []string{"Anolis"}, RPM, enterpriseNumber},
 		{"tencentos", "TencentOS", []string{"TencentOS"}, RPM, enterpriseNumber},
+		{"opencloudos", "OpenCloudOS", []string{"OpenCloudOS"}, RPM, enterpriseNumber},
+		{"alinux", "Alibaba Cloud Linux", []string{"Alibaba Cloud Linux", "Aliyun Linux"}, RPM, enterpriseNumber},
+		{"bclinux", "BCLinux", []string{"BigCloud", "BCLinux"}, RPM, bigCloudNumber},
 		{"amzn", "Amazon Linux", []string{"Amazon Linux"}, RPM, enterpriseNumber},
 		{"fedora", "Fedora", []string{"Fedora"}, RPM, enterpriseNumber},
 		{"kylin", "Kylin", []string{"Kylin"}, RPM, kylinNumber},
 		{"openEuler", "openEuler", []string{"openEuler"}, RPM, eulerNumber},
+		{"neokylin", "NeoKylin", []string{"NeoKylin"}, RPM, neoKylinNumber},
+		{"euleros", "EulerOS", []string{"EulerOS"}, RPM, eulerNumber},
 		{"uos", "UOS", []string{"UOS", "UnionTech"}, "", enterpriseNumber},
 		{"ubuntu", "Ubuntu", []string{"Ubuntu"}, Debian, ubuntuNumber},
 		{"debian", "Debian", []string{"Debian"}, Debian, debianNumber},
@@ -69,6 +74,9 @@ func classify(r Release, files optional.Files) Release {
 	d, known := distroOf(r)
 	if !known {
 		r.Release, _, _ = strings.Cut(r.Release, " (")
+		if r.Family == "" {
+			r.Family = managedFamily(files)
+		}
 		return r
 	}
 	r.Family = d.family
@@ -108,6 +116,21 @@ func declaredFamily(r Release) Family {
 				return d.family
 			}
 		}
+	}
+	return ""
+}
+
+// managedFamily is the family of a system that has dpkg with apt, or rpm with yum or dnf.
+func managedFamily(files optional.Files) Family {
+	has := func(program string) bool {
+		_, found := files.Stat("usr/bin/" + program)
+		return found
+	}
+	hasRPMManager := has("yum") || has("dnf") || has("dnf5")
+	family := databaseFamily(files)
+	switch {
+	case family == Debian && has("apt-get"), family == RPM && hasRPMManager:
+		return family
 	}
 	return ""
 }

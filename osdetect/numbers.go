@@ -2,6 +2,7 @@ package osdetect
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/optional"
@@ -27,18 +28,40 @@ func enterpriseNumber(r Release, files optional.Files) (release, series string) 
 // kylinNumber reads the service pack, which Kylin writes as a code name.
 func kylinNumber(r Release, _ optional.Files) (release, series string) {
 	version := cmp.Or(r.Version, r.Release)
-	servicePacks := []struct{ codeName, series string }{
-		{"Tercel", "V10 SP1"}, {"Sword", "V10 SP2"}, {"Lance", "V10 SP3"}, {"Halberd", "V10 SP3-2403"},
-	}
-	for _, pack := range servicePacks {
-		if strings.EqualFold(version, "V10 ("+pack.codeName+")") {
-			return pack.series, pack.series
+	for _, known := range kylinVersions {
+		if strings.EqualFold(version, known.version) {
+			return known.series, known.series
 		}
 	}
 	return version, ""
 }
 
-// eulerNumber reads "20.03 (LTS-SP4)".
+var kylinVersions = []struct{ version, series string }{
+	{"V10 (Tercel)", "V10 SP1"},
+	{"V10 (Sword)", "V10 SP2"},
+	{"V10 (Lance)", "V10 SP3"},
+	{"V10 (Halberd)", "V10 SP3-2403"},
+	{"V10 (GFB)", "V10 GFB"},
+	{"V11 (Swan25)", "V11"},
+}
+
+// neoKylinNumber reads "V7Update6" as 7.6, the release of RHEL that it follows.
+func neoKylinNumber(r Release, _ optional.Files) (release, series string) {
+	release = numeric(strings.Replace(strings.TrimPrefix(r.Release, "V"), "Update", ".", 1))
+	return release, firstParts(release, 1)
+}
+
+// bigCloudNumber tells BCLinux's two lines apart: one follows RHEL, and one is built from openEuler and named by its date.
+func bigCloudNumber(r Release, files optional.Files) (release, series string) {
+	const firstYear = 20
+	date := firstParts(numeric(r.Release), 2)
+	if year, _ := strconv.Atoi(firstParts(date, 1)); year >= firstYear { // what is no number is no year
+		return r.Release, date
+	}
+	return enterpriseNumber(r, files)
+}
+
+// eulerNumber reads openEuler's "20.03 (LTS-SP4)" and EulerOS's "2.0 (SP10)".
 func eulerNumber(r Release, _ optional.Files) (release, series string) {
 	release = numeric(r.Release)
 	if _, pack, found := strings.Cut(cmp.Or(r.Version, r.Release), "SP"); found && release != "" {

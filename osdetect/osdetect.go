@@ -49,7 +49,8 @@ var ErrNoRelease error = words.Error("no release file names a system (looked for
 // Detect reads the release files of the system whose "/" is fsys.
 // If fsys is an fs.ReadLinkFS, links are followed as in a chroot and never leave the tree.
 //
-// An unknown system is no error: it is named as it names itself, and is not Supported.
+// An unknown system is no error: it is named as it names itself, and is not Supported. It has a Family
+// if its ID_LIKE tells one, or if it has dpkg with apt, or rpm with yum or dnf.
 // A release file that exists and cannot be read is an error, because the answer might be wrong without it.
 func Detect(fsys fs.FS) (Release, error) {
 	var failure error

@@ -112,10 +112,10 @@ func mostPackages(packages []*deps.Package, tell func(version string) identity, 
 }
 
 var distTag = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`-.*?[._+](el|an|ky|oe|tl|amzn|fc|uelc?)(\d+)(?:sp(\d+))?(?:$|\D)`)
+	return regexp.MustCompile(`-.*?[._+](el|an|ky|oe|tl|amzn|fc|uelc?|ocs?|al|alnx|eulerosv2r)(\d+)(?:sp(\d+))?(?:$|\D)`)
 })
 
-var tagDistributions = map[string]string{"an": "anolis", "tl": "tencentos", "amzn": "amzn", "fc": "fedora", "uel": "uos", "uelc": "uos"}
+var tagDistributions = map[string]string{"an": "anolis", "tl": "tencentos", "amzn": "amzn", "fc": "fedora", "oc": "opencloudos", "ocs": "opencloudos", "alnx": "alinux"}
 
 func distTagIdentity(version string) identity {
 	match := distTag().FindStringSubmatch(version)
@@ -126,6 +126,18 @@ func distTagIdentity(version string) identity {
 	switch {
 	case tag == "ky":
 		return identity{"kylin", "V" + number}
+	case tag == "uelc":
+		return identity{"uos", number + "a"}
+	case tag == "uel":
+		return identity{"uos", number + "e"}
+	case tag == "al" && number == "7":
+		return identity{"alinux", "2"}
+	case tag == "al" && number == "8":
+		return identity{"alinux", "3"}
+	case tag == "eulerosv2r" && number == "7": // which SP5 uses too
+		return identity{"euleros", "2.0"}
+	case tag == "eulerosv2r":
+		return identity{"euleros", "2.0 SP" + number}
 	case tag == "oe" && len(number) == 4 && servicePack != "":
 		return identity{"openEuler", number[:2] + "." + number[2:] + " SP" + servicePack}
 	case tag == "oe" && len(number) == 4:
@@ -148,7 +160,7 @@ func releasePackageIdentity(packages []*deps.Package) identity {
 			found["rhel"] = true
 		case "oraclelinux-release":
 			found["ol"] = true
-		case "rocky-release", "almalinux-release", "anolis-release", "tencentos-release":
+		case "rocky-release", "almalinux-release", "anolis-release", "tencentos-release", "opencloudos-release", "bclinux-release":
 			found[strings.TrimSuffix(p.Name, "-release")] = true
 		}
 	}

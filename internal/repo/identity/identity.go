@@ -14,10 +14,12 @@ type Identity struct {
 	// Distribution is an os-release ID in lower case.
 	Distribution string
 	Family       osdetect.Family
-	// Series is spelled as in osdetect, except that it may lack the service pack.
+	// Series is spelled as in osdetect, except that it may lack the service pack, and that it has UOS's edition: "20e".
 	Series  string
 	Release string
 	Arch    string
+	// FileName is in lower case. It alone can tie the ISO to a system that is in no table.
+	FileName string
 }
 
 // String is a few words for people: "centos 7.7 amd64".
@@ -36,9 +38,10 @@ func Combine(name, contents Identity) (id Identity, contradictions []string) {
 		contradictions = append(contradictions, words.Sprintf("its name says %s, its contents %s", named, found))
 	}
 	id = name
+	contents = withoutParent(name, contents)
 	if conflict(name.Family, contents.Family) {
 		differ(string(name.Family), string(contents.Family))
-		id = Identity{Arch: name.Arch}
+		id = Identity{Arch: name.Arch, FileName: name.FileName}
 	}
 	id.Family = cmp.Or(contents.Family, id.Family)
 
@@ -62,65 +65,30 @@ func Combine(name, contents Identity) (id Identity, contradictions []string) {
 	return id, contradictions
 }
 
+// withoutParent drops what the contents of a BCLinux ISO say only because its packages keep the dist tag of their origin.
+func withoutParent(name, contents Identity) Identity {
+	if name.Distribution != "bclinux" {
+		return contents
+	}
+	switch {
+	case contents.Distribution == "anolis":
+		contents.Distribution = ""
+	case contents.Distribution == "openeuler" && !isNumber(name.Series):
+		contents.Distribution = ""
+		contents.Series = ""
+	}
+	return contents
+}
+
 // conflict says whether both values are known, and differ.
 func conflict[T ~string](a, b T) bool { return a != "" && b != "" && a != b }
 
-// within says whether a series is the wider one, or a service pack of it.
+// within says whether a series is the wider one, or a service pack or an edition of it.
 func within(series, wider string) bool {
-	return series == wider || strings.HasPrefix(series, wider+" ")
+	return series == wider || strings.HasPrefix(series, wider+" ") || isEditionOf(series, wider)
 }
 
-// Fit is how well an image suits a node. Higher is better.
-type Fit int
-
-// The fits.
-const (
-	// Unusable is another family or arch.
-	Unusable Fit = iota
-	OtherSeries
-	// SeriesUnknown means that neither name nor contents give the series.
-	SeriesUnknown
-	// OtherDistribution is the node's series from another vendor, as a CentOS 7 image is for RHEL 7.
-	OtherDistribution
-	Fits
-)
-
-// Fit compares the image with a node.
-func (id Identity) Fit(node osdetect.Release) Fit {
-	foreign := id.Distribution != "" && !strings.EqualFold(id.Distribution, node.ID)
-	bothEL := isEL(id.Distribution) && elSeries(node) != ""
-	switch {
-	case !node.Supported, conflict(id.Family, node.Family), id.Arch != "" && id.Arch != node.Arch:
-		return Unusable
-	case id.Series == "" && foreign && !bothEL:
-		return OtherSeries
-	case id.Series == "", strings.HasPrefix(node.Series, id.Series+" "):
-		return SeriesUnknown
-	case id.Series != node.Series && id.Series != elSeries(node):
-		return OtherSeries
-	case foreign:
-		return OtherDistribution
-	}
-	return Fits
-}
-
-// elSeries is the Enterprise Linux major that a node is built from, which on TencentOS 3 is not its own number.
-func elSeries(node osdetect.Release) string {
-	if major, ok := strings.CutPrefix(node.Platform, "platform:el"); ok {
-		return major
-	}
-	if isEL(strings.ToLower(node.ID)) {
-		return node.Series
-	}
-	return ""
-}
-
-func isEL(distribution string) bool {
-	switch distribution {
-	case "centos", "rhel", "rocky", "almalinux", "ol", "anolis":
-		return true
-	}
-	return false
-}
+// isEditionOf knows UOS 20a, which is built from Anolis, and 20e, which is built from openEuler.
+func isEditionOf(series, wider string) bool { return series == wider+"a" || series == wider+"e" }
 
 func isNumber(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }

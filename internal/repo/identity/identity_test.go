@@ -35,6 +35,17 @@ func TestPublishedNames(t *testing.T) {
 		"../../home/ubuntu/debs.iso":                            "|||",
 		"debian-k8s-debs.iso":                                   "debian|||",
 		"ubuntu-k8s-22.04.iso":                                  "ubuntu|22.04|22.04|",
+		"kylin-v11-rpms-amd64.iso":                              "kylin|V11|V11|amd64",
+		"Kylin-Server-V10-GFB-Release-2207-arm64.iso":           "kylin|V10 GFB|V10 GFB|arm64",
+		"BCLinux-for-Euler-21.10-dvd-x86_64.iso":                "bclinux|21.10|21.10|amd64",
+		"bclinux-8.8-amd64.iso":                                 "bclinux|8|8.8|amd64",
+		"OpenCloudOS-9.2-x86_64-everything.iso":                 "opencloudos|9|9.2|amd64",
+		"alinux-3-amd64.iso":                                    "alinux|3|3|amd64",
+		"EulerOS-V2.0SP10-aarch64-dvd.iso":                      "euleros|2.0 SP10|2.0 SP10|arm64",
+		"neokylin-V7Update6-amd64.iso":                          "neokylin|7|7.6|amd64",
+		"uos-server-20-1060a-amd64.iso":                         "uos|20a|20a|amd64",
+		"uniontechos-server-20-1050u2e_arm64.iso":               "uos|20e|20e|arm64",
+		"uos-20-amd64.iso":                                      "uos|20|20|amd64",
 		"packages-el7.iso":                                      "|7|7|",
 		"kubernetes-1.28.iso":                                   "|||",
 	} {
@@ -53,6 +64,15 @@ func TestFit(t *testing.T) {
 	centOS7, lance, jammy := system("centos", "7", osdetect.RPM), system("kylin", "V10 SP3", osdetect.RPM), system("ubuntu", "22.04", osdetect.Debian)
 	tencent := system("tencentos", "3", osdetect.RPM)
 	tencent.Platform = "platform:el8"
+	uos, uosA, uosE := system("uos", "20", osdetect.RPM), system("uos", "20", osdetect.RPM), system("uos", "20", osdetect.RPM)
+	uosA.Platform, uosE.Platform = "platform:uelc20", "platform:uel20"
+	bigCloud := system("bclinux", "21.10", osdetect.RPM)
+	tagged := func(distribution, series string) Identity {
+		return Identity{Distribution: distribution, Family: osdetect.RPM, Series: series}
+	}
+	untabled := func(id, version string) osdetect.Release {
+		return osdetect.Release{ID: id, VersionID: version, Family: osdetect.RPM, Arch: "amd64"}
+	}
 	for _, c := range []struct {
 		name           string
 		contents       Identity
@@ -72,7 +92,22 @@ func TestFit(t *testing.T) {
 		{"debs.iso", Identity{Family: osdetect.Debian}, jammy, SeriesUnknown, 0},
 		{"debian.iso", Identity{Family: osdetect.Debian}, jammy, OtherSeries, 0},
 		{"centos-8.iso", rpms("8"), tencent, OtherDistribution, 0},
-		{"centos-7.iso", rpms("7"), osdetect.Release{ID: "centos", Series: "7", Family: osdetect.RPM, Arch: "amd64"}, Unusable, 0},
+		{"uos-20-amd64.iso", tagged("uos", "20e"), uosE, Fits, 0},
+		{"uos-20-amd64.iso", tagged("uos", "20e"), uosA, OtherSeries, 0},
+		{"uos-20-1060e-amd64.iso", tagged("uos", "20a"), uosE, OtherSeries, 1},
+		{"uos-20-amd64.iso", rpms(""), uosA, SeriesUnknown, 0},
+		{"uos-20-amd64.iso", tagged("uos", "20e"), uos, SeriesUnknown, 0},
+		{"bclinux-21.10-amd64.iso", tagged("openeuler", ""), bigCloud, Fits, 0},
+		{"bclinux-21.10-amd64.iso", rpms("8"), bigCloud, OtherSeries, 1},
+		{"bclinux-8.8-amd64.iso", tagged("anolis", "8"), system("bclinux", "8", osdetect.RPM), Fits, 0},
+		{"centos-8.iso", rpms("8"), system("alinux", "3", osdetect.RPM), OtherDistribution, 0},
+		{"rocky-9.iso", rpms("9"), system("opencloudos", "9", osdetect.RPM), OtherDistribution, 0},
+		{"euleros-2.0-amd64.iso", tagged("euleros", "2.0 SP9"), system("euleros", "2.0 SP10", osdetect.RPM), OtherSeries, 0},
+		{"CTyunOS-2.0.1_x86_64.iso", tagged("openeuler", ""), untabled("ctyunos", "2.0.1"), Fits, 0},
+		{"ctyunos-2.0.10-amd64.iso", rpms(""), untabled("ctyunos", "2.0.1"), OtherDistribution, 0},
+		{"ctyunos-2.0.1-arm64.iso", Identity{}, untabled("ctyunos", "2.0.1"), Unusable, 0},
+		{"kylin-v10-sp2.iso", rpms("V10"), untabled("kylin", "V10"), OtherDistribution, 0},
+		{"alpine-3.iso", Identity{}, osdetect.Release{ID: "alpine", VersionID: "3", Arch: "amd64"}, Unusable, 0},
 	} {
 		id, contradictions := Combine(FromName(c.name), c.contents)
 		if fit := id.Fit(c.node); fit != c.fit || len(contradictions) != c.contradictions {

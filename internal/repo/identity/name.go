@@ -34,6 +34,13 @@ var spellings = map[string]Identity{
 	"uos":          {Distribution: "uos"},
 	"uniontechos":  {Distribution: "uos"},
 	"tencentos":    {Distribution: "tencentos", Family: osdetect.RPM},
+	"opencloudos":  {Distribution: "opencloudos", Family: osdetect.RPM},
+	"alinux":       {Distribution: "alinux", Family: osdetect.RPM},
+	"aliyunlinux":  {Distribution: "alinux", Family: osdetect.RPM},
+	"bclinux":      {Distribution: "bclinux", Family: osdetect.RPM},
+	"bigcloud":     {Distribution: "bclinux", Family: osdetect.RPM},
+	"euleros":      {Distribution: "euleros", Family: osdetect.RPM},
+	"neokylin":     {Distribution: "neokylin", Family: osdetect.RPM},
 	"amzn":         {Distribution: "amzn", Family: osdetect.RPM},
 	"amazonlinux":  {Distribution: "amzn", Family: osdetect.RPM},
 	"fedora":       {Distribution: "fedora", Family: osdetect.RPM},
@@ -43,15 +50,17 @@ var spellings = map[string]Identity{
 	"debian":       {Distribution: "debian", Family: osdetect.Debian},
 }
 
-type namePatterns struct{ arch, word, version, servicePack *regexp.Regexp }
+type namePatterns struct{ arch, word, version, servicePack, edition *regexp.Regexp }
 
 var patterns = sync.OnceValue(func() namePatterns {
 	return namePatterns{
 		arch: archPattern(),
 		word: regexp.MustCompile(`[a-z]+`),
-		// A date is not a version. Oracle writes 8.5 as R8-U5.
-		version:     regexp.MustCompile(`^[^0-9]*(\d{1,2}|20\d\d)(?:(?:\.|-u)(\d{1,2})(?:\.(\d{1,2}))?)?(?:\D|$)`),
-		servicePack: regexp.MustCompile(`sp[-_]?(\d)(?:[-_](?:general-release-)?(2403))?`),
+		// A date is not a version. Oracle writes 8.5 as R8-U5, and NeoKylin 7.6 as V7Update6.
+		version:     regexp.MustCompile(`^[^0-9]*(\d{1,2}|20\d\d)(?:(?:\.|-u|update)(\d{1,2})(?:\.(\d{1,2}))?)?(?:\D|$)`),
+		servicePack: regexp.MustCompile(`sp[-_]?(1\d|\d)(?:[-_](?:general-release-)?(2403))?`),
+		// UOS writes it after the series or after the update: 20e, 20-1060e.
+		edition: regexp.MustCompile(`\b(?:20|10\d\d(?:u\d)?)([ae])\b`),
 	}
 })
 
@@ -78,8 +87,9 @@ func FromName(name string) Identity {
 			whole = Identity{Arch: whole.Arch}
 		}
 		whole.Arch = cmp.Or(id.Arch, whole.Arch)
-		return whole
+		id = whole
 	}
+	id.FileName = path.Base(name)
 	return id
 }
 
@@ -118,15 +128,26 @@ func versionIn(text, distribution string) (series, release string) {
 	case "kylin":
 		release = "V" + numbers[0] + servicePackIn(text)
 		return release, release
-	case "openeuler":
+	case "openeuler", "euleros":
 		release += servicePackIn(text)
 		return release, release
+	case "bclinux":
+		if len(numbers[0]) == 2 && len(numbers) > 1 { // the line that is named by its date
+			return numbers[0] + "." + numbers[1], release
+		}
+	case "uos":
+		if edition := patterns().edition.FindStringSubmatch(strings.ReplaceAll(text, "_", "-")); edition != nil {
+			return numbers[0] + edition[1], release + edition[1]
+		}
 	}
 	return numbers[0], release
 }
 
-// servicePackIn returns " SP3", " SP3-2403" or nothing.
+// servicePackIn returns " SP3", " SP3-2403", Kylin's " GFB", or nothing.
 func servicePackIn(text string) string {
+	if strings.Contains(text, "gfb") {
+		return " GFB"
+	}
 	pack := patterns().servicePack.FindStringSubmatch(text)
 	if pack == nil {
 		return ""
