@@ -5,6 +5,7 @@ import (
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/choose"
 	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/repo/identity"
 	"github.com/gapready/gapready/internal/report"
 )
 
@@ -64,8 +65,14 @@ func unread(causes []string) []report.Finding {
 	return []report.Finding{finding}
 }
 
-// systemName is "CentOS 7.8 amd64".
-func systemName(node *facts.Node) string { return report.Node{OS: node.OS}.System() }
+// systemName is "CentOS 7.8 amd64", or with an edition "UOS 20e amd64".
+func systemName(node *facts.Node) string {
+	system := node.OS
+	if series := identity.SeriesOf(system); series != system.Series {
+		system.Release = series
+	}
+	return report.Node{OS: system}.System()
+}
 
 // here is a command for this machine.
 func here(args ...string) report.Remedy { return report.Shell(report.Here, words.Command(args...)) }

@@ -26,10 +26,14 @@ func judgeFolder(install *choose.Install, folder facts.Folder) []mountFault {
 	case ours && install.Image != nil && !install.HasIndex(folder):
 		return folderFault(install, folder,
 			fail(words.Sprintf("The source that fix gave %s, %s, does not hold what %s holds now.", system.Manager, folder.Path, install.Image.Name)))
+	case folder.Untrusted != "" && system.Manager != deps.Apt:
+		return untrustedIndex(install, folder)
 	case folder.Untrusted != "":
 		return untrustedFolder(install, folder)
+	case folder.Expired != "":
+		return expiredFolder(install, folder)
 	case install.HasIndex(folder):
-		return incompleteFolder(install, folder)
+		return slices.Concat(incompleteFolder(install, folder), withheldInFolder(install, folder))
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -212,6 +213,10 @@ func whyNot(option *choose.Option) string {
 	switch {
 	case option.Fault.Any() && option.Fit >= identity.SeriesUnknown:
 		return words.Sprintf("%s: %s", image.Name, option.Fault.Cause)
+	case option.Untabled:
+		return words.Sprintf("%s does not bear this system's name", image.Name)
+	case option.Fit == identity.SeriesUnknown && image.Identity.Distribution == "uos":
+		return words.Sprintf("%s is for %s, and it cannot be told whether the edition, a or e, is the node's", image.Name, image.Identity)
 	case option.Fit == identity.SeriesUnknown && image.Identity.Series != "":
 		return words.Sprintf("%s is for %s, but does not tell which service pack", image.Name, image.Identity)
 	case option.Fit == identity.SeriesUnknown:
@@ -227,7 +232,7 @@ func whyNot(option *choose.Option) string {
 func seriesNames(nodes []*facts.Node) string {
 	var names []string
 	for _, node := range nodes {
-		name := node.OS.Name + " " + node.OS.Series + " " + node.OS.Arch
+		name := node.OS.Name + " " + cmp.Or(identity.SeriesOf(node.OS), node.OS.Release) + " " + node.OS.Arch
 		if !slices.Contains(names, name) {
 			names = append(names, name)
 		}

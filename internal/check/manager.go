@@ -1,6 +1,7 @@
 package check
 
 import (
+	"path"
 	"slices"
 	"strconv"
 
@@ -24,10 +25,15 @@ func PackageManager(system facts.System) []report.Finding {
 	switch {
 	case slices.ContainsFunc(state.Locks, func(lock facts.Lock) bool { return !lock.Unchecked }):
 		// While the manager is at work, a half-done package is only the one that it is working on.
+	case state.Damaged != nil:
+		findings = append(findings, damagedStatus(system))
 	case system.Manager == deps.Apt:
 		findings = append(findings, interruptedDpkg(system)...)
 	default:
 		findings = append(findings, interruptedYum(system)...)
+	}
+	for _, name := range state.BadLocks {
+		findings = append(findings, badLock(system, name))
 	}
 	findings = append(findings, unread(state.Unread)...)
 	if len(findings) == 0 {
@@ -54,6 +60,29 @@ func judgeLock(lock facts.Lock) report.Finding {
 		finding.Summary = words.Sprintf("%s holds %s, so an install will wait or fail. Let it finish; do not delete the file.", holder, lock.Path)
 		finding.Remedy = wait
 	}
+	return finding
+}
+
+func badLock(system facts.System, name string) report.Finding {
+	return report.Finding{
+		Status:  report.Fail,
+		Subject: name,
+		Summary: words.Sprintf(`%s holds no process ID, as after a power cut. dnf will say "Malformed lock file found", and stop. Delete it, while no dnf is running.`, name),
+		Remedy:  report.Shell(report.OnNode, nodesOwn(system, "rm", "-f", "--", path.Join("/", name))),
+	}
+}
+
+// damagedStatus suggests no copy of a backup, since only the operator can tell which one matches the disk.
+func damagedStatus(system facts.System) report.Finding {
+	damage := system.Packaging.Damaged
+	finding := report.Finding{
+		Status:   report.Fail,
+		Subject:  damage.File,
+		Summary:  words.Sprintf("dpkg cannot read %s, so nothing can be installed: %s.", damage.Place, damage.Cause),
+		Evidence: []string{words.Sprintf("The version before it is /var/lib/dpkg/status-old, and earlier ones are /var/backups/dpkg.status.*. Compare them, and mend or restore the file.")},
+		Remedy:   edit(system, damage.Place),
+	}
+	finding.Remedy.Partial = true
 	return finding
 }
 

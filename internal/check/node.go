@@ -37,8 +37,10 @@ func OSRelease(node *facts.Node) report.Finding {
 	switch {
 	case node.OSError != "":
 		finding = unknown(words.Sprintf("Cannot tell the system: %s", node.OSError))
+	case !node.OS.Supported && node.OS.Family != "":
+		finding = warn(words.Sprintf("%s is in none of gapready's tables. It is judged only against an ISO that bears its name, or that --iso names.", systemName(node)))
 	case !node.OS.Supported:
-		finding = unknown(words.Sprintf("%s is unsupported: gapready does not know which packages suit it, and does not guess.", systemName(node)))
+		finding = unknown(words.Sprintf("%s is unsupported: it is not known to use yum, dnf or apt.", systemName(node)))
 	}
 	finding.ID = report.OSRelease
 	return finding

@@ -16,7 +16,7 @@ import (
 // RepoSources judges the node's source lists, and the settings that say how they are read.
 func RepoSources(install *choose.Install) []report.Finding {
 	system := install.Node.System
-	findings := slices.Concat(networkSources(install), managerSettings(install), unread(system.Sources.Unread))
+	findings := slices.Concat(networkSources(install), hiddenSubscription(install), managerSettings(install), unread(system.Sources.Unread))
 	for _, file := range system.Sources.Files {
 		findings = append(findings, judgeSourceFile(system, file, install.PutsAside(file.Path))...)
 	}
@@ -35,6 +35,8 @@ func gravity(status report.Status) int {
 // sourceListing is some of the node's enabled sources: a line for each, and their hosts.
 type sourceListing struct {
 	lines, hosts []string
+	// required says that the manager stops without one of them: it lacks skip_if_unavailable.
+	required bool
 }
 
 func (l *sourceListing) add(line string, hosts []string) {
@@ -55,6 +57,7 @@ func listNetworkSources(files []facts.SourceFile) (public, internal sourceListin
 			switch {
 			case online:
 				public.add(words.Sprintf("%s (public)", line), hosts)
+				public.required = public.required || !entry.Optional
 			case len(hosts) > 0: // without any it rests on a local folder, which the mount check judges
 				internal.add(line, hosts)
 			}
@@ -82,15 +85,15 @@ func describeSource(file string, entry sources.Entry, public bool) (line string,
 }
 
 func networkSources(install *choose.Install) []report.Finding {
+	findings, files := beyondEditing(install)
 	var kept, putAside []facts.SourceFile
-	for _, file := range install.Node.System.Sources.Files {
+	for _, file := range files {
 		if install.PutsAside(file.Path) {
 			putAside = append(putAside, file)
 		} else {
 			kept = append(kept, file)
 		}
 	}
-	var findings []report.Finding
 	public, internal := listNetworkSources(kept)
 	switch count := len(internal.lines); {
 	case len(public.lines) > 0:
@@ -116,7 +119,12 @@ func networkSources(install *choose.Install) []report.Finding {
 
 func publicSources(install *choose.Install, public, internal sourceListing) report.Finding {
 	var finding report.Finding
+	noOtherWay := install.InstallerUsesSources() && install.NeedsSource() && len(internal.lines) == 0
 	switch {
+	case !public.required && noOtherWay && !install.HasEverything:
+		finding = fail(words.Sprintf("With skip_if_unavailable, %s goes on offline, but no source of this node serves %s.", install.Node.System.Manager, install.Image.Name))
+	case !public.required:
+		finding = warn(words.Sprintf("With skip_if_unavailable, %s goes on offline, once it has waited.", install.Node.System.Manager))
 	case install.InstallerUsesSources():
 		finding = fail(words.Sprintf("%s uses the node's own sources, so offline it will stop there.", install.Manifest.Title))
 	case install.InstallerReplacesSources():
@@ -146,6 +154,17 @@ func managerSettings(install *choose.Install) []report.Finding {
 			Summary: words.Sprintf("%s, where %s writes its own source.", system.DescribeDiversion(), install.Manifest.Title),
 			Remedy:  edit(system, *setting),
 		})
+	}
+	for _, imposed := range system.Sources.Imposed {
+		if install.InstallerReplacesSources() {
+			findings = append(findings, report.Finding{
+				Status:  report.Fail,
+				Subject: imposed.Place.String(),
+				Summary: words.Sprintf("%s has %s, which holds for the unsigned source that %s writes too. %s will take nothing from it.",
+					imposed.Place, imposed.Setting, install.Manifest.Title, system.Manager),
+				Remedy: edit(system, imposed.Place),
+			})
+		}
 	}
 	if conf := system.Sources.AptConf; conf != nil {
 		place := facts.Place{File: conf.File, Line: conf.Line}

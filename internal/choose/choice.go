@@ -55,7 +55,7 @@ const (
 const (
 	// NoNameForSystem: the installer has no naming rule for this system.
 	NoNameForSystem Reason = iota + NeedsNoLink + 1
-	// UnsupportedSystem: it is not known which images suit the system.
+	// UnsupportedSystem: the system is not known to use yum, dnf or apt.
 	UnsupportedSystem
 	// ArtifactPending: the images are still in a tarball.
 	ArtifactPending
@@ -93,7 +93,7 @@ func (c *Choice) decide(bundle *facts.Bundle, install *Install, forced *Option) 
 	switch {
 	case errors.Is(c.NameErr, manifests.ErrNoRule) && !c.ByContents:
 		c.Reason = NoNameForSystem
-	case !install.Node.OS.Supported:
+	case install.Node.OS.Family == "":
 		c.Reason = UnsupportedSystem
 	case bundle.Artifact != "":
 		c.Reason = ArtifactPending

@@ -90,7 +90,7 @@ func (i *Install) InstallerReplacesSources() bool {
 
 // PutsAside says that the installer moves this source list: it is a usual one, or one that the manifest says it backs up.
 func (i *Install) PutsAside(file string) bool {
-	if !i.InstallerReplacesSources() {
+	if !i.InstallerReplacesSources() || i.Node.System.Sources.IsRewritten(file) {
 		return false
 	}
 	moved := []string{sources.RepoDir, sources.MainList, sources.ListDir}

@@ -16,6 +16,8 @@ type Option struct {
 	Fit     identity.Fit
 	Fault   facts.Fault
 	Verdict deps.Verdict
+	// Untabled says that it fits no better only because the system is in no table, and it does not bear its name.
+	Untabled bool
 	// Failing counts the nodes on which the packages are not installable.
 	Failing int
 	// Silent is set when some node's package manager would do damage and report success.
@@ -63,6 +65,7 @@ func weigh(predictor *predictor, image *facts.Image, installs []*Install) *Optio
 	option := &Option{Image: image, Fit: identity.Fits, Verdict: deps.Installable}
 	for _, install := range installs {
 		option.Fit = min(option.Fit, image.Identity.Fit(install.Node.OS))
+		option.Untabled = option.Fit == identity.OtherDistribution && (option.Untabled || !install.Node.OS.Supported)
 		option.Fault = cmp.Or(option.Fault, image.FaultFor(install.Node.OS.Arch))
 		if !install.WantsPackages() {
 			continue

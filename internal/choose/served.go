@@ -17,17 +17,26 @@ func (i *Install) MissingIn(folder facts.Folder) []string {
 	if !i.HasIndex(folder) {
 		return nil
 	}
-	source := i.Image.Info.Sources[slices.Index(i.Image.Fingerprints, folder.Fingerprint)]
-	return i.Contents().Whole(source.Dir, folder.Lacks)
+	return i.Contents().Whole(i.sourceOf(folder).Dir, folder.Lacks)
+}
+
+// sourceOf returns the repository of the image whose index a local source has.
+func (i *Install) sourceOf(folder facts.Folder) facts.RepositorySource {
+	return i.Image.Info.Sources[slices.Index(i.Image.Fingerprints, folder.Fingerprint)]
 }
 
 // NeededButMissingIn is MissingIn, for the files that the install takes.
 func (i *Install) NeededButMissingIn(folder facts.Folder) []string {
+	return i.onlyNeeded(i.MissingIn(folder))
+}
+
+// onlyNeeded keeps those of the image's files that the install takes.
+func (i *Install) onlyNeeded(files []string) []string {
 	needed := i.Prediction.Files
 	if i.Recommended != nil && i.InstallerRunsManager() {
 		needed = slices.Concat(needed, i.Recommended.Files)
 	}
-	return slices.DeleteFunc(i.MissingIn(folder), func(name string) bool { return !slices.Contains(needed, name) })
+	return slices.DeleteFunc(files, func(name string) bool { return !slices.Contains(needed, name) })
 }
 
 // Served says that the node's sources offer every repository of its image.
@@ -37,7 +46,7 @@ func (i *Install) Served() bool { return i.ServedBy(i.Node.System.Sources.Folder
 func (i *Install) ServedBy(folders []facts.Folder) bool {
 	var usable []facts.Folder
 	for _, folder := range folders {
-		if folder.Readable() && len(i.NeededButMissingIn(folder)) == 0 {
+		if folder.Readable() && len(i.NeededButMissingIn(folder)) == 0 && !i.withholds(folder) {
 			usable = append(usable, folder)
 		}
 	}

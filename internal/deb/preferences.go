@@ -19,12 +19,16 @@ func readSettings(fsys fs.FS) (deps.Settings, error) {
 	var settings deps.Settings
 	var failure error
 	files := optional.KeepFirst(fsys, &failure)
-	for _, name := range append([]string{preferences}, aptconf.Parts(files, preferences+".d", ".pref")...) {
+	conf, err := aptconf.Read(fsys)
+	names := aptconf.Parts(files, conf.Path("dir::etc::preferencesparts", preferences+".d"), ".pref")
+	if main := conf.Path("dir::etc::preferences", preferences); main != "/dev/null" {
+		names = append([]string{main}, names...)
+	}
+	for _, name := range names {
 		pins, err := appendPins(settings.Pins, files.Text(name))
 		files.OK(name, err)
 		settings.Pins = pins
 	}
-	conf, err := aptconf.Read(fsys)
 	settings.DefaultRelease = conf.Settings["apt::default-release"].Value
 	settings.NoRecommends = !conf.Bool("apt::install-recommends", true)
 	return settings, cmp.Or(failure, err)

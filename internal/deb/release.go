@@ -2,6 +2,7 @@ package deb
 
 import (
 	"strings"
+	"time"
 
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/deb/deb822"
@@ -13,6 +14,8 @@ type Release struct {
 	Checksums map[string]string
 	// Names are its suite, codename and version, where it has them.
 	Names []string
+	// ValidUntil is zero where it has no such date.
+	ValidUntil time.Time
 }
 
 // ParseRelease reads a Release file, or the signed text of an InRelease file. It does not check the signature.
@@ -32,6 +35,11 @@ func ParseRelease(text string) (Release, error) {
 	release := Release{
 		Checksums: map[string]string{},
 		Names:     strings.Fields(fields.Get("suite") + " " + fields.Get("codename") + " " + fields.Get("version")),
+	}
+	for _, layout := range []string{"Mon, 2 Jan 2006 15:04:05 MST", "Mon, 2 Jan 2006 15:04:05 -0700"} {
+		if date, err := time.Parse(layout, fields.Get("valid-until")); err == nil {
+			release.ValidUntil = date
+		}
 	}
 	for _, field := range []string{"md5sum", "sha1", "sha512", "sha256"} { // the last one wins
 		for line := range strings.Lines(fields.Get(field)) {

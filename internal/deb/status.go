@@ -30,10 +30,11 @@ func ReadInstalled(_ context.Context, root rootfs.Root) (*deps.Installed, error)
 	if err != nil {
 		return nil, err
 	}
-	text, err := ReadStatus(root)
+	data, err := ReadStatus(root)
 	if err != nil {
 		return nil, words.Errorf("cannot read %s: %w", StatusFile, words.Cause(err))
 	}
+	text, _ := textfile.Decode(data)
 	installed, err := parseStatus(strings.NewReader(text), settings)
 	if err != nil {
 		return nil, words.Errorf("cannot read %s: %w", StatusFile, err)
@@ -41,19 +42,17 @@ func ReadInstalled(_ context.Context, root rootfs.Root) (*deps.Installed, error)
 	return installed, nil
 }
 
-// ReadStatus returns the text of the status file.
-func ReadStatus(fsys fs.FS) (string, error) {
-	data, err := textfile.ReadRaw(fsys, StatusFile, deps.MaxInstalledSize)
-	text, _ := textfile.Decode(data)
-	return text, err
+// ReadStatus returns the bytes of the status file.
+func ReadStatus(fsys fs.FS) ([]byte, error) {
+	return textfile.ReadRaw(fsys, StatusFile, deps.MaxInstalledSize)
 }
 
 // HalfDone calls found with each package of a status file that is neither installed nor removed.
 // It leaves out pending triggers, which the next install runs by itself.
-func HalfDone(status string, found func(name, state string)) {
-	for stanza := range deb822.Stanzas([]byte(status)) {
+func HalfDone(status []byte, found func(name, state string)) {
+	for stanza := range deb822.Stanzas(status) {
 		var e entry
-		_ = stanza.EachField(e.set) // ReadInstalled reports a bad line
+		_ = stanza.EachField(e.set) // StatusDamage reports a bad line
 		for _, state := range []string{"reinstreq", "half-installed", "unpacked", "half-configured"} {
 			if slices.Contains(strings.Fields(string(e.status)), state) {
 				found(string(e.name), state)

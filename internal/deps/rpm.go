@@ -56,6 +56,9 @@ func (s *Settings) excluded(q *Package) bool {
 
 // lockedOut says that the versionlock plugin hides a package.
 func (s *Settings) lockedOut(q *Package) bool {
+	if s.outOfRange(q) {
+		return true
+	}
 	if len(s.Locks)+len(s.Bans) == 0 {
 		return false
 	}

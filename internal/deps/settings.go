@@ -28,6 +28,8 @@ type Settings struct {
 	Protected []string `json:"protected,omitempty"`
 	// AllArches says that yum 3 installs a wanted name for every architecture: multilib_policy=all.
 	AllArches bool `json:"allArches,omitempty"`
+	// Ranges are the locks of dnf 5, and those whose name is a pattern.
+	Ranges []Range `json:"ranges,omitempty"`
 	// NoRecommends says that weak dependencies are turned off.
 	NoRecommends bool `json:"noRecommends,omitempty"`
 

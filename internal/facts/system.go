@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -52,7 +53,12 @@ type Sources struct {
 	// AptConf is where apt's own configuration is malformed.
 	AptConf *aptconf.Malformed `json:"apt_conf,omitempty"`
 	// AptAsRoot says that apt has no user of its own, so that nothing is closed to it.
-	AptAsRoot bool `json:"apt_as_root,omitempty"`
+	AptAsRoot bool      `json:"apt_as_root,omitempty"`
+	Imposed   []Imposed `json:"imposed,omitempty"`
+	// Subscribed says that subscription-manager writes its source list anew whenever the manager starts.
+	Subscribed bool `json:"subscribed,omitempty"`
+	// OptionsRead is absent from older facts, which lack Imposed, Subscribed, and each folder's Expired and Withheld.
+	OptionsRead bool `json:"options_read,omitempty"`
 	// Ours is the source list that fix writes.
 	Ours Editable `json:"-"`
 }
@@ -83,14 +89,19 @@ type Folder struct {
 	Unverified  bool   `json:"unverified,omitempty"`
 	// FallsOnline says that the source has other addresses, but only on the internet.
 	FallsOnline bool `json:"falls_online,omitempty"`
-	// Untrusted is why apt will not install from it. Listed says that apt-get update passes all the same.
+	// Untrusted is why the manager will not install from it. Listed says that apt-get update passes all the same.
 	Untrusted string `json:"untrusted,omitempty"`
 	Listed    bool   `json:"listed,omitempty"`
+	// Expired is the date after which apt refuses its Release file, once that has passed.
+	Expired string `json:"expired,omitempty"`
 	MissingFiles
+	Withheld
 }
 
 // Readable reports whether the package manager can use the folder's index, if it has one.
-func (f Folder) Readable() bool { return f.DeniedToApt == "" && f.Untrusted == "" && f.Broken == "" }
+func (f Folder) Readable() bool {
+	return cmp.Or(f.DeniedToApt, f.Untrusted, f.Expired, f.Broken, f.OffersNothing, f.Refused.All) == ""
+}
 
 // MissingFiles is how a repository's files differ from what its index says.
 type MissingFiles struct {
@@ -203,7 +214,12 @@ type PackageManager struct {
 	Unfinished []string `json:"unfinished,omitempty"`
 	// HalfDone are Debian packages that are neither installed nor removed.
 	HalfDone []HalfDone `json:"half_done,omitempty"`
-	Unread   []string   `json:"unread,omitempty"`
+	// Damaged is in dpkg's status file, and BadLocks are lock files of dnf 4 that hold no process ID.
+	Damaged  *Damage  `json:"damaged,omitempty"`
+	BadLocks []string `json:"bad_locks,omitempty"`
+	// FilesRead is absent from older facts, which lack Damaged and BadLocks.
+	FilesRead bool     `json:"files_read,omitempty"`
+	Unread    []string `json:"unread,omitempty"`
 }
 
 // Lock is a lock that is held. The holder's PID is 0 when it cannot be seen.

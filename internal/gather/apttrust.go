@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/base/textfile"
+	"github.com/gapready/gapready/internal/deb"
 	"github.com/gapready/gapready/internal/deb/apttrust"
 	"github.com/gapready/gapready/internal/node/sources"
 	"github.com/gapready/gapready/internal/repo/pgp"
@@ -16,15 +16,15 @@ import (
 
 // aptKeyring looks at what decides whether apt accepts the local repositories of a node.
 type aptKeyring struct {
-	root rootfs.Root
+	node nodeFiles
 	// trusted returns the keys that apt uses for a source that names none.
 	trusted func() []pgp.ID
 }
 
-func newAptKeyring(ctx context.Context, root rootfs.Root) aptKeyring {
-	return aptKeyring{root: root, trusted: sync.OnceValue(func() []pgp.ID {
+func newAptKeyring(ctx context.Context, node nodeFiles) aptKeyring {
+	return aptKeyring{node: node, trusted: sync.OnceValue(func() []pgp.ID {
 		var trusted []pgp.ID
-		for _, key := range nodeKeys(ctx, root, true) {
+		for _, key := range nodeKeys(ctx, node.root, true) {
 			if key.File == "" {
 				trusted = append(trusted, key.ID)
 			}
@@ -35,12 +35,16 @@ func newAptKeyring(ctx context.Context, root rootfs.Root) aptKeyring {
 
 // observe looks at the signature of the suite in dir, and at the keys that the entry lets apt use.
 func (a aptKeyring) observe(entry sources.Entry, dir, suite string) apttrust.Source {
-	signature, err := releaseSignature(a.root, sources.ReleaseDir(dir, suite))
+	dir = sources.ReleaseDir(dir, suite)
+	signature, err := releaseSignature(a.node.root, dir)
+	a.node.ok(dir, err)
 	source := apttrust.Source{
-		Trusted:  entry.Unverified,
-		Insecure: entry.Insecure,
-		Unsigned: isAbsent(err),
-		Signers:  pgp.Signers(signature),
+		Trusted:         entry.Unverified,
+		Insecure:        entry.Insecure,
+		Unsigned:        isAbsent(err),
+		Signers:         pgp.Signers(signature),
+		ValidUntil:      a.validUntil(dir),
+		CheckValidUntil: entry.CheckValidUntil,
 	}
 	if len(entry.SignedBy) == 0 {
 		source.Keys = a.trusted()
@@ -50,7 +54,8 @@ func (a aptKeyring) observe(entry sources.Entry, dir, suite string) apttrust.Sou
 			source.OtherKeys = true
 			continue
 		}
-		data, err := textfile.ReadRaw(a.root, name, textfile.MaxConfigSize)
+		data, err := textfile.ReadRaw(a.node.root, name, textfile.MaxConfigSize)
+		a.node.ok(name, err)
 		keys := pgp.Keys(data)
 		if len(keys) == 0 && !isAbsent(err) {
 			source.OtherKeys = true
@@ -62,6 +67,16 @@ func (a aptKeyring) observe(entry sources.Entry, dir, suite string) apttrust.Sou
 		}
 	}
 	return source
+}
+
+// validUntil finds no date in a Release file that is damaged, which the search for missing files reports.
+func (a aptKeyring) validUntil(dir string) time.Time {
+	text := a.node.text(path.Join(dir, "InRelease"))
+	if text == "" {
+		text = a.node.text(path.Join(dir, "Release"))
+	}
+	release, _ := deb.ParseRelease(text)
+	return release.ValidUntil
 }
 
 func current(key pgp.Key) bool { return key.Expires.IsZero() || key.Expires.After(time.Now()) }

@@ -21,16 +21,20 @@ var anyAptUser = aptUser{uid: 1}
 
 func aptUserOf(root rootfs.Root) aptUser {
 	conf, _ := aptconf.Read(root) // what it cannot read, readSources reports
-	return aptUserIn(root, conf)
+	return aptUserIn(nodeFiles{root, new([]string)}, conf)
 }
 
-func aptUserIn(root rootfs.Root, conf aptconf.Conf) aptUser {
-	n := nodeFiles{root, new([]string)} // apt falls back to root, too, for a user that it cannot look up
+// aptUserIn falls back to root, as apt does, for a user that does not exist.
+func aptUserIn(n nodeFiles, conf aptconf.Conf) aptUser {
 	name := cmp.Or(conf.Settings["apt::sandbox::user"].Value, "_apt")
 	for line := range strings.Lines(n.text("/etc/passwd")) {
-		if fields := strings.Split(line, ":"); len(fields) > 3 && fields[0] == name {
-			uid, _ := strconv.ParseUint(fields[2], 10, 32)
-			gid, _ := strconv.ParseUint(fields[3], 10, 32)
+		fields := strings.Split(line, ":")
+		if len(fields) < 4 || fields[0] != name {
+			continue
+		}
+		uid, badUID := strconv.ParseUint(fields[2], 10, 32)
+		gid, badGID := strconv.ParseUint(fields[3], 10, 32)
+		if badUID == nil && badGID == nil {
 			return aptUser{uid, gid}
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -16,24 +17,23 @@ import (
 	"github.com/gapready/gapready/internal/deb"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/rpm/yumconf"
 )
 
 // The files that the kernel locks for a package manager, and those in which yum and dnf write their process ID.
 var (
-	aptLocks = []string{"/var/lib/dpkg/lock-frontend", "/var/lib/dpkg/lock", "/var/lib/apt/lists/lock", "/var/cache/apt/archives/lock"}
-	rpmLocks = []string{"/var/lib/rpm/.rpm.lock", "/usr/lib/sysimage/rpm/.rpm.lock", "/run/dnf/rpmtransaction.lock"}
-	pidFiles = []string{
-		"/var/run/yum.pid", "/run/yum.pid",
-		"/var/lib/dnf/rpmdb_lock.pid", "/var/cache/dnf/metadata_lock.pid", "/var/cache/dnf/download_lock.pid",
-	}
+	aptLocks    = []string{"/var/lib/dpkg/lock-frontend", "/var/lib/dpkg/lock", "/var/lib/apt/lists/lock", "/var/cache/apt/archives/lock"}
+	rpmLocks    = []string{"/var/lib/rpm/.rpm.lock", "/usr/lib/sysimage/rpm/.rpm.lock", "/run/dnf/rpmtransaction.lock", "/var/lib/dnf/system-repo.lock"}
+	yumPidFiles = []string{"/var/run/yum.pid", "/run/yum.pid"}
+	dnfPidFiles = []string{"/var/lib/dnf/rpmdb_lock.pid", "/var/cache/dnf/metadata_lock.pid", "/var/cache/dnf/download_lock.pid"}
 )
 
 func readPackageManager(root rootfs.Root, manager deps.Manager) facts.PackageManager {
-	var found facts.PackageManager
+	found := facts.PackageManager{FilesRead: true}
 	n := nodeFiles{root, &found.Unread}
 	if manager == deps.Apt {
 		found.Locks = heldLocks(n, aptLocks)
-		found.HalfDone = halfDone(n)
+		readDpkgStatus(n, &found)
 		for _, name := range n.list("/var/lib/dpkg/updates") {
 			if strings.Trim(path.Base(name), "0123456789") == "" {
 				found.Unfinished = append(found.Unfinished, name)
@@ -41,7 +41,10 @@ func readPackageManager(root rootfs.Root, manager deps.Manager) facts.PackageMan
 		}
 		return found
 	}
-	found.Locks = append(pidLocks(n, pidFiles), heldLocks(n, rpmLocks)...)
+	found.Locks = append(pidLocks(n, slices.Concat(yumPidFiles, dnfPidFiles)), heldLocks(n, rpmLocks)...)
+	if manager == deps.Dnf && !yumconf.IsDnf5(root) {
+		found.BadLocks = badLocks(n)
+	}
 	for _, name := range n.list("/var/lib/yum") {
 		if strings.HasPrefix(path.Base(name), "transaction-all") && !strings.HasSuffix(name, "disabled") {
 			found.Unfinished = append(found.Unfinished, name)
@@ -131,12 +134,28 @@ func findInLockTable(root rootfs.Root, name string) (pid int, held bool, err err
 	return 0, false, nil
 }
 
-func halfDone(n nodeFiles) []facts.HalfDone {
+// badLocks follows dnf's ProcessLock, which stops at a file that has something other than a number.
+// yum deletes such a file.
+func badLocks(n nodeFiles) []string {
+	const readSize = 20
+	var bad []string
+	for _, name := range dnfPidFiles {
+		data := n.read(name).Data
+		start := string(data[:min(len(data), readSize)])
+		if _, err := strconv.Atoi(strings.TrimSpace(start)); start != "" && errors.Is(err, strconv.ErrSyntax) {
+			bad = append(bad, name)
+		}
+	}
+	return bad
+}
+
+func readDpkgStatus(n nodeFiles, into *facts.PackageManager) {
 	status, err := deb.ReadStatus(n.root)
 	n.ok(deb.StatusFile, err)
-	var found []facts.HalfDone
 	deb.HalfDone(status, func(name, state string) {
-		found = append(found, facts.HalfDone{Name: name, State: state})
+		into.HalfDone = append(into.HalfDone, facts.HalfDone{Name: name, State: state})
 	})
-	return found
+	if line, cause := deb.StatusDamage(status); line > 0 {
+		into.Damaged = &facts.Damage{Place: facts.Place{File: deb.StatusFile, Line: line}, Cause: cause}
+	}
 }

@@ -24,6 +24,7 @@ import (
 func Node(ctx context.Context, root rootfs.Root, arch string, manifest *manifests.Manifest) *facts.Node {
 	node := observe(ctx, root, arch, manifest)
 	findAllMissingFiles(ctx, node)
+	findRefused(ctx, node, nil)
 	return node
 }
 
@@ -31,14 +32,14 @@ func Node(ctx context.Context, root rootfs.Root, arch string, manifest *manifest
 func observe(ctx context.Context, root rootfs.Root, arch string, manifest *manifests.Manifest) *facts.Node {
 	node := identify(root, arch)
 	node.Journal = readJournal(ctx, root, change.SystemStateDir) // the repairs of a node need root
-	node.System = System(ctx, root, node.OS, manifest)
 	installed, err := readInstalled(ctx, root, node.OS.Family)
 	if err != nil {
 		node.InstalledError = err.Error()
-		return node
+	} else {
+		node.Installed = installed
+		node.OS.Arch = cmp.Or(arch, installed.Arch(), node.OS.Arch)
 	}
-	node.Installed = installed
-	node.OS.Arch = cmp.Or(arch, installed.Arch(), node.OS.Arch)
+	node.System = readSystem(ctx, root, node, manifest)
 	return node
 }
 

@@ -101,7 +101,8 @@ func nodeKeys(ctx context.Context, root rootfs.Root, isApt bool) []facts.Key {
 	n := nodeFiles{root, new([]string)} // a key that cannot be read cannot be used
 	var keys []facts.Key
 	if !isApt {
-		for _, key := range pgp.Keys(rpm.ImportedKeys(ctx, root)) {
+		imported, _ := rpm.ImportedKeys(ctx, root) // the packages cannot be listed then either, which is reported
+		for _, key := range pgp.Keys(imported) {
 			keys = append(keys, facts.Key{ID: key.ID})
 		}
 		for _, name := range n.list("/etc/pki/rpm-gpg") {

@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/base/stall"
@@ -74,10 +75,35 @@ func (s *folderSearch) look(ctx context.Context, file sources.File, entry source
 	folder.Place = facts.Place{File: file.Path, Line: entry.Line}
 	folder.Optional = entry.Optional
 	folder.Unverified = entry.Unverified
-	if file.Manager == deps.Apt && folder.Fingerprint != "" {
-		folder.Untrusted, folder.Listed = s.policy.Judge(s.keyring.observe(entry, dir, suite))
+	switch {
+	case folder.Fingerprint == "":
+	case file.Manager == deps.Apt:
+		source := s.keyring.observe(entry, dir, suite)
+		folder.Untrusted, folder.Listed = s.policy.Judge(source)
+		if s.policy.Expired(source, time.Now()) {
+			folder.Expired = source.ValidUntil.Format(time.DateOnly)
+		}
+		folder.OffersNothing = s.whyNoLists(entry, dir, suite)
+	default:
+		folder.Excludes = entry.Excludes
+		folder.Includes = entry.Includes
+		folder.VerifiesPackages = !entry.Unverified
+		observeYumTrust(s.node, entry, &folder)
 	}
 	return folder, true
+}
+
+// whyNoLists returns why apt reads none of a suite's lists of packages for the node, or nothing. It only warns of that.
+func (s *folderSearch) whyNoLists(entry sources.Entry, dir, suite string) string {
+	hasComponent := func(name string) bool { return s.node.isFolder(path.Join(sources.ReleaseDir(dir, suite), name)) }
+	switch {
+	case sources.Flat(suite):
+	case entry.OtherArch:
+		return words.Sprintf("its option arch leaves out the node's")
+	case !slices.ContainsFunc(entry.Components, hasComponent):
+		return words.Sprintf("the folder has none of the components that it names")
+	}
+	return ""
 }
 
 // firstAlternative returns the folder that yum ends up with. An empty one matters only when yum has nowhere else to go offline.

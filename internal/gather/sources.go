@@ -1,6 +1,7 @@
 package gather
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"strings"
@@ -13,46 +14,42 @@ import (
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/node/sources"
-	"github.com/gapready/gapready/osdetect"
+	"github.com/gapready/gapready/internal/rpm/yumconf"
 )
 
-func readSources(ctx context.Context, root rootfs.Root, manager deps.Manager, release osdetect.Release) facts.Sources {
-	var found facts.Sources
+// readSources takes the installed packages, if they are known, for yum's $releasever.
+func readSources(ctx context.Context, root rootfs.Root, manager deps.Manager, system yumconf.System) facts.Sources {
+	found := facts.Sources{OptionsRead: true}
 	n := nodeFiles{root, &found.Unread}
-	var conf aptconf.Conf
-	var user aptUser
+	reader := sources.Reader{Manager: manager}
+	search := folderSearch{node: n}
+	var places listPlaces
 	if manager == deps.Apt {
-		var err error
-		conf, err = aptconf.Read(root)
+		conf, err := aptconf.Read(root)
 		if err != nil {
 			n.note(err)
 		}
-		user = aptUserIn(root, conf)
-		found.AptAsRoot = user.uid == 0
+		search.user = aptUserIn(n, conf)
+		search.keyring = newAptKeyring(ctx, n)
+		search.policy = apttrust.PolicyOf(conf, system.Release.Series)
+		found.AptAsRoot = search.user.uid == 0
+		found.AptConf = conf.Malformed
+		named, _ := arch.Named(system.Release.Arch)
+		reader.Arch = cmp.Or(conf.Settings["apt::architecture"].Value, named.Debian)
+		places = aptPlaces(conf)
+	} else {
+		reader.Conf = yumconf.Read(n.files(), manager, system)
+		reader.Vars = reader.Conf.Vars
+		found.Imposed = imposedOptions(reader.Conf)
+		places = yumPlaces(reader.Conf)
 	}
-	reader, names, diverted := sourceLists(n, manager, release, conf)
+	names, diverted := sourceLists(n, reader, places)
 	found.Diverted = diverted
-	found.AptConf = conf.Malformed
-	mirrors := map[string]sources.Location{}
-	count := 0
-	for _, name := range n.distinct(names) {
-		content := n.read(name)
-		if !content.Exists {
-			continue
-		}
-		file := reader.Parse(name, content.Data)
-		for _, entry := range file.Entries {
-			count += max(len(entry.Locations), 1)
-		}
-		if count > MaxSources {
-			n.ok(name, words.Errorf("the limit is %d enabled sources", MaxSources))
-			break
-		}
-		followMirrorLists(n, file, mirrors)
-		found.Files = append(found.Files, facts.SourceFile{File: file, Editable: content})
+	found.Files = readLists(n, reader, names)
+	if manager != deps.Apt {
+		readSubscription(n, reader.Conf, &found)
 	}
 	found.Ours = n.read(sources.OurFile(manager))
-	search := folderSearch{node: n, user: user, keyring: newAptKeyring(ctx, root), policy: apttrust.PolicyOf(conf, release.Series)}
 	for _, file := range found.Files {
 		for _, entry := range file.Entries {
 			found.Folders = append(found.Folders, search.foldersOf(ctx, file.File, entry)...)
@@ -61,20 +58,39 @@ func readSources(ctx context.Context, root rootfs.Root, manager deps.Manager, re
 	return found
 }
 
-// sourceLists returns the files that the manager reads, in its order, and the setting that hides the usual folder, if any.
-func sourceLists(n nodeFiles, manager deps.Manager, release osdetect.Release, conf aptconf.Conf) (sources.Reader, []string, *facts.Place) {
-	reader := sources.Reader{Manager: manager}
-	places := aptPlaces(conf)
-	if manager != deps.Apt {
-		reader.Vars = yumVars(n, manager, release)
-		places = yumPlaces(n, &reader)
+func readLists(n nodeFiles, reader sources.Reader, names []string) []facts.SourceFile {
+	var files []facts.SourceFile
+	mirrors := map[string]sources.Location{}
+	ids := map[string]bool{}
+	count := 0
+	for _, name := range n.distinct(names) {
+		content := n.read(name)
+		if !content.Exists {
+			continue
+		}
+		file := reader.Parse(name, content.Data)
+		file.DropRepeated(ids)
+		for _, entry := range file.Entries {
+			count += max(len(entry.Locations), 1)
+		}
+		if count > MaxSources {
+			n.ok(name, words.Errorf("the limit is %d enabled sources", MaxSources))
+			break
+		}
+		followMirrorLists(n, file, mirrors)
+		noteWhatYumKnows(n, reader.Conf, file)
+		files = append(files, facts.SourceFile{File: file, Editable: content})
 	}
-	var names []string
+	return files
+}
+
+// sourceLists returns the files that the manager reads, in its order, and the setting that hides the usual folder, if any.
+func sourceLists(n nodeFiles, reader sources.Reader, places listPlaces) (names []string, diverted *facts.Place) {
 	if places.main != "/dev/null" {
 		names = append(names, places.main)
 	}
-	diverted := &places.setting
-	usual := path.Dir(sources.OurFile(manager))
+	diverted = &places.setting
+	usual := path.Dir(sources.OurFile(reader.Manager))
 	for _, dir := range places.dirs {
 		dir = path.Join("/", dir)
 		// A link to the usual folder leads to whatever an installer puts in its place.
@@ -88,7 +104,7 @@ func sourceLists(n nodeFiles, manager deps.Manager, release osdetect.Release, co
 			}
 		}
 	}
-	return reader, names, diverted
+	return names, diverted
 }
 
 // listPlaces are where a manager looks for sources: in one file, and in the folders that a setting may name.
@@ -107,46 +123,13 @@ func aptPlaces(conf aptconf.Conf) listPlaces {
 	}
 }
 
-func yumPlaces(n nodeFiles, reader *sources.Reader) listPlaces {
-	places := listPlaces{main: sources.YumConf, dirs: []string{sources.RepoDir, "/etc/yum/repos.d"}}
-	if reader.Manager == deps.Dnf {
-		places.main = sources.DnfConf
-		places.dirs = append(places.dirs, "/etc/distro.repos.d")
-	}
-	if named, line := reader.Configure(n.read(places.main).Data); line > 0 {
-		places.dirs = named
-		places.setting = facts.Place{File: places.main, Line: line}
+func yumPlaces(conf yumconf.Conf) listPlaces {
+	dirs, option := conf.RepoDirs()
+	places := listPlaces{main: conf.MainFile(), dirs: dirs}
+	if option != nil {
+		places.setting = placeOf(option)
 	}
 	return places
-}
-
-func yumVars(n nodeFiles, manager deps.Manager, release osdetect.Release) map[string]string {
-	vars := map[string]string{}
-	if named, found := arch.Named(release.Arch); found {
-		vars["arch"] = named.Machine
-		vars["basearch"] = named.RPM
-	}
-	// Where the series is not a plain number, the release package has a spelling of its own, which stays unset.
-	if major := release.Series; major != "" && strings.Trim(major, "0123456789") == "" {
-		vars["releasever"] = major
-		vars["releasever_major"] = major
-		if release.ID == "rhel" && manager == deps.Yum {
-			vars["releasever"] = major + "Server"
-		}
-	}
-	names := n.list("/etc/yum/vars")
-	if manager == deps.Dnf {
-		names = append(names, n.list("/etc/dnf/vars")...)
-	}
-	for _, name := range names {
-		// A variable that only root may read is a credential. It stays unset, which matters only in a local path.
-		value, _, _ := strings.Cut(nodeFiles{n.root, new([]string)}.text(name), "\n")
-		value = strings.TrimSpace(value)
-		if value != "" {
-			vars[path.Base(name)] = value
-		}
-	}
-	return vars
 }
 
 // followMirrorLists puts, in the place of a list of mirrors on the node, the mirror that decides how it fares offline.

@@ -81,6 +81,7 @@ func (s *Surveyor) surveyLocal(ctx context.Context) (facts.Survey, error) {
 	}
 	if err == nil && s.Inspector != nil {
 		s.Inspector.findMissingFiles(ctx, survey.Bundle, node)
+		findRefused(ctx, node, survey.Bundle)
 		s.Inspector.findDeniedToApt(survey.Bundle, node)
 	}
 	return survey, err

@@ -12,6 +12,7 @@ import (
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/rpm/yumconf"
 	"github.com/gapready/gapready/manifests"
 	"github.com/gapready/gapready/osdetect"
 )
@@ -25,10 +26,10 @@ const (
 	MaxFstabMounts  = 5000
 )
 
-// System looks at a node's sources, mounts and package manager, and for the leftovers of every built-in
+// readSystem looks at a node's sources, mounts and package manager, and for the leftovers of every built-in
 // installer and of the given one, which may be nil. It changes nothing and takes no lock.
-func System(ctx context.Context, root rootfs.Root, release osdetect.Release, manifest *manifests.Manifest) facts.System {
-	system := facts.System{Manager: managerOf(root, release), Live: root == rootfs.Live, Root: string(root)}
+func readSystem(ctx context.Context, root rootfs.Root, node *facts.Node, manifest *manifests.Manifest) facts.System {
+	system := facts.System{Manager: managerOf(root, node.OS), Live: root == rootfs.Live, Root: string(root)}
 	if system.Manager == "" {
 		return facts.System{}
 	}
@@ -36,7 +37,11 @@ func System(ctx context.Context, root rootfs.Root, release osdetect.Release, man
 	if manifest != nil {
 		installers = slices.Concat(installers, []*manifests.Manifest{manifest})
 	}
-	system.Sources = readSources(ctx, root, system.Manager, release)
+	known := yumconf.System{Release: node.OS}
+	if node.Installed != nil {
+		known.Packages = node.Installed.Packages()
+	}
+	system.Sources = readSources(ctx, root, system.Manager, known)
 	mounted := readMountTables(root, &system.Mounts)
 	system.Leftovers = findLeftovers(root, installers, &mounted, &system.Sources)
 	describeMounts(ctx, root, mounted, &system)

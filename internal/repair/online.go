@@ -12,7 +12,7 @@ import (
 func DisableOnline(system facts.System) Plan {
 	cure := Cure{ID: report.RepoSources}
 	for _, file := range system.Sources.Files {
-		if !slices.ContainsFunc(file.Entries, file.Online) {
+		if !slices.ContainsFunc(file.Entries, file.Online) || system.Sources.IsRewritten(file.Path) {
 			continue
 		}
 		if refusal := whyNotEdit(file.Path, file.Flaw); refusal != "" {

@@ -4,6 +4,7 @@ package rpm
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -15,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gapready/gapready/internal/base/optional"
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/deps"
@@ -35,26 +37,27 @@ const queryFormat = `N%{NAME}\t%|EPOCH?{%{EPOCH}}:{0}|\t%{VERSION}\t%{RELEASE}\t
 // listLetters start the lines of provides, requires, conflicts and obsoletes, in the order of those lists.
 const listLetters = "PRCO"
 
-// HasDatabase says whether the node has an rpm database.
-func HasDatabase(root rootfs.Root) bool { return findDatabase(root) != "" }
+const errNoDatabase = words.Error("there is no rpm database in /var/lib/rpm or /usr/lib/sysimage/rpm")
 
-// findDatabase returns the node's path of the main file of its database, or nothing.
-func findDatabase(root rootfs.Root) string {
+// findDatabase returns the node's path of the main file of its database.
+func findDatabase(root rootfs.Root) (string, error) {
+	var failure error
+	files := optional.KeepFirst(root, &failure)
 	for _, dir := range []string{"/usr/lib/sysimage/rpm", "/var/lib/rpm", "/usr/share/rpm"} {
 		for _, name := range []string{"rpmdb.sqlite", "Packages.db", "Packages"} {
-			if info, err := root.Stat(path.Join(dir, name)); err == nil && info.Size() > 0 {
-				return path.Join(dir, name)
+			if files.HasContent(path.Join(dir, name)) {
+				return path.Join(dir, name), failure
 			}
 		}
 	}
-	return ""
+	return "", cmp.Or[error](failure, errNoDatabase)
 }
 
 // ReadInstalled asks rpm for the node's packages, and reads the settings of yum or dnf.
 func ReadInstalled(ctx context.Context, root rootfs.Root) (*deps.Installed, error) {
-	database := findDatabase(root)
-	if database == "" {
-		return nil, words.Errorf("there is no rpm database in /var/lib/rpm or /usr/lib/sysimage/rpm")
+	database, err := findDatabase(root)
+	if err != nil {
+		return nil, err
 	}
 	var packages []*deps.Package
 	answer, err := ask(ctx, root, database, "-qa", "--qf", queryFormat)
@@ -64,24 +67,24 @@ func ReadInstalled(ctx context.Context, root rootfs.Root) (*deps.Installed, erro
 	if err != nil {
 		return nil, words.Errorf("cannot list the packages in %s: %w", path.Dir(database), err)
 	}
-	settings, err := readSettings(root, deps.ManagerOf(packages))
+	settings, err := readSettings(root, deps.ManagerOf(packages), packages)
 	if err != nil {
 		return nil, err
 	}
 	return deps.NewInstalled(osdetect.RPM, packages, settings)
 }
 
-// ImportedKeys returns the signing keys that the node's rpm trusts, as text, or nothing if they cannot be read.
-func ImportedKeys(ctx context.Context, root rootfs.Root) []byte {
-	database := findDatabase(root)
-	if database == "" {
-		return nil
-	}
-	answer, err := ask(ctx, root, database, "-q", "gpg-pubkey", "--qf", `%{DESCRIPTION}\n`)
+// ImportedKeys returns the signing keys that the node's rpm trusts, as text.
+func ImportedKeys(ctx context.Context, root rootfs.Root) ([]byte, error) {
+	database, err := findDatabase(root)
 	if err != nil {
-		return nil
+		return nil, err
 	}
-	return answer.Bytes()
+	answer, err := ask(ctx, root, database, "-qa", "gpg-pubkey", "--qf", `%{DESCRIPTION}\n`)
+	if err != nil {
+		return nil, words.Errorf("cannot list the keys in %s: %w", path.Dir(database), err)
+	}
+	return answer.Bytes(), nil
 }
 
 // ask runs a query, under --root on a copy: even a query writes to the database's folder.

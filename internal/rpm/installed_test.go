@@ -1,6 +1,7 @@
 package rpm
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/dev/rig"
+	"github.com/gapready/gapready/osdetect"
 )
 
 const queryOutput = "Nbash\t1\t4.2\t34.el7\tx86_64\tbash-4.2-34.el7.src.rpm\nPsh\t8\t0:4.2\nRrpmlib(X)\t16777226\t1\nRglibc\t16396\t2.17\nR/bin/sh\t512\t\nCold\t2\t1\n/bin/bash\n" +
@@ -74,7 +76,7 @@ func TestSettingsInEveryForm(t *testing.T) {
 			}
 			rig.Write(t, dir, map[string]string{name: text})
 		}
-		got, err := readSettings(rootfs.Root(dir), deps.Dnf)
+		got, err := readSettings(rootfs.Root(dir), deps.Dnf, nil)
 		rig.Must(t, err)
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s: %s", form, diff)
@@ -95,7 +97,7 @@ func TestExcludesAreReadAsEachManagerDoes(t *testing.T) {
 		{deps.Dnf, "color=never\n exclude=socat", nil},
 	} {
 		text := "[main]\n" + c.conf + "\n"
-		got, err := readSettings(fstest.MapFS{"etc/yum.conf": {Data: []byte(text)}, "etc/dnf/dnf.conf": {Data: []byte(text)}}, c.manager)
+		got, err := readSettings(fstest.MapFS{"etc/yum.conf": {Data: []byte(text)}, "etc/dnf/dnf.conf": {Data: []byte(text)}}, c.manager, nil)
 		rig.Must(t, err)
 		if diff := cmp.Diff(c.want, got.Excludes); diff != "" {
 			t.Errorf("%s with %q: %s", c.manager, c.conf, diff)
@@ -115,10 +117,92 @@ func TestYumSettingsInEveryForm(t *testing.T) {
 		for name, text := range files {
 			rig.Write(t, dir, map[string]string{name: rig.Forms(text)[form]})
 		}
-		got, err := readSettings(rootfs.Root(dir), deps.Yum)
+		got, err := readSettings(rootfs.Root(dir), deps.Yum, nil)
 		rig.Must(t, err)
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s: %s", form, diff)
 		}
+	}
+}
+
+func settingsOf(t *testing.T, manager deps.Manager, files map[string]string) (deps.Settings, error) {
+	dir := t.TempDir()
+	rig.Write(t, dir, files)
+	return readSettings(rootfs.Root(dir), manager, nil)
+}
+
+// takes says whether the manager would install socat 1.7-3 under these settings.
+func takes(t *testing.T, settings deps.Settings) bool {
+	installed, err := deps.NewInstalled(osdetect.RPM, []*deps.Package{{Name: "bash", Version: "5-1", Arch: "x86_64"}}, settings)
+	rig.Must(t, err)
+	index := deps.NewIndex(osdetect.RPM, []*deps.Package{{Name: "socat", Version: "1.7-3", Arch: "x86_64"}}, deps.Modules{}, nil)
+	return deps.Resolve(installed, index, deps.Request{Wanted: []string{"socat"}}).Verdict == deps.Installable
+}
+
+func TestVersionlockPlugin(t *testing.T) {
+	const plugin = "[main]\nenabled=1\nlocklist=/etc/list\n"
+	for lock, want := range map[string]bool{
+		"socat-0:1.7-3.*": true, "socat-0:1.6-3.*": false, "0:socat-1.7-3.x86_64": true, "socat-1.7-2.i686": false, "socat-1.7*": true, "socat-1.6*": false,
+		"so*-1.6*": false, "so*-1.7*": true, "!socat": false, "!socat-1.7*": false, "!socat-1.6*": true, "socat": true, "# socat-1.6-1": true, "socat-extra-1.6*": true,
+	} {
+		settings, err := settingsOf(t, deps.Dnf, map[string]string{"etc/dnf/plugins/versionlock.conf": plugin, "etc/list": lock + "\n"})
+		rig.Must(t, err)
+		if takes(t, settings) != want {
+			t.Errorf("with %q, socat is taken: %t; settings %+v", lock, !want, settings)
+		}
+	}
+	off, err := settingsOf(t, deps.Dnf, map[string]string{"etc/dnf/dnf.conf": "[main]\nplugins=0\n", "etc/dnf/plugins/versionlock.conf": plugin, "etc/list": "!socat\n"})
+	if err != nil || !takes(t, off) {
+		t.Errorf("with plugins=0: %+v, %v", off, err)
+	}
+	if _, err := settingsOf(t, deps.Dnf, map[string]string{"etc/dnf/plugins/versionlock.conf": plugin}); err == nil {
+		t.Error("a list that is absent stops dnf, and was passed over")
+	}
+}
+
+func TestSettingsOfDnf5(t *testing.T) {
+	lock := func(conditions ...string) string {
+		text := "version = \"1.0\"\n\n[[packages]]\nname = \"soc*\"\n"
+		for _, condition := range conditions {
+			parts := strings.Fields(condition)
+			text += fmt.Sprintf("[[packages.conditions]]\nkey = %q\ncomparator = %q\nvalue = %q\n", parts[0], parts[1], parts[2])
+		}
+		return text
+	}
+	const toml, dropIn = "etc/dnf/versionlock.toml", "etc/dnf/libdnf5.conf.d/10.conf"
+	for _, c := range []struct {
+		files map[string]string
+		takes bool
+	}{
+		{map[string]string{toml: lock("evr = 1.7-3")}, true},
+		{map[string]string{toml: lock("evr = 1.6-1")}, false},
+		{map[string]string{toml: lock("evr >= 1", "evr < 1.7")}, false},
+		{map[string]string{toml: lock("evr != 1.7-3")}, false},
+		{map[string]string{toml: lock("epoch = 0", "arch = x86_64", "colour = red")}, true},
+		{map[string]string{toml: strings.Replace(lock("evr = 1.6-1"), "1.0", "9", 1)}, true},
+		{map[string]string{dropIn: "[main]\nexcludepkgs=socat\n", "etc/dnf/dnf.conf": "[main]\nexcludepkgs=other\n"}, false},
+		{map[string]string{dropIn: "[main]\nexcludepkgs=socat\n", "etc/dnf/dnf.conf": "[main]\nexcludepkgs=\n"}, true},
+		{map[string]string{dropIn: "[main]\n", "usr/share/dnf5/libdnf.conf.d/10.conf": "[main]\nexclude=socat\n"}, true},
+		{map[string]string{"etc/dnf/dnf.conf": "[main]\nexclude=socat\ndisable_excludes=*\n"}, true},
+		{map[string]string{"etc/dnf/repos.override.d/9.repo": "[*]\nexclude=socat\n"}, false},
+	} {
+		for form := range rig.Forms("") {
+			files := map[string]string{"usr/bin/dnf": "-> dnf5", "usr/bin/dnf5": ""}
+			for name, text := range c.files {
+				if files[name] = text; name == toml {
+					files[name] = rig.Forms(text)[form]
+				}
+			}
+			settings, err := settingsOf(t, deps.Dnf, files)
+			if err != nil || takes(t, settings) != c.takes {
+				t.Errorf("%s of %q: settings %+v, %v", form, c.files, settings, err)
+			}
+		}
+		if settings, _ := settingsOf(t, deps.Dnf, c.files); c.files[toml] != "" && !takes(t, settings) {
+			t.Errorf("dnf 4 does not read %q", c.files)
+		}
+	}
+	if _, err := settingsOf(t, deps.Dnf, map[string]string{"usr/bin/dnf5": "", toml: "version = "}); err == nil {
+		t.Error("a malformed versionlock.toml was passed over")
 	}
 }

@@ -4,58 +4,39 @@ import (
 	"cmp"
 	"io/fs"
 	"path"
-	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/optional"
+	"github.com/gapready/gapready/internal/base/textfile"
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/rpm/yumconf"
 	"github.com/gapready/gapready/osdetect"
 )
 
-// readSettings reads what decides which packages the manager will take.
-func readSettings(fsys fs.FS, manager deps.Manager) (deps.Settings, error) {
+// readSettings reads what decides which packages the manager will take, from whichever source.
+func readSettings(fsys fs.FS, manager deps.Manager, packages []*deps.Package) (deps.Settings, error) {
 	var failure error
 	files := optional.KeepFirst(fsys, &failure)
 	release, _ := osdetect.Detect(fsys) // the finding on the system says why it is not known
-	main := readMain(files, manager, "/etc/dnf/dnf.conf", "/etc/yum.conf")
+	conf := yumconf.Read(files, manager, yumconf.System{Release: release, Packages: packages})
 	settings := deps.Settings{
-		Platform:     strings.TrimPrefix(cmp.Or(main.Get("module_platform_id"), release.Platform), "platform:"),
-		InstallOnly:  main.List("installonlypkgs", nil),
+		Platform:     strings.TrimPrefix(cmp.Or(conf.Main.Get("module_platform_id"), release.Platform), "platform:"),
+		InstallOnly:  conf.Main.List("installonlypkgs", conf.Vars),
 		Streams:      readStreams(files),
 		FailSafe:     readFailSafe(files),
-		NoRecommends: !main.Bool("install_weak_deps", true),
+		NoRecommends: !conf.Main.Bool("install_weak_deps", true),
 	}
 	if manager == deps.Yum {
-		settings.AllArches = main.Get("multilib_policy") == "all"
-		settings.Protected = append(main.List("protected_packages", nil), readProtected(files)...)
+		settings.AllArches = conf.Main.Get("multilib_policy") == "all"
+		settings.Protected = append(conf.Main.List("protected_packages", conf.Vars), readProtected(files)...)
 	}
-	disabled := main.List("disable_excludes", nil)
-	if !slices.Contains(disabled, "main") && !slices.Contains(disabled, "all") {
-		settings.Excludes = append(main.List("exclude", nil), main.List("excludepkgs", nil)...)
-		if manager != deps.Yum { // which knows it only in a repository's section
-			settings.Includes = main.List("includepkgs", nil)
-		}
-	}
-	plugin := readMain(files, manager, "/etc/dnf/plugins/versionlock.conf", "/etc/yum/pluginconf.d/versionlock.conf")
-	if list := plugin.Get("locklist"); list != "" && plugin.Bool("enabled", true) {
-		addLocks(&settings, files.Text(strings.TrimPrefix(list, "file://")))
-	}
+	settings.Excludes, settings.Includes = conf.Filters(&conf.Main)
+	// dnf 5 can exclude from every repository by an override too.
+	overridden, _ := conf.Filters(conf.Unsigned())
+	settings.Excludes = append(settings.Excludes, overridden...)
+	readLocks(files, conf, &settings)
 	return settings, failure
-}
-
-// readMain prefers the manager's own file. Since EL8 yum.conf is a link to dnf.conf, until `sed -i` makes it a stale copy.
-func readMain(files optional.Files, manager deps.Manager, dnfFile, yumFile string) *yumconf.Section {
-	names := []string{dnfFile, yumFile}
-	if manager == deps.Yum {
-		slices.Reverse(names)
-	}
-	data, _ := files.Bytes(names[0])
-	if len(data) == 0 {
-		data, _ = files.Bytes(names[1])
-	}
-	return yumconf.Parse(manager, data).Section("main")
 }
 
 // readProtected reads the lists of packages that yum will not remove.
@@ -80,7 +61,11 @@ func readStreams(files optional.Files) map[string]string {
 			continue
 		}
 		data, _ := files.Bytes(name)
-		for _, module := range yumconf.Parse(deps.Dnf, data).Sections {
+		file := yumconf.Parse(deps.Dnf, data)
+		if file.Flaw == textfile.FlawSyntax {
+			files.Report(words.Errorf("%s is malformed on line %d", name, file.FlawLine))
+		}
+		for _, module := range file.Sections {
 			switch module.Get("state") {
 			case "enabled", "1", "true":
 				streams[module.Name] = module.Get("stream")
@@ -106,23 +91,4 @@ func readFailSafe(files optional.Files) []deps.ModuleBuild {
 		}
 	}
 	return builds
-}
-
-// addLocks reads versionlock's list, where yum writes 0:bash-4.2-1.el7.* and dnf bash-0:4.4-1.el8.*.
-func addLocks(settings *deps.Settings, list string) {
-	const epoch = `(?:\d+:)?`
-	lock := regexp.MustCompile(`^(!?)` + epoch + `([^#\s]\S*)-` + epoch + `([^-\s]+-[^-\s]+?)(?:\.\*|\.noarch|\.x86_64|\.aarch64)?$`)
-	settings.Locks = map[string][]string{}
-	for line := range strings.Lines(list) {
-		match := lock.FindStringSubmatch(strings.TrimSpace(line))
-		if match == nil {
-			continue
-		}
-		name, version := match[2], match[3]
-		if match[1] == "!" {
-			settings.Bans = append(settings.Bans, name+"-"+version)
-		} else {
-			settings.Locks[name] = append(settings.Locks[name], version)
-		}
-	}
 }

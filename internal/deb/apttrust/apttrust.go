@@ -4,6 +4,7 @@ package apttrust
 
 import (
 	"slices"
+	"time"
 
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/deb/aptconf"
@@ -14,6 +15,8 @@ import (
 type Policy struct {
 	// Insecure lets it read the index, and Unauthenticated lets it install from that.
 	Insecure, Unauthenticated bool
+	// ChecksDates makes it refuse a Release file that has expired, unless the source says otherwise.
+	ChecksDates bool
 }
 
 // PolicyOf returns the policy of a node of this series of Debian or Ubuntu.
@@ -22,6 +25,7 @@ func PolicyOf(conf aptconf.Conf, series string) Policy {
 	return Policy{
 		Insecure:        conf.Bool("acquire::allowinsecurerepositories", onlyWarns),
 		Unauthenticated: conf.Bool("apt::get::allowunauthenticated", false),
+		ChecksDates:     conf.Bool("acquire::check-valid-until", true) && conf.Bool("acquire::check-date", true),
 	}
 }
 
@@ -38,6 +42,9 @@ type Source struct {
 	// OtherKeys says that it also names keys that were not read: a fingerprint, a key in the source list itself,
 	// or a keyring of another format.
 	OtherKeys bool
+	// ValidUntil is the date in its Release file, if any, and CheckValidUntil its option of that name.
+	ValidUntil      time.Time
+	CheckValidUntil string
 }
 
 // Judge returns why apt will not install from the source, or nothing, and whether apt-get update passes all the same.
@@ -54,4 +61,9 @@ func (p Policy) Judge(s Source) (untrusted string, listed bool) {
 		return "", false
 	}
 	return words.Sprintf("apt has no usable copy of the key %016X, which signed it", s.Signers[0]), insecure
+}
+
+// Expired says whether apt refuses the source for its date, which it does even if the source is trusted.
+func (p Policy) Expired(s Source, now time.Time) bool {
+	return aptconf.Bool(s.CheckValidUntil, p.ChecksDates) && !s.ValidUntil.IsZero() && s.ValidUntil.Before(now)
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/gapready/gapready/internal/deb/deb822"
 )
 
-func parseList(file *File, lines []string) {
+func (r Reader) parseList(file *File, lines []string) {
 	for i, line := range lines {
 		words := listWords(line)
 		if len(words) == 0 {
@@ -34,19 +34,49 @@ func parseList(file *File, lines []string) {
 		for j, word := range words {
 			words[j] = unescape(word)
 		}
-		entry := aptEntry(i+1, words[2:3], func(key string) string { return options[key] })
-		file.addApt(entry, words[:1], words[1:2], words[3:])
+		entry := r.aptEntry(i+1, words[2:3], words[3:], func(key string) string { return options[key] })
+		entry.OtherArch = r.leavesOut(options["arch"], options["arch+"], options["arch-"])
+		file.addApt(entry, words[:1], r.expandArch(words[1:2]))
 	}
 }
 
-func aptEntry(line int, suites []string, option func(key string) string) Entry {
+func (r Reader) aptEntry(line int, suites, components []string, option func(key string) string) Entry {
 	return Entry{
 		Line:       line,
-		Suites:     suites,
+		Suites:     r.expandArch(suites),
 		Unverified: aptconf.Bool(option("trusted"), false),
-		Insecure:   aptconf.Bool(option("allow-insecure"), false),
-		SignedBy:   strings.Fields(strings.ReplaceAll(option("signed-by"), ",", " ")),
+		AptOptions: AptOptions{
+			Components:      components,
+			Insecure:        aptconf.Bool(option("allow-insecure"), false),
+			SignedBy:        items(option("signed-by")),
+			CheckValidUntil: option("check-valid-until"),
+		},
 	}
+}
+
+func items(list string) []string { return strings.Fields(strings.ReplaceAll(list, ",", " ")) }
+
+// expandArch replaces $(ARCH), which apt knows in an address and in a suite.
+func (r Reader) expandArch(texts []string) []string {
+	if r.Arch == "" {
+		return texts
+	}
+	expanded := make([]string, len(texts))
+	for i, text := range texts {
+		expanded[i] = strings.ReplaceAll(text, "$(ARCH)", r.Arch)
+	}
+	return expanded
+}
+
+// leavesOut says whether the architectures that an entry sets, adds and removes lack the node's.
+func (r Reader) leavesOut(set, added, removed string) bool {
+	switch {
+	case r.Arch == "":
+		return false
+	case slices.Contains(items(removed), r.Arch):
+		return true
+	}
+	return set != "" && !slices.Contains(items(set+","+added), r.Arch)
 }
 
 // listWords splits a line up to its comment. Quotes and square brackets hold a word together.
@@ -84,7 +114,7 @@ func listWords(line string) []string {
 	return words
 }
 
-func parseDeb822(file *File, lines []string) {
+func (r Reader) parseDeb822(file *File, lines []string) {
 	all := stanzas(lines)
 	for _, s := range all {
 		if s.badLine > 0 {
@@ -98,7 +128,9 @@ func parseDeb822(file *File, lines []string) {
 		case !hasTypes:
 			file.flawed(textfile.FlawSyntax, s.line)
 		case aptconf.Bool(s.Get("enabled"), true) && len(s.words("types")) > 0:
-			file.addApt(aptEntry(s.line, s.words("suites"), s.Get), s.words("types"), s.words("uris"), s.words("components"))
+			entry := r.aptEntry(s.line, s.words("suites"), s.words("components"), s.Get)
+			entry.OtherArch = r.leavesOut(s.Get("architectures"), s.Get("architectures-add"), s.Get("architectures-remove"))
+			file.addApt(entry, s.words("types"), r.expandArch(s.words("uris")))
 		}
 	}
 }
@@ -127,8 +159,8 @@ func stanzas(lines []string) []stanza {
 }
 
 // addApt adds an entry, or records that apt calls it malformed.
-func (f *File) addApt(entry Entry, types, addresses, components []string) {
-	if !wellFormed(types, addresses, entry.Suites, components) {
+func (f *File) addApt(entry Entry, types, addresses []string) {
+	if !wellFormed(types, addresses, entry.Suites, entry.Components) {
 		f.flawed(textfile.FlawSyntax, entry.Line)
 		return
 	}

@@ -11,10 +11,11 @@ import (
 
 // DisableOnline returns the data from which the file was parsed, with its online entries turned off.
 // It changes an "enabled" value or adds text, and keeps every other byte. The file must be editable.
+// An entry that an override enables is left alone, since no edit of this file can turn it off.
 func (f File) DisableOnline(data []byte) []byte {
 	online := map[int]Entry{}
 	for _, entry := range f.Entries {
-		if f.Online(entry) {
+		if f.Online(entry) && entry.EnabledIn == "" {
 			online[entry.Line] = entry
 		}
 	}

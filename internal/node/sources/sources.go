@@ -15,11 +15,13 @@ import (
 
 // Where the managers look unless they are told otherwise.
 const (
-	YumConf  = "/etc/yum.conf"
-	DnfConf  = "/etc/dnf/dnf.conf"
-	RepoDir  = "/etc/yum.repos.d"
-	MainList = "/etc/apt/sources.list"
-	ListDir  = "/etc/apt/sources.list.d"
+	YumConf = yumconf.YumFile
+	DnfConf = yumconf.DnfFile
+	RepoDir = "/etc/yum.repos.d"
+	// SubscriptionFile is the one that subscription-manager writes.
+	SubscriptionFile = RepoDir + "/redhat.repo"
+	MainList         = "/etc/apt/sources.list"
+	ListDir          = "/etc/apt/sources.list.d"
 )
 
 // File is one source list.
@@ -31,6 +33,10 @@ type File struct {
 	Entries  []Entry       `json:"entries,omitempty"`
 	Flaw     textfile.Flaw `json:"flaw,omitempty"`
 	FlawLine int           `json:"flaw_line,omitempty"`
+	// IDs are those of all its repositories, enabled or not.
+	IDs []string `json:"-"`
+	// Includes is the first line at which yum reads in another file, or 0.
+	Includes int `json:"-"`
 }
 
 // Entry is a section of a .repo file, a line of a .list file or a stanza of a .sources file.
@@ -45,11 +51,34 @@ type Entry struct {
 	SourceOnly bool `json:"source_only,omitempty"`
 	// Optional says that the manager carries on without it: skip_if_unavailable.
 	Optional bool `json:"optional,omitempty"`
-	// Unverified says that the entry turns signature checking off.
+	// Unverified says that signature checking is off: for yum, that of packages.
 	Unverified bool `json:"unverified,omitempty"`
-	// Insecure and SignedBy are apt's allow-insecure and signed-by.
-	Insecure bool     `json:"-"`
-	SignedBy []string `json:"-"`
+	// EnabledIn and EnabledOn are the file and line of an override of dnf 5 that enables it, whatever its own file says.
+	EnabledIn string `json:"enabled_in,omitempty"`
+	EnabledOn int    `json:"enabled_on,omitempty"`
+
+	AptOptions `json:"-"`
+	YumOptions `json:"-"`
+}
+
+// AptOptions decide what apt makes of a repository that it has found.
+type AptOptions struct {
+	Components []string
+	// Insecure, SignedBy and CheckValidUntil are allow-insecure, signed-by and check-valid-until.
+	Insecure        bool
+	SignedBy        []string
+	CheckValidUntil string
+	// OtherArch says that its option arch leaves out the node's.
+	OtherArch bool
+}
+
+// YumOptions decide what yum or dnf makes of a repository that it has found.
+type YumOptions struct {
+	// VerifyIndex and Keys are repo_gpgcheck and gpgkey.
+	VerifyIndex bool
+	Keys        []Location
+	// Excludes and Includes are patterns of packages.
+	Excludes, Includes []string
 }
 
 // Reader parses the source lists of one node.
@@ -57,8 +86,10 @@ type Reader struct {
 	Manager deps.Manager
 	// Vars are yum's variables, such as releasever.
 	Vars yumconf.Vars
-	// Optional is skip_if_unavailable in yum's main configuration.
-	Optional bool
+	// Conf is what yum's sources inherit.
+	Conf yumconf.Conf
+	// Arch is apt's own, as dpkg spells it, if that is known.
+	Arch string
 }
 
 // Reads says whether the manager reads a file of this name in its folder of source lists.
@@ -82,9 +113,9 @@ func (r Reader) Parse(name string, data []byte) File {
 	lines, flaw := textfile.Lines(data)
 	file.Flaw = flaw
 	if isDeb822(name) {
-		parseDeb822(&file, lines)
+		r.parseDeb822(&file, lines)
 	} else {
-		parseList(&file, lines)
+		r.parseList(&file, lines)
 	}
 	return file
 }

@@ -6,12 +6,15 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/gapready/gapready/internal/base/optional"
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/dev/rig"
+	"github.com/gapready/gapready/internal/rpm/yumconf"
 )
 
 const (
@@ -188,12 +191,21 @@ func TestYum3HasItsOwnSyntax(t *testing.T) {
 	}
 }
 
-func TestMainSectionSetsDefaults(t *testing.T) {
-	reader := Reader{Manager: deps.Dnf}
-	dirs, _ := reader.Configure([]byte("[main]\nskip_if_unavailable=True\nreposdir=/a,/b\n"))
-	entries := reader.Parse("a.repo", []byte("[a]\n[b]\nskip_if_unavailable=0\n")).Entries
-	if !slices.Equal(dirs, []string{"/a", "/b"}) || !entries[0].Optional || entries[1].Optional {
-		t.Errorf("folders %q, entries %+v", dirs, entries)
+func TestSourcesInheritFromMain(t *testing.T) {
+	const main = "[main]\nskip_if_unavailable=True\ngpgcheck=1\nrepo_gpgcheck=1\nenabled=0\n"
+	node := fstest.MapFS{"etc/yum.conf": {Data: []byte(main)}, "etc/dnf/dnf.conf": {Data: []byte(main)}}
+	for manager, want := range map[deps.Manager][]string{
+		deps.Dnf: {"a true true true", "b false false true"},
+		deps.Yum: {"a false true true", "b false false true"},
+	} {
+		reader := Reader{Manager: manager, Conf: yumconf.Read(optional.KeepFirst(node, new(error)), manager, yumconf.System{})}
+		var got []string
+		for _, entry := range reader.Parse("a.repo", []byte("[a]\nenabled=1\n[b]\nenabled=1\nskip_if_unavailable=0\ngpgcheck=0\nrepo_gpgcheck=banana\n[c]\n")).Entries {
+			got = append(got, fmt.Sprint(entry.ID, " ", entry.Optional, !entry.Unverified, entry.VerifyIndex))
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%s: got %q, want %q", manager, got, want)
+		}
 	}
 }
 

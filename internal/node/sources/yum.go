@@ -1,39 +1,58 @@
 package sources
 
 import (
+	"slices"
+
 	"github.com/gapready/gapready/internal/rpm/yumconf"
 )
-
-// Configure takes the defaults from the main section of yum.conf or dnf.conf.
-// It returns the folders that reposdir names, which may be none, and its line. That is 0 for the usual folders.
-func (r *Reader) Configure(data []byte) (dirs []string, line int) {
-	main := yumconf.Parse(r.Manager, data).Section("main")
-	r.Optional = main.Bool("skip_if_unavailable", false)
-	if reposdir := main.Options["reposdir"]; reposdir != nil {
-		return main.List("reposdir", r.Vars), reposdir.First
-	}
-	return nil, 0
-}
 
 func (r Reader) parseRepo(file *File, data []byte) {
 	parsed := yumconf.Parse(r.Manager, data)
 	file.flawed(parsed.Flaw, parsed.FlawLine)
-	for _, section := range parsed.Sections {
-		id := r.Vars.Expand(section.Name)
+	if file.Path != YumConf { // whose include yumconf follows
+		file.Includes = parsed.Includes
+	}
+	for _, own := range parsed.Sections {
+		id := r.Vars.Expand(own.Name)
 		// A section with a bad name is passed over, and the rest of the file is still read.
-		isRepository := id != "main" && onlyOf(id, "-_.:$")
-		if isRepository && section.Bool("enabled", true) {
-			file.Entries = append(file.Entries, r.repoEntry(id, section))
+		if id == "main" || !onlyOf(id, "-_.:$") {
+			continue
+		}
+		file.IDs = append(file.IDs, id)
+		if section := r.Conf.Repository(id, own); section.Bool("enabled", true) {
+			file.Entries = append(file.Entries, r.repoEntry(section))
 		}
 	}
 }
 
-func (r Reader) repoEntry(id string, section *yumconf.Section) Entry {
+// DropRepeated takes out the repositories whose IDs an earlier file has, as yum and dnf do, and adds its own to those.
+func (f *File) DropRepeated(earlier map[string]bool) {
+	f.Entries = slices.DeleteFunc(f.Entries, func(entry Entry) bool { return earlier[entry.ID] })
+	if f.Flaw != "" {
+		return
+	}
+	for _, id := range f.IDs {
+		earlier[id] = true
+	}
+}
+
+func (r Reader) repoEntry(section *yumconf.Section) Entry {
 	entry := Entry{
 		Line:       section.Line,
-		ID:         id,
-		Optional:   section.Bool("skip_if_unavailable", r.Optional),
-		Unverified: !section.Bool("gpgcheck", true),
+		ID:         section.Name,
+		Optional:   section.Bool("skip_if_unavailable", false),
+		Unverified: !section.Bool("gpgcheck", false),
+	}
+	if enabled := section.Options["enabled"]; enabled != nil && enabled.IsOverride() {
+		entry.EnabledIn = enabled.File
+		entry.EnabledOn = enabled.First
+	}
+	entry.VerifyIndex = section.Bool("repo_gpgcheck", false)
+	entry.Excludes, entry.Includes = r.Conf.Filters(section)
+	for _, address := range section.List("gpgkey", r.Vars) {
+		if location, valid := Locate(address); valid {
+			entry.Keys = append(entry.Keys, location)
+		}
 	}
 	for _, key := range []string{"baseurl", "mirrorlist", "metalink"} {
 		for _, address := range section.List(key, r.Vars) {

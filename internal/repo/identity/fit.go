@@ -70,6 +70,7 @@ func (id Identity) bearsNameOf(node osdetect.Release) bool {
 // SeriesOf is a node's series as an Identity spells it. Only the platform tells UOS's editions apart.
 func SeriesOf(node osdetect.Release) string {
 	switch {
+	case node.Series == "":
 	case strings.HasPrefix(node.Platform, "platform:uelc"):
 		return node.Series + "a"
 	case strings.HasPrefix(node.Platform, "platform:uel"):

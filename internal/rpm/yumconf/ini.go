@@ -1,7 +1,8 @@
-// Package yumconf reads the settings of yum and dnf as they do. It touches no file.
+// Package yumconf reads the settings of yum and dnf as they do.
 package yumconf
 
 import (
+	"cmp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -16,6 +17,8 @@ type File struct {
 	// Flaw is the first thing at which the manager gives up on the file. FlawLine is 0 when that is its whole form.
 	Flaw     textfile.Flaw
 	FlawLine int
+	// Includes is the first line at which yum reads in another file, or 0.
+	Includes int
 }
 
 // Section has the options under one name, which may head several parts of the file.
@@ -28,6 +31,8 @@ type Section struct {
 
 // Option is a value and the lines that it spans.
 type Option struct {
+	// File is set where the option was read as a part of a Conf.
+	File string
 	textfile.Span
 	parts []string
 }
@@ -93,8 +98,12 @@ func (p *parser) readOption(line string, number int) {
 	if p.yum {
 		separator = strings.IndexAny(line, "=:")
 	}
+	if p.yum && isInclude(line) {
+		p.Includes = cmp.Or(p.Includes, number)
+	}
 	indented := line[0] == ' ' || line[0] == '\t'
 	switch {
+	case p.yum && p.section == nil && isInclude(line):
 	case indented && p.open != nil:
 		p.open.parts = append(p.open.parts, strings.TrimSpace(line))
 		p.open.Last = number
@@ -115,6 +124,11 @@ func (p *parser) flawed(flaw textfile.Flaw, line int) {
 		p.Flaw = flaw
 		p.FlawLine = line
 	}
+}
+
+func isInclude(line string) bool {
+	key, _, assigns := strings.Cut(line, "=")
+	return assigns && strings.TrimSpace(key) == "include"
 }
 
 func isComment(line string) bool { return line[0] == '#' || line[0] == ';' }
