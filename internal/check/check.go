@@ -63,7 +63,8 @@ func judgeNode(bundle *facts.Bundle, install *choose.Install, imageName report.F
 	if !hasKnownManager(node) {
 		return append(findings, systemNotGathered(node)...)
 	}
-	return slices.Concat(findings, Mount(install, whyUnverified), RepoSources(install), Leftovers(install.Manifest, node), PackageManager(node.System))
+	findings = slices.Concat(findings, Mount(install, whyUnverified), RepoSources(install), Leftovers(install.Manifest, node), PackageManager(node.System))
+	return withGapsInSettings(node, findings)
 }
 
 // about names the node in its findings. What is to be run on the node is to be run here, if the node is on this machine.

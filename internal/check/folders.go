@@ -104,7 +104,8 @@ func untrustedFolder(install *choose.Install, folder facts.Folder) []mountFault 
 
 func emptyFolder(install *choose.Install, folder facts.Folder) []mountFault {
 	system := install.Node.System
-	if strings.Contains(folder.Path, "$") && system.Manager != deps.Apt {
+	hasVariable := strings.Contains(folder.Path, "$") && system.Manager != deps.Apt
+	if hasVariable || strings.Contains(folder.Path, "$(ARCH)") {
 		finding := unknown(words.Sprintf("%s names %s, and the value of the variable in it is not known.", folder.Place, folder.Path))
 		finding.Subject = folder.Path
 		return []mountFault{{Finding: finding}}

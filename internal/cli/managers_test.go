@@ -1,10 +1,13 @@
 package cli_test
 
 import (
+	"os"
 	"strings"
 	"testing"
 
+	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/internal/report"
+	"github.com/gapready/gapready/osdetect"
 )
 
 const publicRepo = "[base]\nbaseurl=http://mirrors.aliyun.com/rocky/\n"
@@ -75,4 +78,19 @@ func TestAStatusFileCutInALineIsNotReady(t *testing.T) {
 func TestAptsArchVariableIsExpanded(t *testing.T) {
 	n := ubuntuTree(t, map[string]string{"etc/apt/sources.list": "deb [trusted=yes] file:/srv/$(ARCH) ./\n", "srv/amd64": "-> repo"})
 	n.withOwnCopy(nobleISO, "socat 1 amd64").check(0).has(report.Mount, report.Pass, "own sources serve")
+}
+
+func TestOlderFactsLeaveTheSettingsUnchecked(t *testing.T) {
+	w := newWorld(t)
+	w.node("n", rocky("9.3"), "bash 5-1.el9 x86_64")
+	w.image("rocky-9.3-amd64.iso", osdetect.RPM, "socat 1-1.el9 x86_64")
+	data, err := os.ReadFile(w.facts + "/n.json")
+	rig.Must(t, err)
+	rig.Write(t, w.facts, map[string]string{"n.json": strings.NewReplacer(`"options_read":true`, `"x":0`, `"files_read":true`, `"x":0`).Replace(string(data))})
+	o := w.check(0, "--package", "socat").has(report.RepoSources, report.Skip, "An older gapready").has(report.PackageManager, report.Skip, "gapready facts")
+	for _, finding := range o.Findings {
+		if finding.Status == report.Pass && (finding.ID == report.RepoSources || finding.ID == report.PackageManager) {
+			t.Errorf("older facts pass: %+v", finding)
+		}
+	}
 }
