@@ -34,7 +34,7 @@ func ImageName(bundle *facts.Bundle, install *choose.Install) report.Finding {
 	case choice.ByContents:
 		finding = chosenByContents(install)
 	default:
-		finding = chosenByName(install)
+		finding = chosenByName(bundle, install)
 	}
 	finding.ID = report.ImageName
 	finding.Subject = choice.Name
@@ -72,7 +72,7 @@ func chosenByContents(install *choose.Install) report.Finding {
 	return finding
 }
 
-func chosenByName(install *choose.Install) report.Finding {
+func chosenByName(bundle *facts.Bundle, install *choose.Install) report.Finding {
 	choice, entry := install.Choice, install.Choice.Entry
 	switch {
 	case choice.Reason == choose.Kept && entry.Target != "":
@@ -99,8 +99,23 @@ func chosenByName(install *choose.Install) report.Finding {
 			finding.Evidence = []string{words.Sentence(whyNot(choice.Chosen))}
 		}
 		finding.Remedy = report.Again(report.Here, report.Rerun{Verb: report.Fix})
+	case choose.CannotLink:
+		finding.Evidence = []string{words.Sprintf("%s fits this node, but no link can be made: %s. Install from a copy of the bundle.", install.Image.Name, entry.WhyNoLink)}
+		finding.Remedy = fixACopy(bundle)
 	}
 	return finding
+}
+
+// fixACopy copies the whole package, and runs fix there.
+func fixACopy(bundle *facts.Bundle) report.Remedy {
+	top := path.Clean(bundle.Top)
+	copied := path.Join(choose.SpareFolder, "gapready-"+path.Base(top))
+	return report.Remedy{RunOn: report.Here, Commands: []report.Command{
+		{Shell: words.Command("mkdir", copied)}, // it fails on an earlier copy, whose links cp would write through
+		{Shell: words.Command("cp", "-RPT", top, copied)},
+		{Shell: words.Command("chmod", "-R", "u+w", copied)},
+		{Rerun: &report.Rerun{Verb: report.Fix, Bundle: path.Join(copied, strings.TrimPrefix(bundle.Path, top))}},
+	}}
 }
 
 // usedAsItIs is for an image that needs no change. It takes the summary for one that fits.

@@ -98,12 +98,12 @@ func weighDamage(install *choose.Install) report.Finding {
 		return warn(summary)
 	case sum != nil:
 		return pass(words.Plural(total,
-			"%s: all %d package match their hashes, and the image matches %s",
+			"%s: its %d package matches its hash, and the image matches %s",
 			"%s: all %d packages match their hashes, and the image matches %s", name, total, sum.File))
 	case contents.Hashed:
-		return pass(words.Plural(total, "%s: all %d package match their hashes", "%s: all %d packages match their hashes", name, total))
+		return pass(words.Plural(total, "%s: its %d package matches its hash", "%s: all %d packages match their hashes", name, total))
 	}
-	return pass(words.Plural(total, "%s: all %d package present", "%s: all %d packages present", name, total))
+	return pass(words.Plural(total, "%s: its %d package is present", "%s: all %d packages present", name, total))
 }
 
 // needsNoBadFile is false, too, when there is no plan to tell by.

@@ -95,13 +95,32 @@ func kernelCannotMount(install *choose.Install) []report.Finding {
 	}
 	finding := fail(words.Sprintf("The kernel cannot mount an ISO image, which %s will try: %s.", install.Manifest.Title, why))
 	finding.Subject = "kernel"
-	finding.Remedy = onNode("modprobe", "-a", "loop", "isofs")
+	finding = withKernelAdvice(finding, install.Node.System.Mounts.KernelLack)
 	// An installer that serves every node from one image mounts it only where the bundle is.
 	if install.Manifest.Images.OneForAll && (install.Node.Remote || install.Choice == nil) {
 		finding.Status = report.Warn
-		finding.Evidence = []string{words.Sprintf("That matters only on the machine that runs the installer.")}
+		finding.Evidence = append(finding.Evidence, words.Sprintf("That matters only on the machine that runs the installer."))
 	}
 	return []report.Finding{finding}
+}
+
+// withKernelAdvice offers modprobe only where there is a module that it can load.
+func withKernelAdvice(finding report.Finding, lack facts.KernelLack) report.Finding {
+	switch lack {
+	case facts.ModuleBarred:
+		finding.Remedy = onNode("modprobe", "--ignore-install", "isofs")
+	case facts.LoopNotLoaded:
+		finding.Remedy = onNode("modprobe", "loop")
+	case facts.LoadingDisabled:
+		finding.Evidence = []string{words.Sprintf("Only a reboot lifts that. First take the setting out of the file that the command finds.")}
+		finding.Remedy = onNode("grep", "-rs", "modules_disabled", "/etc/sysctl.conf", "/etc/sysctl.d")
+	case facts.NoModule:
+		finding.Evidence = []string{words.Sprintf("Boot a kernel that has the module, or install the running kernel's modules. The command lists the kernels that have it.")}
+		finding.Remedy = onNode("find", "/lib/modules/", "-name", "isofs.ko*")
+	case facts.NoLoopDevices:
+		finding.Evidence = []string{words.Sprintf("In a container, have its host pass in /dev/loop-control and the loop devices.")}
+	}
+	return finding
 }
 
 // closedToInstaller is for the modes in an image that the installer mounts. Where fix serves it, it offers a copy instead.

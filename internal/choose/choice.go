@@ -45,6 +45,8 @@ const (
 	Kept Reason = iota + 1
 	// Linked: Name is to be linked to it.
 	Linked
+	// CannotLink: Name should be linked to it, but its filesystem takes no link.
+	CannotLink
 	// SilentDamage: it is the best, but a link would turn a loud failure into quiet damage.
 	SilentDamage
 	// NeedsNoLink: it is chosen by its contents.
@@ -172,6 +174,9 @@ func (c *Choice) decideByName(entry *facts.Entry, forced *Option) {
 		c.blame(c.Current)
 	case best.Silent && forced == nil:
 		c.Reason = SilentDamage
+		c.Chosen = best
+	case entry.WhyNoLink != "":
+		c.Reason = CannotLink
 		c.Chosen = best
 	default:
 		c.Reason = Linked

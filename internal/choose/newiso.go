@@ -15,6 +15,9 @@ import (
 // carriedFolder is where suggested commands expect the packages that were carried across the gap.
 const carriedFolder = "carried-packages"
 
+// SpareFolder is where suggested commands write when they cannot write in the bundle. Anyone may, and it outlasts a reboot.
+const SpareFolder = "/var/tmp"
+
 // NewISO is an ISO that the operator is advised to make. A whole series gets one, since a second --iso would replace the first.
 type NewISO struct {
 	// Path is a free name in the bundle.
@@ -54,6 +57,9 @@ func nameNewISOs(bundle *facts.Bundle, installs []*Install) {
 func nameNewISO(bundle *facts.Bundle, system osdetect.Release) NewISO {
 	stem := strings.ToLower(system.ID + "-" + system.Release + "-" + system.Arch)
 	stem = strings.NewReplacer(" ", "-", "/", "-").Replace(stem)
+	if bundle.Unwritable {
+		return NewISO{Path: filepath.Join(SpareFolder, stem+"-packed.iso"), Carried: filepath.Join(SpareFolder, carriedFolder, stem)}
+	}
 	folder := "."
 	if slices.ContainsFunc(bundle.Images, func(image *facts.Image) bool { return path.Dir(image.Name) == bundle.Folder }) {
 		folder = bundle.Folder

@@ -24,17 +24,21 @@ func fixCommand() command {
 		},
 		define: func(flags *pflag.FlagSet) action {
 			var s scope
-			repairs := &s.options.Repairs
-			flags.BoolVar(&repairs.Mount, "mount", false, words.Sprintf("mount the image under /mnt/gapready, and add its fstab line and package source"))
-			flags.BoolVar(&repairs.Extract, "extract", false, words.Sprintf("like --mount, but copy the files out: for containers, and kernels without iso9660"))
-			flags.BoolVar(&repairs.Netaddr, "netaddr", false, words.Sprintf("unpack the bundle's netaddr into the Python that Ansible runs on"))
-			flags.BoolVar(&repairs.DisableOnline, "disable-online", false, words.Sprintf("turn off the public package sources"))
-			flags.BoolVar(&repairs.Clean, "clean", false, words.Sprintf("unmount what an earlier install left, and restore the package sources that it moved"))
-			defineJournal(flags, &s.options.Journal)
-			s.define(flags)
+			s.defineFix(flags)
 			return s.fix
 		},
 	}
+}
+
+func (s *scope) defineFix(flags *pflag.FlagSet) {
+	repairs := &s.options.Repairs
+	flags.BoolVar(&repairs.Mount, "mount", false, words.Sprintf("mount the image under /mnt/gapready, and add its fstab line and package source"))
+	flags.BoolVar(&repairs.Extract, "extract", false, words.Sprintf("like --mount, but copy the files out: for containers, and kernels without iso9660"))
+	flags.BoolVar(&repairs.Netaddr, "netaddr", false, words.Sprintf("unpack the bundle's netaddr into the Python that Ansible runs on"))
+	flags.BoolVar(&repairs.DisableOnline, "disable-online", false, words.Sprintf("turn off the public package sources"))
+	flags.BoolVar(&repairs.Clean, "clean", false, words.Sprintf("unmount what an earlier install left, and restore the package sources that it moved"))
+	defineJournal(flags, &s.options.Journal)
+	s.define(flags)
 }
 
 func (s *scope) fix(ctx context.Context, env *environment, args []string) (int, error) {

@@ -15,7 +15,7 @@ import (
 func TestRealRepairs(t *testing.T) {
 	dir, images := rig.Source("internal", "cli", "testdata", "kernel"), t.TempDir()
 	rig.Run(t, filepath.Join(dir, "make-images"), images)
-	for _, name := range []string{"dnf", "apt", "remount", "signed-rpms", "signed-debs", "kubekey", "locks"} {
+	for _, name := range []string{"dnf", "apt", "remount", "signed-rpms", "signed-debs", "kubekey", "locks", "readonly"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			script, err := os.ReadFile(filepath.Join(dir, name+".sh"))

@@ -14,6 +14,8 @@ type Bundle struct {
 	Path string
 	// Recognised is false when no installer was recognised or named.
 	Recognised bool
+	// Unwritable is set when its filesystem takes no link, or nothing at all.
+	Unwritable bool
 	// Implied is set when the user named none, and the current folder was taken.
 	Implied bool
 	// Inventories are the installer's own lists of hosts.
@@ -73,6 +75,8 @@ type Entry struct {
 	// Image is what the name leads to. When it is nil, Fault says why.
 	Image *Image
 	Fault Fault
+	// WhyNoLink is why the filesystem cannot take a link at this name, if it cannot.
+	WhyNoLink string
 	// Companion is set for an image that the installer opens, but that holds no package repository.
 	Companion bool
 }

@@ -39,3 +39,15 @@ func (s System) OurFolders() []Folder {
 	}
 	return ours
 }
+
+// KernelLack is what keeps a kernel from mounting an ISO.
+type KernelLack string
+
+// The lacks. Facts files store these names.
+const (
+	NoModule        KernelLack = "no-module"
+	LoadingDisabled KernelLack = "loading-disabled"
+	ModuleBarred    KernelLack = "module-barred"
+	LoopNotLoaded   KernelLack = "loop-not-loaded"
+	NoLoopDevices   KernelLack = "no-loop-devices"
+)

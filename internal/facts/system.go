@@ -122,8 +122,10 @@ type Mounts struct {
 	Boot      []BootMount   `json:"boot,omitempty"`
 	FstabFlaw textfile.Flaw `json:"fstab_flaw,omitempty"`
 	// WhyNoISO9660 is why the kernel cannot mount an ISO image.
-	WhyNoISO9660 string   `json:"unable,omitempty"`
-	Unread       []string `json:"unread,omitempty"`
+	WhyNoISO9660 string `json:"unable,omitempty"`
+	// KernelLack is the same as a code. Older facts files do not have it.
+	KernelLack KernelLack `json:"kernel_lack,omitempty"`
+	Unread     []string   `json:"unread,omitempty"`
 
 	Fstab Editable `json:"-"`
 	// BaseDeniedToApt is a folder above Base that apt's own user may not enter.

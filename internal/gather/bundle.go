@@ -94,7 +94,8 @@ func (in *Inspector) inspect(ctx context.Context, systems []osdetect.Release, no
 		return nil, err
 	}
 	bundle := &facts.Bundle{Path: in.Path, Recognised: in.Recognised, Implied: in.Implied, Top: top, Folder: folder}
-	bundle.Inventories = readInventories(bundle.Top, in.Manifest.Inventories)
+	bundle.Unwritable = whyNoLink(filepath.Join(in.Path, "new")) != ""
+	bundle.Inventories = readInventories(ctx, bundle.Top, in.Manifest.Inventories)
 	found := searchBundle(ctx, in.Path, bundle.Folder, in.takesFolders())
 	bundle.Unsearched = found.unsearched
 	bundle.Silent = found.silent

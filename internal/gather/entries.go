@@ -22,6 +22,7 @@ const maxWaits = 64
 type sighting struct {
 	// path has the links among its parents resolved, and target is the text of the link that stands there, if one does.
 	path, target string
+	whyNoLink    string
 	// info is of what the name leads to, and err why that is not known.
 	info os.FileInfo
 	err  error
@@ -31,7 +32,7 @@ func lookAtName(ctx context.Context, name string) sighting {
 	seen, err := stall.Do(ctx, func() (sighting, error) {
 		path := resolveParents(name)
 		target, _ := os.Readlink(path) // then it is no link
-		return sighting{path: path, target: target}, nil
+		return sighting{path: path, target: target, whyNoLink: whyNoLink(path)}, nil
 	})
 	if err != nil {
 		return sighting{path: name, err: err}
@@ -60,6 +61,7 @@ func (in *Inspector) resolveEntries(ctx context.Context, bundle *facts.Bundle) {
 func (in *Inspector) resolveEntry(bundle *facts.Bundle, entry *facts.Entry, seen sighting) {
 	entry.Path = seen.path
 	entry.Target = seen.target
+	entry.WhyNoLink = seen.whyNoLink
 	if stall.Is(seen.err) {
 		bundle.Silent = append(bundle.Silent, entry.Name)
 	}

@@ -1,38 +1,46 @@
 package gather
 
 import (
+	"context"
 	"io/fs"
 	"net"
 	"net/netip"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/gapready/gapready/internal/ansible/inventory"
+	"github.com/gapready/gapready/internal/base/stall"
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
 )
 
 // readInventories reads the installer's own lists of hosts, by their patterns below the bundle's top.
-func readInventories(top string, patterns []string) []facts.Inventory {
+func readInventories(ctx context.Context, top string, patterns []string) []facts.Inventory {
 	var found []facts.Inventory
 	for _, pattern := range patterns {
-		names, _ := fs.Glob(os.DirFS(top), pattern) // the manifest's patterns are checked
+		names, err := stall.Do(ctx, func() ([]string, error) { return fs.Glob(folderFS(top), pattern) })
+		if err != nil {
+			found = append(found, facts.Inventory{Path: filepath.Join(top, pattern), Error: err.Error()})
+		}
 		for _, name := range names {
-			list := facts.Inventory{Path: filepath.Join(top, name)}
-			text, err := textfile.Read(folderFS(top), name)
-			if err == nil {
-				list.Hosts, err = inventory.Hosts(name, text)
-			}
-			if err != nil {
-				list.Error = words.Cause(err).Error()
-			}
-			markThisMachine(list.Hosts)
-			found = append(found, list)
+			found = append(found, readInventory(ctx, top, name))
 		}
 	}
 	return found
+}
+
+func readInventory(ctx context.Context, top, name string) facts.Inventory {
+	list := facts.Inventory{Path: filepath.Join(top, name)}
+	text, err := stall.Do(ctx, func() (string, error) { return textfile.Read(folderFS(top), name) })
+	if err == nil {
+		list.Hosts, err = inventory.Hosts(name, text)
+	}
+	if err != nil {
+		list.Error = words.Cause(err).Error()
+	}
+	markThisMachine(list.Hosts)
+	return list
 }
 
 // markThisMachine sets Local on the hosts whose address is one of this machine's. It looks up no name.

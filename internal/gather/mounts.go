@@ -4,7 +4,6 @@ import (
 	"context"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/base/stall"
@@ -85,7 +84,7 @@ func describeMounts(ctx context.Context, root rootfs.Root, tables mountTables, s
 		found.Boot = append(found.Boot, line)
 	}
 	if system.Live {
-		found.WhyNoISO9660 = whyNoISO9660(nodeFiles{root, new([]string)})
+		found.KernelLack, found.WhyNoISO9660 = whyNoISO9660(nodeFiles{root, new([]string)})
 	}
 }
 
@@ -116,60 +115,4 @@ func lookAtBootMount(root rootfs.Root, entry fstab.Entry) (facts.BootMount, erro
 		return line, err
 	}
 	return line, nil
-}
-
-// whyNoISO9660 does not go by /proc/filesystems alone: a module that is merely not loaded yet is absent from it too.
-func whyNoISO9660(n nodeFiles) string {
-	filesystems := strings.Fields(n.text("/proc/filesystems"))
-	if len(filesystems) > 0 && !slices.Contains(filesystems, "iso9660") {
-		if why := whyNoModule(n); why != "" {
-			return why
-		}
-	}
-	for _, device := range []string{"/dev/loop-control", "/dev/loop0"} {
-		if _, err := n.root.Stat(device); !isAbsent(err) {
-			return ""
-		}
-	}
-	return words.Sprintf("there are no loop devices in /dev")
-}
-
-// whyNoModule says what keeps the kernel from loading isofs, if anything does.
-func whyNoModule(n nodeFiles) string {
-	release := strings.TrimSpace(n.text("/proc/sys/kernel/osrelease"))
-	list := path.Join("/lib/modules", release, "modules.dep")
-	info, err := n.root.Stat(list)
-	switch {
-	case isAbsent(err):
-		return words.Sprintf("it has no iso9660 filesystem, and /lib/modules has no modules for the running kernel %s", release)
-	case err == nil && info.Size() > 0 && !strings.Contains(n.text(list), "/isofs.ko"):
-		return words.Sprintf("it has no iso9660 filesystem, and no isofs module to load")
-	case strings.TrimSpace(n.text("/proc/sys/kernel/modules_disabled")) == "1":
-		return words.Sprintf("the isofs module is not loaded, and kernel.modules_disabled forbids loading it")
-	}
-	if file := whereBarred(n); file != "" {
-		return words.Sprintf("the isofs module is not loaded, and %s bars it", file)
-	}
-	return ""
-}
-
-// whereBarred finds the line with which hardening guides keep a filesystem from loading.
-func whereBarred(n nodeFiles) string {
-	for _, name := range slices.Concat(n.list("/etc/modprobe.d"), n.list("/run/modprobe.d"), n.list("/lib/modprobe.d")) {
-		if path.Ext(name) == ".conf" && slices.ContainsFunc(strings.Split(n.text(name), "\n"), barsISOFS) {
-			return name
-		}
-	}
-	return ""
-}
-
-func barsISOFS(line string) bool {
-	fields := strings.Fields(line)
-	if len(fields) < 2 || fields[1] != "isofs" {
-		return false
-	}
-	if fields[0] == "install" {
-		return !strings.Contains(line, "modprobe")
-	}
-	return fields[0] == "blacklist"
 }

@@ -12,8 +12,11 @@ import (
 func Links(choices []*choose.Choice) Plan {
 	var cures Plan
 	for _, choice := range choices {
-		if choice.Reason == choose.Linked {
+		switch choice.Reason {
+		case choose.Linked:
 			cures = append(cures, Cure{ID: report.ImageName, Subject: choice.Name, Changes: link(choice)})
+		case choose.CannotLink:
+			cures = append(cures, Cure{ID: report.ImageName, Subject: choice.Name, Refusal: choice.Entry.WhyNoLink})
 		}
 	}
 	return cures

@@ -18,12 +18,16 @@ var (
 	pageStyle string
 )
 
+// commandWidth is how many columns of a command fit across a printed page.
+const commandWidth = 96
+
 // WriteHTML writes the report as one page that needs no network and no script.
 func (r *Report) WriteHTML(w io.Writer) error {
 	layout, err := template.New("page").Funcs(template.FuncMap{
 		// The template escapes markup, but would pass on control characters and bidirectional overrides.
 		"text":     func(value any) string { return words.Printable(fmt.Sprint(value)) },
 		"style":    func() template.CSS { return template.CSS(pageStyle) },
+		"fold":     func(line string) string { return words.FoldCommand(words.Printable(line), commandWidth) },
 		"hosts":    hostList,
 		"packages": func(count int) string { return words.Plural(count, "%d package", "%d packages", count) },
 		"size":     words.Size,

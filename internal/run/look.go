@@ -35,7 +35,9 @@ func (s *session) look(ctx context.Context) (sight, error) {
 	r := check.Judge(check.Input{Survey: survey, Decisions: decisions, Manifest: s.manifest, WhyUnverified: onNode.whyUnverified})
 	r.Spell = s.spell
 	r.Strict = s.options.Strict
-	showRefusals(r, cures)
+	if s.fixing {
+		showRefusals(r, cures)
+	}
 	if onNode.waitForClean {
 		showWaiting(r)
 	}

@@ -43,6 +43,7 @@ func Fix(ctx context.Context, options Options, progress Progress) (*report.Repor
 		return nil, err
 	}
 	defer session.close()
+	session.fixing = true
 	seen, err := session.look(ctx)
 	if err != nil {
 		return nil, err

@@ -15,7 +15,9 @@ import (
 // session is what stays the same from one look to the next: the installer, the other machines' facts and the open images.
 type session struct {
 	// options has Bundle and ISO as absolute paths.
-	options  Options
+	options Options
+	// fixing is set when repairs were asked for, so that they can be refused.
+	fixing   bool
 	progress Progress
 	manifest *manifests.Manifest
 	// packages are wanted besides the manifest's.
