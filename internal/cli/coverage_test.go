@@ -67,7 +67,7 @@ func TestTheControllerIsUncheckedWithFactsFiles(t *testing.T) {
 	if o := w.check(3, "--strict"); o.Nodes[0].Verdict != report.Undetermined {
 		t.Error(o.Stdout)
 	}
-	w.check(0, "--strict", "--ignore", "ansible.python", "--ignore", "ansible.netaddr", "--ignore", "mount").leavesOut(report.AnsibleNetaddr)
+	w.check(0, "--strict", "--ignore", "ansible.python", "--ignore", "ansible.netaddr", "--ignore", "mount")
 }
 
 func TestNoFormOfTheReportSaysABareReady(t *testing.T) {

@@ -172,7 +172,9 @@ func (t *textWriter) passed(findings []Finding) {
 			t.problem(problem{Finding: finding, Names: []string{finding.Node}}, "", -1)
 			shown[finding.ID] = true
 		}
-		shown[finding.ID] = shown[finding.ID] || !finding.quiet()
+		if finding.NotMade || !finding.quiet() {
+			shown[finding.ID] = true
+		}
 	}
 	var ids []string
 	for _, finding := range findings {
