@@ -74,6 +74,9 @@ func checks() strictyaml.Checks {
 		"node-path":      checkNodePath,
 		"port":           checkPort,
 		"template":       checkTemplate,
+		"release":        checkRelease,
+		"condition":      checkCondition,
+		"playbooks":      oneOf("kubespray"),
 	}
 }
 

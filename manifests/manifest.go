@@ -18,6 +18,7 @@ type Manifest struct {
 	Packages  Packages  `yaml:"packages"`
 	Leftovers Leftovers `yaml:"leftovers"`
 	Python    Python    `yaml:"python"`
+	Playbooks Playbooks `yaml:"playbooks"`
 	Basis     []Basis   `yaml:"basis"`
 }
 
@@ -82,8 +83,15 @@ type Packages struct {
 	Required Names `yaml:"required"`
 	// Optional packages are a warning when the image lacks them.
 	Optional Names `yaml:"optional"`
+	// Table and OptionalTable add to those by the installer's release and the node's system, groups and settings.
+	Table         []Row `yaml:"table"`
+	OptionalTable []Row `yaml:"optional_table"`
+	// UnjudgedTable has what the installer takes from a repository that it adds by itself.
+	UnjudgedTable []Row `yaml:"unjudged_table"`
 	// SkipInstalled is set when a package that is already there is not upgraded.
 	SkipInstalled bool `yaml:"skip_installed"`
+	// KeepsAptLists is set when the installer may do without apt-get update, if there was one within the last day.
+	KeepsAptLists bool `yaml:"keeps_apt_lists"`
 	// OnlyOn lists the nodes on which the installer installs anything. Empty means all.
 	OnlyOn []Match `yaml:"only_on"`
 }

@@ -12,6 +12,8 @@ type Python struct {
 	Modules []Module `yaml:"modules"`
 	// Requirements is a pip requirements file in the bundle, which gives netaddr's version where Modules does not.
 	Requirements string `yaml:"requirements" check:"bundle-path"`
+	// Spare are modules in Requirements that an install can do without.
+	Spare []string `yaml:"spare" check:"package"`
 	// Roles is a folder of the bundle, whose files tell by which name the installer calls the ipaddr filter.
 	Roles string `yaml:"roles" check:"bundle-path"`
 }

@@ -66,12 +66,7 @@ func (w *Workspace) Run(ctx context.Context, play Play, handle func(Event)) (rem
 		cmd.Dir = play.Dir
 	}
 	cmd.Env = slices.Concat(cmd.Env, w.settings(cmd.Dir), play.Env)
-	// Ansible makes ~/.ansible even when it is told to use other folders. It stays only if something was put there.
-	ansibleHome := filepath.Join(os.Getenv("HOME"), ".ansible")
-	_, err = os.Lstat(ansibleHome)
-	if err != nil && filepath.IsAbs(ansibleHome) {
-		defer os.Remove(ansibleHome)
-	}
+	defer keepHomeClean()()
 	output, sink := io.Pipe()
 	cmd.Stdout = sink
 	cmd.Stderr = sink
@@ -102,7 +97,7 @@ func (w *Workspace) write(files fs.FS) (string, error) {
 		os.CopyFS(w.Dir, files),
 		os.Mkdir(filepath.Join(dir, "callback_plugins"), 0o700),
 		os.WriteFile(filepath.Join(dir, "callback_plugins", "gapready_events.py"), eventsPlugin, 0o600),
-		os.WriteFile(filepath.Join(w.Dir, "empty.cfg"), nil, 0o600),
+		w.writeEmptyConfig(),
 	)
 }
 

@@ -41,7 +41,7 @@ func Judge(in Input) *report.Report {
 		}
 		r.Findings = append(r.Findings, about(install.Node, judgeNode(in.Bundle, install, names[install.Choice], in.WhyUnverified))...)
 	}
-	r.Findings = slices.Concat(r.Findings, OneImageForAll(in.Manifest, r.Nodes), InventoryNotes(in.InventoryNotes), OtherNodes(in.Survey), []report.Finding{
+	r.Findings = slices.Concat(r.Findings, OneImageForAll(in.Manifest, r.Nodes), InventoryNotes(in.InventoryNotes), OtherNodes(in.Survey), judgePlaybooks(in), []report.Finding{
 		AnsiblePython(in.Manifest, in.Controller, in.Bundle),
 		AnsibleNetaddr(in.Manifest, in.Controller, in.Bundle, in.Netaddr),
 	})
@@ -63,7 +63,7 @@ func judgeNode(bundle *facts.Bundle, install *choose.Install, imageName report.F
 	if !hasKnownManager(node) {
 		return append(findings, systemNotGathered(node)...)
 	}
-	findings = slices.Concat(findings, Mount(install, whyUnverified), RepoSources(install), Leftovers(install.Manifest, node), PackageManager(node.System))
+	findings = slices.Concat(findings, Mount(install, whyUnverified), RepoSources(install, whyUnverified), Leftovers(install.Manifest, node), PackageManager(node.System))
 	return withGapsInSettings(node, findings)
 }
 

@@ -96,6 +96,9 @@ func offerFix(finding report.Finding, node *facts.Node, repairs report.Repairs) 
 
 // serving is the repair that makes the install's image a source of the node.
 func serving(install *choose.Install) report.Repairs {
+	if install.Image != nil && install.Image.OverHTTP {
+		return report.Repairs{AddSource: true}
+	}
 	if install.ServesByCopy() {
 		return report.Repairs{Extract: true}
 	}

@@ -203,7 +203,7 @@ func TestRepoSources(t *testing.T) {
 		"pass .*puts aside":                             source("replaced", public),
 		"fail .*has no address":                         source("used", "name=a"),
 		"unknown .*permission denied":                   func(_ *bundle, i *install) { i.Node.System.Sources.Unread = []string{"permission denied"} },
-	}.run(t, report.RepoSources, func(_ *bundle, i *install) []report.Finding { return check.RepoSources(i) })
+	}.run(t, report.RepoSources, func(_ *bundle, i *install) []report.Finding { return check.RepoSources(i, "") })
 }
 
 func TestLeftovers(t *testing.T) {

@@ -29,6 +29,9 @@ func ImageName(bundle *facts.Bundle, install *choose.Install) report.Finding {
 		forced := choice.Broken[0]
 		finding.Status = statusOf(forced.Fault)
 		finding.Summary = words.Sprintf("%s, which --iso names, cannot be used: %s.", forced.Image.Name, forced.Fault.Cause)
+		if forced.Image.OverHTTP {
+			finding.Summary = words.Sprintf("%s, which --repo names, cannot be used: %s.", forced.Image.Name, forced.Fault.Cause)
+		}
 	case choice.Reason == choose.NameUnknown:
 		finding = nameUnknown(install)
 	case choice.ByContents:
@@ -60,6 +63,8 @@ func chosenByContents(install *choose.Install) report.Finding {
 		finding = usedAsItIs(install, words.Sprintf("%s fits this node.", install.Image.Name))
 	case choose.NoneNeeded:
 		finding = skip(words.Sprintf("No image fits %s, and none is needed: the node has every required package.", system))
+	case choose.OnMirror:
+		finding = skip(words.Sprintf("The bundle has no repository for %s, but the node has a source on the network.", system))
 	case choose.NoneReadable:
 		finding = withNoCandidate(unknown(words.Sprintf("Nothing that could be read in the bundle is for %s.", system)), install)
 	default:

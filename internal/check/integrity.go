@@ -31,6 +31,9 @@ func ImageIntegrity(install *choose.Install) []report.Finding {
 
 func brokenImage(image *facts.Image, fault facts.Fault) report.Finding {
 	finding := report.Finding{Status: statusOf(fault), Subject: image.Name, Summary: words.Sprintf("%s: %s.", image.Name, fault.Cause)}
+	if image.OverHTTP {
+		return finding
+	}
 	if image.Folder && !fault.Unknown() {
 		finding.Evidence = []string{words.Sprintf("Copy the folder again, or make its index anew.")}
 		return finding
@@ -75,7 +78,15 @@ func weighDamage(install *choose.Install) report.Finding {
 	total := contents.Repository.Index.Len()
 	absent := len(contents.Repository.Damaged)
 	needed := len(install.Prediction.BadFiles)
-	switch {
+	switch asked := len(contents.AskedAfter); {
+	case install.Image.OverHTTP && needed > 0:
+		return fail(words.Sprintf("%s: absent or damaged: %d of the files that the install needs.", install.Image.Name, needed))
+	case install.Image.OverHTTP && absent > 0:
+		return warn(words.Sprintf("%s: absent or damaged: %d of the %d files that were asked after.", install.Image.Name, absent, asked))
+	case install.Image.OverHTTP && contents.Hashed:
+		return pass(words.Sprintf("%s: needed package files that match their hashes: %d", install.Image.Name, asked))
+	case install.Image.OverHTTP:
+		return pass(words.Sprintf("%s: needed package files that are there: %d", install.Image.Name, asked))
 	case len(contents.Damaged) > 0:
 		return fail(words.Plural(total,
 			"%s: the hash is wrong for %d of its %d package.",

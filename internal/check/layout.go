@@ -48,6 +48,9 @@ func BundleLayout(bundle *facts.Bundle) []report.Finding {
 			Remedy:   report.Again(report.Here, report.Rerun{Verb: report.Check, Bundle: top}),
 		})
 	}
+	if bundle.Forced != nil && bundle.Forced.OverHTTP {
+		return withID(report.BundleLayout, skip(words.Sprintf("With --repo, the bundle is not searched for a repository.")))
+	}
 	if len(findings) == 0 {
 		findings = append(findings, overview(bundle))
 	}

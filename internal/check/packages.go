@@ -19,6 +19,11 @@ func Packages(bundle *facts.Bundle, install *choose.Install) []report.Finding {
 	switch {
 	case bundle == nil:
 		return []report.Finding{packagesWithoutBundle(install.Node)}
+	case install.PassedOver():
+		return withID(report.Packages, skip(words.Sprintf("The host is in none of the groups that %s works on.", install.Manifest.Title)))
+	case install.Choice.Reason == choose.OnMirror:
+		reason := words.Sprintf("The packages come from a source on the network, whose index was not read.")
+		return []report.Finding{report.NotChecked(report.Packages, reason, judgeServed(install))}
 	case !install.WantsPackages():
 		return []report.Finding{noPackagesNamed(bundle)}
 	}
@@ -42,7 +47,7 @@ func Packages(bundle *facts.Bundle, install *choose.Install) []report.Finding {
 		finding.Evidence = append(finding.Evidence, words.Sprintf("%s would install; --iso uses it.", better.Image.Name))
 		finding.Remedy = report.FixWithISO(better.Image.Path)
 	}
-	return withID(report.Packages, append([]report.Finding{finding}, recommended(install)...)...)
+	return withID(report.Packages, slices.Concat([]report.Finding{finding}, recommended(install), beyondTable(install))...)
 }
 
 func installable(result deps.Result) report.Finding {
@@ -90,6 +95,10 @@ func failing(install *choose.Install) report.Finding {
 	finding.Evidence = problems(install, prediction)
 	if len(prediction.Missing) > 0 {
 		finding.Evidence = append(finding.Evidence, words.Sprintf("Bring across the gap: %s", strings.Join(stepVersions(prediction.Missing), ", ")))
+	}
+	if install.Image.OverHTTP {
+		finding.Evidence = append(finding.Evidence, words.Sprintf("Add them to the repository behind that address. `gapready pack` makes a new ISO of an old one and more packages."))
+		return finding
 	}
 	finding.Remedy = packCarried(install.NewISO)
 	return finding

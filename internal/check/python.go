@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/words"
@@ -87,11 +88,11 @@ func workingAnsible(manifest *manifests.Manifest, ansible *facts.Ansible) report
 	return pass(runs)
 }
 
-// lackingModules is only a warning when the installer brings every one of them.
+// lackingModules is only a warning when the installer brings each of them, or can do without it.
 func lackingModules(manifest *manifests.Manifest, python facts.Python) report.Finding {
 	finding := warn(words.Sprintf("Ansible runs on %s, which cannot import %s.", python.Path, words.List(python.Lacks, 5)))
 	for _, name := range python.Lacks {
-		if !choose.InstallerBrings(manifest, name) {
+		if !choose.InstallerBrings(manifest, name) && !slices.Contains(manifest.Python.Spare, name) {
 			finding.Status = report.Fail
 		}
 	}

@@ -21,13 +21,31 @@ func howImageIsServed(install *choose.Install, whyUnverified string) []report.Fi
 		return nil
 	case len(ours) > 0 && (install.Image == nil || install.ServedBy(ours)):
 		return append([]report.Finding{servedByFix(install, ours, whyUnverified)}, goneAfterReboot(install, ours)...)
-	case install.NeedsSource():
-		name := install.Image.Name
-		finding := warn(words.Sprintf("Nothing will mount %s, and no source of this node serves it. `fix --mount` or `fix --extract` makes it a source of %s.", name, system.Manager))
-		finding.Subject = name
-		return []report.Finding{offerFix(finding, install.Node, serving(install))}
+	case !install.NeedsSource() || install.Image.OverHTTP:
+		return nil
+	case install.InstallerUsesSources() && install.MayUseMirror():
+		return nil // repo.sources judges that
 	}
-	return nil
+	return notServed(install)
+}
+
+func notServed(install *choose.Install) []report.Finding {
+	system, name := install.Node.System, install.Image.Name
+	finding := warn(words.Sprintf("Nothing will mount %s, and no source of this node serves it. `fix --mount` or `fix --extract` makes it a source of %s.", name, system.Manager))
+	finding.Subject = name
+	finding = offerFix(finding, install.Node, serving(install))
+	if !install.NeedsPackages() {
+		return []report.Finding{finding}
+	}
+	if i := slices.IndexFunc(system.Sources.Folders, facts.Folder.Readable); i >= 0 {
+		other := system.Sources.Folders[i]
+		reason := words.Sprintf("%s will install from %s, whose packages were not judged.", install.Manifest.Title, other.Path)
+		judge := report.Again(report.Here, report.Rerun{Verb: report.Check, ISO: system.Here(other.Real)})
+		return []report.Finding{finding, report.NotChecked(report.Mount, reason, judge)}
+	}
+	finding.Status = report.Fail
+	finding.Evidence = append(finding.Evidence, words.Sprintf("%s needs packages here, and the node has no usable source. `gapready serve` serves every node from one machine.", install.Manifest.Title))
+	return []report.Finding{finding}
 }
 
 // waitsForBoot says that our source is empty only because the node is not running. It is asked once that source has passed.

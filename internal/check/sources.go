@@ -14,9 +14,9 @@ import (
 )
 
 // RepoSources judges the node's source lists, and the settings that say how they are read.
-func RepoSources(install *choose.Install) []report.Finding {
+func RepoSources(install *choose.Install, whyUnverified string) []report.Finding {
 	system := install.Node.System
-	findings := slices.Concat(networkSources(install), hiddenSubscription(install), managerSettings(install), unread(system.Sources.Unread))
+	findings := slices.Concat(networkSources(install), mirrorFindings(install, whyUnverified), hiddenSubscription(install), managerSettings(install), unread(system.Sources.Unread))
 	for _, file := range system.Sources.Files {
 		findings = append(findings, judgeSourceFile(system, file, install.PutsAside(file.Path))...)
 	}
@@ -98,7 +98,7 @@ func networkSources(install *choose.Install) []report.Finding {
 	switch count := len(internal.lines); {
 	case len(public.lines) > 0:
 		findings = append(findings, publicSources(install, public, internal))
-	case count > 0:
+	case count > 0 && len(install.UntriedMirrors()) > 0 && !install.InstallerUsesSources():
 		finding := warn(words.Plural(count,
 			"%d source on the network, at %s. That is fine for an internal mirror; any other will stop %s.",
 			"%d sources on the network, at %s. That is fine for an internal mirror; any other will stop %s.",

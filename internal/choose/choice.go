@@ -75,6 +75,8 @@ const (
 	NoneReadable
 	// NoneNeeded: as NoCandidate, but the node has every required package.
 	NoneNeeded
+	// OnMirror: as NoCandidate, but the installer uses the node's sources, and one of those is an internal mirror.
+	OnMirror
 )
 
 // Option returns the option of an image, or nil.
@@ -119,8 +121,10 @@ func (c *Choice) decideByContents(bundle *facts.Bundle, install *Install, forced
 	switch {
 	case best != nil:
 		c.useAsItIs(best, NeedsNoLink)
-	case install.HasEverything:
+	case install.HasEverything || install.PassedOver():
 		c.Reason = NoneNeeded
+	case install.InstallerUsesSources() && install.MayUseMirror():
+		c.Reason = OnMirror
 	default:
 		c.Reason = NoCandidate
 		c.divideOptions()

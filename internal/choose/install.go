@@ -3,6 +3,7 @@ package choose
 import (
 	"slices"
 
+	"github.com/gapready/gapready/internal/ansible/variables"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/node/sources"
@@ -15,6 +16,9 @@ type Install struct {
 	Node     *facts.Node
 	// Manager is the one whose rules the predictions follow. It is empty when the installed packages are not known.
 	Manager deps.Manager
+	// Target selects rows of the manifest's tables, and Variables are the inventory's over the checkout's.
+	Target    manifests.Target
+	Variables variables.Layers
 	// Required must be installed, and Optional is if the image has it.
 	Required, Optional []string
 
@@ -34,15 +38,17 @@ type Install struct {
 	NewISO NewISO
 }
 
-func newInstall(request Request, node *facts.Node) *Install {
+func newInstall(request Request, setup setup, node *facts.Node) *Install {
 	install := &Install{Manifest: request.Manifest, Node: node, Manager: managerOf(node)}
+	setup.placeInTables(install)
+	required, optional := install.fromTables()
 	packages := request.Manifest.Packages
-	for _, name := range slices.Concat(packages.Required.For(node.OS.Family), request.Packages.For(node.OS.Family)) {
+	for _, name := range slices.Concat(packages.Required.For(node.OS.Family), required, request.Packages.For(node.OS.Family)) {
 		if !slices.Contains(install.Required, name) {
 			install.Required = append(install.Required, name)
 		}
 	}
-	for _, name := range packages.Optional.For(node.OS.Family) {
+	for _, name := range slices.Concat(packages.Optional.For(node.OS.Family), optional) {
 		if !slices.Contains(install.Required, name) {
 			install.Optional = append(install.Optional, name)
 		}

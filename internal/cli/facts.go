@@ -28,6 +28,7 @@ func factsCommand() command {
 			defineLocalNode(flags, &f.options)
 			flags.StringVar(&f.name, "name", "", words.Sprintf("call the node `NAME` (default: its host name)"))
 			flags.StringVar(&f.options.Profile, "profile", run.DefaultProfile, words.Sprintf("also look for the leftovers that the manifest in `FILE` names"))
+			flags.BoolVar(&f.options.Probe, "probe", false, words.Sprintf("also try the node's internal package sources; never a public host"))
 			flags.StringVarP(&f.file, "output", "o", "", words.Sprintf("write to `FILE`"))
 			return f.run
 		},

@@ -34,6 +34,7 @@ func (s *scope) defineFix(flags *pflag.FlagSet) {
 	repairs := &s.options.Repairs
 	flags.BoolVar(&repairs.Mount, "mount", false, words.Sprintf("mount the image under /mnt/gapready, and add its fstab line and package source"))
 	flags.BoolVar(&repairs.Extract, "extract", false, words.Sprintf("like --mount, but copy the files out: for containers, and kernels without iso9660"))
+	flags.BoolVar(&repairs.AddSource, "add-source", false, words.Sprintf("make the repository at --repo a package source of the node"))
 	flags.BoolVar(&repairs.Netaddr, "netaddr", false, words.Sprintf("unpack the bundle's netaddr into the Python that Ansible runs on"))
 	flags.BoolVar(&repairs.DisableOnline, "disable-online", false, words.Sprintf("turn off the public package sources"))
 	flags.BoolVar(&repairs.Clean, "clean", false, words.Sprintf("unmount what an earlier install left, and restore the package sources that it moved"))

@@ -21,7 +21,7 @@ import (
 
 const (
 	kubeKeyPackages   = "socat conntrack ipset ebtables chrony ipvsadm openssl"
-	kubesprayPackages = "curl e2fsprogs ebtables iptables openssl rsync socat tar unzip xfsprogs conntrack"
+	kubesprayPackages = "bash-completion conntrack container-selinux curl device-mapper-libs e2fsprogs ebtables iproute iptables ipvsadm libseccomp nss openssl rsync socat tar unzip xfsprogs"
 )
 
 // kk builds a program under a module path. It leaves a mark if anyone runs it.
@@ -222,7 +222,7 @@ func TestKubesprayTakesARepositoryFolder(t *testing.T) {
 	w.unpack("debs.iso", "outputs/debs/local")
 	w.image("rpms.iso", osdetect.RPM, each(kubesprayPackages, "1-1.el9 x86_64")...)
 	w.unpack("rpms.iso", "outputs/rpms/local")
-	w.leavesAlone(0).chose("", "outputs/rpms/local").has(report.Packages, report.Warn, "11 to install")
+	w.leavesAlone(1).chose("", "outputs/rpms/local").has(report.Packages, report.Warn, "18 to install").has(report.Mount, report.Fail, "no usable source")
 }
 
 func TestGenericSaysThatNothingWasRecognised(t *testing.T) {

@@ -150,5 +150,5 @@ func TestLocalSources(t *testing.T) {
 func TestOnlyAnInstallerThatMountsNothingNeedsASource(t *testing.T) {
 	n := ubuntuTree(t, nil).withImage("kubekey/repository/amd64/ubuntu/24.04/"+nobleISO, each(kubeKeyPackages, "1 amd64")...)
 	n.check(0).has(report.Mount, report.Skip, "")
-	n.check(1, "--profile", "kubespray").has(report.Mount, report.Warn, "no source of this node serves it")
+	n.check(1, "--profile", "kubespray").has(report.Mount, report.Fail, "no source of this node serves it")
 }

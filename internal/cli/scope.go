@@ -17,6 +17,7 @@ func (s *scope) define(flags *pflag.FlagSet) {
 	o := &s.options
 	flags.StringVar(&o.Profile, "profile", "", words.Sprintf("the installer, as a `NAME` or your own YAML file (default: detected from the bundle)"))
 	flags.StringVar(&o.ISO, "iso", "", words.Sprintf("use the image `FILE`, whatever the choice rule says"))
+	flags.StringVar(&o.Repo, "repo", "", words.Sprintf("the repository is served at `URL`, not lying in the bundle; implies --probe"))
 	flags.StringArrayVar(&o.Packages, "package", nil, words.Sprintf("also want the package `NAME` (repeatable)"))
 	flags.BoolVar(&o.Deep, "deep", false, words.Sprintf("also hash every package, and check a sha256sum file beside the image"))
 	defineLocalNode(flags, o)

@@ -28,7 +28,7 @@ func TestOnlineSourcesWeighByInstaller(t *testing.T) {
 		check(0, "--profile", "kubekey-4").has(report.RepoSources, report.Warn, "mirrorlist.centos.org")
 
 	fixed, files := el7.repairs("--profile", "kubespray", "--disable-online")
-	fixed.has(report.RepoSources, report.Warn, "internal mirror")
+	fixed.leaves(report.RepoSources, "was not tried")
 	if want := strings.Replace(stockRepo, "$releasever\n\n", "$releasever\nenabled=0\n\n", 1); files["etc/yum.repos.d/a.repo"] != want {
 		t.Errorf("a.repo is %q", files["etc/yum.repos.d/a.repo"])
 	}

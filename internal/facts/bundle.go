@@ -39,6 +39,8 @@ type Bundle struct {
 	Top string
 	// LikelyRoots are the installers' packages above or below a Path that was not recognised as one.
 	LikelyRoots []string
+	// Playbooks is nil unless the installer is a checkout of playbooks, and the bundle has one.
+	Playbooks *Playbooks
 }
 
 // Inventory is a file that names the hosts of the install.
@@ -88,6 +90,8 @@ type Image struct {
 	Path   string
 	Folder bool
 	Size   int64
+	// OverHTTP is set for the folder that --repo names. Its Name and Path are that address.
+	OverHTTP bool
 	// Identity is from the name and contents; Contradictions are where the two differ.
 	Identity       identity.Identity
 	Contradictions []string
@@ -117,6 +121,8 @@ type Contents struct {
 	Damaged []DamagedFile
 	// Headers has, by path, those of the RPM files that an install on a node with yum 3 takes.
 	Headers map[string]Header
+	// AskedAfter are the only package files that were looked at, in an image that is OverHTTP.
+	AskedAfter []string
 }
 
 // BadFiles returns the package files that are known not to be as the index says.

@@ -30,6 +30,8 @@ type Node struct {
 	// Remote is set for another machine, and FromInventory when this run visited it.
 	Remote        bool `json:"-"`
 	FromInventory bool `json:"-"`
+	// Host is nil unless the installer reads the inventory's groups and variables, and they could be listed.
+	Host *Host `json:"-"`
 	// Unreachable is why Ansible got no facts from the node. Nothing else but the name is set then.
 	Unreachable string `json:"-"`
 }
@@ -46,6 +48,8 @@ type Survey struct {
 	Journal *Journal
 	// Limited is set when only some hosts of the inventory were asked for.
 	Limited bool
+	// Endpoints has the answers of the servers in the installer's settings. It is nil when they were not tried.
+	Endpoints map[Endpoint]Answer
 }
 
 // Note is something that the operator should know about a file.

@@ -20,6 +20,8 @@ type Serving struct {
 	Copied, CopyCurrent bool
 	// Lost is something in a plain folder that is reached by a link which would lead nowhere in the copy.
 	Lost string
+	// Unread is why a server did not give every signature.
+	Unread string
 }
 
 // Key is a signing key. Its file is a path of the node or in the image, and is empty for a key that the node already trusts.

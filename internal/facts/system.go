@@ -59,6 +59,10 @@ type Sources struct {
 	Subscribed bool `json:"subscribed,omitempty"`
 	// OptionsRead is absent from older facts, which lack Imposed, Subscribed, and each folder's Expired and Withheld.
 	OptionsRead bool `json:"options_read,omitempty"`
+	// Mirrors are the internal sources on the network. They are tried only with --probe.
+	Mirrors []Mirror `json:"mirrors,omitempty"`
+	// RecentAptLists is nil unless apt's lists were updated within the last day.
+	RecentAptLists *AptLists `json:"recent_apt_lists,omitempty"`
 	// Ours is the source list that fix writes.
 	Ours Editable `json:"-"`
 }

@@ -45,6 +45,7 @@ func (r Request) visitByAnsible(ctx context.Context, program string, job job) (R
 	if err != nil {
 		return Result{}, err
 	}
+	play.Args = append(play.Args, r.listHosts(ctx, workspace, play, inventory.path)...)
 	parcels, err := r.pack(job)
 	if err != nil {
 		return Result{}, err

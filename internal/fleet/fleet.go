@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/gapready/gapready/internal/ansible"
@@ -28,6 +29,12 @@ type Request struct {
 	Bundle string
 	// Leftovers are looked for on the nodes, besides those of the built-in manifests.
 	Leftovers manifests.Leftovers
+	// Probe has the nodes try their internal sources.
+	Probe bool
+	// JumpHost is the name of a host that is no node, and through which the others are reached.
+	JumpHost string
+	// TakeHosts, if set, is given the groups and variables of an Ansible inventory's hosts.
+	TakeHosts func(map[string]*facts.Host)
 	// Progress, if set, is called when the hosts are known and after each one.
 	Progress func(done, total int)
 	// Binary is the gapready to send. The default is the running one.
@@ -57,7 +64,7 @@ func Gather(ctx context.Context, request Request) (Result, error) {
 	var nodes []*facts.Node
 	var decoder facts.Decoder
 	result, err := request.visit(ctx, job{
-		arguments: []string{"facts", "--profile", profileOnNode},
+		arguments: []string{"facts", "--profile", profileOnNode, "--probe=" + strconv.FormatBool(request.Probe)},
 		take: func(host string, answer answer, err error) {
 			var node *facts.Node
 			if err == nil {

@@ -38,12 +38,29 @@ func (a aptKeyring) observe(entry sources.Entry, dir, suite string) apttrust.Sou
 	dir = sources.ReleaseDir(dir, suite)
 	signature, err := releaseSignature(a.node.root, dir)
 	a.node.ok(dir, err)
+	return a.withKeys(entry, signature, err, a.validUntil(dir))
+}
+
+// observeServed is observe for a repository that is not on the node.
+func (a aptKeyring) observeServed(files fs.FS, entry sources.Entry, suite string) apttrust.Source {
+	dir := sources.ReleaseDir(".", suite)
+	signature, err := releaseSignature(files, dir)
+	text, readErr := textfile.Read(files, path.Join(dir, "InRelease"))
+	if readErr != nil {
+		text, _ = textfile.Read(files, path.Join(dir, "Release"))
+	}
+	release, _ := deb.ParseRelease(text) // one that is absent or damaged has no date
+	return a.withKeys(entry, signature, err, release.ValidUntil)
+}
+
+// withKeys takes the outcome of reading the signature.
+func (a aptKeyring) withKeys(entry sources.Entry, signature []byte, err error, validUntil time.Time) apttrust.Source {
 	source := apttrust.Source{
 		Trusted:         entry.Unverified,
 		Insecure:        entry.Insecure,
 		Unsigned:        isAbsent(err),
 		Signers:         pgp.Signers(signature),
-		ValidUntil:      a.validUntil(dir),
+		ValidUntil:      validUntil,
 		CheckValidUntil: entry.CheckValidUntil,
 	}
 	if len(entry.SignedBy) == 0 {

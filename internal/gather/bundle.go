@@ -23,7 +23,9 @@ import (
 type Inspector struct {
 	// Path and ISO (the image of --iso, if any) are absolute.
 	Path, ISO string
-	Manifest  *manifests.Manifest
+	// URL is the address of --repo. With it, Path is empty when there is no bundle.
+	URL      string
+	Manifest *manifests.Manifest
 	// Recognised is false when nothing says that the folder is a bundle, so that it must hold an image.
 	Recognised bool
 	// Implied is set when the user named no bundle.
@@ -94,9 +96,20 @@ func (in *Inspector) inspect(ctx context.Context, systems []osdetect.Release, no
 		return nil, err
 	}
 	bundle := &facts.Bundle{Path: in.Path, Recognised: in.Recognised, Implied: in.Implied, Top: top, Folder: folder}
+	bundle.Playbooks, err = stall.Do(ctx, func() (*facts.Playbooks, error) { return readPlaybooks(in.Path, in.Manifest), nil })
+	if err != nil {
+		return nil, silentBundle(in.Path, err)
+	}
+	bundle.Inventories = readInventories(ctx, bundle.Checkout(), in.Manifest)
+	if in.URL != "" {
+		in.inspectServed(ctx, bundle, systems)
+		return bundle, nil
+	}
 	bundle.Unwritable = whyNoLink(filepath.Join(in.Path, "new")) != ""
-	bundle.Inventories = readInventories(ctx, bundle.Top, in.Manifest.Inventories)
 	found := searchBundle(ctx, in.Path, bundle.Folder, in.takesFolders())
+	for _, name := range repositoriesBeside(bundle, in.Manifest) {
+		found.names[name] = true
+	}
 	bundle.Unsearched = found.unsearched
 	bundle.Silent = found.silent
 	for _, system := range systems {

@@ -3,6 +3,7 @@ package gather
 import (
 	"context"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/gapready/gapready/internal/ansible"
@@ -27,16 +28,22 @@ func (s *Surveyor) controller(ctx context.Context, bundle *facts.Bundle) facts.C
 		top = bundle.Top
 	}
 	fence := ansible.Fence(top)
+	var required []string
+	checkout := top
+	if bundle != nil && bundle.Playbooks != nil {
+		required = bundle.Playbooks.Modules
+		checkout = bundle.Playbooks.Path
+	}
 	c := facts.Controller{Looked: true, Required: s.ControllerRequired}
 
 	var running sync.WaitGroup
-	running.Go(func() { c.Ansible = fence.Probe(ctx, otherModules(needs)) })
+	running.Go(func() { c.Ansible = fence.Probe(ctx, otherModules(needs, required)) })
 	if needs.Major != 0 {
 		running.Go(func() { c.Default = fence.Python(ctx, "python") })
 	}
-	c.Wanted = wantedNetaddr(needs, top)
+	c.Wanted = wantedNetaddr(needs, checkout)
 	if top != "" && needs.Roles != "" {
-		c.Calls = netaddr.Calls(rootfs.Live, filepath.Join(top, needs.Roles))
+		c.Calls = netaddr.Calls(rootfs.Live, filepath.Join(checkout, needs.Roles))
 	}
 	running.Wait()
 
@@ -59,14 +66,17 @@ func (s *Surveyor) controller(ctx context.Context, bundle *facts.Bundle) facts.C
 }
 
 // otherModules names what the installer needs besides netaddr, which is always tried.
-func otherModules(needs manifests.Python) []string {
+func otherModules(needs manifests.Python, required []string) []string {
 	var names []string
 	for _, module := range needs.Modules {
-		if module.Name != facts.NetaddrModule {
-			names = append(names, module.Name)
+		names = append(names, module.Name)
+	}
+	for _, name := range required {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
 		}
 	}
-	return names
+	return slices.DeleteFunc(names, func(name string) bool { return name == facts.NetaddrModule })
 }
 
 // wantedNetaddr is the version in the manifest, or else in the installer's own requirements.

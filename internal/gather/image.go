@@ -101,7 +101,11 @@ func (image *openImage) closeFiles() {
 // learn corrects what the name said of the image by what its contents say.
 func (image *openImage) learn(info facts.RepositoryInfo) {
 	image.Info = info
-	image.Identity, image.Contradictions = identity.Combine(identity.FromName(image.Name), identity.Identity{
+	var named identity.Identity
+	if !image.OverHTTP {
+		named = identity.FromName(image.Name)
+	}
+	image.Identity, image.Contradictions = identity.Combine(named, identity.Identity{
 		Distribution: strings.ToLower(info.Distribution), Family: info.Family, Series: info.Series, Arch: info.Arch,
 	})
 }

@@ -13,18 +13,24 @@ import (
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/manifests"
 )
 
 // readInventories reads the installer's own lists of hosts, by their patterns below the bundle's top.
-func readInventories(ctx context.Context, top string, patterns []string) []facts.Inventory {
+func readInventories(ctx context.Context, top string, manifest *manifests.Manifest) []facts.Inventory {
+	if top == "" {
+		return nil
+	}
 	var found []facts.Inventory
-	for _, pattern := range patterns {
+	for _, pattern := range manifest.Inventories {
 		names, err := stall.Do(ctx, func() ([]string, error) { return fs.Glob(folderFS(top), pattern) })
 		if err != nil {
 			found = append(found, facts.Inventory{Path: filepath.Join(top, pattern), Error: err.Error()})
 		}
 		for _, name := range names {
-			found = append(found, readInventory(ctx, top, name))
+			list := readInventory(ctx, top, name)
+			list.Hosts = slices.DeleteFunc(list.Hosts, func(host facts.InventoryHost) bool { return host.Name == manifest.Playbooks.JumpHost })
+			found = append(found, list)
 		}
 	}
 	return found

@@ -69,6 +69,8 @@ func recognise(bundle string) (*manifests.Manifest, error) {
 		top, _ := locate(bundle, manifest)
 		if found := weigh(top, manifest.Recognise); found != none {
 			matches = append(matches, match{manifest, found, top})
+		} else if len(checkoutsIn(bundle, manifest)) > 0 {
+			matches = append(matches, match{manifest, layout, top})
 		}
 	}
 	var names []string

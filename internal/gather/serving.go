@@ -12,6 +12,7 @@ import (
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/node/sources"
+	"github.com/gapready/gapready/internal/repo/mirror"
 	"github.com/gapready/gapready/internal/repo/pgp"
 	"github.com/gapready/gapready/internal/rpm"
 	"github.com/gapready/gapready/internal/rpm/rpmfile"
@@ -33,9 +34,12 @@ func (in *Inspector) Serving(ctx context.Context, node *facts.Node, record *fact
 	isApt := node.System.Manager == deps.Apt
 	image := in.opened[record.Path]
 	if image.signers == nil {
-		image.signers = signers(ctx, image.files, image.Contents[node.OS.Arch].Repository, isApt)
+		image.signers = signers(ctx, image.files, image.Contents[node.OS.Arch], isApt)
 	}
 	serving := facts.Serving{Signers: image.signers, Keys: nodeKeys(ctx, root, isApt)}
+	if served, overHTTP := image.files.(*mirror.FS); overHTTP && served.Trouble() != nil {
+		serving.Unread = served.Trouble().Error()
+	}
 	copyFolder := image.CopyFolder(node.System.Mounts)
 	keyFiles := image.files
 	if copied && image.Folder {
@@ -59,7 +63,7 @@ func (in *Inspector) findDeniedToApt(bundle *facts.Bundle, node *facts.Node) {
 		return
 	}
 	for _, image := range bundle.Images {
-		if image.Contents[node.OS.Arch] != nil {
+		if image.Contents[node.OS.Arch] != nil && !image.OverHTTP {
 			image.DeniedToApt = closedInImage(rootfs.Root(node.System.Root), image, in.opened[image.Path].files)
 		}
 	}
@@ -75,7 +79,8 @@ func closedInImage(root rootfs.Root, image *facts.Image, files fs.FS) string {
 }
 
 // signers takes a signature that cannot be read for none.
-func signers(ctx context.Context, files fs.FS, repository *facts.Repository, isApt bool) map[string][]pgp.ID {
+func signers(ctx context.Context, files fs.FS, contents *facts.Contents, isApt bool) map[string][]pgp.ID {
+	repository := contents.Repository
 	found := map[string][]pgp.ID{}
 	if isApt {
 		for _, source := range repository.Info.Sources {
@@ -88,6 +93,9 @@ func signers(ctx context.Context, files fs.FS, repository *facts.Repository, isA
 	for _, p := range repository.Index.Packages() {
 		if ctx.Err() != nil {
 			break
+		}
+		if len(contents.AskedAfter) > 0 && !slices.Contains(contents.AskedAfter, p.Path) {
+			continue
 		}
 		if file, err := files.Open(p.Path); err == nil {
 			found[p.Path] = pgp.Signers(rpmfile.Signature(file))

@@ -33,6 +33,7 @@ func readSources(ctx context.Context, root rootfs.Root, manager deps.Manager, sy
 		search.keyring = newAptKeyring(ctx, n)
 		search.policy = apttrust.PolicyOf(conf, system.Release.Series)
 		found.AptAsRoot = search.user.uid == 0
+		found.RecentAptLists = recentAptLists(n.root)
 		found.AptConf = conf.Malformed
 		named, _ := arch.Named(system.Release.Arch)
 		reader.Arch = cmp.Or(conf.Settings["apt::architecture"].Value, named.Debian)

@@ -32,6 +32,8 @@ type Surveyor struct {
 	ControllerRequired bool
 	// WholeController has Ansible tried and the bundle's copies of netaddr read, whatever the installer needs.
 	WholeController bool
+	// Probe has the local node's internal sources tried.
+	Probe bool
 }
 
 // Survey looks at everything. It fails only on a bundle that cannot be judged at all, or when ctx ends.
@@ -76,6 +78,9 @@ func (s *Surveyor) surveyLocal(ctx context.Context) (facts.Survey, error) {
 	}
 	node := whole()[0]
 	survey.Nodes[0] = node
+	if s.Probe {
+		Probe(ctx, node)
+	}
 	if err == nil && node.OS != early.OS { // its packages told another arch
 		err = s.inspect(ctx, &survey, whole)
 	}

@@ -109,3 +109,13 @@ func diskIdentity(fsys fs.FS) identity {
 	}
 	return numberedBy(regexp.MustCompile(`^Ubuntu\S* (\d\d\.\d\d)|^Debian GNU/Linux (\d+)`), text)
 }
+
+// Codename returns that of a long-lived release of Debian or Ubuntu, or nothing. Older ones do not give it in os-release.
+func Codename(distribution, series string) string {
+	for _, release := range debianReleases {
+		if release.identity == (identity{distribution, series}) {
+			return release.codename
+		}
+	}
+	return ""
+}

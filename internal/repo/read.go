@@ -39,6 +39,16 @@ type reader struct {
 
 // Read parses and checks the metadata. Where there is an index for each architecture, arch (in Go's spelling) chooses.
 func Read(ctx context.Context, fsys fs.FS, arch string) (*facts.Repository, error) {
+	return read(ctx, fsys, arch, findFiles)
+}
+
+// ReadIndexes is Read without a look at the package files, for a repository where each would cost a request.
+func ReadIndexes(ctx context.Context, fsys fs.FS, arch string) (*facts.Repository, error) {
+	return read(ctx, fsys, arch, func(context.Context, fs.FS, *facts.Repository) error { return nil })
+}
+
+// read calls lookAtFiles while the index is being prepared.
+func read(ctx context.Context, fsys fs.FS, arch string, lookAtFiles func(context.Context, fs.FS, *facts.Repository) error) (*facts.Repository, error) {
 	info, err := locate(fsys)
 	if err != nil {
 		return nil, err
@@ -64,7 +74,7 @@ func Read(ctx context.Context, fsys fs.FS, arch string) (*facts.Repository, erro
 	defer others.Wait()
 	others.Go(repository.Index.Prepare)
 	others.Go(func() { identify(&repository.Info, fsys, r.packages) })
-	if err := findFiles(ctx, fsys, repository); err != nil {
+	if err := lookAtFiles(ctx, fsys, repository); err != nil {
 		return nil, err
 	}
 	return repository, nil

@@ -92,7 +92,7 @@ func fileProblem(fsys fs.FS, p *deps.Package) *facts.DamagedFile {
 		return unreadableFile(p, err)
 	case !info.Mode().IsRegular():
 		return damagedFile(p, words.Sprintf("is not a file"))
-	case info.Size() != p.Size:
+	case info.Size() != p.Size && info.Size() >= 0: // a server need not tell a size
 		return damagedFile(p, words.Plural(int(info.Size()), "has %d byte, and the index says %d", "has %d bytes, and the index says %d", info.Size(), p.Size))
 	}
 	return nil

@@ -50,6 +50,9 @@ type Rerun struct {
 	AllHosts  bool
 	// Controller has this machine judged as the one that runs Ansible.
 	Controller bool
+	// Repo, InstallerVersion and Probe are the flags of those names. Packages are more to want, with spaces between them.
+	Repo, InstallerVersion, Packages string
+	Probe                            bool
 	// Output is the file that it writes.
 	Output string
 }
@@ -66,7 +69,7 @@ const (
 
 // Repairs are what fix does beyond making links, each only when it is asked to.
 type Repairs struct {
-	Mount, Extract, DisableOnline, Clean, Netaddr bool
+	Mount, Extract, DisableOnline, Clean, Netaddr, AddSource bool
 }
 
 // Serve reports whether an ISO is to become a source of the node.
@@ -78,6 +81,7 @@ func (r Repairs) With(more Repairs) Repairs {
 		r.Mount, r.Extract = more.Mount, more.Extract
 	}
 	r.DisableOnline = r.DisableOnline || more.DisableOnline
+	r.AddSource = r.AddSource || more.AddSource
 	r.Clean = r.Clean || more.Clean
 	r.Netaddr = r.Netaddr || more.Netaddr
 	return r

@@ -23,6 +23,9 @@ func Facts(ctx context.Context, options Options) (*facts.Node, error) {
 		return nil, err
 	}
 	node := gather.Node(ctx, root, arch, manifest)
+	if options.Probe {
+		gather.Probe(ctx, node)
+	}
 	return node, ctx.Err()
 }
 

@@ -18,6 +18,8 @@ func (s *session) visitInventory(ctx context.Context) error {
 		Forks:     int(s.options.Forks),
 		Become:    s.options.Become,
 		Leftovers: s.manifest.Leftovers,
+		Probe:     s.options.probes(),
+		JumpHost:  s.manifest.Playbooks.JumpHost,
 		Progress:  func(done, total int) { meter.Show(words.Sprintf("Reading the nodes"), int64(done), int64(total)) },
 	}
 	if inspector := s.surveyor.Inspector; inspector != nil {
@@ -27,12 +29,17 @@ func (s *session) visitInventory(ctx context.Context) error {
 		}
 		request.Bundle = top
 	}
+	var hosts map[string]*facts.Host
+	if s.manifest.Playbooks.Format != "" {
+		request.TakeHosts = func(listed map[string]*facts.Host) { hosts = listed }
+	}
 	result, err := fleet.Gather(ctx, request)
 	if err != nil {
 		return err
 	}
 	for _, node := range result.Nodes {
 		node.FromInventory = true
+		node.Host = hosts[node.Name]
 	}
 	for _, note := range result.Notes {
 		s.surveyor.InventoryNotes = append(s.surveyor.InventoryNotes, facts.Note(note))

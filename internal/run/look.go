@@ -7,6 +7,7 @@ import (
 	"github.com/gapready/gapready/internal/change/plan"
 	"github.com/gapready/gapready/internal/check"
 	"github.com/gapready/gapready/internal/choose"
+	"github.com/gapready/gapready/internal/gather"
 	"github.com/gapready/gapready/internal/repair"
 	"github.com/gapready/gapready/internal/report"
 )
@@ -22,7 +23,11 @@ func (s *session) look(ctx context.Context) (sight, error) {
 	if err != nil {
 		return sight{}, err
 	}
-	decisions := s.decide(ctx, choose.Request{Survey: survey, Manifest: s.manifest, Packages: s.packages})
+	decisions := s.decide(ctx, choose.Request{Survey: survey, Manifest: s.manifest, Packages: s.packages, InstallerVersion: s.options.InstallerVersion})
+	s.release = decisions.Release
+	if s.options.probes() {
+		survey.Endpoints = gather.Endpoints(ctx, decisions.EndpointsToTry())
+	}
 	cures := repair.Links(decisions.Choices)
 	var onNode nodeRepairs
 	if !s.options.remote() {
@@ -60,7 +65,7 @@ func (s *session) repairNode(ctx context.Context, install *choose.Install) nodeR
 	asked, system := s.options.Repairs, install.Node.System
 	if asked.Clean {
 		if cures := repair.Clean(system); len(cures) > 0 {
-			return nodeRepairs{cures: cures, waitForClean: asked.Serve() || asked.DisableOnline}
+			return nodeRepairs{cures: cures, waitForClean: asked.Serve() || asked.DisableOnline || asked.AddSource}
 		}
 	}
 	var planned nodeRepairs
@@ -72,6 +77,11 @@ func (s *session) repairNode(ctx context.Context, install *choose.Install) nodeR
 		} else {
 			planned.cures = repair.Mount(install, serving)
 		}
+	}
+	if asked.AddSource && install.CanBeServed() {
+		serving := s.surveyor.Inspector.Serving(ctx, install.Node, install.Image, false)
+		planned.whyUnverified = repair.WhyUnverified(install, serving)
+		planned.cures = repair.AddSource(install, serving)
 	}
 	if asked.DisableOnline {
 		planned.cures = slices.Concat(planned.cures, repair.DisableOnline(system))

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/node/sources"
 	"github.com/gapready/gapready/internal/report"
 )
 
@@ -30,6 +31,7 @@ type Options struct {
 	Controller       bool
 	Deep             bool
 	ISO              string
+	Repo             string
 	Config           string
 	InstallerVersion string
 	Probe            bool
@@ -44,6 +46,9 @@ type Options struct {
 // remote reports whether the nodes are other machines.
 func (o Options) remote() bool { return len(o.Facts) > 0 || o.Inventory != "" }
 
+// probes reports whether internal servers are to be contacted.
+func (o Options) probes() bool { return o.Probe || o.Repo != "" }
+
 // Validate refuses options that cannot go together.
 func (o Options) Validate() error {
 	repairs := o.Repairs
@@ -51,6 +56,10 @@ func (o Options) Validate() error {
 	readsBundle := o.ISO != "" || o.Deep || len(o.Packages) > 0
 	tunesInventory := o.Limit != "" || o.Forks != 0 || o.Become
 	switch {
+	case repairs.AddSource && o.Repo == "":
+		return words.Errorf("--add-source needs the address of the repository; give it with --repo")
+	case o.Repo != "" && (o.ISO != "" || repairs.Serve()):
+		return words.Errorf("with --repo the repository is served already, so it cannot go with --iso, --mount or --extract")
 	case repairs.Mount && repairs.Extract:
 		return words.Errorf("--mount and --extract are two ways to one repository; give one")
 	case o.NodeOnly && (repairs.Serve() || repairs.Netaddr):
@@ -63,10 +72,13 @@ func (o Options) Validate() error {
 		return words.Errorf("--root and --arch describe one node on this machine, so they cannot go with --facts or -i")
 	case o.NodeOnly && o.Bundle != "":
 		return words.Errorf("--node-only looks at no bundle, but %s was named; --profile names the installer", o.Bundle)
-	case o.NodeOnly && readsBundle:
+	case o.NodeOnly && readsBundle && o.Repo == "":
 		return words.Errorf("--iso, --package and --deep need a bundle, so they cannot go with --node-only")
 	case tunesInventory && o.Inventory == "":
 		return words.Errorf("--limit, --forks and --become are passed on to Ansible, so they need -i")
+	}
+	if err := sources.CheckURL(o.Repo); o.Repo != "" && err != nil {
+		return words.Errorf("--repo: %w", err)
 	}
 	for _, name := range o.Packages {
 		if !isPackageName(name) {
@@ -90,6 +102,7 @@ func (o Options) CommandLine(verb report.Verb) []string {
 	line.value("arch", o.Arch)
 	if verb == report.Facts {
 		line.value("profile", o.Profile)
+		line.toggle("probe", o.Probe)
 		return line
 	}
 	line.value("facts", o.Facts...)
@@ -111,9 +124,11 @@ func (o Options) CommandLine(verb report.Verb) []string {
 	line.toggle("strict", o.Strict)
 	line.toggle("deep", o.Deep)
 	line.value("iso", o.ISO)
+	line.value("repo", o.Repo)
 	if verb == report.Fix {
 		line.toggle("mount", o.Repairs.Mount)
 		line.toggle("extract", o.Repairs.Extract)
+		line.toggle("add-source", o.Repairs.AddSource)
 		line.toggle("disable-online", o.Repairs.DisableOnline)
 		line.toggle("clean", o.Repairs.Clean)
 		line.toggle("netaddr", o.Repairs.Netaddr)

@@ -2,7 +2,9 @@ package run
 
 import (
 	"context"
+	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/choose"
@@ -22,6 +24,8 @@ type session struct {
 	manifest *manifests.Manifest
 	// packages are wanted besides the manifest's.
 	packages manifests.Names
+	// release is the installer's, as the last look knew it.
+	release  string
 	surveyor gather.Surveyor
 }
 
@@ -38,17 +42,21 @@ func open(ctx context.Context, options Options, progress Progress) (*session, er
 	if err != nil {
 		return nil, err
 	}
+	if options.Repo != "" && len(manifest.Images.Rules) > 0 {
+		return nil, words.Errorf("%s mounts an ISO from its bundle, so it has no use for --repo", manifest.Title)
+	}
 	s := &session{options: options, progress: progress, manifest: manifest, packages: manifests.Names{All: options.Packages}}
 	s.surveyor = gather.Surveyor{
 		Manifest: manifest, Root: root, Arch: arch, StateDir: options.Journal.StateDir,
+		Probe:   options.probes(),
 		Limited: options.Limit != "",
 		// An installer that uses Ansible is run where its inventory is.
 		ControllerRequired: options.Controller || (options.Inventory != "" && manifest.Python.Ansible == "used"),
 		WholeController:    options.Controller || options.Repairs.Netaddr,
 	}
-	if options.Bundle != "" {
+	if options.Bundle != "" || options.Repo != "" {
 		s.surveyor.Inspector = &gather.Inspector{
-			Path: options.Bundle, ISO: options.ISO, Manifest: manifest, Recognised: recognised, Implied: implied,
+			Path: options.Bundle, ISO: options.ISO, URL: strings.TrimRight(options.Repo, "/"), Manifest: manifest, Recognised: recognised, Implied: implied,
 			Deep: options.Deep, Meter: progress.Bytes,
 			IndexesToRead: func(bundle *facts.Bundle, system osdetect.Release) []*facts.Image {
 				return choose.IndexesToRead(manifest, bundle, system)
@@ -76,7 +84,8 @@ func (s *session) close() {
 
 // withAbsolutePaths also refuses a path that cannot be a bundle.
 func withAbsolutePaths(ctx context.Context, options Options) (Options, error) {
-	if options.NodeOnly {
+	onlyServed := options.Repo != "" && options.Bundle == "" && !isInstallersFolder(ctx)
+	if options.NodeOnly || onlyServed {
 		return options, nil
 	}
 	var err error
@@ -88,4 +97,14 @@ func withAbsolutePaths(ctx context.Context, options Options) (Options, error) {
 		return options, words.Errorf("cannot find the current folder: %w", err)
 	}
 	return options, gather.CheckBundle(ctx, options.Bundle)
+}
+
+// isInstallersFolder says whether the current folder is a bundle that sets --repo's packages. Any other is not looked at.
+func isInstallersFolder(ctx context.Context) bool {
+	dir, err := os.Getwd()
+	if err != nil {
+		return false
+	}
+	manifest, _ := gather.Recognise(ctx, dir) // a folder that several installers match is none's
+	return manifest != nil && len(manifest.Images.Rules) == 0
 }

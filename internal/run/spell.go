@@ -2,6 +2,8 @@ package run
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/report"
@@ -49,6 +51,15 @@ func rerunOptions(options Options, rerun report.Rerun) Options {
 		options.Limit = ""
 	}
 	options.ISO = cmp.Or(rerun.ISO, options.ISO)
+	if rerun.Repo != "" {
+		options.Repo = rerun.Repo
+		options.ISO = ""
+		options.Repairs.Mount = false
+		options.Repairs.Extract = false
+	}
+	options.InstallerVersion = cmp.Or(rerun.InstallerVersion, options.InstallerVersion)
+	options.Packages = slices.Concat(options.Packages, strings.Fields(rerun.Packages))
+	options.Probe = options.Probe || rerun.Probe
 	options.Controller = options.Controller || rerun.Controller
 	options.Repairs = options.Repairs.With(rerun.Repairs)
 	return options
@@ -60,6 +71,10 @@ func (s *session) aboutOneMachine(options Options, rerun report.Rerun) Options {
 		return options
 	}
 	local := Options{Program: options.Program, Profile: cmp.Or(options.Profile, s.manifest.Name), Ignore: options.Ignore}
+	if rerun.Repairs.AddSource || rerun.Controller {
+		local.Repo = options.Repo
+		local.InstallerVersion = s.release
+	}
 	needsBundle := rerun.Repairs.Serve() || rerun.Repairs.Netaddr || rerun.Controller
 	if !needsBundle || options.Bundle == "" {
 		local.NodeOnly = true

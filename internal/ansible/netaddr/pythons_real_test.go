@@ -30,7 +30,7 @@ func newController(t *testing.T, series, from string) *controller {
 	c := &controller{t: t, prefix: t.TempDir(), bundle: t.TempDir(), home: t.TempDir()}
 	c.site = filepath.Join(c.prefix, "lib", "python"+series, "site-packages")
 	c.env = []string{"HOME=" + c.home, "TMPDIR=" + c.home, "XDG_STATE_HOME=" + t.TempDir(), "PATH=" + c.prefix + "/bin:/usr/bin:/bin"}
-	rig.Write(t, c.prefix, map[string]string{"bin/": "", "lib/python" + series + "/site-packages/": ""})
+	rig.Write(t, c.prefix, map[string]string{"bin/": "", "lib/python" + series + "/site-packages/jmespath.py": ""})
 	rig.Write(t, c.bundle, map[string]string{"cluster.yml": "", "roles/": ""})
 	script, err := os.ReadFile(filepath.Join(from, "ansible-playbook"))
 	rig.Must(t, err)

@@ -1,5 +1,5 @@
 # One task and no module, so a node needs no Python and the controller no netaddr.
-- hosts: all
+- hosts: "{{ gapready_hosts | default('all') }}"
   gather_facts: false
   strategy: linear
   any_errors_fatal: false

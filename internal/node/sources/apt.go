@@ -168,6 +168,9 @@ func (f *File) addApt(entry Entry, types, addresses []string) {
 	for _, address := range addresses {
 		location, _ := Locate(address)
 		entry.Locations = append(entry.Locations, location)
+		for _, suite := range entry.Suites {
+			entry.addAddress(Address{Location: location, URL: address, Suite: suite})
+		}
 	}
 	// Only a local suite is looked up. Any other could be the tail of a password with a space in it.
 	if !slices.ContainsFunc(entry.Locations, Location.Local) {

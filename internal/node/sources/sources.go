@@ -57,6 +57,9 @@ type Entry struct {
 	EnabledIn string `json:"enabled_in,omitempty"`
 	EnabledOn int    `json:"enabled_on,omitempty"`
 
+	// Addresses are those that a probe tries.
+	Addresses []Address `json:"-"`
+
 	AptOptions `json:"-"`
 	YumOptions `json:"-"`
 }

@@ -2,6 +2,7 @@ package sources
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,8 +21,10 @@ const (
 	header = "# Written by gapready fix. gapready undo takes it away.\n"
 )
 
-// Repository is a repository in a folder of the node.
+// Repository is a repository in a folder of the node, or of a server.
 type Repository struct {
+	// URL is the address below which Dir lies, if it is not on the node. It has passed CheckURL.
+	URL string
 	Dir string
 	// Suite and Components are set for an apt repository with a dists folder.
 	Suite      string
@@ -88,14 +91,32 @@ func command(m deps.Manager, enter []string, args ...string) string {
 // Plain says whether a path can stand in one of apt's options, where it has no escapes.
 func Plain(name string) bool { return escape(name) == name }
 
+// plainURL has nothing that would end a word, start a comment or name a variable in a source list, and no password.
+var plainURL = regexp.MustCompile(`^https?://[\w.:\[\]-]+(/[\w.:%+~/-]*)?$`)
+
+// CheckURL refuses an address that cannot stand in a source list, which every user of the node can read.
+func CheckURL(address string) error {
+	if !plainURL.MatchString(address) {
+		return words.Errorf("expected an address such as http://10.0.0.5:8080/path, with no password, query or variable; write any other special character as %%XX")
+	}
+	return nil
+}
+
+func (r Repository) address(dir string) string {
+	if r.URL == "" {
+		return "file://" + escape(dir)
+	}
+	return strings.TrimSuffix(r.URL+escape(dir), "/")
+}
+
 func (r Repository) yumSection(number int) string {
 	id := ourID
 	if number > 1 {
 		id = fmt.Sprintf("%s-%d", ourID, number)
 	}
 	// With a warm cache, yum would go on listing the packages of an image that is no longer there.
-	text := fmt.Sprintf("\n[%s]\nname=%s\nbaseurl=file://%s\nenabled=1\nmetadata_expire=0\nskip_if_unavailable=0\nrepo_gpgcheck=0\n",
-		id, id, escape(r.Dir))
+	text := fmt.Sprintf("\n[%s]\nname=%s\nbaseurl=%s\nenabled=1\nmetadata_expire=0\nskip_if_unavailable=0\nrepo_gpgcheck=0\n",
+		id, id, r.address(r.Dir))
 	if !r.Verify {
 		return text + "gpgcheck=0\n"
 	}
@@ -118,7 +139,7 @@ func (r Repository) aptLine() string {
 	if unescape(dir) != dir {
 		dir = strings.ReplaceAll(dir, "%", "%25") // apt decodes twice
 	}
-	line = append(line, "file://"+escape(dir))
+	line = append(line, r.address(dir))
 	if r.Suite == "" {
 		line = append(line, "./")
 	} else {

@@ -1,6 +1,7 @@
 package sources
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/gapready/gapready/internal/rpm/yumconf"
@@ -59,6 +60,7 @@ func (r Reader) repoEntry(section *yumconf.Section) Entry {
 			if location, valid := Locate(address); valid {
 				location.List = key != "baseurl"
 				entry.Locations = append(entry.Locations, location)
+				entry.addAddress(Address{Location: location, URL: address, Proxy: cmp.Or(section.Get("proxy"), r.Conf.Main.Get("proxy"))})
 			}
 		}
 	}

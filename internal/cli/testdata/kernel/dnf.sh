@@ -9,13 +9,13 @@ END
 before=$(state) at=/mnt/gapready/centos-7.9-amd64
 
 run 1 check "$BUNDLE"
-has repo.sources fail mirrorlist.centos.org && has mount warn 'fix --mount'
+has repo.sources fail mirrorlist.centos.org && has mount fail 'fix --mount'
 run 1 fix "$BUNDLE" --mount --disable-online --dry-run
 undo_to "$before" 0
 
 # The printed command works while the dead source is still enabled.
 run 1 fix "$BUNDLE" --mount
-has mount pass 'Signature checking is off: conntrack-1-1.el7.noarch.rpm is not signed'
+has mount pass 'Signature checking is off: bash-completion-1-1.el7.noarch.rpm is not signed'
 paste mount
 grep yes /opt/socat && rpm -q libsocat conntrack && (! rpm -q extra) || exit
 run 0 fix "$BUNDLE" --mount --disable-online

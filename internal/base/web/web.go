@@ -1,0 +1,171 @@
+// Package web is the one HTTP client: proxies from the environment, a limit on silence, bounded retries, and care with passwords.
+//
+// Its errors are causes that name no address. A caller that names one passes it through Redact.
+package web
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/gapready/gapready/internal/base/textfile"
+)
+
+const (
+	defaultPatience = 30 * time.Second
+	defaultAttempts = 4
+	defaultPause    = time.Second
+	maxRedirects    = 10
+	idlePerHost     = 16
+)
+
+// Options are a client's settings. The zero value suits downloads.
+type Options struct {
+	// Patience is how long a server may be silent, before its answer or within it. The default is 30 s.
+	Patience time.Duration
+	// Attempts bounds the tries of one request. The default is 4.
+	Attempts int
+	// Pause is the wait before the second try, and doubles after each. The default is 1 s.
+	Pause time.Duration
+	// TLS replaces the system's trust.
+	TLS *tls.Config
+	// Proxy replaces the choice of a proxy by http_proxy, https_proxy and no_proxy. A nil result means none.
+	Proxy func(*http.Request) (*url.URL, error)
+}
+
+// Client may be used by several goroutines at once.
+type Client struct {
+	http     *http.Client
+	patience time.Duration
+	attempts int
+	pause    time.Duration
+}
+
+// New returns a client. It contacts nothing.
+func New(options Options) *Client {
+	transport := &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		TLSClientConfig:     options.TLS,
+		MaxIdleConnsPerHost: idlePerHost,
+		// Some servers call a .gz file gzip-encoded. Its checksum is of the bytes as they are stored.
+		DisableCompression: true,
+	}
+	if options.Proxy != nil {
+		transport.Proxy = options.Proxy
+	}
+	return &Client{
+		http:     &http.Client{Transport: transport, CheckRedirect: checkRedirect},
+		patience: cmp.Or(options.Patience, defaultPatience),
+		attempts: cmp.Or(options.Attempts, defaultAttempts),
+		pause:    cmp.Or(options.Pause, defaultPause),
+	}
+}
+
+// Close ends the connections that were kept for later requests.
+func (c *Client) Close() { c.http.CloseIdleConnections() }
+
+// Do sends a request that has no body, and returns the last answer, whatever its status. The caller closes its body.
+// A user and password in the address are sent as basic authentication. header may be nil.
+func (c *Client) Do(ctx context.Context, method, address string, header http.Header) (*http.Response, error) {
+	for attempt := 1; ; attempt++ {
+		response, err := c.send(ctx, method, address, header)
+		if err != nil {
+			if c.waitToRetry(ctx, attempt, err) {
+				continue
+			}
+			return nil, cmp.Or(ctx.Err(), err)
+		}
+		if !c.waitToRetry(ctx, attempt, statusError(response)) {
+			return response, nil
+		}
+		response.Body.Close()
+	}
+}
+
+// Read passes the file at address to use. Any status but 200 is a *StatusError.
+// If the connection breaks part-way, use is called again with the file from its start.
+func (c *Client) Read(ctx context.Context, address string, use func(io.Reader) error) error {
+	for attempt := 1; ; attempt++ {
+		err := c.readOnce(ctx, address, use)
+		if err == nil {
+			return nil
+		}
+		if !c.waitToRetry(ctx, attempt, err) {
+			return cmp.Or(ctx.Err(), err)
+		}
+	}
+}
+
+// ReadAll returns the file at address, or textfile.ErrTooLarge if it has more than limit bytes.
+func (c *Client) ReadAll(ctx context.Context, address string, limit int64) ([]byte, error) {
+	var data []byte
+	err := c.Read(ctx, address, func(body io.Reader) (err error) {
+		data, err = textfile.ReadAll(body, limit)
+		return err
+	})
+	return data, err
+}
+
+func (c *Client) readOnce(ctx context.Context, address string, use func(io.Reader) error) error {
+	response, err := c.send(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return statusError(response)
+	}
+	return use(response.Body)
+}
+
+// send makes one attempt.
+func (c *Client) send(ctx context.Context, method, address string, header http.Header) (*http.Response, error) {
+	target, err := Parse(address)
+	if err != nil {
+		return nil, err
+	}
+	user := target.User
+	target.User = nil
+	watch := newWatchdog(ctx, c.patience)
+	request := (&http.Request{Method: method, URL: target, Header: http.Header{"User-Agent": {"gapready"}}}).WithContext(watch.ctx)
+	for name, values := range header {
+		request.Header[http.CanonicalHeaderKey(name)] = values
+	}
+	if user != nil {
+		password, _ := user.Password()
+		request.SetBasicAuth(user.Username(), password)
+	}
+	response, err := c.http.Do(request)
+	watch.timer.Stop()
+	if err != nil {
+		defer watch.cancel(nil)
+		if withAddress, found := errors.AsType[*url.Error](err); found {
+			err = withAddress.Err
+		}
+		return nil, watch.explain(err)
+	}
+	response.Body = &watchedBody{response.Body, watch}
+	return response, nil
+}
+
+// checkRedirect is stricter than net/http, which hands a password on to another port and to a subdomain.
+func checkRedirect(next *http.Request, earlier []*http.Request) error {
+	first := earlier[0].URL
+	previous := earlier[len(earlier)-1].URL
+	if len(earlier) > maxRedirects {
+		return ErrRedirectLoop
+	}
+	if previous.Scheme == "https" && next.URL.Scheme != "https" {
+		return ErrDowngrade
+	}
+	next.Header.Del("Referer")
+	if next.URL.Host != first.Host {
+		next.Header.Del("Authorization")
+	}
+	return nil
+}

@@ -1,0 +1,199 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/choose"
+	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/node/sources"
+	"github.com/gapready/gapready/internal/report"
+)
+
+// This file is the part of repo.sources that judges what the node's internal sources on the network answered.
+
+func mirrorFindings(install *choose.Install, whyUnverified string) []report.Finding {
+	return slices.Concat(judgeMirrors(install), untriedMirrors(install), howMirrorsServe(install, whyUnverified), staleAptLists(install))
+}
+
+func judgeMirrors(install *choose.Install) []report.Finding {
+	system := install.Node.System
+	var findings []report.Finding
+	for _, mirror := range system.Sources.Mirrors {
+		summary := whatIsWrongWithMirror(mirror)
+		judged := slices.ContainsFunc(findings, func(finding report.Finding) bool { return finding.Summary == summary })
+		if summary == "" || judged || install.PutsAside(mirror.File) {
+			continue
+		}
+		isOurs := mirror.File == sources.OurFile(system.Manager)
+		finding := report.Finding{Subject: mirror.Place.String(), Summary: summary, Remedy: edit(system, mirror.Place)}
+		finding.Status = failIf(isOurs || install.InstallerUsesSources() && !mirror.Optional)
+		if isOurs && install.Image != nil && install.Image.OverHTTP {
+			finding = offerFix(finding, install.Node, report.Repairs{AddSource: true})
+		}
+		findings = append(findings, finding)
+	}
+	return findings
+}
+
+func whatIsWrongWithMirror(mirror facts.Mirror) string {
+	switch mirror.Trouble {
+	case facts.NoSuchHost:
+		return words.Sprintf("%s names %s, whose host the node cannot look up: %s.", mirror.Place, mirror.Server, mirror.Cause)
+	case facts.NoAnswer:
+		return words.Sprintf("%s names %s, which does not answer the node: %s.", mirror.Place, mirror.Server, mirror.Cause)
+	case facts.NotFound:
+		return words.Sprintf("%s has a wrong path: %s answers, but has no index there.", mirror.Place, mirror.Server)
+	case facts.ServerFault:
+		return words.Sprintf("%s names %s, which gives no index: %s.", mirror.Place, mirror.Server, mirror.Cause)
+	}
+	if mirror.Untrusted != "" {
+		return words.Sprintf("%s names %s, from which apt will not install: %s.", mirror.Place, mirror.Server, mirror.Untrusted)
+	}
+	return ""
+}
+
+// untriedMirrors is for an installer that stops at any source which fails, whether or not it needs a package from it.
+func untriedMirrors(install *choose.Install) []report.Finding {
+	count := len(install.UntriedMirrors())
+	if count == 0 || !install.InstallerUsesSources() {
+		return nil
+	}
+	for _, mirror := range install.Node.System.Sources.Mirrors {
+		if mirror.Trouble == facts.Untried {
+			reason := words.Sprintf("The source at %s could not be tried: %s.", mirror.Server, mirror.Cause)
+			return []report.Finding{report.NotChecked(report.RepoSources, reason, report.Shell(report.OnNode, sources.RefreshCommand(install.Node.System.Manager)))}
+		}
+	}
+	_, internal := listNetworkSources(install.Node.System.Sources.Files)
+	reason := words.Plural(count, "%d source on the network, at %s, was not tried.", "%d sources on the network, at %s, were not tried.", count, internal.someHosts())
+	remedy := report.Again(report.Here, report.Rerun{Verb: report.Check, Probe: true})
+	if install.Node.Remote && !install.Node.FromInventory {
+		remedy = report.Again(report.OnNode, report.Rerun{Verb: report.Facts, Probe: true, Output: install.Node.Name + ".json"})
+	}
+	finding := report.NotChecked(report.RepoSources, reason, remedy)
+	finding.Evidence = internal.lines
+	return []report.Finding{finding}
+}
+
+// howMirrorsServe says whether the node gets its image over the network. The mount check covers an image that it has by itself.
+func howMirrorsServe(install *choose.Install, whyUnverified string) []report.Finding {
+	image := install.Image
+	switch {
+	case image == nil:
+		return nil
+	case install.ServedByMirrors():
+		return servedByMirrors(install, whyUnverified)
+	case !install.NeedsSource() || len(install.UntriedMirrors()) > 0:
+		return nil
+	}
+	finding, isStale := staleMirror(install)
+	switch {
+	case isStale:
+	case image.OverHTTP:
+		finding.Summary = words.Sprintf("No source of this node serves %s.", image.Name)
+	default:
+		return nil
+	}
+	finding.Subject = image.Name
+	if !image.OverHTTP {
+		// The mirror may well have all that is needed.
+		finding.Status = report.Warn
+		if install.NeedsPackages() {
+			finding.Status = report.Unknown
+		}
+		finding.Remedy = judgeServed(install)
+		return []report.Finding{finding}
+	}
+	finding.Status = failIf(install.NeedsPackages())
+	return []report.Finding{offerFix(finding, install.Node, report.Repairs{AddSource: true})}
+}
+
+// staleMirror says how the sources that answered differ from the image, if any answered.
+func staleMirror(install *choose.Install) (finding report.Finding, found bool) {
+	image, mirrors := install.Image, install.Node.System.Sources.Mirrors
+	for n, source := range image.Info.Sources {
+		same := install.MirrorsOf(n)
+		if unlisted := install.UnlistedComponents(n); len(same) > 0 && len(unlisted) > 0 {
+			finding.Summary = words.Sprintf("%s leaves out %s of %s, from which the install takes packages.", same[0].Place, words.List(unlisted, 3), source.Suite)
+			return finding, true
+		}
+	}
+	for _, mirror := range mirrors {
+		if mirror.Fingerprint != "" && !slices.Contains(image.Fingerprints, mirror.Fingerprint) {
+			finding.Summary = words.Sprintf("%s names %s, which answers, but not with the index of %s: it is a stale mirror, or another repository.",
+				mirror.Place, mirror.Server, image.Name)
+			return finding, true
+		}
+	}
+	if slices.ContainsFunc(mirrors, func(mirror facts.Mirror) bool { return mirror.Fingerprint != "" }) {
+		finding.Summary = words.Sprintf("The node's sources name only some of the %d repositories in %s.", len(image.Fingerprints), image.Name)
+		return finding, true
+	}
+	return finding, false
+}
+
+func servedByMirrors(install *choose.Install, whyUnverified string) []report.Finding {
+	mirror := install.MirrorsOf(0)[0]
+	finding := pass(words.Sprintf("The node gets the index of %s from %s.", install.Image.Name, mirror.Server))
+	if install.ServedByImageServer() {
+		finding = pass(words.Sprintf("The node reaches %s through its own sources.", install.Image.Name))
+	}
+	finding.Subject = install.Image.Name
+	if mirror.Unverified && whyUnverified != "" {
+		finding.Status = report.Warn
+		finding.Summary = words.Join(finding.Summary, words.Sprintf("Signature checking is off: %s.", whyUnverified))
+	}
+	findings := []report.Finding{finding}
+	if install.NeedsPackages() && !install.ServedByImageServer() && !install.Served() {
+		reason := words.Sprintf("%s has the right index, but was not asked for the package files.", mirror.Server)
+		findings = append(findings, report.NotChecked(report.RepoSources, reason, judgeServed(install)))
+	}
+	for n := range install.Image.Fingerprints {
+		if mirror := install.MirrorsOf(n)[0]; mirror.Restricted && install.NeedsPackages() {
+			reason := words.Sprintf("%s checks signatures or hides packages, which was not compared with what %s serves.", mirror.Place, mirror.Server)
+			return append(findings, report.NotChecked(report.RepoSources, reason, report.Remedy{}))
+		}
+	}
+	return findings
+}
+
+// judgeServed is this run with --repo. Facts hold no path of an address, so the operator has to fill that in.
+func judgeServed(install *choose.Install) report.Remedy {
+	return report.Again(report.Here, report.Rerun{Verb: report.Check, Repo: firstInternalServer(install.Node.System.Sources.Files) + "/PATH"})
+}
+
+func firstInternalServer(files []facts.SourceFile) string {
+	for _, file := range files {
+		for _, entry := range file.Entries {
+			for _, location := range entry.Locations {
+				if strings.HasPrefix(location.Scheme, "http") && !location.Public() {
+					return location.String()
+				}
+			}
+		}
+	}
+	return "http://HOST"
+}
+
+// staleAptLists is for an installer that spares itself apt-get update when there was one within the last day.
+func staleAptLists(install *choose.Install) []report.Finding {
+	lists := install.Node.System.Sources.RecentAptLists
+	isServed := install.Served() || install.ServedByMirrors()
+	if lists == nil || !install.Manifest.Packages.KeepsAptLists || !install.NeedsPackages() || !isServed {
+		return nil
+	}
+	for n, fingerprint := range install.Image.Fingerprints {
+		cannotTell := lists.WithoutRelease && len(install.Image.Info.Sources[n].Components) == 0
+		if cannotTell || slices.Contains(lists.Fingerprints, fingerprint) {
+			continue
+		}
+		finding := fail(words.Sprintf("apt has not read the index of %s. Its lists are less than a day old, so %s may not update them, and will then find no package.",
+			install.Image.Name, install.Manifest.Title))
+		finding.Subject = "apt-lists"
+		finding.Remedy = report.Shell(report.OnNode, words.Command(append(install.Node.System.Enter(), "apt-get", "update")...))
+		return []report.Finding{finding}
+	}
+	return nil
+}
