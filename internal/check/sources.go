@@ -159,7 +159,7 @@ func managerSettings(install *choose.Install) []report.Finding {
 		if install.InstallerReplacesSources() {
 			findings = append(findings, report.Finding{
 				Status:  report.Fail,
-				Subject: imposed.Place.String(),
+				Subject: imposed.String(),
 				Summary: words.Sprintf("%s has %s, which holds for the unsigned source that %s writes too. %s will take nothing from it.",
 					imposed.Place, imposed.Setting, install.Manifest.Title, system.Manager),
 				Remedy: edit(system, imposed.Place),

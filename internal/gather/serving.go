@@ -15,7 +15,6 @@ import (
 	"github.com/gapready/gapready/internal/repo/mirror"
 	"github.com/gapready/gapready/internal/repo/pgp"
 	"github.com/gapready/gapready/internal/rpm"
-	"github.com/gapready/gapready/internal/rpm/rpmfile"
 )
 
 // fingerprints returns those of the repositories of an image or of its copy in dir.
@@ -97,9 +96,8 @@ func signers(ctx context.Context, files fs.FS, contents *facts.Contents, isApt b
 		if len(contents.AskedAfter) > 0 && !slices.Contains(contents.AskedAfter, p.Path) {
 			continue
 		}
-		if file, err := files.Open(p.Path); err == nil {
-			found[p.Path] = pgp.Signers(rpmfile.Signature(file))
-			file.Close()
+		if ids, err := packageSigners(files, p.Path); err == nil {
+			found[p.Path] = ids
 		}
 	}
 	return found

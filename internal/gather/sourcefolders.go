@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gapready/gapready/internal/base/optional"
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/base/stall"
 	"github.com/gapready/gapready/internal/base/words"
@@ -88,7 +89,8 @@ func (s *folderSearch) look(ctx context.Context, file sources.File, entry source
 		folder.Excludes = entry.Excludes
 		folder.Includes = entry.Includes
 		folder.VerifiesPackages = !entry.Unverified
-		observeYumTrust(s.node, entry, &folder)
+		// A key may lie on another mount than the folder, and that may be dead.
+		observeYumTrust(optional.Files{FS: stall.FS(ctx, s.node.root), Report: s.node.note}, entry, &folder)
 	}
 	return folder, true
 }

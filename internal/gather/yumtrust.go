@@ -7,10 +7,13 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/gapready/gapready/internal/base/optional"
 	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/base/stall"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/node/sources"
+	"github.com/gapready/gapready/internal/repo"
 	"github.com/gapready/gapready/internal/repo/pgp"
 	"github.com/gapready/gapready/internal/rpm"
 	"github.com/gapready/gapready/internal/rpm/rpmfile"
@@ -18,7 +21,7 @@ import (
 )
 
 // observeYumTrust looks at the signature of a folder's index, and at the keys that its source names.
-func observeYumTrust(n nodeFiles, entry sources.Entry, folder *facts.Folder) {
+func observeYumTrust(files optional.Files, entry sources.Entry, folder *facts.Folder) {
 	if entry.Unverified && !entry.VerifyIndex {
 		return
 	}
@@ -27,13 +30,14 @@ func observeYumTrust(n nodeFiles, entry sources.Entry, folder *facts.Folder) {
 			folder.Keys.Others = folder.Keys.Others || !location.Public()
 			continue
 		}
-		for _, key := range pgp.Keys(n.read(location.Path).Data) {
+		data, _ := files.Bytes(location.Path)
+		for _, key := range pgp.Keys(data) {
 			folder.Keys.IDs = append(folder.Keys.IDs, key.ID)
 		}
 	}
 	if entry.VerifyIndex {
-		signature := n.read(path.Join(folder.Path, "repodata/repomd.xml.asc"))
-		folder.Untrusted = folder.Keys.WhyNotIndex(pgp.Signers(signature.Data))
+		signature, _ := files.Bytes(path.Join(folder.Path, "repodata/repomd.xml.asc"))
+		folder.Untrusted = folder.Keys.WhyNotIndex(pgp.Signers(signature))
 	}
 }
 
@@ -45,7 +49,7 @@ func findRefused(ctx context.Context, node *facts.Node, bundle *facts.Bundle) {
 	imported := sync.OnceValues(func() ([]byte, error) { return rpm.ImportedKeys(ctx, rootfs.Root(node.System.Root)) })
 	for i := range node.System.Sources.Folders {
 		folder := &node.System.Sources.Folders[i]
-		if !folder.VerifiesPackages || !matters(bundle, *folder) {
+		if !folder.VerifiesPackages || folder.Broken != "" || !hasIndexOfAnISO(bundle, *folder) {
 			continue
 		}
 		text, err := imported()
@@ -54,7 +58,8 @@ func findRefused(ctx context.Context, node *facts.Node, bundle *facts.Bundle) {
 			for _, key := range pgp.Keys(text) {
 				keys.IDs = append(keys.IDs, key.ID)
 			}
-			folder.Refused, err = refusedIn(ctx, nodeFolder{root: node.System.Root, dir: folder.Real}, keys)
+			files := stall.FS(ctx, nodeFolder{root: node.System.Root, dir: folder.Real})
+			folder.Refused, err = refusedIn(ctx, files, node.OS.Arch, keys)
 		}
 		if err != nil {
 			folder.Refused = facts.Refused{Unchecked: err.Error()}
@@ -62,51 +67,50 @@ func findRefused(ctx context.Context, node *facts.Node, bundle *facts.Bundle) {
 	}
 }
 
-func matters(bundle *facts.Bundle, folder facts.Folder) bool {
+// hasIndexOfAnISO is true without a bundle, where that is not known yet.
+func hasIndexOfAnISO(bundle *facts.Bundle, folder facts.Folder) bool {
 	return bundle == nil || slices.ContainsFunc(bundle.Images, func(image *facts.Image) bool {
 		return slices.Contains(image.Fingerprints, folder.Fingerprint)
 	})
 }
 
-// refusedIn goes through the package files under a folder. It lists none when all are refused for one reason.
-func refusedIn(ctx context.Context, folder fs.FS, keys yumtrust.Keys) (facts.Refused, error) {
-	files := map[string][]string{}
-	total := 0
-	err := fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case ctx.Err() != nil:
-			return context.Cause(ctx)
-		case err != nil:
-			return unlessLostAndFound(name, err)
-		case entry.IsDir() || path.Ext(name) != ".rpm":
-			return nil
+// refusedIn goes through the packages of a repository. It lists none when all are refused for one reason.
+func refusedIn(ctx context.Context, folder fs.FS, arch string, keys yumtrust.Keys) (facts.Refused, error) {
+	repository, err := repo.Read(ctx, folder, arch)
+	if err != nil {
+		return facts.Refused{}, err
+	}
+	refused := map[string][]string{}
+	present := 0
+	for _, p := range repository.Index.Packages() {
+		if ctx.Err() != nil {
+			return facts.Refused{}, context.Cause(ctx)
 		}
-		file, err := folder.Open(name)
+		signers, err := packageSigners(folder, p.Path)
 		if isAbsent(err) {
-			return nil // the search for missing files names it
+			continue // the search for missing files names it
 		}
 		if err != nil {
-			return err
+			return facts.Refused{}, err
 		}
-		defer file.Close()
-		total++
-		if why := keys.WhyNotPackage(pgp.Signers(rpmfile.Signature(file))); why != "" {
-			files[why] = append(files[why], name)
-		}
-		return nil
-	})
-	for why, names := range files {
-		if len(names) == total {
-			return facts.Refused{All: why}, err
+		present++
+		if why := keys.WhyNotPackage(signers); why != "" {
+			refused[why] = append(refused[why], p.Path)
 		}
 	}
-	return facts.Refused{Files: files}, err
+	for why, names := range refused {
+		if len(names) == present {
+			return facts.Refused{All: why}, nil
+		}
+	}
+	return facts.Refused{Files: refused}, nil
 }
 
-// unlessLostAndFound passes over the one folder of a disk that is closed to every user but root.
-func unlessLostAndFound(name string, err error) error {
-	if name == "lost+found" {
-		return nil
+func packageSigners(folder fs.FS, name string) ([]pgp.ID, error) {
+	file, err := folder.Open(name)
+	if err != nil {
+		return nil, err
 	}
-	return err
+	defer file.Close()
+	return pgp.Signers(rpmfile.Signature(file)), nil
 }

@@ -125,10 +125,10 @@ func TestYumSettingsInEveryForm(t *testing.T) {
 	}
 }
 
-func settingsOf(t *testing.T, manager deps.Manager, files map[string]string) (deps.Settings, error) {
+func dnfSettings(t *testing.T, files map[string]string) (deps.Settings, error) {
 	dir := t.TempDir()
 	rig.Write(t, dir, files)
-	return readSettings(rootfs.Root(dir), manager, nil)
+	return readSettings(rootfs.Root(dir), deps.Dnf, nil)
 }
 
 // takes says whether the manager would install socat 1.7-3 under these settings.
@@ -145,17 +145,17 @@ func TestVersionlockPlugin(t *testing.T) {
 		"socat-0:1.7-3.*": true, "socat-0:1.6-3.*": false, "0:socat-1.7-3.x86_64": true, "socat-1.7-2.i686": false, "socat-1.7*": true, "socat-1.6*": false,
 		"so*-1.6*": false, "so*-1.7*": true, "!socat": false, "!socat-1.7*": false, "!socat-1.6*": true, "socat": true, "# socat-1.6-1": true, "socat-extra-1.6*": true,
 	} {
-		settings, err := settingsOf(t, deps.Dnf, map[string]string{"etc/dnf/plugins/versionlock.conf": plugin, "etc/list": lock + "\n"})
+		settings, err := dnfSettings(t, map[string]string{"etc/dnf/plugins/versionlock.conf": plugin, "etc/list": lock + "\n"})
 		rig.Must(t, err)
 		if takes(t, settings) != want {
 			t.Errorf("with %q, socat is taken: %t; settings %+v", lock, !want, settings)
 		}
 	}
-	off, err := settingsOf(t, deps.Dnf, map[string]string{"etc/dnf/dnf.conf": "[main]\nplugins=0\n", "etc/dnf/plugins/versionlock.conf": plugin, "etc/list": "!socat\n"})
+	off, err := dnfSettings(t, map[string]string{"etc/dnf/dnf.conf": "[main]\nplugins=0\n", "etc/dnf/plugins/versionlock.conf": plugin, "etc/list": "!socat\n"})
 	if err != nil || !takes(t, off) {
 		t.Errorf("with plugins=0: %+v, %v", off, err)
 	}
-	if _, err := settingsOf(t, deps.Dnf, map[string]string{"etc/dnf/plugins/versionlock.conf": plugin}); err == nil {
+	if _, err := dnfSettings(t, map[string]string{"etc/dnf/plugins/versionlock.conf": plugin}); err == nil {
 		t.Error("a list that is absent stops dnf, and was passed over")
 	}
 }
@@ -193,16 +193,16 @@ func TestSettingsOfDnf5(t *testing.T) {
 					files[name] = rig.Forms(text)[form]
 				}
 			}
-			settings, err := settingsOf(t, deps.Dnf, files)
+			settings, err := dnfSettings(t, files)
 			if err != nil || takes(t, settings) != c.takes {
 				t.Errorf("%s of %q: settings %+v, %v", form, c.files, settings, err)
 			}
 		}
-		if settings, _ := settingsOf(t, deps.Dnf, c.files); c.files[toml] != "" && !takes(t, settings) {
+		if settings, _ := dnfSettings(t, c.files); c.files[toml] != "" && !takes(t, settings) {
 			t.Errorf("dnf 4 does not read %q", c.files)
 		}
 	}
-	if _, err := settingsOf(t, deps.Dnf, map[string]string{"usr/bin/dnf5": "", toml: "version = "}); err == nil {
+	if _, err := dnfSettings(t, map[string]string{"usr/bin/dnf5": "", toml: "version = "}); err == nil {
 		t.Error("a malformed versionlock.toml was passed over")
 	}
 }
