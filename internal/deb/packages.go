@@ -18,7 +18,7 @@ type entry struct {
 	recommends, suggests, enhances                                                 []byte
 	filename, size, checksum                                                       []byte
 	hash                                                                           string
-	// repeated says that Package stands twice, and length is that of all the values.
+	// repeated says that Package stands twice, and length is that of all the values but the checksum.
 	repeated bool
 	length   int
 }
@@ -32,61 +32,69 @@ func (e *entry) set(field deb822.Field) {
 	for i, c := range field.Name {
 		lower[i] = c | 0x20 // leaves digits and the hyphen as they are
 	}
-	value := field.Value()
 	switch string(lower) {
 	case "package":
 		e.repeated = e.name != nil
-		e.name = value
-	case "version":
-		e.version = value
-	case "architecture":
-		e.arch = value
-	case "source":
-		e.source = value
-	case "multi-arch":
-		e.multiArch = value
-	case "priority":
-		e.priority = value
-	case "essential":
-		e.essential = value
-	case "protected", "important":
-		e.protected = value
-	case "status":
-		e.status = value
-	case "provides":
-		e.provides = value
-	case "pre-depends":
-		e.preDepends = value
-	case "depends":
-		e.depends = value
-	case "conflicts":
-		e.conflicts = value
-	case "breaks":
-		e.breaks = value
-	case "replaces":
-		e.replaces = value
-	case "recommends":
-		e.recommends = value
-	case "suggests":
-		e.suggests = value
-	case "enhances":
-		e.enhances = value
-	case "filename":
-		e.filename = value
-	case "size":
-		e.size = value
 	case "md5sum":
-		e.offerChecksum("md5:", value)
+		e.offerChecksum("md5:", field.Value())
 	case "sha1":
-		e.offerChecksum("sha1:", value)
+		e.offerChecksum("sha1:", field.Value())
 	case "sha256":
-		e.offerChecksum("sha256:", value)
+		e.offerChecksum("sha256:", field.Value())
 	case "sha512":
-		e.offerChecksum("sha512:", value)
-	default:
-		return
+		e.offerChecksum("sha512:", field.Value())
 	}
-	e.length += len(value)
+	if place := e.placeOf(lower); place != nil {
+		*place = field.Value()
+		e.length += len(*place)
+	}
+}
+
+// placeOf returns where the value of a field is kept, or nil. Its name is in lower case.
+func (e *entry) placeOf(name []byte) *[]byte {
+	switch string(name) {
+	case "package":
+		return &e.name
+	case "version":
+		return &e.version
+	case "architecture":
+		return &e.arch
+	case "source":
+		return &e.source
+	case "multi-arch":
+		return &e.multiArch
+	case "priority":
+		return &e.priority
+	case "essential":
+		return &e.essential
+	case "protected", "important":
+		return &e.protected
+	case "status":
+		return &e.status
+	case "provides":
+		return &e.provides
+	case "pre-depends":
+		return &e.preDepends
+	case "depends":
+		return &e.depends
+	case "conflicts":
+		return &e.conflicts
+	case "breaks":
+		return &e.breaks
+	case "replaces":
+		return &e.replaces
+	case "recommends":
+		return &e.recommends
+	case "suggests":
+		return &e.suggests
+	case "enhances":
+		return &e.enhances
+	case "filename":
+		return &e.filename
+	case "size":
+		return &e.size
+	}
+	return nil
 }
 
 // offerChecksum keeps SHA-256, which processors speed up, and otherwise the longest.
@@ -110,7 +118,7 @@ func (e *entry) toPackage() (*deps.Package, error) {
 		return nil, words.Errorf("the entry of %.80s has no Version or no Architecture", e.name)
 	}
 	var text strings.Builder
-	text.Grow(len(e.hash) + e.length + 16*len(deps.ListSeparator))
+	text.Grow(len(e.hash) + len(e.checksum) + e.length + 16*len(deps.ListSeparator))
 	add := func(values ...[]byte) string {
 		start := text.Len()
 		for _, value := range values {

@@ -40,13 +40,13 @@ func (s Stanza) EachField(visit func(Field)) error {
 			text = text[len(line):]
 			continue
 		}
-		folded, lines, hasComments := continuation(text[len(line):])
-		field := Field{Name: line[:colon], Raw: text[colon+1 : len(line)+folded], Span: textfile.Span{First: number, Last: number + lines}}
-		if hasComments {
-			field.Raw = withoutComments(line[colon+1:], text[len(line):][:folded])
+		field := Field{Name: line[:colon], Raw: line[colon+1:], Span: textfile.Span{First: number, Last: number}}
+		length := len(line)
+		if next := text[length:]; isIndented(next) || isComment(next) {
+			length = field.extend(text, length)
 		}
 		visit(field)
-		text = text[len(line)+folded:]
+		text = text[length:]
 		number = field.Last
 	}
 	return first
@@ -74,6 +74,19 @@ func badLine(line []byte, number int) error {
 		return nil
 	}
 	return &SyntaxError{Line: number, Text: string(text)}
+}
+
+// extend adds the lines that continue the first, which ends at length in text. It returns where they end.
+func (f *Field) extend(text []byte, length int) int {
+	folded, lines, hasComments := continuation(text[length:])
+	end := length + folded
+	f.Last += lines
+	if hasComments {
+		f.Raw = withoutComments(f.Raw, text[length:end])
+	} else {
+		f.Raw = text[length-len(f.Raw) : end]
+	}
+	return end
 }
 
 // continuation measures the indented lines at the start of text, with the comments between them.
