@@ -88,8 +88,7 @@ func summarise(install *choose.Install) report.Node {
 		summary.Image.Chosen = install.Image.Name
 	}
 	if install.WantsPackages() {
-		result := install.Prediction.Result
-		summary.Packages = report.NewTransaction(result, downloadCommand(install.Manager, result.Missing))
+		summary.Packages = report.NewTransaction(install.Prediction.Result, downloadCommand(install))
 	}
 	return summary
 }

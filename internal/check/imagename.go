@@ -218,11 +218,7 @@ func withNoCandidate(finding report.Finding, install *choose.Install) report.Fin
 	case len(choice.Suggestions) > 0:
 		finding.Remedy = report.FixWithISO(choice.Suggestions[0].Image.Path)
 	case len(choice.Broken) == 0:
-		if download := downloadCommand(install.Manager, install.Lacking); download != "" {
-			finding.Evidence = append(finding.Evidence,
-				words.Sprintf("Bring one, or make one of the packages that this downloads on a connected machine: %s", download))
-		}
-		finding.Remedy = packCarried(install.NewISO)
+		finding.Remedy = acrossTheGap(install)
 	}
 	return finding
 }

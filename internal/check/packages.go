@@ -100,7 +100,7 @@ func failing(install *choose.Install) report.Finding {
 		finding.Evidence = append(finding.Evidence, words.Sprintf("Add them to the repository behind that address. `gapready pack` makes a new ISO of an old one and more packages."))
 		return finding
 	}
-	finding.Remedy = packCarried(install.NewISO)
+	finding.Remedy = acrossTheGap(install)
 	return finding
 }
 
@@ -168,21 +168,6 @@ func problems(install *choose.Install, prediction choose.Prediction) []string {
 		lines = append(lines, words.Sprintf("remove %s", name))
 	}
 	return lines
-}
-
-// downloadCommand is empty when nothing is missing.
-func downloadCommand(manager deps.Manager, missing []deps.Step) string {
-	if len(missing) == 0 {
-		return ""
-	}
-	return words.Command(deps.DownloadCommand(manager, missing)...)
-}
-
-// packCarried makes a new ISO of the chosen images and the carried packages, and takes that.
-func packCarried(iso choose.NewISO) report.Remedy {
-	remedy := report.PackThenFix(iso.Path, append(slices.Clone(iso.Chosen), iso.Carried), report.Repairs{})
-	remedy.CarryTo = iso.Carried
-	return remedy
 }
 
 func stepNames(steps []deps.Step) []string {

@@ -5,11 +5,9 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
+	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/repo/identity"
-	"github.com/gapready/gapready/osdetect"
 )
 
 // carriedFolder is where suggested commands expect the packages that were carried across the gap.
@@ -26,37 +24,37 @@ type NewISO struct {
 	Carried string
 	// Chosen are the paths of the images that the nodes of the series get now.
 	Chosen []string
+	// Base is the path of the one that fetch would add to, if any.
+	Base string
+	// Bring is what to download by hand, and MorePackages what the series wants besides the manifest's list.
+	Bring        []deps.Step
+	MorePackages []string
+	// OneOfSeveral says that other nodes are of another series.
+	OneOfSeveral bool
 }
 
-// series is the nodes that one ISO is for.
-type series struct{ id, series, arch string }
-
 func nameNewISOs(bundle *facts.Bundle, installs []*Install) {
-	bySeries := map[series][]*Install{}
-	for _, install := range installs {
-		system := install.Node.OS
-		key := series{system.ID, system.Series, system.Arch}
-		bySeries[key] = append(bySeries[key], install)
-	}
-	for _, alike := range bySeries {
-		newest := slices.MaxFunc(alike, func(a, b *Install) int {
-			return identity.Compare(a.Node.OS.Release, b.Node.OS.Release)
-		})
-		iso := nameNewISO(bundle, newest.Node.OS)
-		for _, install := range alike {
+	all := BySeries(installs)
+	for _, series := range all {
+		iso := nameNewISO(bundle, series.Stem())
+		iso.Bring = series.toBring()
+		iso.MorePackages = series.morePackages()
+		iso.OneOfSeveral = len(all) > 1
+		if base := series.Newest().BaseOfNewISO(); base != nil {
+			iso.Base = base.Path
+		}
+		for _, install := range series {
 			if install.Image != nil && !slices.Contains(iso.Chosen, install.Image.Path) {
 				iso.Chosen = append(iso.Chosen, install.Image.Path)
 			}
 		}
-		for _, install := range alike {
+		for _, install := range series {
 			install.NewISO = iso
 		}
 	}
 }
 
-func nameNewISO(bundle *facts.Bundle, system osdetect.Release) NewISO {
-	stem := strings.ToLower(system.ID + "-" + system.Release + "-" + system.Arch)
-	stem = strings.NewReplacer(" ", "-", "/", "-").Replace(stem)
+func nameNewISO(bundle *facts.Bundle, stem string) NewISO {
 	if bundle.Unwritable {
 		return NewISO{Path: filepath.Join(SpareFolder, stem+"-packed.iso"), Carried: filepath.Join(SpareFolder, carriedFolder, stem)}
 	}

@@ -53,7 +53,7 @@ type example struct{ what, line string }
 type action func(ctx context.Context, env *environment, args []string) (int, error)
 
 func commands() []command {
-	return []command{checkCommand(), fixCommand(), undoCommand(), factsCommand(), packCommand(), serveCommand(), clusterCommand(), demoCommand()}
+	return []command{checkCommand(), fixCommand(), undoCommand(), factsCommand(), fetchCommand(), packCommand(), serveCommand(), clusterCommand(), demoCommand()}
 }
 
 // environment is the process as a command sees it.

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/pflag"
 
@@ -17,9 +18,9 @@ import (
 func demoCommand() command {
 	return command{
 		name:    "demo",
-		summary: words.Sprintf("Run check, fix and undo on a sample node and bundle"),
+		summary: words.Sprintf("Run check, fix, undo and fetch on a sample node and bundle"),
 		about: words.Sprintf("Builds a CentOS 7.8 node, a KubeSphere 2.1.1 bundle and a small mixed fleet in a temporary folder,\n" +
-			"and runs the real check, fix and undo on them. It needs no root, no network and no other program."),
+			"and runs the real check, fix, undo and fetch on them. It needs no root, no network and no other program."),
 		examples: []example{
 			{words.Sprintf("Watch"), "gapready demo"},
 			{words.Sprintf("Keep the files and the fleet's HTML report, to play with"), "gapready demo --dir /tmp/demo"},
@@ -47,6 +48,9 @@ func runDemo(ctx context.Context, env *environment, keepIn string) (int, error) 
 	check := []string{"check", scene.Bundle, "--facts", scene.Facts}
 	fix := []string{"fix", scene.Bundle, "--facts", scene.Facts, "--state-dir", state}
 	undo := []string{"undo", "--state-dir", state}
+	vendorISO, fetched := filepath.Join(scene.Bundle, "Repos", "centos-7.7-amd64.iso"), filepath.Join(dir, "centos-7.8-fetched.iso")
+	fetch := []string{"fetch", vendorISO, "--facts", scene.Fleet, "--profile", "kubesphere-2", "--from", scene.Mirror}
+	fixFleet := []string{"fix", scene.Bundle, "--facts", scene.Fleet, "--iso", fetched, "--state-dir", state}
 	for _, step := range []struct {
 		story string
 		args  []string
@@ -57,6 +61,9 @@ func runDemo(ctx context.Context, env *environment, keepIn string) (int, error) 
 		{words.Sprintf("Look again."), check, exitOK},
 		{words.Sprintf("Take it all back."), undo, exitOK},
 		{words.Sprintf("A mixed fleet, where a link is not enough for two nodes."), []string{"check", scene.Bundle, "--facts", scene.Fleet, "-o", page}, exitNotReady},
+		{words.Sprintf("One trip to a connected machine. Here a folder stands for the mirror."), slices.Concat(fetch, []string{"-o", fetched}), exitOK},
+		{words.Sprintf("Back with the new ISO."), fixFleet, exitOK},
+		{words.Sprintf("Take that back too."), undo, exitOK},
 	} {
 		fmt.Fprintf(env.stdout, "# %s\n$ %s\n", step.story, env.shellLine(step.args))
 		if exit := Run(ctx, append([]string{env.program}, step.args...), env.stdin, env.stdout, env.stderr); exit != step.exit {
@@ -68,13 +75,8 @@ func runDemo(ctx context.Context, env *environment, keepIn string) (int, error) 
 		fmt.Fprintln(env.stdout, words.Sprintf("Nothing is left behind. To keep the files and the HTML report: %s", env.shellLine([]string{"demo", "--dir", "/tmp/demo"})))
 		return exitOK, nil
 	}
-	packed := filepath.Join(dir, "centos-7.8-packed.iso")
 	fmt.Fprintln(env.stdout, words.Sprintf("The fleet's report is %s. Try:", words.Printable(page)))
-	for _, args := range [][]string{
-		check, fix, undo,
-		{"pack", "-o", packed, filepath.Join(scene.Bundle, "Repos", "centos-7.7-amd64.iso"), scene.Carried},
-		{"fix", scene.Bundle, "--facts", scene.Fleet, "--iso", packed, "--state-dir", state},
-	} {
+	for _, args := range [][]string{check, fix, undo, append(fetch, "--dry-run"), fixFleet} {
 		fmt.Fprintf(env.stdout, "  %s\n", env.shellLine(args))
 	}
 	return exitOK, nil

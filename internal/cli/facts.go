@@ -29,7 +29,9 @@ func factsCommand() command {
 			flags.StringVar(&f.name, "name", "", words.Sprintf("call the node `NAME` (default: its host name)"))
 			flags.StringVar(&f.options.Profile, "profile", run.DefaultProfile, words.Sprintf("also look for the leftovers that the manifest in `FILE` names"))
 			flags.BoolVar(&f.options.Probe, "probe", false, words.Sprintf("also try the node's internal package sources; never a public host"))
-			flags.StringVarP(&f.file, "output", "o", "", words.Sprintf("write to `FILE`"))
+			flags.StringVarP(&f.options.Inventory, "inventory", "i", "", words.Sprintf("take the facts of the nodes in `FILE`, an Ansible inventory or a KubeKey config"))
+			defineReach(flags, &f.options)
+			flags.StringVarP(&f.file, "output", "o", "", words.Sprintf("write to `FILE`; with -i, to a folder"))
 			return f.run
 		},
 	}
@@ -42,6 +44,12 @@ type factsFlags struct {
 
 // run succeeds even when a part could not be read: the file says so, and check then answers unknown.
 func (f *factsFlags) run(ctx context.Context, env *environment, _ []string) (int, error) {
+	if err := f.options.Validate(); err != nil {
+		return exitUsage, err
+	}
+	if f.options.Inventory != "" {
+		return f.runOnInventory(ctx, env)
+	}
 	node, err := run.Facts(ctx, f.options)
 	if err != nil {
 		return exitUsage, err

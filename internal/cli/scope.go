@@ -23,16 +23,25 @@ func (s *scope) define(flags *pflag.FlagSet) {
 	defineLocalNode(flags, o)
 	flags.StringArrayVar(&o.Facts, "facts", nil, words.Sprintf("judge the nodes in `PATH`, a facts file or a folder of them, not this machine (repeatable)"))
 	flags.StringVarP(&o.Inventory, "inventory", "i", "", words.Sprintf("judge the nodes in `FILE`, an Ansible inventory or a KubeKey config, not this machine"))
-	flags.StringVar(&o.Limit, "limit", "", words.Sprintf("with -i, only the hosts and groups in `PATTERN`"))
-	flags.Uint16Var(&o.Forks, "forks", 0, words.Sprintf("with -i, read `N` nodes at a time (default: as Ansible is set)"))
-	flags.BoolVar(&o.Become, "become", false, words.Sprintf("with -i, become root on the nodes"))
+	defineReach(flags, o)
 	flags.BoolVar(&o.NodeOnly, "node-only", false, words.Sprintf("there is no bundle here: report only on the node itself"))
 	flags.BoolVar(&o.Controller, "controller", false, words.Sprintf("this machine must be able to run Ansible"))
-	flags.StringVar(&o.Config, "config", "", words.Sprintf("KubeKey's config `FILE` (default: the one given to -i, else the only one at the top of the bundle)"))
-	flags.StringVar(&o.InstallerVersion, "installer-version", "", words.Sprintf("the installer's release `V`, such as v3.1.12, where the bundle does not tell"))
+	defineInstaller(flags, o)
 	flags.BoolVar(&o.Probe, "probe", false, words.Sprintf("also contact the internal addresses in the nodes' sources and the config; never a public host"))
 	flags.BoolVar(&o.Strict, "strict", false, words.Sprintf("count what was not checked as unknown (exit code 3)"))
 	s.output.define(flags)
+}
+
+// defineReach adds the flags that say how -i reaches the nodes.
+func defineReach(flags *pflag.FlagSet, o *run.Options) {
+	flags.StringVar(&o.Limit, "limit", "", words.Sprintf("with -i, only the hosts and groups in `PATTERN`"))
+	flags.Uint16Var(&o.Forks, "forks", 0, words.Sprintf("with -i, read `N` nodes at a time (default: as Ansible is set)"))
+	flags.BoolVar(&o.Become, "become", false, words.Sprintf("with -i, become root on the nodes"))
+}
+
+func defineInstaller(flags *pflag.FlagSet, o *run.Options) {
+	flags.StringVar(&o.Config, "config", "", words.Sprintf("KubeKey's config `FILE` (default: the one given to -i, else the only one at the top of the bundle)"))
+	flags.StringVar(&o.InstallerVersion, "installer-version", "", words.Sprintf("the installer's release `V`, such as v3.1.12, where the bundle does not tell"))
 }
 
 func defineLocalNode(flags *pflag.FlagSet, o *run.Options) {

@@ -16,6 +16,10 @@ type Release struct {
 	Names []string
 	// ValidUntil is zero where it has no such date.
 	ValidUntil time.Time
+	// NotAutomatic marks a suite, such as backports, from which apt upgrades nothing unasked.
+	NotAutomatic bool
+	// AllInEachArch says that binary-all only repeats what the index of each architecture has.
+	AllInEachArch bool
 }
 
 // ParseRelease reads a Release file, or the signed text of an InRelease file. It does not check the signature.
@@ -33,8 +37,10 @@ func ParseRelease(text string) (Release, error) {
 		return Release{}, err
 	}
 	release := Release{
-		Checksums: map[string]string{},
-		Names:     strings.Fields(fields.Get("suite") + " " + fields.Get("codename") + " " + fields.Get("version")),
+		Checksums:     map[string]string{},
+		Names:         strings.Fields(fields.Get("suite") + " " + fields.Get("codename") + " " + fields.Get("version")),
+		NotAutomatic:  fields.Get("notautomatic") == "yes",
+		AllInEachArch: fields.Get("no-support-for-architecture-all") == "Packages",
 	}
 	for _, layout := range []string{"Mon, 2 Jan 2006 15:04:05 MST", "Mon, 2 Jan 2006 15:04:05 -0700"} {
 		if date, err := time.Parse(layout, fields.Get("valid-until")); err == nil {

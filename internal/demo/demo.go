@@ -25,18 +25,18 @@ type Scene struct {
 	Bundle string
 	// Root is the CentOS 7.8 node's tree, and Facts that node with its installed packages.
 	Root, Facts string
-	// Fleet is a folder of facts files, and Carried holds the package that two of its nodes lack.
-	Fleet, Carried string
+	// Fleet is a folder of facts files, and Mirror a repository with the package that two of its nodes lack.
+	Fleet, Mirror string
 }
 
 // Build fills an empty folder.
 func Build(ctx context.Context, dir string) (Scene, error) {
 	scene := Scene{
-		Bundle:  filepath.Join(dir, "kubesphere-all-offline-v2.1.1"),
-		Root:    filepath.Join(dir, "node"),
-		Facts:   filepath.Join(dir, "master3.json"),
-		Fleet:   filepath.Join(dir, "fleet"),
-		Carried: filepath.Join(dir, "downloaded"),
+		Bundle: filepath.Join(dir, "kubesphere-all-offline-v2.1.1"),
+		Root:   filepath.Join(dir, "node"),
+		Facts:  filepath.Join(dir, "master3.json"),
+		Fleet:  filepath.Join(dir, "fleet"),
+		Mirror: filepath.Join(dir, "mirror"),
 	}
 	if err := buildRepos(filepath.Join(scene.Bundle, "Repos")); err != nil {
 		return scene, err
@@ -44,7 +44,7 @@ func Build(ctx context.Context, dir string) (Scene, error) {
 	if err := buildFleet(ctx, scene); err != nil {
 		return scene, err
 	}
-	return scene, writeCarried(scene.Carried)
+	return scene, writeMirror(scene.Mirror)
 }
 
 // buildRepos follows the listing of the real v2.1.1 package.
@@ -53,7 +53,7 @@ func buildRepos(repos string) error {
 		return err
 	}
 	errs := []error{
-		pack.Sample(filepath.Join(repos, "centos-7.7-amd64.iso"), osdetect.RPM, centOSImage()),
+		pack.Sample(filepath.Join(repos, "centos-7.7-amd64.iso"), osdetect.RPM, centOSPackages(false)),
 		writeCompanion(filepath.Join(repos, "k8s.iso"), "v1.15.5/README"),
 		writeCompanion(filepath.Join(repos, "pip27.iso"), "README"),
 		os.Symlink("ubuntu-18.04.1-server-amd64.iso", filepath.Join(repos, "ubuntu-18.04.3-server-amd64.iso")),
@@ -134,12 +134,19 @@ func writeRoot(root, name, release string) error {
 	)
 }
 
-func writeCarried(folder string) error {
-	name, data, err := pack.SampleFile(osdetect.RPM, pinned.at(true))
+// writeMirror makes a repository of CentOS 7.8, by way of an ISO.
+func writeMirror(folder string) error {
+	file := folder + ".iso"
+	if err := pack.Sample(file, osdetect.RPM, centOSPackages(true)); err != nil {
+		return err
+	}
+	defer os.Remove(file)
+	image, err := iso.Open(file)
 	if err != nil {
 		return err
 	}
-	return writeFile(filepath.Join(folder, name), data)
+	defer image.Close()
+	return os.CopyFS(folder, image)
 }
 
 func writeFile(path string, content []byte) error {

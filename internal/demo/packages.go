@@ -65,10 +65,10 @@ func (s sample) at(updated bool) pack.SamplePackage {
 	return p
 }
 
-func centOSImage() []pack.SamplePackage {
+func centOSPackages(updated bool) []pack.SamplePackage {
 	packages := make([]pack.SamplePackage, len(centOS))
 	for i, s := range centOS {
-		packages[i] = s.at(false)
+		packages[i] = s.at(updated)
 	}
 	return packages
 }

@@ -4,7 +4,8 @@
 //
 // A Package (package.go) has a version (version.go) and relations (relation.go, and rich.go for RPM's boolean ones).
 // A node's packages are an Installed (installed.go, settings.go, stored.go), and an ISO's are an Index (index.go).
-// Both are searched as a catalog (catalog.go, table.go).
+// Both are searched as a catalog (catalog.go, table.go). For choosing what to download, indexes can be merged and
+// narrowed (subset.go), and packages told by what they were built with (siblings.go).
 //
 // # One prediction
 //

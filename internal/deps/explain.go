@@ -12,6 +12,10 @@ const MaxProblems = 100
 
 // judgeFailure tells, of an install that the manager gives up on, whether it could be forced, and why it fails.
 func (f *formula) judgeFailure(result *Result, otherwise string) error {
+	if f.unexplained {
+		result.Verdict = Blocked
+		return nil
+	}
 	if err := f.tryForce(result); err != nil {
 		return err
 	}

@@ -61,7 +61,7 @@ func (p *pool) describeUnmet(needs string, owner *Package, entry string) problem
 func (p *pool) describeStranded(successor chain, old, stranded *Package, entry string) problem {
 	return problem{
 		text: words.Sprintf("%s; this node's %s needs %s, and the image has no %s to match",
-			successor.replaces(old), stranded, p.spell(entry), p.newerBuildOf(stranded).spec(p.manager)),
+			successor.replaces(old), stranded, p.spell(entry), p.newerBuildOf(stranded).Spec(p.manager)),
 		bring: p.matching(stranded, p.firstRelation(entry), successor.pkg),
 	}
 }

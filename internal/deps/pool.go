@@ -11,12 +11,13 @@ import (
 // pool is the packages of a node and of an ISO, as the node's package manager sees them during one Resolve.
 type pool struct {
 	syntax
-	installed *Installed
-	index     *Index
-	manager   Manager
-	arch      string
-	weak      bool
-	effort    effort
+	installed   *Installed
+	index       *Index
+	manager     Manager
+	arch        string
+	weak        bool
+	unexplained bool
+	effort      effort
 
 	onNode map[*Package]bool
 	// arches are the architectures whose packages the node can take.
@@ -35,19 +36,20 @@ type pool struct {
 
 func newPool(installed *Installed, index *Index, request Request, owners map[string][]*Package) *pool {
 	p := &pool{
-		syntax:    installed.syntax,
-		installed: installed,
-		index:     index,
-		manager:   cmp.Or(request.Manager, installed.Manager()),
-		arch:      cmp.Or(request.Arch, installed.Arch()),
-		weak:      request.Weak,
-		onNode:    setOf(installed.packages),
-		arches:    map[string]bool{},
-		owners:    owners,
-		hidden:    map[*Package]hiding{},
-		versions:  map[string][]*Package{},
-		found:     map[relation][]*Package{},
-		matchers:  map[string]func(string) bool{},
+		syntax:      installed.syntax,
+		installed:   installed,
+		index:       index,
+		manager:     cmp.Or(request.Manager, installed.Manager()),
+		arch:        cmp.Or(request.Arch, installed.Arch()),
+		weak:        request.Weak,
+		unexplained: request.Unexplained,
+		onNode:      setOf(installed.packages),
+		arches:      map[string]bool{},
+		owners:      owners,
+		hidden:      map[*Package]hiding{},
+		versions:    map[string][]*Package{},
+		found:       map[relation][]*Package{},
+		matchers:    map[string]func(string) bool{},
 	}
 	if p.arch == "" {
 		p.arch = index.Arch()

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
 	"github.com/gapready/gapready/internal/deps"
@@ -174,19 +173,6 @@ func TestResultsAreConsistent(t *testing.T) {
 			}
 		}
 	})
-}
-
-func TestDownloadCommand(t *testing.T) {
-	missing := []deps.Step{{Name: "lib", Version: "1:2-3"}, {Name: "--config=x"}, {Name: "twin", Version: "2-1", Arch: "i386"}, {Name: "socat"}}
-	for manager, want := range map[deps.Manager]string{
-		deps.Yum: "yumdownloader --resolve lib-1:2-3 twin-2-1.i386 socat",
-		deps.Dnf: "dnf download --resolve lib-1:2-3 twin-2-1.i386 socat",
-		deps.Apt: "apt-get download lib=1:2-3 twin:i386=2-1 socat",
-	} {
-		if diff := cmp.Diff(strings.Fields(want), deps.DownloadCommand(manager, missing)); diff != "" {
-			t.Error(diff)
-		}
-	}
 }
 
 func FuzzRelations(f *testing.F) {

@@ -29,6 +29,8 @@ type Request struct {
 	SkipInstalled bool
 	// Weak follows weak dependencies. For dnf that only adds to the result's Files.
 	Weak bool
+	// Unexplained saves the time that it takes to say why an install fails, and whether it could be forced.
+	Unexplained bool
 }
 
 // Verdict is what the package manager would do.

@@ -18,6 +18,8 @@ type table struct {
 	seed    maphash.Seed
 	buckets []int32
 	entries []tableEntry
+	// keep narrows the table to some of its packages.
+	keep func(*Package) bool
 }
 
 type tableEntry struct {
@@ -27,6 +29,7 @@ type tableEntry struct {
 
 func newTable(packages []*Package, list func(*Package) string, separator string, key func(string) string) *table {
 	t := &table{packages: packages, list: list, separator: separator, key: key, seed: maphash.MakeSeed()}
+	t.keep = func(*Package) bool { return true }
 	size := 1
 	for _, p := range packages {
 		if text := list(p); text != "" {
@@ -62,7 +65,7 @@ func (t *table) find(name string) iter.Seq2[*Package, string] {
 			}
 			p := t.packages[e.pkg]
 			entry, _, _ := strings.Cut(t.list(p)[e.offset:], t.separator)
-			if t.key(entry) == name && !yield(p, entry) {
+			if t.key(entry) == name && t.keep(p) && !yield(p, entry) {
 				return
 			}
 		}

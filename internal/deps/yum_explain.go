@@ -8,6 +8,10 @@ import (
 
 // judgeFailure tells whether an install that yum gives up on could be forced, and notes what stops yum.
 func (y *yum) judgeFailure(jobs []job, result *Result) error {
+	if y.unexplained {
+		result.Verdict = Blocked
+		return nil
+	}
 	if err := newFormula(y.pool, jobs).tryForce(result); err != nil {
 		return err
 	}

@@ -118,7 +118,7 @@ type listing map[string][]string
 
 // addListed takes nothing from a damaged index: a package that is not listed is checked by its own checksums.
 func (t tree) addListed(name string, read func(io.Reader, func(*deps.Package) error) error) {
-	if !fs.ValidPath(name) {
+	if t.use == indexOnly || !fs.ValidPath(name) {
 		return
 	}
 	file, err := t.Open(name)

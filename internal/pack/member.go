@@ -35,6 +35,8 @@ type input struct {
 	// listed is what its source's indexes say.
 	listed  listing
 	inImage bool
+	// vouched says that it was checked against an index before it came here.
+	vouched bool
 }
 
 // member is a package that was read whole.
@@ -67,7 +69,7 @@ func newCRC() hash.Hash32 { return crc32.New(crc32.MakeTable(crc32.Castagnoli)) 
 func readMember(in input, buffer *bufio.Reader) (*member, error) {
 	// Unpacking a Debian package is slow, and needless when an index vouches for it.
 	sums := in.listed[in.base]
-	m, err := readAndHash(in, buffer, len(sums) == 0)
+	m, err := readAndHash(in, buffer, len(sums) == 0 && !in.vouched)
 	if err != nil {
 		return nil, err
 	}

@@ -19,11 +19,20 @@ import (
 const checksumSuffix = ".sha256sum.txt"
 
 // output is where the new image goes.
-type output struct{ image, checksumFile string }
+type output struct {
+	image, checksumFile string
+	approve             func(path string) error
+}
+
+// CheckOutput returns the error that Pack would give at once for this output.
+func CheckOutput(path string) error {
+	_, err := newOutput(path)
+	return err
+}
 
 // newOutput finds at once what would otherwise stop the work at its end.
 func newOutput(path string) (output, error) {
-	out := output{path, path + checksumSuffix}
+	out := output{image: path, checksumFile: path + checksumSuffix}
 	for _, name := range []string{out.image, out.checksumFile} {
 		_, err := os.Lstat(name)
 		if err == nil {
@@ -79,6 +88,11 @@ func (o output) fill(ctx context.Context, temp *os.File, c *contents, progress P
 	image, err := c.writeTo(ctx, temp, progress)
 	if err != nil {
 		return written{}, err
+	}
+	if o.approve != nil {
+		if err := o.approve(temp.Name()); err != nil {
+			return written{}, err
+		}
 	}
 	return image, o.publish(temp.Name(), image.sha256)
 }

@@ -21,6 +21,14 @@ type Options struct {
 	// Output is the new image. It must not exist.
 	Output  string
 	Sources []string
+	// Listed are further packages.
+	Listed []Listed
+	// IndexesOf are ISOs and folders whose groups, modules and date are kept, although their packages are not.
+	IndexesOf []string
+	// Modules are further modules.yaml texts.
+	Modules [][]byte
+	// Approve, if not nil, is given the finished image under a temporary name. Its error is returned, and the image is not kept.
+	Approve func(path string) error
 	// Progress may be nil.
 	Progress Progress
 }
@@ -54,10 +62,20 @@ func Pack(ctx context.Context, options Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	out.approve = options.Approve
 	from := &sources{ctx: ctx}
 	defer from.close()
 	for _, source := range options.Sources {
-		from.add(source)
+		from.add(source, withPackages)
+	}
+	for _, source := range options.IndexesOf {
+		from.add(source, indexOnly)
+	}
+	for _, file := range options.Listed {
+		from.addListed(file)
+	}
+	for _, text := range options.Modules {
+		from.addModules(text)
 	}
 	members := from.read(options.Progress)
 	if err := ctx.Err(); err != nil {

@@ -34,7 +34,16 @@ type tree struct {
 	prefix  string
 	isImage bool
 	listed  listing
+	use     use
 }
+
+// use is what is taken from a source.
+type use int
+
+const (
+	withPackages use = iota
+	indexOnly
+)
 
 // folder is os.DirFS, except that it takes names in any encoding and does not wait on a pipe.
 type folder string
@@ -47,7 +56,7 @@ func (f folder) Open(name string) (fs.File, error) {
 	return file, nil
 }
 
-func (s *sources) add(source string) {
+func (s *sources) add(source string, use use) {
 	info, err := os.Stat(source)
 	if err != nil {
 		s.cannotRead(source, err)
@@ -55,7 +64,7 @@ func (s *sources) add(source string) {
 	}
 	if info.IsDir() {
 		prefix := strings.TrimSuffix(source, "/") + "/"
-		s.addTree(tree{FS: folder(prefix), prefix: prefix})
+		s.addTree(tree{FS: folder(prefix), prefix: prefix, use: use})
 		return
 	}
 	image, err := iso.Open(source)
@@ -64,7 +73,7 @@ func (s *sources) add(source string) {
 	switch {
 	case err == nil:
 		s.images = append(s.images, image)
-		s.addTree(tree{FS: image, prefix: source + ":", isImage: true})
+		s.addTree(tree{FS: image, prefix: source + ":", isImage: true, use: use})
 	case namedAsImage || !mayBePackage:
 		s.cannotRead(source, err)
 	default:
@@ -83,7 +92,7 @@ func (s *sources) addTree(t tree) {
 		case entry.IsDir():
 		case isIndexFile(name):
 			s.addIndex(t, name)
-		default:
+		case t.use == withPackages:
 			s.addFile(t, name)
 		}
 		return s.ctx.Err()

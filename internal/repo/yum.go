@@ -109,11 +109,15 @@ func (r *reader) fileSearch() deps.FileLists {
 	}
 	return func(paths []string, found func(path string, owner deps.Package)) error {
 		for _, list := range lists {
-			err := expand(bytes.NewReader(list), MaxFileListsExpanded, func(xml io.Reader) error { return rpm.FindOwners(xml, paths, found) })
-			if err != nil {
+			if err := SearchFileList(list, paths, found); err != nil {
 				return words.Errorf("cannot read the image's file lists: %w", err)
 			}
 		}
 		return nil
 	}
+}
+
+// SearchFileList finds the owners of paths in a filelists.xml that may be compressed.
+func SearchFileList(list []byte, paths []string, found func(path string, owner deps.Package)) error {
+	return expand(bytes.NewReader(list), MaxFileListsExpanded, func(xml io.Reader) error { return rpm.FindOwners(xml, paths, found) })
 }

@@ -113,38 +113,6 @@ func (r *Report) repairSteps() []step {
 	return todo.steps()
 }
 
-// carrySteps are what to download and what to run then, for each folder of carried packages.
-func (r *Report) carrySteps() []step {
-	downloadOf := map[string]string{}
-	for _, node := range r.Nodes {
-		if node.Packages != nil {
-			downloadOf[node.Name] = node.Packages.Download
-		}
-	}
-	var folders []string
-	downloads := map[string][]string{}
-	commands := map[string][]string{}
-	for _, finding := range r.Findings {
-		folder := finding.Remedy.CarryTo
-		if !finding.Open() || folder == "" {
-			continue
-		}
-		folders = appendNew(folders, folder)
-		commands[folder] = appendNew(commands[folder], r.Spell.commands(finding.Remedy)...)
-		if download := downloadOf[finding.Node]; download != "" {
-			downloads[folder] = appendNew(downloads[folder], download)
-		}
-	}
-	var steps []step
-	for _, folder := range folders {
-		if len(downloads[folder]) > 0 {
-			steps = append(steps, step{words.Sprintf("On a connected machine of the same release:"), downloads[folder]})
-		}
-		steps = append(steps, step{words.Sprintf("On this machine, once the packages are in %s:", folder), commands[folder]})
-	}
-	return steps
-}
-
 func appendNew(list []string, items ...string) []string {
 	for _, item := range items {
 		if !slices.Contains(list, item) {

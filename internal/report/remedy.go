@@ -11,6 +11,8 @@ type Remedy struct {
 	Partial bool
 	// CarryTo is set when they can run only after packages were carried across the gap, into this folder.
 	CarryTo string
+	// Trip is how to get those packages, where it is known which are lacking.
+	Trip *Trip
 }
 
 // Machine is where a command is to be run.
@@ -26,13 +28,16 @@ const (
 	Connected Machine = "connected"
 )
 
-// Command is one command. Exactly one of Shell, Args and Rerun is set.
+// Command is one command. Exactly one of Shell, Args, Rerun, TakeFacts and Fetch is set.
 type Command struct {
 	// Shell is a shell line, quoted with words.Command.
 	Shell string
 	// Args are those of a gapready command that has nothing to do with this run's options.
 	Args  []string
 	Rerun *Rerun
+	// TakeFacts writes the facts of this run's nodes, for Fetch. It is spelled as nothing when they are in files already.
+	TakeFacts bool
+	Fetch     *Trip
 	// EvenAfterFailure is set when the command before it is expected to end in failure.
 	EvenAfterFailure bool
 }
@@ -138,7 +143,7 @@ func (r Remedy) isPlainFix() bool {
 	return rerun != nil && r.RunOn == Here && *rerun == Rerun{Verb: Fix, Repairs: rerun.Repairs}
 }
 
-// Speller returns the shell line of a command that has Args or a Rerun. It alone knows the program's name and flags.
+// Speller returns the shell line of a command that has no Shell. It alone knows the program's name and flags.
 type Speller func(Command, Machine) string
 
 // commands returns a shell line for each command.

@@ -92,9 +92,11 @@ type Finding struct {
 	Summary  string   `json:"summary"`
 	Evidence []string `json:"evidence,omitempty"`
 	// Next is the Remedy as one shell line that can be pasted, never prose. Finish sets it.
-	Next    string  `json:"next,omitempty"`
-	RunOn   Machine `json:"run_on,omitempty"`
-	Ignored bool    `json:"ignored,omitempty"`
+	Next  string  `json:"next,omitempty"`
+	RunOn Machine `json:"run_on,omitempty"`
+	// Fetch is the command for a connected machine that makes an ISO with what is lacking.
+	Fetch   string `json:"fetch,omitempty"`
+	Ignored bool   `json:"ignored,omitempty"`
 	// Refused is why a repair that was asked for will not be made.
 	Refused string `json:"refused,omitempty"`
 
@@ -194,6 +196,9 @@ func (f *Finding) finish(spell Speller, ignores []Ignore) {
 	}
 	if f.Next != "" {
 		f.RunOn = cmp.Or(f.Remedy.RunOn, Here)
+	}
+	if trip := f.Remedy.Trip; trip != nil {
+		f.Fetch = spell(Command{Fetch: trip}, Connected)
 	}
 	if offer := f.AtOwnRisk; offer.Remedy.Any() {
 		f.Evidence = slices.Concat(f.Evidence, []string{offer.Title + " " + spell.line(offer.Remedy)})

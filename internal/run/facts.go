@@ -29,6 +29,17 @@ func Facts(ctx context.Context, options Options) (*facts.Node, error) {
 	return node, ctx.Err()
 }
 
+// FactsOfInventory observes the nodes of options.Inventory.
+func FactsOfInventory(ctx context.Context, options Options, progress Progress) ([]*facts.Node, error) {
+	options.NodeOnly = true
+	s, err := open(ctx, options, progress)
+	if err != nil {
+		return nil, err
+	}
+	defer s.close()
+	return s.surveyor.Remote, nil
+}
+
 // localNode returns the node's root, and its arch in Go's spelling if one was given.
 func localNode(dir, arch string) (rootfs.Root, string, error) {
 	goArch, known := osdetect.Arch(arch)

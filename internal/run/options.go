@@ -100,18 +100,18 @@ func (o Options) CommandLine(verb report.Verb) []string {
 	}
 	line.value("root", o.Root)
 	line.value("arch", o.Arch)
-	if verb == report.Facts {
-		line.value("profile", o.Profile)
-		line.toggle("probe", o.Probe)
-		return line
-	}
-	line.value("facts", o.Facts...)
 	line.value("inventory", o.Inventory)
 	line.value("limit", o.Limit)
 	if o.Forks != 0 {
 		line.value("forks", strconv.Itoa(int(o.Forks)))
 	}
 	line.toggle("become", o.Become)
+	if verb == report.Facts {
+		line.value("profile", o.Profile)
+		line.toggle("probe", o.Probe)
+		return line
+	}
+	line.value("facts", o.Facts...)
 	line.value("state-dir", o.Journal.StateDir)
 	line.toggle("node-only", o.NodeOnly)
 	line.value("profile", o.Profile)

@@ -18,7 +18,12 @@ func (s *session) spell(command report.Command, runOn report.Machine) string {
 	if runOn != report.Here {
 		options.Program = programElsewhere
 	}
-	if command.Rerun == nil {
+	switch {
+	case command.TakeFacts:
+		return s.takeFactsLine()
+	case command.Fetch != nil:
+		return s.fetchLine(command.Fetch)
+	case command.Rerun == nil:
 		return words.Command(append([]string{options.Program}, command.Args...)...)
 	}
 	rerun := *command.Rerun

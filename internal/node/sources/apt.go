@@ -14,17 +14,9 @@ import (
 
 func (r Reader) parseList(file *File, lines []string) {
 	for i, line := range lines {
-		words := listWords(line)
+		words, options := listEntry(line)
 		if len(words) == 0 {
 			continue
-		}
-		options := map[string]string{}
-		if len(words) > 1 && strings.HasPrefix(words[1], "[") {
-			for option := range strings.FieldsSeq(strings.Trim(words[1], "[]")) {
-				key, value, _ := strings.Cut(option, "=")
-				options[key] = strings.Trim(value, `"`)
-			}
-			words = slices.Delete(words, 1, 2)
 		}
 		if len(words) < 3 {
 			file.flawed(textfile.FlawSyntax, i+1)
@@ -38,6 +30,20 @@ func (r Reader) parseList(file *File, lines []string) {
 		entry.OtherArch = r.leavesOut(options["arch"], options["arch+"], options["arch-"])
 		file.addApt(entry, words[:1], r.expandArch(words[1:2]))
 	}
+}
+
+// listEntry returns the words of a line, and apart from them the options in square brackets.
+func listEntry(line string) (words []string, options map[string]string) {
+	words = listWords(line)
+	options = map[string]string{}
+	if len(words) < 2 || !strings.HasPrefix(words[1], "[") {
+		return words, options
+	}
+	for option := range strings.FieldsSeq(strings.Trim(words[1], "[]")) {
+		key, value, _ := strings.Cut(option, "=")
+		options[key] = strings.Trim(value, `"`)
+	}
+	return slices.Delete(words, 1, 2), options
 }
 
 func (r Reader) aptEntry(line int, suites, components []string, option func(key string) string) Entry {

@@ -1,0 +1,158 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/fetch"
+	"github.com/gapready/gapready/internal/pack"
+	"github.com/gapready/gapready/internal/run"
+)
+
+// mostNodesNamed is how many nodes a sentence names before it counts the rest.
+const mostNodesNamed = 5
+
+func fetchCommand() command {
+	return command{
+		name: "fetch", args: "[BUNDLE] -o NEW.iso", maxArgs: -1,
+		summary: words.Sprintf("Download what the nodes lack, as an ISO that is proven to install"),
+		about: words.Sprintf("Runs on a connected machine. It adds what the nodes lack to the bundle's ISO, and keeps the result only if\n" +
+			"every node installs from it. BUNDLE is the unpacked offline package, or just its ISO; without it, the whole\n" +
+			"ISO is built. It needs no root and no other program."),
+		examples: []example{
+			{words.Sprintf("From this machine's own sources"), "gapready fetch centos-7.7-amd64.iso --facts nodes/ --profile kubesphere-2 -o new.iso"},
+			{words.Sprintf("An ISO that nobody publishes"), "gapready fetch --os debian-12 --profile kubekey-3 --from 'deb https://deb.debian.org/debian bookworm main' -o new.iso"},
+		},
+		changes: func(*pflag.FlagSet) bool { return true },
+		define: func(flags *pflag.FlagSet) action {
+			var o run.FetchOptions
+			sources := &o.Fetch.Sources
+			flags.StringVarP(&o.Fetch.Output, "output", "o", "", words.Sprintf("write the ISO to `FILE`, which must not exist; a folder for nodes of several systems"))
+			flags.StringArrayVar(&sources.From, "from", nil, words.Sprintf("a `SOURCE`: repository URL, folder, ISO, 'deb ...' line or source list (repeatable; default: this machine's)"))
+			flags.StringArrayVar(&o.Facts, "facts", nil, words.Sprintf("the nodes are in `PATH`, a facts file or a folder of them (repeatable)"))
+			flags.StringVar(&o.OS, "os", "", words.Sprintf("the nodes are of the system `NAME`, such as rocky-9.4; with --facts, take only those"))
+			defineLocalNode(flags, &o.Options)
+			flags.StringVar(&o.Profile, "profile", "", words.Sprintf("the installer, as a `NAME` or your own YAML file (default: detected from the bundle)"))
+			flags.StringArrayVar(&o.Packages, "package", nil, words.Sprintf("also want the package `NAME` (repeatable)"))
+			defineInstaller(flags, &o.Options)
+			flags.StringArrayVar(&sources.Keyrings, "keyring", nil, words.Sprintf("trust an index that is signed by a key in `FILE` (repeatable)"))
+			flags.BoolVar(&sources.AllowUnauthenticated, "allow-unauthenticated", false, words.Sprintf("take a plain HTTP source that nothing vouches for"))
+			flags.BoolVar(&o.Fetch.DryRun, "dry-run", false, words.Sprintf("list the packages and their size, and download only the indexes"))
+			return func(ctx context.Context, env *environment, args []string) (int, error) {
+				return runFetch(ctx, env, o, args)
+			}
+		},
+	}
+}
+
+func runFetch(ctx context.Context, env *environment, options run.FetchOptions, args []string) (int, error) {
+	// The stray argument is not quoted in the message, since it may be an address with a password.
+	if len(args) > 1 || slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, "://") }) {
+		return exitUsage, words.Errorf("fetch takes one bundle; each source needs a --from of its own, and a deb line needs quotes")
+	}
+	if len(args) > 0 {
+		options.Bundle = args[0]
+	}
+	if err := options.Validate(); err != nil {
+		return exitUsage, err
+	}
+	outcomes, err := run.Fetch(ctx, options, env.progress())
+	for _, outcome := range outcomes {
+		printLines(env.stdout, outcome.Notes)
+		switch {
+		case len(outcome.Failures) > 0:
+			printLines(env.stdout, failureLines(outcome))
+		case err == nil:
+			printLines(env.stdout, slices.Concat(addedLines(outcome), resultLines(outcome, options.Fetch.DryRun)))
+		}
+	}
+	_, isInput := errors.AsType[fetch.InputError](err)
+	refusal, isRefusal := errors.AsType[*pack.SourceError](err)
+	switch {
+	case err == nil:
+		return exitOK, nil
+	case errors.Is(err, fetch.ErrNotProven):
+		return exitNotReady, words.Errorf("no ISO was written, since not every node would install from it")
+	case isInput:
+		return exitUsage, err
+	case isRefusal:
+		return exitUsage, packRefusal(refusal.Problems)
+	}
+	return exitRefused, err
+}
+
+func printLines(w io.Writer, lines []string) {
+	for _, line := range lines {
+		fmt.Fprintln(w, words.Printable(line))
+	}
+}
+
+func addedLines(outcome *fetch.Outcome) []string {
+	system, count := outcome.System.Release, len(outcome.Added)
+	if count == 0 {
+		return []string{words.Sprintf("The %s %s nodes (%s) lack nothing.", system.Name, system.Series, system.Arch)}
+	}
+	lines := []string{words.Plural(count, "%d package to add for %s %s (%s), %s:", "%d packages to add for %s %s (%s), %s:",
+		count, system.Name, system.Series, system.Arch, words.Size(outcome.DownloadSize()))}
+	for _, p := range outcome.Added {
+		lines = append(lines, fmt.Sprintf("  %s %s  %s", p, p.Arch, words.Size(p.Size)))
+	}
+	return lines
+}
+
+func resultLines(outcome *fetch.Outcome, dryRun bool) []string {
+	written := outcome.Written
+	if written.Packages == 0 && !dryRun {
+		return []string{words.Sprintf("There is nothing to put in %s, so it was not written.", outcome.Path)}
+	}
+	var names []string
+	for _, node := range outcome.System.Nodes {
+		names = append(names, node.Names...)
+	}
+	slices.SortFunc(names, facts.CompareNames)
+	proof := words.Sprintf("The packages install from it on %s, with nothing downgraded or removed.", words.List(names, mostNodesNamed))
+	if outcome.System.Assumed {
+		proof = words.Sprintf("It has all that the packages depend on. A node that has been updated may still need more; --facts proves it for the nodes as they are.")
+	}
+	if dryRun {
+		return []string{words.Sprintf("A dry run writes no ISO, and goes by the indexes alone."), proof}
+	}
+	return []string{
+		words.Plural(written.Packages, "Wrote %s: %d package, %s.", "Wrote %s: %d packages, %s.", outcome.Path, written.Packages, words.Size(written.Size)),
+		proof,
+		words.Sprintf("Carry it and %s to the bundle, and name it to `gapready fix` with --iso.", written.ChecksumFile),
+	}
+}
+
+func failureLines(outcome *fetch.Outcome) []string {
+	var lines, lacking []string
+	for _, failure := range outcome.Failures {
+		result := failure.Result
+		names := words.List(failure.Node.Names, mostNodesNamed)
+		if result.Verdict == deps.Unknown {
+			lines = append(lines, words.Sprintf("Cannot tell whether the packages will install on %s: %s.", names, result.Reason))
+			continue
+		}
+		lines = append(lines, words.Sprintf("Even with all that the sources have in the ISO, the packages do not install safely on %s:", names))
+		for _, problem := range result.Problems {
+			lines = append(lines, "  "+problem)
+		}
+		for _, step := range result.Missing {
+			lacking = append(lacking, strings.TrimSpace(step.Name+" "+step.Version))
+		}
+	}
+	slices.Sort(lacking)
+	if len(lacking) > 0 {
+		lines = append(lines, words.Sprintf("No source has a build that will do of: %s", strings.Join(slices.Compact(lacking), ", ")))
+	}
+	return lines
+}
