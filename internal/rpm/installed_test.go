@@ -91,6 +91,7 @@ func TestExcludesAreReadAsEachManagerDoes(t *testing.T) {
 		want    []string
 	}{
 		{deps.Yum, "exclude: socat", []string{"socat"}},
+		{deps.Yum, "exclude=socat ; and curl", []string{"socat"}},
 		{deps.Yum, "Exclude=socat", []string{"socat"}},
 		{deps.Yum, "exclude=a\n\n socat", []string{"a", "socat"}},
 		{deps.Dnf, "Exclude=socat", nil},

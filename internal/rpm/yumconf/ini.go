@@ -111,10 +111,12 @@ func (p *parser) readOption(line string, number int) {
 		p.flawed(textfile.FlawSyntax, number)
 	default:
 		key := strings.TrimSpace(line[:separator])
+		value := line[separator+1:]
 		if p.yum {
 			key = strings.ToLower(key)
+			value = withoutComment(value)
 		}
-		p.open = &Option{Span: textfile.Span{First: number, Last: number}, parts: []string{line[separator+1:]}}
+		p.open = &Option{Span: textfile.Span{First: number, Last: number}, parts: []string{value}}
 		p.section.Options[key] = p.open
 	}
 }
@@ -124,6 +126,15 @@ func (p *parser) flawed(flaw textfile.Flaw, line int) {
 		p.Flaw = flaw
 		p.FlawLine = line
 	}
+}
+
+// withoutComment follows iniparse, for which the first semicolon of a value starts a comment if a space stands before it.
+func withoutComment(value string) string {
+	before, _, found := strings.Cut(value, ";")
+	if found && strings.TrimRight(before, " \t") != before {
+		return before
+	}
+	return value
 }
 
 func isInclude(line string) bool {
