@@ -40,6 +40,7 @@ const ErrBadJournal = words.Error("cannot use the journal file")
 type entry struct {
 	path    string
 	command string
+	tag     string
 	time    time.Time
 	// earlier is what the run has made already, when it goes on with more changes. The file has one list and one count.
 	earlier []plan.Change
@@ -62,6 +63,7 @@ type stored struct {
 	Command string        `json:"command"`
 	Time    time.Time     `json:"time"`
 	Disks   []string      `json:"disks,omitempty"`
+	Tag     string        `json:"tag,omitempty"`
 	Changes []plan.Change `json:"changes"`
 }
 
@@ -70,7 +72,7 @@ func (e *entry) formatReached(n int) string {
 }
 
 func (e *entry) encode() ([]byte, error) {
-	file := stored{schema, e.formatReached(e.reached), e.state, e.command, e.time, recodeNames(e.disks, escape), nil}
+	file := stored{schema, e.formatReached(e.reached), e.state, e.command, e.time, recodeNames(e.disks, escape), e.tag, nil}
 	for _, c := range slices.Concat(e.earlier, e.changes) {
 		file.Changes = append(file.Changes, recodeChange(c, escape))
 	}
@@ -207,7 +209,7 @@ func (s stored) entry(data []byte) (*entry, error) {
 		return nil, errors.New(words.Plural(len(s.Changes),
 			"it has %d change but says that %q were reached", "it has %d changes but says that %q were reached", len(s.Changes), s.Reached))
 	}
-	e := &entry{command: s.Command, time: s.Time, reached: reached, reachedAt: at, state: s.State}
+	e := &entry{command: s.Command, time: s.Time, tag: s.Tag, reached: reached, reachedAt: at, state: s.State}
 	if s.State != "" {
 		e.stateAt = findValue(data, "state", string(s.State))
 	}

@@ -32,6 +32,8 @@ type Journal struct {
 	Connect Connect
 	// Progress, if set, hears how many bytes of an image have been copied. Its last call has done equal to total.
 	Progress func(image string, done, total int64)
+	// Tag, if set, is recorded with the run, for UndoTagged.
+	Tag string
 
 	dir  string
 	lock *os.File
@@ -126,7 +128,7 @@ func makeStateDir(dir string, mode fs.FileMode) error {
 
 // newEntry starts the record of a run, or goes on with the one that this journal has begun.
 func (j *Journal) newEntry(command string, changes []plan.Change) (*entry, error) {
-	e := &entry{command: command, time: time.Now().UTC().Truncate(time.Second), changes: changes, reached: 1, state: stateOpen}
+	e := &entry{command: command, tag: j.Tag, time: time.Now().UTC().Truncate(time.Second), changes: changes, reached: 1, state: stateOpen}
 	if j.last != nil {
 		e.path = j.last.path
 		e.earlier = slices.Concat(j.last.earlier, j.last.changes[:j.last.reached])

@@ -88,6 +88,9 @@ func edit(system facts.System, place facts.Place) report.Remedy {
 // offerFix gives a finding the remedy of a fix on its node.
 func offerFix(finding report.Finding, node *facts.Node, repairs report.Repairs) report.Finding {
 	finding.Remedy = report.Again(report.OnNode, report.Rerun{Verb: report.Fix, Repairs: repairs})
+	if node.FromInventory && !repairs.Serve() {
+		finding.Remedy.RunOn = report.Here // fix -i has the node make it
+	}
 	if node.Remote && repairs.Serve() {
 		finding.Evidence = append(finding.Evidence, words.Sprintf("The repair needs a copy of the bundle on the node, at the same path."))
 	}

@@ -13,11 +13,11 @@ import (
 func NodeReachable(node *facts.Node) []report.Finding {
 	switch {
 	case node.Unreachable != "":
-		finding := unknown(words.Sprintf("Ansible got no facts, so nothing is known."))
+		finding := unknown(words.Sprintf("The node gave no facts, so nothing is known."))
 		finding.Evidence = []string{node.Unreachable}
 		return withID(report.NodeReachable, finding)
 	case node.FromInventory:
-		return withID(report.NodeReachable, pass(words.Sprintf("Ansible gathered its facts.")))
+		return withID(report.NodeReachable, pass(words.Sprintf("The node gave its facts.")))
 	}
 	return nil
 }

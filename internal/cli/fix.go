@@ -21,10 +21,12 @@ func fixCommand() command {
 			{words.Sprintf("See what would change"), "gapready fix /data/bundle --mount --disable-online --dry-run"},
 			{words.Sprintf("Use an image that `pack` made"), "gapready fix /data/bundle --iso /data/new.iso"},
 			{words.Sprintf("Clear up after an interrupted KubeKey run"), "gapready fix --node-only --clean"},
+			{words.Sprintf("The same on every node, from the controller"), "gapready fix --node-only -i config-sample.yaml --clean"},
 		},
 		define: func(flags *pflag.FlagSet) action {
 			var s scope
 			s.defineFix(flags)
+			defineFleetRun(flags, &s.options.Journal)
 			return s.fix
 		},
 	}

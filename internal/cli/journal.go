@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/fleet"
 	"github.com/gapready/gapready/internal/run"
 )
 
@@ -11,6 +12,11 @@ import (
 func defineJournal(flags *pflag.FlagSet, journal *run.Journal) {
 	flags.BoolVar(&journal.DryRun, "dry-run", false, words.Sprintf("print the changes; make none"))
 	flags.StringVar(&journal.StateDir, "state-dir", "", words.Sprintf("keep the journal in `DIR` (default /var/lib/gapready for root, else $XDG_STATE_HOME/gapready)"))
+}
+
+// defineFleetRun adds the flag by which the controller names its run to a node.
+func defineFleetRun(flags *pflag.FlagSet, journal *run.Journal) {
+	flags.StringVar(&journal.FleetRun, fleet.RunFlag, "", words.Sprintf("set by -i on each node: the `ID` of the controller's run"))
 }
 
 // unlessDryRun is the changes of a command that has these flags.

@@ -32,11 +32,12 @@ func (s *scope) define(flags *pflag.FlagSet) {
 	s.output.define(flags)
 }
 
-// defineReach adds the flags that say how -i reaches the nodes.
+// defineReach adds the flags that say how to reach the nodes of -i.
 func defineReach(flags *pflag.FlagSet, o *run.Options) {
 	flags.StringVar(&o.Limit, "limit", "", words.Sprintf("with -i, only the hosts and groups in `PATTERN`"))
-	flags.Uint16Var(&o.Forks, "forks", 0, words.Sprintf("with -i, read `N` nodes at a time (default: as Ansible is set)"))
-	flags.BoolVar(&o.Become, "become", false, words.Sprintf("with -i, become root on the nodes"))
+	flags.Uint16Var(&o.Forks, "forks", 0, words.Sprintf("with -i, visit `N` nodes at a time (default: as Ansible is set, or 10 without it)"))
+	flags.BoolVar(&o.Become, "become", false, words.Sprintf("with -i, become root on the nodes (always so for a KubeKey config)"))
+	flags.BoolVar(&o.AcceptNewHosts, "accept-new-hosts", false, words.Sprintf("with -i, accept for this run a host key that is not yet known; never a changed one"))
 }
 
 func defineInstaller(flags *pflag.FlagSet, o *run.Options) {

@@ -28,12 +28,16 @@ func undoCommand() command {
 			{words.Sprintf("See what would be restored"), "gapready undo --dry-run"},
 			{words.Sprintf("Restore it"), "gapready undo"},
 			{words.Sprintf("Keep a file that you have edited since, and restore the rest"), "gapready undo --leave /etc/fstab"},
+			{words.Sprintf("Restore the nodes after fix -i"), "gapready undo -i config-sample.yaml"},
 		},
 		define: func(flags *pflag.FlagSet) action {
 			var u undoFlags
 			flags.StringArrayVar(&u.leave, "leave", nil, words.Sprintf("do not restore `PATH` (repeatable)"))
 			defineJournal(flags, &u.journal)
+			flags.StringVarP(&u.nodes.Inventory, "inventory", "i", "", words.Sprintf("take back, on each node, what fix did there with -i `FILE`"))
+			defineReach(flags, &u.nodes)
 			defineTarget(flags, &u.target)
+			defineFleetRun(flags, &u.journal)
 			return u.run
 		},
 	}
@@ -43,15 +47,30 @@ type undoFlags struct {
 	leave   []string
 	journal run.Journal
 	target  cluster.Target
+	// nodes has the options of -i.
+	nodes run.Options
 }
 
 func (u *undoFlags) run(ctx context.Context, env *environment, _ []string) (int, error) {
-	dir, err := u.journal.Dir()
-	if err != nil {
+	if err := u.nodes.Validate(); err != nil {
 		return exitUsage, err
 	}
 	// An undo that worked must not end in failure, or a script would go on to take back the run before.
 	env.stdout = &orElsewhere{first: env.stdout, second: env.stderr}
+	switch {
+	case u.nodes.Inventory != "":
+		return u.onNodes(ctx, env)
+	case u.journal.FleetRun != "":
+		return u.forController(ctx, env)
+	}
+	return u.here(ctx, env)
+}
+
+func (u *undoFlags) here(ctx context.Context, env *environment) (int, error) {
+	dir, err := u.journal.Dir()
+	if err != nil {
+		return exitUsage, err
+	}
 	undoing, err := change.Undo(ctx, dir, change.UndoOptions{
 		DryRun: u.journal.DryRun, Leave: u.leave,
 		Connect: func(context.Context) (change.Cluster, error) { return cluster.Connect(u.target) },
@@ -71,29 +90,42 @@ func (u *undoFlags) run(ctx context.Context, env *environment, _ []string) (int,
 		return exitRefused, err
 	case undoing == nil:
 		fmt.Fprintln(env.stdout, words.Sprintf("Nothing to undo: %s holds no run that is in effect.", words.Printable(dir)))
-	case u.journal.DryRun:
-		fmt.Fprintln(env.stdout, "\n"+words.Sprintf("A dry run: nothing was changed."))
-	case slices.ContainsFunc(undoing.Steps, func(step plan.Step) bool { return step.Outcome != plan.Undone }):
-		fmt.Fprintln(env.stdout, "\n"+words.Sprintf("Undone, except for what was skipped."))
+		u.pointToNodeRuns(env)
 	default:
-		fmt.Fprintln(env.stdout, "\n"+words.Sprintf("Undone."))
+		skipped := slices.ContainsFunc(undoing.Steps, func(step plan.Step) bool { return step.Outcome != plan.Undone })
+		fmt.Fprintln(env.stdout, "\n"+undoClosing(u.journal.DryRun, skipped))
 	}
 	return exitOK, nil
 }
 
-func writeUndoing(w io.Writer, undoing *change.Undoing) {
-	fmt.Fprintln(w, words.Sprintf("Run %d, %s: %s", undoing.Number, undoing.Time.Local().Format("2006-01-02 15:04"), words.Printable(undoing.Command)))
-	for _, step := range undoing.Steps {
-		label := report.OutcomeWord(step.Outcome)
-		text := step.Change.Reversal()
-		if step.Outcome == plan.Applied {
-			label = words.Sprintf("skipped")
-		}
-		if step.Note != "" {
-			text += " (" + step.Note + ")"
-		}
-		fmt.Fprintf(w, "  %s  %s\n", words.Pad(label, len("skipped")), words.Printable(text))
+func undoClosing(dryRun, skipped bool) string {
+	switch {
+	case dryRun:
+		return words.Sprintf("A dry run: nothing was changed.")
+	case skipped:
+		return words.Sprintf("Undone, except for what was skipped.")
 	}
+	return words.Sprintf("Undone.")
+}
+
+const runTimeLayout = "2006-01-02 15:04"
+
+func writeUndoing(w io.Writer, undoing *change.Undoing) {
+	fmt.Fprintln(w, words.Sprintf("Run %d, %s: %s", undoing.Number, undoing.Time.Local().Format(runTimeLayout), words.Printable(undoing.Command)))
+	for _, step := range undoing.Steps {
+		fmt.Fprintln(w, undoLine(step.Outcome, step.Change.Reversal(), step.Note))
+	}
+}
+
+func undoLine(outcome plan.Outcome, reversal, note string) string {
+	label := report.OutcomeWord(outcome)
+	if outcome == plan.Applied {
+		label = words.Sprintf("skipped")
+	}
+	if note != "" {
+		reversal += " (" + note + ")"
+	}
+	return "  " + words.Pad(label, len("skipped")) + "  " + words.Printable(reversal)
 }
 
 // explain lists the later edits, and the command that would leave them.

@@ -32,7 +32,7 @@ type Node struct {
 	FromInventory bool `json:"-"`
 	// Host is nil unless the installer reads the inventory's groups and variables, and they could be listed.
 	Host *Host `json:"-"`
-	// Unreachable is why Ansible got no facts from the node. Nothing else but the name is set then.
+	// Unreachable is why a node of an inventory gave no facts. Nothing else but the name is set then.
 	Unreachable string `json:"-"`
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gapready/gapready/internal/ansible"
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/kubekey/config"
 )
 
 const (
@@ -28,42 +29,52 @@ const errStalled = words.Error("ansible-playbook stopped answering")
 //go:embed playbook/playbook.yml playbook/action_plugins/gapready_job.py
 var playbook embed.FS
 
-// visitByAnsible runs a job through the user's ansible-playbook.
-func (r Request) visitByAnsible(ctx context.Context, program string, job job) (Result, error) {
+// visitByAnsible runs a job through the user's ansible-playbook. The config is nil for an inventory of Ansible's own.
+func (r Request) visitByAnsible(ctx context.Context, program string, kubeKey *config.Config, job job) ([]Note, error) {
 	fence := ansible.Fence(r.Bundle)
 	workspace, err := ansible.NewWorkspace(fence)
 	if err != nil {
-		return Result{}, err
+		return nil, err
 	}
 	defer workspace.Close()
 
-	inventory, err := prepareInventory(r.Inventory, workspace.Dir)
+	var inventory inventory
+	if kubeKey != nil {
+		inventory, err = convertKubeKey(kubeKey, workspace.Dir)
+	} else {
+		inventory, err = prepareInventory(r.Inventory, workspace.Dir)
+	}
 	if err != nil {
-		return Result{}, err
+		return nil, err
 	}
 	play, err := r.play(program, inventory.path)
 	if err != nil {
-		return Result{}, err
+		return nil, err
+	}
+	if r.NewHosts != nil {
+		collect, err := r.NewHosts.wrapSSH(&play, workspace.Dir)
+		if err != nil {
+			return nil, err
+		}
+		defer collect()
 	}
 	play.Args = append(play.Args, r.listHosts(ctx, workspace, play, inventory.path)...)
 	parcels, err := r.pack(job)
 	if err != nil {
-		return Result{}, err
+		return nil, err
 	}
 	roll := &roll{job: job, parcels: parcels, timeout: r.timeout(), dir: workspace.Dir, heard: map[string]bool{}}
 	err = r.run(ctx, workspace, play, roll)
-	result := Result{RPMs: inventory.rpms, Debs: inventory.debs, Notes: inventory.notes}
 	_, passedOver := fence.Config(play.Dir)
 	failed := err != nil || roll.anyFailed
 	if passedOver == "" || !failed || ctx.Err() != nil {
-		return result, err
+		return inventory.notes, err
 	}
 	note := unusedConfigNote(passedOver)
-	result.Notes = append(result.Notes, note)
 	if err != nil {
-		return result, words.Errorf("%w\n%s", err, note.Text)
+		return nil, words.Errorf("%w\n%s", err, note.Text)
 	}
-	return result, nil
+	return append(inventory.notes, note), nil
 }
 
 // unusedConfigNote names the bundle's ansible.cfg, which may hold the settings that a login needs.
@@ -129,13 +140,11 @@ func (r Request) run(ctx context.Context, workspace *ansible.Workspace, play ans
 		}
 		stall.Reset(silence)
 		if pattern := unmatchedPattern(event.Remarks); pattern != "" {
-			stop(words.Errorf("%q matches no host or group in %s", pattern, r.Inventory))
+			stop(r.unmatched(pattern))
 			return
 		}
 		roll.take(event)
-		if r.Progress != nil {
-			r.Progress(len(roll.heard), len(roll.hosts))
-		}
+		r.progress(len(roll.heard), len(roll.hosts))
 	})
 	callOff(task) // workers may have outlived Ansible
 	cause := context.Cause(stopping)

@@ -12,7 +12,7 @@ import (
 
 func TestWithoutAnsibleTheErrorShowsTheFactsRoute(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
-	if _, err := Gather(t.Context(), Request{Inventory: "hosts"}); err == nil || !strings.Contains(err.Error(), "gapready check --facts") {
+	if _, err := Gather(t.Context(), Request{Inventory: "a,b"}); err == nil || !strings.Contains(err.Error(), "gapready check --facts") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -1,11 +1,13 @@
-// Package fleet gathers the facts of many nodes through the user's own Ansible.
+// Package fleet runs gapready on many nodes: through the user's own Ansible, or, for a KubeKey config where there is none, over SSH.
 package fleet
 
 import (
 	"cmp"
 	"context"
+	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/gapready/gapready/internal/ansible"
@@ -22,9 +24,12 @@ type Request struct {
 	// Inventory is anything that ansible-playbook takes after -i, or a KubeKey config.
 	Inventory string
 	Limit     string
-	// Forks is 0 for the user's Ansible setting.
-	Forks  int
+	// Forks is 0 for the user's Ansible setting, or defaultForks.
+	Forks int
+	// Become is for an Ansible inventory. The hosts of a KubeKey config are always visited as root.
 	Become bool
+	// NewHosts, if set, accepts host keys that are not yet known.
+	NewHosts *NewHosts
 	// Bundle is the folder from which nothing may be run, or "".
 	Bundle string
 	// Leftovers are looked for on the nodes, besides those of the built-in manifests.
@@ -80,7 +85,7 @@ func Gather(ctx context.Context, request Request) (Result, error) {
 	if err != nil {
 		return result, err
 	}
-	slices.SortFunc(nodes, func(a, b *facts.Node) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(nodes, func(a, b *facts.Node) int { return facts.CompareNames(a.Name, b.Name) })
 	result.Nodes = nodes
 	return result, nil
 }
@@ -99,19 +104,43 @@ func (a answer) facts(decoder *facts.Decoder) (*facts.Node, error) {
 
 // visit runs a job on the hosts. The result has all but the Nodes.
 func (r Request) visit(ctx context.Context, job job) (Result, error) {
-	program, err := ansible.Fence(r.Bundle).Find("ansible-playbook")
+	kubeKey, err := readKubeKey(r.Inventory)
 	if err != nil {
-		return Result{}, words.Errorf("cannot run %s: %w\n%s", cmp.Or(program, "ansible-playbook"), err, factsRoute())
+		return Result{}, err
 	}
-	return r.visitByAnsible(ctx, program, job)
+	var result Result
+	if kubeKey != nil {
+		result.RPMs = kubeKey.RPMs
+		result.Debs = kubeKey.Debs
+	}
+	program, err := ansible.Fence(r.Bundle).Find("ansible-playbook")
+	switch {
+	case err == nil:
+		result.Notes, err = r.visitByAnsible(ctx, program, kubeKey, job)
+	case kubeKey != nil:
+		err = r.visitDirectly(ctx, kubeKey, job)
+	default:
+		err = r.withoutAnsible(program, err)
+	}
+	return result, err
+}
+
+func (r Request) progress(done, total int) {
+	if r.Progress != nil {
+		r.Progress(done, total)
+	}
 }
 
 func (r Request) timeout() time.Duration { return cmp.Or(r.Timeout, NodeTimeout) }
 
-// factsRoute tells how to judge the nodes with no login to them.
-func factsRoute() string {
-	return words.Sprintf(`Without Ansible, copy gapready to each node and run there:
+// withoutAnsible explains an inventory that is no KubeKey config, where there is no Ansible to run.
+func (r Request) withoutAnsible(program string, cause error) error {
+	if _, err := os.Stat(r.Inventory); err != nil && !strings.Contains(r.Inventory, ",") {
+		return words.Errorf("cannot open %s: %w", r.Inventory, words.Cause(err))
+	}
+	return words.Errorf(`cannot run %s: %w
+Only a KubeKey config is read without Ansible. Otherwise copy gapready to each node and run there:
   gapready facts > "$(hostname).json"
 Then bring those files into one folder here, and give it in place of -i:
-  gapready check --facts FOLDER`)
+  gapready check --facts FOLDER`, cmp.Or(program, "ansible-playbook"), cause)
 }

@@ -167,7 +167,7 @@ func TestRealEveryHostHasItsReason(t *testing.T) {
 func (l *lab) rootOnly() node {
 	n := l.start(ubuntu("18.04.4"))
 	rig.Must(l.t, os.Chmod(n.root+"/etc/os-release", 0o600))
-	l.roots[n.root] = rig.Tree(l.t, n.root)
+	l.settle(n.root)
 	return n
 }
 
@@ -336,7 +336,7 @@ func TestRealHostsThatDropOutAreReported(t *testing.T) {
 }
 
 func TestRealKubeKeyConfigs(t *testing.T) {
-	eachAnsible(t, func(t *testing.T, l *lab) {
+	test := func(t *testing.T, l *lab) {
 		n := l.rootOnly()
 		key := l.read("id")
 		rig.Must(t, os.Rename(l.dir+"/id", l.dir+"/moved"))
@@ -355,7 +355,7 @@ spec:
 `, n.port, password, key, l.home))["utf-16"],
 		})
 		l.enter()
-		result, err := fleet.Gather(t.Context(), fleet.Request{Inventory: "config-sample.yaml", Binary: rig.Binary(t), Limit: "control-plane,worker", Become: true})
+		result, err := fleet.Gather(t.Context(), fleet.Request{Inventory: "config-sample.yaml", Binary: rig.Binary(t), Limit: "control-plane,worker"})
 		rig.Must(t, err)
 		got := fmt.Sprint(result.RPMs, result.Debs)
 		for _, node := range result.Nodes {
@@ -365,7 +365,9 @@ spec:
 			t.Errorf("got %s", got)
 		}
 		l.expectNoTrace()
-	})
+	}
+	eachAnsible(t, test)
+	t.Run("ssh", func(t *testing.T) { test(t, newLabWithoutAnsible(t)) })
 }
 
 func TestRealNothingFromTheBundleRuns(t *testing.T) {

@@ -17,12 +17,11 @@ import (
 
 // inventory is what Ansible is given for the user's -i.
 type inventory struct {
-	path       string
-	rpms, debs []string
-	notes      []Note
+	path  string
+	notes []Note
 }
 
-// prepareInventory leaves alone what Ansible can read. Anything else it converts, into the private folder.
+// prepareInventory leaves alone what Ansible can read. Of anything else it makes a clean copy, in the private folder.
 func prepareInventory(name, private string) (inventory, error) {
 	path, err := filepath.Abs(name)
 	if err != nil {
@@ -42,8 +41,6 @@ func prepareInventory(name, private string) (inventory, error) {
 	switch {
 	case err != nil:
 		return inventory{}, err
-	case isKubeKey(file.text):
-		return convertKubeKey(name, file.text, private)
 	case file.flaw == "":
 		return inventory{path: path}, nil
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/gapready/gapready/internal/dev/rig"
+	"github.com/gapready/gapready/internal/kubekey/config"
 )
 
 const cluster = `# made by kk create config
@@ -38,6 +39,7 @@ const clusterAsAnsible = `all:
                 node10: null
     hosts:
         node1:
+            ansible_become: true
             ansible_become_pass: "0123"
             ansible_host: "10.0.0.1"
             ansible_port: 22
@@ -84,6 +86,7 @@ const version4AsAnsible = `all:
             ansible_port: 23
             ansible_user: "ops"
         node1:
+            ansible_become: true
             ansible_host: "10.0.0.1"
             ansible_port: 2222
             ansible_ssh_private_key_file: "/key"
@@ -94,17 +97,30 @@ const version4AsAnsible = `all:
 func prepare(t *testing.T, name, text string) (inventory, string, error) {
 	dir := t.TempDir()
 	rig.Write(t, dir, map[string]string{name: text})
-	prepared, err := prepareInventory(filepath.Join(dir, name), t.TempDir())
+	kubeKey, err := readKubeKey(filepath.Join(dir, name))
+	if err != nil {
+		return inventory{}, "", err
+	}
+	var prepared inventory
+	if kubeKey != nil {
+		prepared, err = convertKubeKey(kubeKey, t.TempDir())
+	} else {
+		prepared, err = prepareInventory(filepath.Join(dir, name), t.TempDir())
+	}
 	given, _ := os.ReadFile(prepared.path)
 	return prepared, string(given), err
 }
 
 func TestKubeKeyConfigsInEveryForm(t *testing.T) {
-	for config, want := range map[string]string{cluster: clusterAsAnsible, version4: version4AsAnsible} {
-		for form, text := range rig.Forms(config) {
-			prepared, got, err := prepare(t, "config.yaml", text)
-			if diff := cmp.Diff(want, got); err != nil || diff != "" || (config == cluster) != (len(prepared.rpms) == 1) {
-				t.Errorf("%s: %v, packages %q\n%s", form, err, prepared.rpms, diff)
+	version4Wanted := version4AsAnsible
+	if os.Geteuid() != 0 {
+		version4Wanted = strings.Replace(version4Wanted, "ansible_connection:", "ansible_become: true\n            ansible_connection:", 1)
+	}
+	for original, want := range map[string]string{cluster: clusterAsAnsible, version4: version4Wanted} {
+		for form, text := range rig.Forms(original) {
+			_, got, err := prepare(t, "config.yaml", text)
+			if diff := cmp.Diff(want, got); err != nil || diff != "" {
+				t.Errorf("%s: %v\n%s", form, err, diff)
 			}
 		}
 	}
@@ -171,8 +187,11 @@ func FuzzInventory(f *testing.F) {
 		if !utf8.ValidString(file.text) {
 			t.Errorf("the clean copy is not UTF-8: %q", file.text)
 		}
-		config, _ := parseKubeKey(file.text)
-		files, _ := config.files("/private")
+		kubeKey, err := config.Parse(file.text)
+		if err != nil {
+			return
+		}
+		files, _ := inventoryFiles(kubeKey, "/private")
 		for line := range strings.Lines(string(files["hosts.yml"])) {
 			if strings.Contains(strings.TrimSuffix(line, " {}\n"), "{") && !strings.Contains(line, `: !unsafe "`) {
 				t.Errorf("Ansible would evaluate %s", line)

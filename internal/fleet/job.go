@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,9 +20,12 @@ const profileOnNode = "/proc/self/fd/0"
 
 // The exit codes of gapready on a node.
 const (
-	exitOK      = 0
-	exitUnknown = 3
+	exitOK       = 0
+	exitNotReady = 1
+	exitUnknown  = 3
 )
+
+const errNeedsRoot = words.Error("this needs root on the node; repeat it with --become")
 
 //go:embed node.sh
 var nodeScript string
@@ -29,14 +33,32 @@ var nodeScript string
 // job is one gapready command for the nodes.
 type job struct {
 	arguments []string
+	// ownArguments follow them, by host.
+	ownArguments map[string][]string
+	// hosts, unless empty, are the only ones to visit of those that the request selects.
+	hosts []string
+	// needsRoot keeps a repair from going into the journal of a user who cannot make it.
+	needsRoot bool
 	// take hears once of each host, and of one at a time: its answer, or why there is none.
 	take func(host string, answer answer, err error)
+}
+
+func (j job) isFor(host string) bool { return len(j.hosts) == 0 || slices.Contains(j.hosts, host) }
+
+// preambles go before the script of the hosts that have arguments of their own.
+func (j job) preambles() map[string]string {
+	preambles := map[string]string{}
+	for host, arguments := range j.ownArguments {
+		preambles[host] = fmt.Sprintf("gapready_own='%s'; ", octal(words.Command(arguments...)))
+	}
+	return preambles
 }
 
 // parcel is what a node of one arch is sent: the script as its command, and the binary as that command's input.
 type parcel struct {
 	Arch   string `json:"-"`
 	Binary string `json:"binary"`
+	Size   int64  `json:"-"`
 	// Script is empty when the binary is not there.
 	Script string `json:"script"`
 }
@@ -66,7 +88,8 @@ func (r Request) pack(job job) (parcels, error) {
 		}
 		info, err := os.Stat(parcel.Binary)
 		if err == nil && info.Mode().IsRegular() {
-			parcel.Script = job.script(info.Size(), string(profile))
+			parcel.Size = info.Size()
+			parcel.Script = job.script(parcel.Size, string(profile))
 		}
 		packed[uname] = parcel
 	}
@@ -87,7 +110,8 @@ func (p parcels) pick(uname string) (parcel, error) {
 
 // script is node.sh on one line, with its variables set.
 func (j job) script(size int64, profile string) string {
-	lines := []string{fmt.Sprintf("size=%d; arguments='%s'; profile='%s';", size, octal(words.Command(j.arguments...)), octal(profile))}
+	arguments := words.Command(j.arguments...)
+	lines := []string{fmt.Sprintf("size=%d; needs_root=%t; arguments='%s'; profile='%s';", size, j.needsRoot, octal(arguments), octal(profile))}
 	for line := range strings.Lines(nodeScript) {
 		line = strings.TrimSpace(line)
 		if !strings.HasPrefix(line, "#") {
@@ -134,6 +158,8 @@ func readAnswer(output string) (answer, error) {
 // scriptError words one of node.sh's codes.
 func scriptError(code, detail string) error {
 	switch code {
+	case "root":
+		return errNeedsRoot
 	case "folder":
 		return words.Errorf("no folder is writable, has room and lets programs run; tried %s", reason(detail))
 	case "copy":

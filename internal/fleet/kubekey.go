@@ -1,174 +1,113 @@
 package fleet
 
 import (
-	"cmp"
 	"errors"
-	"io"
-	"maps"
 	"os"
-	"regexp"
-	"slices"
-	"strconv"
+	"path/filepath"
 	"strings"
 
-	"gopkg.in/yaml.v3"
+	"golang.org/x/crypto/ssh"
 
+	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/kubekey/config"
 )
 
-// kubeKey is what KubeKey's config (kind Cluster, up to version 3) or Inventory (version 4) says about the nodes.
-type kubeKey struct {
-	hosts      map[string]login
-	groups     map[string]group
-	rpms, debs []string
+// readKubeKey returns the KubeKey config that an inventory is, or nil for any other.
+func readKubeKey(inventory string) (*config.Config, error) {
+	path, err := filepath.Abs(inventory)
+	if err != nil {
+		return nil, words.Errorf("cannot open %s: %w", inventory, err)
+	}
+	if !rootfs.IsFile(path) {
+		return nil, nil
+	}
+	file, err := readSource(path)
+	if err != nil || !config.Is(file.text) {
+		return nil, err
+	}
+	kubeKey, err := config.Parse(file.text)
+	if err == nil && len(kubeKey.Hosts) == 0 {
+		err = config.ErrOtherKind
+	}
+	if err != nil {
+		return nil, words.Errorf("cannot use %s: %w", inventory, err)
+	}
+	return kubeKey, nil
 }
 
-// login is how to reach one host. The keys are those of a version 4 connector.
-type login struct {
-	Type     string `yaml:"type"`
-	Address  string `yaml:"host"`
-	Port     string `yaml:"port"`
-	User     string `yaml:"user"`
-	Password string `yaml:"password"`
-	KeyPath  string `yaml:"private_key"`
-	Key      string `yaml:"private_key_content"`
-}
-
-// or fills what is not set from the defaults.
-func (l login) or(d login) login {
-	return login{
-		cmp.Or(l.Type, d.Type), cmp.Or(l.Address, d.Address), cmp.Or(l.Port, d.Port), cmp.Or(l.User, d.User),
-		cmp.Or(l.Password, d.Password), cmp.Or(l.KeyPath, d.KeyPath), cmp.Or(l.Key, d.Key),
-	}
-}
-
-type variables struct{ Connector login }
-
-type group struct {
-	Hosts, Groups []string
-	Vars          variables
-}
-
-func isKubeKey(text string) bool {
-	return matches(`(?m)^(apiVersion: *["']?kubekey\.kubesphere\.io/|kind: *["']?(Cluster|Inventory)\b)`, text)
-}
-
-// parseKubeKey reads the first document that lists hosts. A sample config has KubeSphere's settings after it.
-func parseKubeKey(text string) (kubeKey, error) {
-	for documents := yaml.NewDecoder(strings.NewReader(text)); ; {
-		var document struct {
-			Kind string
-			Spec yaml.Node
-		}
-		switch err := documents.Decode(&document); {
-		case errors.Is(err, io.EOF):
-			return kubeKey{}, words.Errorf("it is KubeKey's, but not of kind Cluster or Inventory, which list the hosts")
-		case err != nil:
-			return kubeKey{}, withoutValues(err)
-		case document.Kind == "Cluster":
-			return parseCluster(&document.Spec)
-		case document.Kind == "Inventory":
-			return parseInventory(&document.Spec)
-		}
-	}
-}
-
-// withoutValues keeps only the line of a YAML error, which would quote the text there.
-func withoutValues(err error) error {
-	if line := find(`^yaml: (?:unmarshal errors:\s+)?line (\d+):`, err.Error()); line != "" {
-		return words.Errorf("line %s is not the YAML that KubeKey expects; put a password with punctuation in quotes", line)
-	}
-	return words.Errorf("it is not valid YAML; put a password with punctuation in quotes")
-}
-
-func parseCluster(node *yaml.Node) (kubeKey, error) {
-	var spec struct {
-		Hosts []struct {
-			Name, Address, Port, User, Password string
-			Internal                            string `yaml:"internalAddress"`
-			KeyPath                             string `yaml:"privateKeyPath"`
-			Key                                 string `yaml:"privateKey"`
-		}
-		Roles  map[string][]string `yaml:"roleGroups"`
-		System struct{ RPMs, Debs []string }
-	}
-	if err := node.Decode(&spec); err != nil {
-		return kubeKey{}, withoutValues(err)
-	}
-	config := kubeKey{map[string]login{}, map[string]group{}, spec.System.RPMs, spec.System.Debs}
-	for i, host := range spec.Hosts {
-		if _, twice := config.hosts[host.Name]; twice {
-			return kubeKey{}, words.Errorf("host %d has the name of an earlier one", i+1)
-		}
-		internal, _, _ := strings.Cut(host.Internal, ",") // a dual-stack host has two
-		config.hosts[host.Name] = login{"ssh", cmp.Or(host.Address, internal), host.Port, host.User, host.Password, host.KeyPath, host.Key}
-	}
-	names := slices.Sorted(maps.Keys(config.hosts))
-	for role, members := range spec.Roles {
-		var hosts []string
-		for _, member := range members {
-			hosts = append(hosts, selectHosts(member, names)...)
-		}
-		config.groups[role] = group{Hosts: hosts}
-	}
-	return config, nil
-}
-
-// selectHosts returns the names that a member of a role stands for: itself, or a range such as node[1:10].
-func selectHosts(member string, names []string) []string {
-	bounds := regexp.MustCompile(`^(.*)\[(\d+):(\d+)\]$`).FindStringSubmatch(member)
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		if bounds == nil {
-			return name != member
-		}
-		first, _ := strconv.Atoi(bounds[2])
-		last, _ := strconv.Atoi(bounds[3])
-		digits, prefixed := strings.CutPrefix(name, bounds[1])
-		number, err := strconv.Atoi(digits)
-		return !prefixed || err != nil || number < first || number > last
-	})
-}
-
-func parseInventory(node *yaml.Node) (kubeKey, error) {
-	var spec struct {
-		Hosts  map[string]variables
-		Vars   variables
-		Groups map[string]group
-	}
-	if err := node.Decode(&spec); err != nil {
-		return kubeKey{}, withoutValues(err)
-	}
-	config := kubeKey{hosts: map[string]login{}, groups: map[string]group{}}
-	for name, host := range spec.Hosts {
-		config.hosts[name] = host.Connector
-	}
-	// A host may be named in a group alone.
-	for _, name := range slices.Sorted(maps.Keys(spec.Groups)) {
-		config.groups[name] = group{Hosts: members(spec.Groups, name, map[string]bool{})}
-		for _, host := range config.groups[name].Hosts {
-			config.hosts[host] = config.hosts[host].or(spec.Groups[name].Vars.Connector)
-		}
+// isLocal reports whether kk runs on this machine for a host, with no login.
+func isLocal(host config.Host) bool {
+	if host.Connector != config.Automatic {
+		return host.Connector == config.Local
 	}
 	self, _ := os.Hostname()
-	for name, host := range config.hosts {
-		host = host.or(spec.Vars.Connector)
-		if address := cmp.Or(host.Address, name); host.Type == "" && (address == "localhost" || address == self) {
-			host.Type = "local"
-		}
-		config.hosts[name] = host
-	}
-	return config, nil
+	return host.Address == "localhost" || host.Address == self
 }
 
-// members returns the hosts of a group and of the groups in it.
-func members(groups map[string]group, name string, seen map[string]bool) []string {
-	if seen[name] {
-		return nil
+// privateKeys returns the keys that kk offers a host.
+func privateKeys(host config.Host, version4 bool) ([]ssh.Signer, error) {
+	switch {
+	case host.Key != "":
+		key, err := parseKey(string(host.Key))
+		if err != nil {
+			return nil, words.Errorf("cannot use the private key in the config: %w", err)
+		}
+		return []ssh.Signer{key}, nil
+	case host.KeyPath != "":
+		return readKey(host.KeyPath)
+	case version4:
+		keys := everyKeyIn(expandHome("~/.ssh"))
+		if len(keys) == 0 && host.Password == "" {
+			return nil, words.Errorf("the config has no password or key for this host, and ~/.ssh has no key without a passphrase")
+		}
+		return keys, nil
+	case host.Password == "":
+		return readKey("~/.ssh/id_rsa")
 	}
-	seen[name] = true
-	hosts := slices.Clone(groups[name].Hosts)
-	for _, child := range groups[name].Groups {
-		hosts = append(hosts, members(groups, child, seen)...)
+	return nil, nil
+}
+
+func readKey(name string) ([]ssh.Signer, error) {
+	path, err := filepath.Abs(expandHome(name))
+	var text string
+	if err == nil {
+		text, err = textfile.Read(rootfs.Live, path)
 	}
-	return hosts
+	var key ssh.Signer
+	if err == nil {
+		key, err = parseKey(text)
+	}
+	if err != nil {
+		return nil, words.Errorf("cannot use the private key %s: %w", name, words.Cause(err))
+	}
+	return []ssh.Signer{key}, nil
+}
+
+func parseKey(text string) (ssh.Signer, error) {
+	key, err := ssh.ParsePrivateKey([]byte(text))
+	if _, locked := errors.AsType[*ssh.PassphraseMissingError](err); locked {
+		return nil, words.Errorf("it has a passphrase, which KubeKey cannot give either")
+	}
+	return key, err
+}
+
+func everyKeyIn(dir string) []ssh.Signer {
+	var keys []ssh.Signer
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		key, _ := readKey(filepath.Join(dir, entry.Name())) // most files there are no keys
+		keys = append(keys, key...)
+	}
+	return keys
+}
+
+func expandHome(path string) string {
+	rest, inHome := strings.CutPrefix(path, "~/")
+	home, err := os.UserHomeDir()
+	if !inHome || err != nil {
+		return path
+	}
+	return filepath.Join(home, rest)
 }

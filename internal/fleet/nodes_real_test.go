@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -26,7 +27,7 @@ const password = `s3cr3t {{ 7*7 }} #x`
 
 // lab is a controller's folders, and the nodes that it can reach. All of them listen on this machine's loopback.
 type lab struct {
-	t *testing.T
+	t testing.TB
 	// dir is the controller's working folder, with an ansible.cfg; home and temp are its HOME and TMPDIR.
 	dir, home, temp string
 	path            string
@@ -42,7 +43,7 @@ func eachAnsible(t *testing.T, test func(*testing.T, *lab)) {
 	}
 }
 
-func newLab(t *testing.T, bin string) *lab {
+func newLab(t testing.TB, bin string) *lab {
 	if os.Geteuid() != 0 {
 		t.Fatal("the nodes need namespaces and several users, so this test needs root")
 	}
@@ -61,7 +62,35 @@ func newLab(t *testing.T, bin string) *lab {
 		"ssh_config":  "UserKnownHostsFile known_hosts\nGlobalKnownHostsFile /dev/null\nIdentityFile id\nIdentitiesOnly yes\nIdentityAgent none\n",
 		"known_hosts": "[127.0.0.1]:* " + l.read("host.pub"),
 	})
+	rig.Write(t, l.home, map[string]string{".ssh/known_hosts": ""})
+	l.settle(l.home)
 	return l
+}
+
+// newLabWithoutAnsible has no program at all on its PATH.
+func newLabWithoutAnsible(t testing.TB) *lab {
+	l := newLab(t, "")
+	l.path = t.TempDir()
+	return l
+}
+
+// eachTransport runs a test over gapready's own SSH, and through Ansible.
+func eachTransport(t *testing.T, test func(*testing.T, *lab)) {
+	t.Run("ssh", func(t *testing.T) { test(t, newLabWithoutAnsible(t)) })
+	t.Run("ansible", func(t *testing.T) { test(t, newLab(t, "/usr/bin")) })
+}
+
+// settle takes a folder as it is now for how it must be in the end.
+func (l *lab) settle(dir string) { l.roots[dir] = rig.Tree(l.t, dir) }
+
+// trust adds a host key to the known_hosts that gapready's own SSH reads.
+func (l *lab) trust(port int, key string) {
+	file, err := os.OpenFile(l.home+"/.ssh/known_hosts", os.O_WRONLY|os.O_APPEND, 0)
+	rig.Must(l.t, err)
+	defer file.Close()
+	_, err = fmt.Fprintf(file, "[127.0.0.1]:%d %s", port, key)
+	rig.Must(l.t, err)
+	l.settle(l.home)
 }
 
 func (l *lab) read(name string) string {
@@ -87,13 +116,24 @@ func with(files map[string]string, more map[string]string) map[string]string {
 type node struct {
 	root string
 	port int
+	// log is the file to which sshd writes each login.
+	log string
+	// stop ends sshd and every process of the node, as a power cut would.
+	stop func()
 }
 
 func (n node) vars() string { return fmt.Sprintf("ansible_host=127.0.0.1 ansible_port=%d", n.port) }
 
 func (l *lab) start(files map[string]string, noexec ...string) node {
+	n := l.startUnknown(files, noexec...)
+	l.trust(n.port, l.read("host.pub"))
+	return n
+}
+
+// startUnknown is start for a node that is not in the known_hosts of the lab's home.
+func (l *lab) startUnknown(files map[string]string, noexec ...string) node {
 	t := l.t
-	n := node{t.TempDir(), closedPort(t)}
+	n := node{root: t.TempDir(), port: closedPort(t), log: filepath.Join(t.TempDir(), "log")}
 	hash := strings.TrimSpace(rig.Run(t, "openssl", "passwd", "-6", password))
 	pam := "auth required pam_unix.so nodelay\naccount required pam_unix.so\nsession required pam_permit.so\n"
 	rig.Write(t, n.root, with(map[string]string{
@@ -106,30 +146,50 @@ func (l *lab) start(files map[string]string, noexec ...string) node {
 		"etc/ssh/host":  l.read("host"),
 		"etc/keys/root": l.read("id.pub"), "etc/keys/tty": l.read("id.pub"),
 		"etc/ssh/sshd_config": fmt.Sprintf("ListenAddress 127.0.0.1:%d\nHostKey /etc/ssh/host\nAuthorizedKeysFile /etc/keys/%%u\nStrictModes no\n", n.port) +
-			"PidFile none\nLogLevel FATAL\nMaxStartups 100\nSubsystem sftp internal-sftp\nSetEnv PATH=/opt/bin:/usr/bin\n",
+			"PidFile none\nPrintLastLog no\nLogLevel INFO\nMaxStartups 100\nSubsystem sftp internal-sftp\nSetEnv PATH=/opt/bin:/usr/bin\nInclude /etc/ssh/more*\n",
 	}, files))
-	rig.Run(t, "sh", "-c", `cd "$0" && chmod 755 . && chmod 1777 tmp var/tmp && chmod 600 etc/ssh/host && chown 1000 home/ops &&
+	rig.Run(t, "sh", "-c", `cd "$0" && chmod 755 . && chmod 1777 tmp var/tmp && chmod 600 etc/ssh/host* && chown 1000 home/ops &&
 		chown 1001 home/tty && mkdir -p opt/bin && chmod -R 755 opt`, n.root)
-	var log bytes.Buffer
-	sshd := exec.Command(rig.Source("testdata", "rigs", "sshd-node"), append([]string{n.root}, noexec...)...)
-	sshd.Stderr = &log
-	rig.Must(t, sshd.Start())
 	t.Cleanup(func() {
-		_, _ = sshd.Process.Kill(), sshd.Wait()
-		if t.Failed() && log.Len() > 0 {
-			t.Logf("sshd on port %d:\n%s", n.port, &log)
+		if t.Failed() {
+			t.Logf("sshd on port %d:\n%s", n.port, l.logins(n))
 		}
 	})
+	l.boot(&n, noexec...)
+	l.settle(n.root)
+	return n
+}
+
+func (l *lab) logins(n node) string {
+	log, err := os.ReadFile(n.log)
+	rig.Must(l.t, err)
+	return string(log)
+}
+
+func (l *lab) boot(n *node, noexec ...string) {
+	t := l.t
+	log, err := os.OpenFile(n.log, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	rig.Must(t, err)
+	defer log.Close()
+	sshd := exec.Command(rig.Source("testdata", "rigs", "sshd-node"), append([]string{n.root}, noexec...)...)
+	sshd.Stderr = log
+	// The test may have entered the lab.
+	sshd.Dir = "/"
+	sshd.Env = []string{"PATH=/usr/sbin:/usr/bin:/sbin:/bin"}
+	rig.Must(t, sshd.Start())
+	n.stop = sync.OnceFunc(func() {
+		_ = sshd.Process.Kill()
+		_ = sshd.Wait()
+	})
+	t.Cleanup(n.stop)
 	waitFor(t, "sshd to listen", func() bool {
 		conn, err := net.Dial("tcp", "127.0.0.1:"+strconv.Itoa(n.port))
 		return err == nil && conn.Close() == nil
 	})
-	l.roots[n.root] = rig.Tree(t, n.root)
-	return n
 }
 
 // closedPort holds a port for this test without listening on it: connections are refused, unless an sshd takes it.
-func closedPort(t *testing.T) int {
+func closedPort(t testing.TB) int {
 	socket, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
 	rig.Must(t, err)
 	t.Cleanup(func() { _ = syscall.Close(socket) })
@@ -140,7 +200,7 @@ func closedPort(t *testing.T) int {
 	return address.(*syscall.SockaddrInet4).Port
 }
 
-func waitFor(t *testing.T, what string, holds func() bool) {
+func waitFor(t testing.TB, what string, holds func() bool) {
 	t.Helper()
 	for end := time.Now().Add(time.Minute); !holds(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(end) {
@@ -173,18 +233,16 @@ func (l *lab) processes() []string {
 	return lines
 }
 
-// expectNoTrace wants every node as it was, and no file or process left on the controller.
+// expectNoTrace wants every node and the home as they were, and no file or process left on the controller.
 func (l *lab) expectNoTrace() {
 	l.t.Helper()
 	for root, before := range l.roots {
 		if diff := cmp.Diff(before, rig.Tree(l.t, root)); diff != "" {
-			l.t.Errorf("a node changed (-before +after):\n%s", diff)
+			l.t.Errorf("%s changed (-before +after):\n%s", root, diff)
 		}
 	}
-	for _, dir := range []string{l.home, l.temp} {
-		if tree := rig.Tree(l.t, dir); len(tree) > 1 {
-			l.t.Errorf("left in %s: %v", dir, tree)
-		}
+	if tree := rig.Tree(l.t, l.temp); len(tree) > 1 {
+		l.t.Errorf("left in %s: %v", l.temp, tree)
 	}
 	for end := time.Now().Add(10 * time.Second); len(l.processes()) > 0; time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(end) {

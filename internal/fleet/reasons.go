@@ -54,8 +54,10 @@ func reason(problem string) string {
 	switch {
 	case text == "":
 		return words.Sprintf("the connection failed with no message")
+	case strings.Contains(problem, "REMOTE HOST IDENTIFICATION HAS CHANGED"):
+		return text
 	case strings.HasSuffix(text, "Host key verification failed."):
-		return words.Sprintf("%s Log in once with ssh to see the key and accept it.", text)
+		return words.Sprintf("%s Log in once with ssh to see the key, or repeat with --accept-new-hosts.", text)
 	}
 	return text
 }
@@ -70,8 +72,8 @@ func noShell(printed string) error {
 }
 
 // silentFailure explains a command that failed and printed nothing.
-func silentFailure(status string) error {
-	return words.Errorf("a command on the host ended with status %s", status)
+func silentFailure(status int) error {
+	return words.Errorf("a command on the host ended with status %d", status)
 }
 
 // taskFailure explains a host for which Ansible failed before it could start our action.
@@ -100,6 +102,14 @@ func unmatchedPattern(remarks string) string {
 	return ""
 }
 
+func (r Request) unmatched(pattern string) error {
+	return words.Errorf("%q matches no host or group in %s", pattern, r.Inventory)
+}
+
+func (r Request) noneWithinLimit() error {
+	return words.Errorf("no host in %s matches --limit %s", r.Inventory, words.Quote(r.Limit))
+}
+
 // seeForYourself ends an error whose details were held back.
 func (r Request) seeForYourself() string {
 	command := words.Command("ansible", "all", "-m", "debug", "-i", r.Inventory)
@@ -122,7 +132,7 @@ func (r Request) unreadable(remarks string) error {
 func (r Request) noHosts(remarks string, started bool) error {
 	if started || matches(`does not match any hosts|no\s+hosts\s+to\s+target`, remarks) {
 		if r.Limit != "" {
-			return words.Errorf("no host in %s matches --limit %s", r.Inventory, words.Quote(r.Limit))
+			return r.noneWithinLimit()
 		}
 		return words.Errorf("the inventory %s has no hosts", r.Inventory)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strconv"
 	"time"
 
 	"github.com/gapready/gapready/internal/ansible"
@@ -34,7 +35,9 @@ type reply struct {
 }
 
 func (r *roll) writeTask(file string) error {
-	data, err := json.Marshal(map[string]any{"parcels": r.parcels, "seconds": r.timeout.Seconds()})
+	data, err := json.Marshal(map[string]any{
+		"parcels": r.parcels, "preambles": r.job.preambles(), "hosts": r.job.hosts, "seconds": r.timeout.Seconds(),
+	})
 	if err != nil {
 		return err
 	}
@@ -61,8 +64,10 @@ func (r *roll) tell(host string, answer answer, err error) {
 		return
 	}
 	r.heard[host] = true
-	r.anyFailed = r.anyFailed || err != nil
-	r.job.take(host, answer, err)
+	if r.job.isFor(host) {
+		r.anyFailed = r.anyFailed || err != nil
+		r.job.take(host, answer, err)
+	}
 }
 
 // giveUp is the end of every host that has not answered.
@@ -93,7 +98,8 @@ func (r *roll) problem(reply reply) error {
 	case "no-shell":
 		return noShell(reply.Printed)
 	case "status":
-		return silentFailure(reply.Printed)
+		status, _ := strconv.Atoi(reply.Printed)
+		return silentFailure(status)
 	case "arch":
 		if _, err := r.parcels.pick(reply.Printed); err != nil {
 			return err

@@ -10,6 +10,7 @@ import (
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/manifests"
 )
 
 // commandLength is where the kernel cuts the name of a process.
@@ -63,4 +64,15 @@ func isProgram(root rootfs.Root, p facts.Process) func(program string) bool {
 	return func(program string) bool {
 		return program == script || program[:min(len(program), commandLength)] == p.Command
 	}
+}
+
+// InstallerProcesses returns those of the installer that run on this machine. A manifest that names none stands for every built-in one.
+func InstallerProcesses(manifest *manifests.Manifest) []facts.Process {
+	programs := manifest.Leftovers.Processes
+	if len(programs) == 0 {
+		for _, installer := range manifests.Builtin() {
+			programs = slices.Concat(programs, installer.Leftovers.Processes)
+		}
+	}
+	return running(nodeFiles{root: rootfs.Live, unread: new([]string)}, programs)
 }

@@ -51,7 +51,7 @@ func (r *Report) verdictClause() string {
 }
 
 func (r *Report) triedAndFailed() bool {
-	return slices.ContainsFunc(r.Changes, func(c Change) bool { return c.State == plan.Failed })
+	return r.NodeUnrepaired || slices.ContainsFunc(r.Changes, func(c Change) bool { return c.State == plan.Failed })
 }
 
 // oneFixCures says that every open finding is a failure which fix mends whole.

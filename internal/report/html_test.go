@@ -22,7 +22,7 @@ func pageFleet(size int) *Report {
 			{Path: "Repos/centos-7.6-amd64.iso", Type: "link", State: "ok", Target: "centos-7.7-amd64.iso"},
 			{Path: "Repos/pip27.iso", Type: "file", State: "truncated", Size: 1 << 20},
 		}},
-		Changes: []Change{{plan.KindSymlink, "/data/bundle/Repos/centos-7.6-amd64.iso", plan.Applied, "link centos-7.6-amd64.iso to centos-7.7-amd64.iso"}},
+		Changes: []Change{{"", plan.KindSymlink, "/data/bundle/Repos/centos-7.6-amd64.iso", plan.Applied, "link centos-7.6-amd64.iso to centos-7.7-amd64.iso"}},
 		Findings: []Finding{
 			{ID: BundleLayout, Status: Fail, Subject: "Repos/pip27.iso", Summary: "pip27.iso is truncated."},
 			{ID: AnsiblePython, Status: Pass, Summary: "Python 2.7.5"},

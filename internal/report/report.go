@@ -118,6 +118,8 @@ func (f Finding) Open() bool { return (f.Status == Fail || f.Status == Unknown) 
 
 // Change is a change as the report shows it.
 type Change struct {
+	// Node is set for a change that a node of the inventory made to itself.
+	Node   string       `json:"node,omitempty"`
 	Kind   plan.Kind    `json:"kind"`
 	Path   string       `json:"path"`
 	State  plan.Outcome `json:"state"`
@@ -156,6 +158,8 @@ type Report struct {
 	Spell Speller `json:"-"`
 	// Undo is the command that takes back what this run applied.
 	Undo string `json:"-"`
+	// NodeUnrepaired is set when a node of the inventory did not make a repair that was asked for.
+	NodeUnrepaired bool `json:"-"`
 }
 
 // SetChanges shows the steps of the run.

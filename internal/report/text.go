@@ -202,13 +202,16 @@ func (t *textWriter) changes(r *Report) {
 	if len(r.Changes) == 0 {
 		return
 	}
-	var lines []string
-	for _, c := range r.Changes {
-		lines = append(lines, words.Pad(OutcomeWord(c.State), len("planned"))+"  "+c.Detail)
-	}
+	here, elsewhere := r.changeLines()
 	t.line("", "")
-	for _, line := range shorten(lines, mostChanges) {
+	for _, line := range shorten(here, mostChanges) {
 		t.line("  ", line)
+	}
+	for _, group := range elsewhere {
+		t.line("  ", words.Sprintf("On %s:", group.Nodes))
+		for _, line := range shorten(group.Lines, mostChanges) {
+			t.line("    ", line)
+		}
 	}
 	if r.canUndo() {
 		t.line("  ", words.Sprintf("To take this back: %s", r.Undo))

@@ -8,27 +8,42 @@ import (
 	"github.com/gapready/gapready/internal/fleet"
 )
 
-// visitInventory gathers the facts of the inventory's nodes, and takes the packages that it adds.
-func (s *session) visitInventory(ctx context.Context) error {
-	meter := Stages{Meter: s.progress.Items}
-	defer meter.Finish()
-	request := fleet.Request{
-		Inventory: s.options.Inventory,
-		Limit:     s.options.Limit,
-		Forks:     int(s.options.Forks),
-		Become:    s.options.Become,
-		Leftovers: s.manifest.Leftovers,
-		Probe:     s.options.probes(),
-		JumpHost:  s.manifest.Playbooks.JumpHost,
-		Progress:  func(done, total int) { meter.Show(words.Sprintf("Reading the nodes"), int64(done), int64(total)) },
+// fleetRequest is how the options say to reach the nodes.
+func (o Options) fleetRequest() fleet.Request {
+	request := fleet.Request{Inventory: o.Inventory, Limit: o.Limit, Forks: int(o.Forks), Become: o.Become}
+	if o.AcceptNewHosts {
+		request.NewHosts = &fleet.NewHosts{}
 	}
+	return request
+}
+
+// metered shows a visit to the nodes under a title.
+func metered(request fleet.Request, meter *Stages, title string) fleet.Request {
+	request.Progress = func(done, total int) { meter.Show(title, int64(done), int64(total)) }
+	return request
+}
+
+// openInventory settles how every visit of this run reaches the nodes, and makes the first.
+func (s *session) openInventory(ctx context.Context) error {
+	s.fleet = s.options.fleetRequest()
+	s.fleet.Leftovers = s.manifest.Leftovers
+	s.fleet.Probe = s.options.probes()
+	s.fleet.JumpHost = s.manifest.Playbooks.JumpHost
 	if inspector := s.surveyor.Inspector; inspector != nil {
 		top, err := inspector.Top(ctx)
 		if err != nil {
 			return err
 		}
-		request.Bundle = top
+		s.fleet.Bundle = top
 	}
+	return s.visitInventory(ctx)
+}
+
+// visitInventory gathers the facts of the inventory's nodes, and takes the packages that it adds.
+func (s *session) visitInventory(ctx context.Context) error {
+	meter := Stages{Meter: s.progress.Items}
+	defer meter.Finish()
+	request := metered(s.fleet, &meter, words.Sprintf("Reading the nodes"))
 	var hosts map[string]*facts.Host
 	if s.manifest.Playbooks.Format != "" {
 		request.TakeHosts = func(listed map[string]*facts.Host) { hosts = listed }
@@ -41,6 +56,7 @@ func (s *session) visitInventory(ctx context.Context) error {
 		node.FromInventory = true
 		node.Host = hosts[node.Name]
 	}
+	s.surveyor.InventoryNotes = nil
 	for _, note := range result.Notes {
 		s.surveyor.InventoryNotes = append(s.surveyor.InventoryNotes, facts.Note(note))
 	}

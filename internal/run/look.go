@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/change/plan"
 	"github.com/gapready/gapready/internal/check"
 	"github.com/gapready/gapready/internal/choose"
@@ -16,6 +17,8 @@ import (
 type sight struct {
 	report  *report.Report
 	changes []plan.Change
+	// installs are what was decided for each node.
+	installs []*choose.Install
 }
 
 func (s *session) look(ctx context.Context) (sight, error) {
@@ -44,12 +47,12 @@ func (s *session) look(ctx context.Context) (sight, error) {
 		showRefusals(r, cures)
 	}
 	if onNode.waitForClean {
-		showWaiting(r)
+		showWaiting(r, survey.Nodes[0].Name)
 	}
 	if !s.options.Repairs.Clean {
 		showObstaclesToClean(r, survey.Nodes)
 	}
-	return sight{r, cures.Changes()}, ctx.Err()
+	return sight{r, cures.Changes(), decisions.Installs}, ctx.Err()
 }
 
 // nodeRepairs are those of the node on this machine.
@@ -82,6 +85,11 @@ func (s *session) repairNode(ctx context.Context, install *choose.Install) nodeR
 		serving := s.surveyor.Inspector.Serving(ctx, install.Node, install.Image, false)
 		planned.whyUnverified = repair.WhyUnverified(install, serving)
 		planned.cures = repair.AddSource(install, serving)
+	}
+	if asked.AddSource && !install.CanBeServed() && s.options.Journal.FleetRun != "" {
+		// The controller can read the repository, so its own report would not show that this node cannot.
+		refusal := words.Sprintf("this node cannot use the repository at %s", s.options.Repo)
+		planned.cures = repair.Plan{{ID: report.RepoSources, Subject: "--add-source", Refusal: refusal}}
 	}
 	if asked.DisableOnline {
 		planned.cures = slices.Concat(planned.cures, repair.DisableOnline(system))

@@ -17,12 +17,13 @@ type Options struct {
 	Bundle string
 
 	// Which nodes are judged. Without Facts or Inventory it is the one on this machine.
-	Root, Arch string
-	Facts      []string
-	Inventory  string
-	Limit      string
-	Forks      uint16
-	Become     bool
+	Root, Arch     string
+	Facts          []string
+	Inventory      string
+	Limit          string
+	Forks          uint16
+	Become         bool
+	AcceptNewHosts bool
 
 	// What they are judged against.
 	NodeOnly         bool
@@ -49,12 +50,16 @@ func (o Options) remote() bool { return len(o.Facts) > 0 || o.Inventory != "" }
 // probes reports whether internal servers are to be contacted.
 func (o Options) probes() bool { return o.Probe || o.Repo != "" }
 
+func (o Options) tunesInventory() bool {
+	picksHosts := o.Limit != "" || o.Forks != 0
+	return picksHosts || o.Become || o.AcceptNewHosts
+}
+
 // Validate refuses options that cannot go together.
 func (o Options) Validate() error {
 	repairs := o.Repairs
 	namesLocalNode := o.Root != "" || o.Arch != ""
 	readsBundle := o.ISO != "" || o.Deep || len(o.Packages) > 0
-	tunesInventory := o.Limit != "" || o.Forks != 0 || o.Become
 	switch {
 	case repairs.AddSource && o.Repo == "":
 		return words.Errorf("--add-source needs the address of the repository; give it with --repo")
@@ -64,8 +69,13 @@ func (o Options) Validate() error {
 		return words.Errorf("--mount and --extract are two ways to one repository; give one")
 	case o.NodeOnly && (repairs.Serve() || repairs.Netaddr):
 		return words.Errorf("--mount, --extract and --netaddr take from the bundle, so they cannot go with --node-only")
-	case o.remote() && repairs != report.Repairs{}:
-		return words.Errorf("with --facts or -i, fix changes only the bundle; run the other repairs on the node itself")
+	case len(o.Facts) > 0 && repairs != report.Repairs{}:
+		return words.Errorf("with --facts, fix changes only the bundle; run the other repairs on the node itself, or name the nodes with -i")
+	case o.Inventory != "" && repairs.Serve():
+		return words.Errorf("--mount and --extract need the ISO on each node, so they cannot go with -i; " +
+			"offer it from here with `gapready serve ISO --listen HOST:PORT`, then give fix --repo URL --add-source")
+	case o.Inventory != "" && repairs.Netaddr:
+		return words.Errorf("--netaddr repairs this machine's own Python; run it without -i")
 	case len(o.Facts) > 0 && o.Inventory != "":
 		return words.Errorf("--facts and -i are two ways to name the nodes; give one")
 	case o.remote() && namesLocalNode:
@@ -74,8 +84,8 @@ func (o Options) Validate() error {
 		return words.Errorf("--node-only looks at no bundle, but %s was named; --profile names the installer", o.Bundle)
 	case o.NodeOnly && readsBundle && o.Repo == "":
 		return words.Errorf("--iso, --package and --deep need a bundle, so they cannot go with --node-only")
-	case tunesInventory && o.Inventory == "":
-		return words.Errorf("--limit, --forks and --become are passed on to Ansible, so they need -i")
+	case o.tunesInventory() && o.Inventory == "":
+		return words.Errorf("--limit, --forks, --become and --accept-new-hosts say how to reach the nodes, so they need -i")
 	}
 	if err := sources.CheckURL(o.Repo); o.Repo != "" && err != nil {
 		return words.Errorf("--repo: %w", err)
@@ -106,6 +116,7 @@ func (o Options) CommandLine(verb report.Verb) []string {
 		line.value("forks", strconv.Itoa(int(o.Forks)))
 	}
 	line.toggle("become", o.Become)
+	line.toggle("accept-new-hosts", o.AcceptNewHosts)
 	if verb == report.Facts {
 		line.value("profile", o.Profile)
 		line.toggle("probe", o.Probe)
@@ -126,13 +137,19 @@ func (o Options) CommandLine(verb report.Verb) []string {
 	line.value("iso", o.ISO)
 	line.value("repo", o.Repo)
 	if verb == report.Fix {
-		line.toggle("mount", o.Repairs.Mount)
-		line.toggle("extract", o.Repairs.Extract)
-		line.toggle("add-source", o.Repairs.AddSource)
-		line.toggle("disable-online", o.Repairs.DisableOnline)
-		line.toggle("clean", o.Repairs.Clean)
-		line.toggle("netaddr", o.Repairs.Netaddr)
+		line = append(line, o.repairFlags()...)
 	}
+	return line
+}
+
+func (o Options) repairFlags() []string {
+	var line commandLine
+	line.toggle("mount", o.Repairs.Mount)
+	line.toggle("extract", o.Repairs.Extract)
+	line.toggle("add-source", o.Repairs.AddSource)
+	line.toggle("disable-online", o.Repairs.DisableOnline)
+	line.toggle("clean", o.Repairs.Clean)
+	line.toggle("netaddr", o.Repairs.Netaddr)
 	return line
 }
 

@@ -34,9 +34,9 @@ func showRefusals(r *report.Report, cures repair.Plan) {
 }
 
 // showWaiting says why a dry run lists no more than the changes of --clean.
-func showWaiting(r *report.Report) {
+func showWaiting(r *report.Report, node string) {
 	for i, finding := range r.Findings {
-		if finding.ID == report.Leftovers {
+		if finding.ID == report.Leftovers && finding.Node == node {
 			r.Findings[i].Evidence = append(finding.Evidence, words.Sprintf("The other repairs of mounts and sources wait for --clean, so their changes are not listed."))
 			return
 		}

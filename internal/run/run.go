@@ -38,6 +38,11 @@ func Check(ctx context.Context, options Options, progress Progress) (*report.Rep
 
 // Fix looks, makes the changes, and reports what it then sees. With a report, the error is that of a change.
 func Fix(ctx context.Context, options Options, progress Progress) (*report.Report, error) {
+	release, err := options.Journal.holdForController()
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	session, err := open(ctx, options, progress)
 	if err != nil {
 		return nil, err
@@ -48,17 +53,26 @@ func Fix(ctx context.Context, options Options, progress Progress) (*report.Repor
 	if err != nil {
 		return nil, err
 	}
+	if options.repairsNodes() {
+		return session.fixNodes(ctx, seen)
+	}
+	return session.fixHere(ctx, seen)
+}
+
+// fixHere makes the changes on this machine.
+func (s *session) fixHere(ctx context.Context, seen sight) (*report.Report, error) {
 	var steps []plan.Step
+	var err error
 	switch {
 	case len(seen.changes) == 0:
-	case session.refuseWhileUnfinished(seen.report):
+	case s.refuseWhileUnfinished(seen.report):
 		steps = plan.Steps(seen.changes, plan.Planned)
-	case options.Journal.DryRun:
+	case s.options.Journal.DryRun:
 		steps, err = preview(seen.changes)
 	default:
-		seen, steps, err = session.repair(ctx, seen)
+		seen, steps, err = s.repair(ctx, seen)
 	}
-	undo := options.Journal.UndoCommand(options.Program)
+	undo := s.options.Journal.UndoCommand(s.options.Program)
 	if seen.report == nil {
 		return nil, &Stopped{Cause: err, Undo: undo}
 	}

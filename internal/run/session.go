@@ -9,6 +9,7 @@ import (
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/choose"
 	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/fleet"
 	"github.com/gapready/gapready/internal/gather"
 	"github.com/gapready/gapready/manifests"
 	"github.com/gapready/gapready/osdetect"
@@ -27,6 +28,8 @@ type session struct {
 	// release is the installer's, as the last look knew it.
 	release  string
 	surveyor gather.Surveyor
+	// fleet is how the nodes of the inventory are reached.
+	fleet fleet.Request
 }
 
 func open(ctx context.Context, options Options, progress Progress) (*session, error) {
@@ -71,7 +74,7 @@ func open(ctx context.Context, options Options, progress Progress) (*session, er
 	case len(options.Facts) > 0:
 		s.surveyor.Remote, s.surveyor.InventoryNotes, err = gather.FactsFiles(ctx, options.Facts)
 	case options.Inventory != "":
-		err = s.visitInventory(ctx)
+		err = s.openInventory(ctx)
 	}
 	return s, err
 }

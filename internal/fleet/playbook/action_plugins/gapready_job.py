@@ -91,8 +91,12 @@ class ActionModule(ActionBase):
             try:
                 with io.open(REQUEST, encoding="utf-8") as file:
                     request = json.load(file)
+                host = task_vars["inventory_hostname"]
+                if request["hosts"] and host not in request["hosts"]:
+                    raise Problem("skipped", "")
                 with deadline(request["seconds"], REQUEST):
-                    answer = {"file": self.save(self.deliver(request["parcels"]))}
+                    output = self.deliver(request["parcels"], request["preambles"].get(host, ""))
+                    answer = {"file": self.save(output)}
             except Stopped:
                 answer = {"problem": "timeout"}
             except Problem as problem:
@@ -103,13 +107,13 @@ class ActionModule(ActionBase):
             self.unstage()
         return {"changed": False, "gapready": answer}
 
-    def deliver(self, parcels):
-        # type: (Dict[str, Dict[str, str]]) -> str
+    def deliver(self, parcels, preamble):
+        # type: (Dict[str, Dict[str, str]], str) -> str
         uname = self.marked("uname -sm", sudoable=False)
         if not parcels.get(uname, {}).get("script"):
             raise Problem("arch", uname)
         binary = parcels[uname]["binary"]
-        script = parcels[uname]["script"]
+        script = preamble + parcels[uname]["script"]
         if self.can_pipe():
             with open(binary, "rb") as file:
                 output = self.shell(script, in_data=file.read())

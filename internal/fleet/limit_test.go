@@ -1,0 +1,23 @@
+package fleet
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/gapready/gapready/internal/dev/rig"
+	"github.com/gapready/gapready/internal/kubekey/config"
+)
+
+func TestALimitThatWouldPassOverANodeIsAnError(t *testing.T) {
+	kubeKey, err := config.Parse(cluster)
+	rig.Must(t, err)
+	for limit, want := range map[string]string{
+		"node1,typo": `"typo" matches no host`, "!typo": `"typo" matches no host`, "node[1]": "matches no host", "~(": "matches no host",
+		"node1:&worker": "no host in config.yaml matches", ",": "names no host", "@/absent": "cannot open /absent",
+	} {
+		hosts, err := Request{Inventory: "config.yaml", Limit: limit}.limitHosts(kubeKey)
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("--limit %s: got %d hosts and %v, want %q", limit, len(hosts), err, want)
+		}
+	}
+}

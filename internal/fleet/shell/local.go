@@ -1,0 +1,50 @@
+package shell
+
+import (
+	"bufio"
+	"context"
+	"os"
+	"os/exec"
+
+	"github.com/gapready/gapready/internal/base/words"
+)
+
+// systemPath keeps the user's PATH, which may lead into a bundle, from the scripts.
+const systemPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+// Local is the shell of this machine. The password is for sudo.
+func Local(ctx context.Context, password string) *Shell {
+	start := func(command string, _ bool) (*process, error) { return startLocal(ctx, command) }
+	return &Shell{start: start, isRoot: os.Geteuid() == 0, password: password}
+}
+
+// startLocal leaves the command our own terminal, if there is one.
+func startLocal(ctx context.Context, command string) (*process, error) {
+	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", "exec "+command)
+	cmd.Dir = "/"
+	cmd.Env = []string{"PATH=" + systemPath, "HOME=" + os.Getenv("HOME")}
+	stdin, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	stdout, err := cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	// The end is that of a connection: the pipes close, and a repair that is under way is not killed.
+	cmd.Cancel = func() error {
+		_ = stdin.Close()
+		return stdout.Close()
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, words.Errorf("cannot start a shell: %w", err)
+	}
+	wait := func() (int, string, error) {
+		if ctx.Err() != nil {
+			return 0, "", ErrLost
+		}
+		_ = cmd.Wait() // the status tells
+		return cmd.ProcessState.ExitCode(), "", nil
+	}
+	return &process{stdin: stdin, stdout: bufio.NewReader(stdout), wait: wait}, nil
+}

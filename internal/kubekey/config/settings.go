@@ -1,0 +1,107 @@
+package config
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Settings is a tree of values, which are all text. A key is a path with dots, such as cri.runc_version.
+// It may hold passwords, so it does not print.
+type Settings struct{ tree map[string]any }
+
+// String hides the values.
+func (Settings) String() string { return "(settings)" }
+
+// NewSettings makes a tree from values by their keys.
+func NewSettings(values map[string]string) Settings {
+	var all Settings
+	for key, value := range values {
+		var branch any = value
+		for _, name := range slices.Backward(strings.Split(key, ".")) {
+			branch = map[string]any{name: branch}
+		}
+		all = Merge(all, Settings{branch.(map[string]any)})
+	}
+	return all
+}
+
+// Merge lays each tree over those before it. A key without a value changes nothing.
+func Merge(layers ...Settings) Settings {
+	merged := map[string]any{}
+	for _, layer := range layers {
+		for name, value := range layer.tree {
+			over, isTree := value.(map[string]any)
+			under, _ := merged[name].(map[string]any)
+			if isTree {
+				merged[name] = Merge(Settings{under}, Settings{over}).tree
+			} else if value != nil {
+				merged[name] = value
+			}
+		}
+	}
+	return Settings{merged}
+}
+
+func (s Settings) value(key string) any {
+	var value any = s.tree
+	for name := range strings.SplitSeq(key, ".") {
+		value = child(value, name)
+	}
+	return value
+}
+
+// child finds the keys of version 3 too, which were put in lower case.
+func child(parent any, name string) any {
+	tree, _ := parent.(map[string]any)
+	if value, found := tree[name]; found {
+		return value
+	}
+	return tree[strings.ToLower(name)]
+}
+
+// Has reports whether the key has a value.
+func (s Settings) Has(key string) bool { return s.value(key) != nil }
+
+// Text returns the value, or "" if there is none.
+func (s Settings) Text(key string) string {
+	text, _ := s.value(key).(string)
+	return strings.TrimSpace(text)
+}
+
+// Secret returns the value exactly as it is.
+func (s Settings) Secret(key string) Secret {
+	text, _ := s.value(key).(string)
+	return Secret(text)
+}
+
+// IsTrue reports whether the value is one of YAML 1.1's words for true.
+func (s Settings) IsTrue(key string) bool {
+	return slices.Contains([]string{"true", "yes", "on", "y"}, strings.ToLower(s.Text(key)))
+}
+
+// List returns the texts of a list.
+func (s Settings) List(key string) (texts []string) {
+	items, _ := s.value(key).([]any)
+	for _, item := range items {
+		if text, isText := item.(string); isText {
+			texts = append(texts, text)
+		}
+	}
+	return texts
+}
+
+// Under returns the tree at a key.
+func (s Settings) Under(key string) Settings {
+	tree, _ := s.value(key).(map[string]any)
+	return Settings{tree}
+}
+
+// Entry returns the tree under one name, which may have dots in it, as a registry's has.
+func (s Settings) Entry(name string) Settings {
+	tree, _ := child(s.tree, name).(map[string]any)
+	return Settings{tree}
+}
+
+// Names returns the sorted names at the top of the tree.
+func (s Settings) Names() []string { return slices.Sorted(maps.Keys(s.tree)) }
