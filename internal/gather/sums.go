@@ -139,11 +139,13 @@ func compareSum(ctx context.Context, iso string, kind algorithm, claims []claim,
 	return &facts.Sum{File: claims[0].file}
 }
 
+// notSums end the names of signatures, scripts and archives, which may have "sha256" or "md5" in them too.
+var notSums = []string{".gpg", ".sig", ".sign", ".sh", ".py", ".bat", ".exe", ".iso", ".rpm", ".deb", ".whl", ".tar", ".gz", ".tgz", ".zip"}
+
 // sumsStem says whether a name is that of a file of sums, and what the file is named after: "dvd" for dvd.iso.sha256.
 func sumsStem(name string) (stem string, isSums bool) {
 	name = strings.ToLower(name)
-	isSomethingElse := slices.Contains([]string{".iso", ".gpg", ".sig", ".sign", ".rpm", ".deb", ".gz", ".whl"}, path.Ext(name))
-	if isSomethingElse || strings.HasPrefix(name, ".") {
+	if slices.Contains(notSums, path.Ext(name)) || strings.HasPrefix(name, ".") {
 		return "", false
 	}
 	markers := []string{"checksum"}
