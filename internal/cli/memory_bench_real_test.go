@@ -13,9 +13,9 @@ import (
 	"github.com/gapready/gapready/internal/dev/rig"
 )
 
-// BenchmarkRealManyISOs sets a bundle of fifty ISOs of one series, with 20,000 packages each, beside a bundle of one.
+// BenchmarkRealManyISOs sets a bundle of fifty ISOs of one series, with about 20,000 packages each, beside a bundle of one.
 func BenchmarkRealManyISOs(b *testing.B) {
-	packages := make([]string, 20_000)
+	packages := make([]string, 19_900) // the writer holds a file open for each, and a limit of 20,000 is common
 	for i := range packages {
 		packages[i] = fmt.Sprintf("package%05d 1-1.el7 x86_64 package%05d", i, i/2)
 	}

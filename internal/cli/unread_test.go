@@ -82,6 +82,7 @@ func TestNoFileOfSumsIsPassedOver(t *testing.T) {
 		"MD5, right":         {map[string]string{"isos/md5sum.txt": "<md5>  dvd.iso"}, report.Pass},
 		"SHA-512, right":     {map[string]string{"isos/SHA512SUMS": "SHA512 (dvd.iso) = <sha512>"}, report.Pass},
 		"certutil":           {map[string]string{"isos/dvd.iso.sha256": "SHA256 hash of dvd.iso:\r\n" + wrong + "\r\nCertUtil: done\r\n"}, report.Fail},
+		"empty":              {map[string]string{"isos/SHA256SUMS": ""}, report.Unknown},
 		"a script":           {map[string]string{"isos/check_md5.sh": "md5sum dvd.iso"}, report.Pass},
 		"another file's own": {map[string]string{"isos/kk": "", "isos/kk.sha256": "-> gone"}, report.Pass},
 	} {

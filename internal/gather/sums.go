@@ -79,6 +79,9 @@ func (s *sumSearch) folder(files fs.FS, dir, iso string) {
 		}
 		isOwn := strings.EqualFold(stem+".iso", iso) || strings.EqualFold(stem, iso)
 		text, err := textfile.Read(files, entry.Name())
+		if err == nil && strings.TrimSpace(text) == "" {
+			err = words.Errorf("the file is empty")
+		}
 		switch {
 		case err == nil:
 			s.read(entry.Name(), text, iso, isOwn)
