@@ -188,7 +188,7 @@ func (in *Inspector) openImages(ctx context.Context, bundle *facts.Bundle) error
 		}
 	}
 	slices.SortFunc(bundle.Images, func(a, b *facts.Image) int { return strings.Compare(a.Name, b.Name) })
-	parallel.Each(parallel.Cores(), slices.Collect(maps.Values(in.opened)), func(image *openImage) {
+	parallel.Each(imagesAtOnce(bundle), slices.Collect(maps.Values(in.opened)), func(image *openImage) {
 		isRepository := slices.Contains(bundle.Images, image.Image)
 		image.probe(ctx, isRepository)
 		if isRepository && len(bundle.Images) > maxHeldIndexes && len(image.Contents) == 0 {

@@ -15,12 +15,20 @@ import (
 // maxHeldIndexes is how many indexes are held before those that no node will get are let go. A DVD's takes 10 MiB.
 const maxHeldIndexes = 4
 
+// imagesAtOnce keeps the memory that a large bundle takes from growing with the number of cores.
+func imagesAtOnce(bundle *facts.Bundle) int {
+	if len(bundle.Images) > maxHeldIndexes {
+		return 2
+	}
+	return parallel.Cores()
+}
+
 // readContents parses the indexes that the nodes need, a few at a time. nodes may take a while to return.
 func (in *Inspector) readContents(ctx context.Context, bundle *facts.Bundle, systems []osdetect.Release, nodes func() []*facts.Node) {
 	for _, image := range bundle.Images {
 		image.Outranked = false // what the nodes will get may have changed since the last look
 	}
-	atOnce := min(parallel.Cores(), maxHeldIndexes)
+	atOnce := imagesAtOnce(bundle)
 	for _, system := range systems {
 		for ctx.Err() == nil {
 			images := in.IndexesToRead(bundle, system)
