@@ -6,6 +6,15 @@ releases:
   - name: devops
     namespace: argocd
     component: DevOps
+    # From the source of ks-installer 3.3.0 to 3.4.1, roles/ks-devops/tasks/main.yaml.
+    skipped_by:
+      api_version: installer.kubesphere.io/v1alpha1
+      kind: ClusterConfiguration
+      namespace: kubesphere-system
+      name: ks-installer
+      field: spec.devops.argocd.installation
+      value: custom
+      namespace_field: spec.devops.argocd.namespace
     objects:
       - api_version: v1
         kind: ServiceAccount

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -19,25 +20,32 @@ const (
 	maxChartObjects = 20_000
 )
 
-// ReadChart returns the objects whose ownership Helm checks, from the output of helm template.
-// That leaves out hooks, which Helm replaces, and the files of crds/, which it skips when they exist.
-// The result is not nil even so. An error quotes no value, since the text holds Secrets.
+// ReadChart returns the objects that an install or upgrade creates, from the output of helm template.
+// The result is not nil even if there are none. An error quotes no value, since the text holds Secrets.
 func ReadChart(r io.Reader) ([]Object, error) {
 	data, err := textfile.ReadAll(r, maxChartSize)
 	if err != nil {
 		return nil, err
 	}
 	text, _ := textfile.Decode(data)
-	chart := chartReader{objects: []Object{}, seen: map[Object]bool{}}
-	for doc := range documents(strings.ToValidUTF8(text, "\ufffd")) {
-		if err := chart.read(doc); err != nil {
-			return nil, err
-		}
+	chart, err := parseChart(text)
+	if err != nil {
+		return nil, err
 	}
 	if !chart.hasObjects {
 		return nil, words.Errorf("it holds no Kubernetes object; did helm template fail?")
 	}
 	return chart.objects, nil
+}
+
+func parseChart(text string) (*chartReader, error) {
+	chart := &chartReader{objects: []Object{}, seen: map[objectKey]bool{}}
+	for doc := range documents(strings.ToValidUTF8(text, "\ufffd")) {
+		if err := chart.read(doc); err != nil {
+			return nil, err
+		}
+	}
+	return chart, nil
 }
 
 type rendered struct {
@@ -62,9 +70,24 @@ func (r rendered) isList() bool {
 
 func (r rendered) isPullNotice() bool { return r.Pulled != "" && r.Kind == "" }
 
+// annotationList reads an annotation with commas as Helm does.
+func (r rendered) annotationList(key string) []string {
+	value, _ := r.Metadata.Annotations[key].(string)
+	var items []string
+	for item := range strings.SplitSeq(strings.ToLower(value), ",") {
+		if name := strings.TrimSpace(item); name != "" {
+			items = append(items, name)
+		}
+	}
+	return items
+}
+
+// objectKey tells objects apart. One object may be two hooks, for different events.
+type objectKey struct{ groupVersionKind, namespace, name, hookEvents string }
+
 type chartReader struct {
 	objects []Object
-	seen    map[Object]bool
+	seen    map[objectKey]bool
 	// hasObjects is also set by an object that there is no need to look up.
 	hasObjects bool
 }
@@ -85,11 +108,14 @@ func (c *chartReader) add(found rendered, doc document) error {
 		return c.addList(found.Items, doc)
 	}
 	object := Object{
-		APIVersion: found.APIVersion,
-		Kind:       found.Kind,
-		Namespace:  found.Metadata.Namespace,
-		Name:       found.Metadata.Name,
-		Defines:    definedKind(found),
+		APIVersion:   found.APIVersion,
+		Kind:         found.Kind,
+		Namespace:    found.Metadata.Namespace,
+		Name:         found.Metadata.Name,
+		Defines:      definedKinds(found),
+		InCRDFolder:  doc.inCRDFolder() && found.Kind == definitions.kind,
+		HookEvents:   found.annotationList(hookAnnotation),
+		HookDeletion: found.annotationList("helm.sh/hook-delete-policy"),
 	}
 	if err := validate(object, found.Metadata.GenerateName, doc.line); err != nil {
 		return err
@@ -98,13 +124,12 @@ func (c *chartReader) add(found rendered, doc document) error {
 		return words.Errorf("the document at line %d is past the limit of %d objects", doc.line, maxChartObjects)
 	}
 	c.hasObjects = true
-	_, isHook := found.Metadata.Annotations["helm.sh/hook"]
-	inCRDFolder := doc.inCRDFolder() && object.Kind == definitions.kind
-	if isHook || inCRDFolder || object.Name == "" {
+	if object.isHook() && !object.runsOn(slices.Concat(installEvents, upgradeEvents)) {
 		return nil
 	}
-	if !c.seen[object] {
-		c.seen[object] = true
+	key := objectKey{object.groupVersionKind(), object.Namespace, object.Name, strings.Join(object.HookEvents, ",")}
+	if !c.seen[key] {
+		c.seen[key] = true
 		c.objects = append(c.objects, object)
 	}
 	return nil
@@ -129,15 +154,35 @@ func (c *chartReader) addList(encoded json.RawMessage, doc document) error {
 	return nil
 }
 
-func definedKind(found rendered) string {
+func definedKinds(found rendered) []string {
 	if found.Kind != definitions.kind {
-		return ""
+		return nil
 	}
 	spec, _ := found.Spec.(map[string]any)
 	names, _ := spec["names"].(map[string]any)
 	kind, _ := names["kind"].(string)
 	group, _ := spec["group"].(string)
-	return qualified(kind, group)
+	var kinds []string
+	for _, version := range servedVersions(spec) {
+		kinds = append(kinds, Object{APIVersion: group + "/" + version, Kind: kind}.groupVersionKind())
+	}
+	return kinds
+}
+
+func servedVersions(spec map[string]any) []string {
+	var names []string
+	if only, isBeta := spec["version"].(string); isBeta {
+		names = append(names, only)
+	}
+	versions, _ := spec["versions"].([]any)
+	for _, entry := range versions {
+		version, _ := entry.(map[string]any)
+		name, _ := version["name"].(string)
+		if version["served"] == true {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // validate keeps every part of the object's API path one segment, so that a name cannot lead a request elsewhere.

@@ -26,10 +26,12 @@ func TestReadChartInEverySavedForm(t *testing.T) {
 	forms["from a registry"] = "Pulled: example.org/sample:1.0.0\nDigest: sha256:00\n" + text
 	forms["twice"] = text + text
 	want := []Object{
+		{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition", Name: "gadgets.example.org", Defines: []string{"example.org/v1/Gadget"}, InCRDFolder: true},
 		{APIVersion: "v1", Kind: "ServiceAccount", Name: "argocd-application-controller"},
 		{APIVersion: "v1", Kind: "Secret", Namespace: "argocd", Name: "argocd-secret"},
 		{APIVersion: "rbac.authorization.k8s.io/v1", Kind: "ClusterRole", Namespace: "ignored", Name: "sample:reader"},
 		{APIVersion: "v1", Kind: "ConfigMap", Name: "argocd-cm"},
+		{APIVersion: "v1", Kind: "ConfigMap", Name: "migration", HookEvents: []string{"pre-install"}},
 	}
 	for name, form := range forms {
 		got, err := ReadChart(strings.NewReader(form))
@@ -39,9 +41,12 @@ func TestReadChartInEverySavedForm(t *testing.T) {
 	}
 }
 
-func TestReadChartKeepsWhatHelmChecks(t *testing.T) {
-	crd := "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: as.x.org}\nspec: {group: x.org, names: {kind: A}}\n"
-	object := Object{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition", Name: "as.x.org", Defines: "A.x.org"}
+func TestReadChartTellsTemplatesFromHooksAndCRDs(t *testing.T) {
+	crd := "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: as.x.org}\nspec: {group: x.org, names: {kind: A}, versions: [{name: v1, served: true}, {name: v0, served: false}]}\n"
+	object := Object{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition", Name: "as.x.org", Defines: []string{"x.org/v1/A"}}
+	early := object
+	early.InCRDFolder = true
+	const hook = "apiVersion: v1\nkind: Pod\nmetadata: {name: h, annotations: {helm.sh/hook-delete-policy: 'hook-failed, Hook-Succeeded', helm.sh/hook: "
 	config := Object{APIVersion: "v1", Kind: "ConfigMap", Name: "b"}
 	for name, c := range map[string]struct {
 		text string
@@ -49,13 +54,17 @@ func TestReadChartKeepsWhatHelmChecks(t *testing.T) {
 	}{
 		"a template in a folder named crds": {"---\n# Source: c/templates/crds/a.yaml\n" + crd, []Object{object}},
 		"a chart named crds":                {"---\n# Source: c/charts/crds/templates/a.yaml\n" + crd, []Object{object}},
-		"second document of a crds file":    {"---\n# Source: c/crds/a.yaml\n---\n" + crd + "---\n" + crd, []Object{}},
-		"another kind after a crds file":    {"# Source: c/crds/a.yaml\n" + crd + "---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: b}", []Object{config}},
-		"a generated name":                  {"apiVersion: v1\nkind: Pod\nmetadata: {generateName: a-}", []Object{}},
-		"a repeated key, as Helm allows":    {"apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n  name: b\n", []Object{config}},
-		"aliases":                           {"apiVersion: v1\nkind: ConfigMap\ndata: &d {name: b}\nmetadata: {<<: *d}", []Object{config}},
-		"JSON":                              {`--- {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "b"}}`, []Object{config}},
-		"a kind with items of its own":      {"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: b}\nitems: [x]", []Object{config}},
+		"second document of a crds file":    {"---\n# Source: c/crds/a.yaml\n---\n" + crd + "---\n" + crd, []Object{early}},
+		"another kind after a crds file":    {"# Source: c/crds/a.yaml\n" + crd + "---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: b}", []Object{early, config}},
+		"a test hook":                       {hook + "test}}", []Object{}},
+		"a hook with lists": {hook + "'test, post-upgrade'}}", []Object{{
+			APIVersion: "v1", Kind: "Pod", Name: "h", HookEvents: []string{"test", "post-upgrade"}, HookDeletion: []string{"hook-failed", "hook-succeeded"},
+		}}},
+		"a generated name":               {"apiVersion: v1\nkind: Pod\nmetadata: {generateName: a-}", []Object{{APIVersion: "v1", Kind: "Pod"}}},
+		"a repeated key, as Helm allows": {"apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n  name: b\n", []Object{config}},
+		"aliases":                        {"apiVersion: v1\nkind: ConfigMap\ndata: &d {name: b}\nmetadata: {<<: *d}", []Object{config}},
+		"JSON":                           {`--- {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "b"}}`, []Object{config}},
+		"a kind with items of its own":   {"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: b}\nitems: [x]", []Object{config}},
 	} {
 		got, err := ReadChart(strings.NewReader(c.text))
 		if diff := cmp.Diff(c.want, got); err != nil || diff != "" {
@@ -111,7 +120,7 @@ func FuzzReadChart(f *testing.F) {
 		objects, _ := ReadChart(strings.NewReader(text))
 		for _, object := range objects {
 			group, version := splitAPIVersion(object.APIVersion)
-			if object.Name == "" || strings.Contains(group+version+object.Namespace+object.Name, "/") {
+			if strings.Contains(group+version+object.Namespace+object.Name, "/") {
 				t.Errorf("%+v would leave its place in the API", object)
 			}
 		}

@@ -17,7 +17,10 @@ import (
 	"github.com/gapready/gapready/internal/report"
 )
 
-func TestRealKubernetes134(t *testing.T) { onCluster(t, "1.34", "", everyCase) }
+func TestRealKubernetes134(t *testing.T) {
+	const withMutatingPolicies = "--feature-gates=MutatingAdmissionPolicy=true --runtime-config=admissionregistration.k8s.io/v1beta1=true"
+	onCluster(t, "1.34", withMutatingPolicies, everyCase)
+}
 
 func TestRealKubernetes118(t *testing.T) { onCluster(t, "1.18", "", everyCase) }
 
@@ -46,7 +49,20 @@ func TestRealBinarySize(t *testing.T) {
 
 func everyCase(s site) {
 	s.startControllers()
-	s.step("an empty cluster is ready", func(s site) { s.want(0, "gapready cluster", "cluster.namespace", "Ready.") })
+	s.step("an empty cluster is ready", func(s site) {
+		s.want(0, "gapready cluster", "Ready so far", "No chart was given")
+		s.want(3, "gapready cluster --strict")
+		s.want(0, "gapready cluster --strict --ignore cluster.helm-ownership:manifest")
+		s.want(0, "gapready cluster --strict --manifest testdata/rendered.yaml --helm-release devops", "Ready.")
+	})
+	s.step("a CRD is held or shut out", unusableDefinitions)
+	s.step("a webhook serves, but cannot be called", uncallableWebhooks)
+	if !s.old {
+		s.step("a policy has lost its parameter", admissionPolicies)
+		s.step("KubeSphere's own cure for an Argo CD", installersCure)
+		s.step("Helm 3", func(s site) { helmCases(s, 3) })
+		s.step("Helm 4", func(s site) { helmCases(s, 4) })
+	}
 	s.step("KubeSphere's webhook outlives its Service", kubeSphereWebhook)
 	s.step("Istio's Service outlives its pods", istioWebhooks)
 	s.step("DevOps meets an Argo CD", helmConflict)
@@ -92,11 +108,8 @@ func helmConflict(s site) {
 	s.want(0, got.about("devops").Next, "part-of=argocd")
 
 	// A version that the cluster does not serve must not hide the object.
-	other := object("rbac.authorization.k8s.io/v9", "ClusterRole", "name: 'sample:reader'", "---\n") + object("example.net/v1", "Absent", "name: a", "")
-	got = s.cluster(other, flags)
-	if expect(s.T, got.about("devops"), report.Fail, "1 existing object"); !strings.Contains(got.Stdout, "does not serve Absent.example.net") {
-		s.Error(got.Stdout)
-	}
+	other := object("rbac.authorization.k8s.io/v9", "ClusterRole", "name: 'sample:reader'", "")
+	s.cluster(other, flags).reports(s, 1, report.HelmOwnership, report.Fail, "1 existing object")
 
 	// Once we pass, Helm installs; and the risk that we name is real.
 	s.want(0, "kubectl annotate --overwrite "+shared+" "+releaseName+"=devops "+releaseNamespace+"=argocd")
@@ -128,8 +141,14 @@ func documentedRoles(s site) {
 		webhookObject(mutating, "bare", "bare.example.org", "service: {namespace: default, name: bare}", creating("example.net", "nothings")))
 	s.want(3, "gapready cluster"+viewer, "permission to list validatingwebhookconfigurations.admissionregistration.k8s.io is needed")
 
-	s.apply(roles[0][1], roles[1][1])
+	s.apply(roles[0][1], roles[1][1], roles[2][1])
 	s.want(0, "kubectl create clusterrolebinding reads --clusterrole gapready --user viewer")
+	s.until(func() (bool, any) { // what only the wider role may read is left unchecked
+		got := s.cluster("", viewer)
+		isUnknown := slices.ContainsFunc(got.Findings, func(f report.Finding) bool { return f.Status == report.Unknown })
+		return !isUnknown && strings.Contains(fmt.Sprint(got.Unchecked), "permission to list secrets"), got.Result
+	})
+	s.want(0, "kubectl create clusterrolebinding reads-more --clusterrole gapready-wider --user viewer")
 	gist := func(o outcome) (lines []string) {
 		for _, f := range o.Findings {
 			lines = append(lines, fmt.Sprint(f.ID, f.Status, f.Summary, f.Evidence))
@@ -143,6 +162,7 @@ func documentedRoles(s site) {
 	}
 	s.until(sameAsAdmin)
 
+	s.want(0, "kubectl delete clusterrolebinding reads-more")
 	var role struct{ Rules []grant }
 	rig.Must(s, yaml.Unmarshal([]byte(roles[0][1]), &role))
 	for i, rule := range role.Rules {
@@ -161,6 +181,7 @@ func documentedRoles(s site) {
 		}
 	}
 	s.feed(roles[0][1], "kubectl replace --validate=false -f -")
+	s.want(0, "kubectl create clusterrolebinding reads-more --clusterrole gapready-wider --user viewer")
 	s.until(sameAsAdmin)
 
 	s.want(4, "gapready cluster --remove idle"+viewer, "permission to get namespaces is needed")
@@ -182,7 +203,7 @@ func manyNamespaces(s site) {
 		_, err := client.send(s.Context(), request{method: "POST", path: namespaces.path(""), body: fmt.Appendf(nil, `{"metadata": {"name": "n%d"}}`, i)})
 		rig.Must(s, err)
 	}
-	s.want(0, "gapready cluster", fmt.Sprintf("%d namespaces", before+pageSize))
+	s.want(0, "gapready cluster --format json", fmt.Sprintf("%d namespaces", before+pageSize))
 }
 
 func deadAPIService(s site) {

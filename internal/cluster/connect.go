@@ -3,6 +3,7 @@ package cluster
 import (
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/report"
 )
 
 // Target says which cluster is meant, as kubectl's flags of the same names do. Both may be empty.
@@ -29,10 +31,23 @@ func (t Target) Flags() (args []string) {
 	return args
 }
 
-func (t Target) command(args ...string) string { return words.Command(append(args, t.Flags()...)...) }
+func (t Target) kubectl(args ...string) report.Remedy {
+	return report.Shell(report.Here, words.Command(slices.Concat([]string{"kubectl"}, args, t.Flags())...))
+}
 
-func (t Target) kubectl(args ...string) string {
-	return t.command(append([]string{"kubectl"}, args...)...)
+// helm spells the context's flag in its own way.
+func (t Target) helm(args ...string) report.Remedy {
+	flags := Target{Kubeconfig: t.Kubeconfig}.Flags()
+	if t.Context != "" {
+		flags = append(flags, "--kube-context", t.Context)
+	}
+	return report.Shell(report.Here, words.Command(slices.Concat([]string{"helm"}, args, flags)...))
+}
+
+// again is gapready cluster with other flags.
+func (t Target) again(flags ...string) report.Remedy {
+	args := slices.Concat([]string{"cluster"}, flags, t.Flags())
+	return report.Remedy{RunOn: report.Here, Commands: []report.Command{{Args: args}}}
 }
 
 // Client reaches one API server.

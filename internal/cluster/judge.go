@@ -22,19 +22,34 @@ const mostNames = 5
 type judge struct {
 	*State
 	Target
-	// program is how those commands name gapready.
-	program string
 	// journalFlags keep a suggested removal in the journal that this run was given.
 	journalFlags []string
 }
 
-// Judge turns what was seen into findings, with at least one for each check.
-func Judge(state *State, target Target, program string, journalFlags ...string) []report.Finding {
-	j := judge{state, target, program, journalFlags}
-	if state.Unreachable != nil {
+// Judge turns what was seen into findings, with at least one for each check. Whatever is unknown is also unchecked.
+func Judge(state *State, target Target, journalFlags ...string) []report.Finding {
+	j := judge{state, target, journalFlags}
+	findings := j.findings()
+	for i, finding := range findings {
+		findings[i].NotMade = finding.NotMade || finding.Status == report.Unknown
+	}
+	return findings
+}
+
+func (j judge) findings() []report.Finding {
+	if j.Unreachable != nil {
 		return j.unreachable()
 	}
-	return slices.Concat(j.webhookFindings(), j.apiServiceFindings(), j.namespaceFindings(), j.ownershipFindings())
+	return slices.Concat(
+		j.webhookFindings(),
+		j.policyFindings(),
+		j.apiServiceFindings(),
+		j.definitionFindings(),
+		j.namespaceFindings(),
+		j.ownershipFindings(),
+		j.missingManifestFindings(),
+		j.helmReleaseFindings(),
+	)
 }
 
 // unreachable leaves every check unknown, so that ignoring one cannot make the cluster ready.
@@ -42,9 +57,12 @@ func (j judge) unreachable() []report.Finding {
 	findings := []report.Finding{{
 		ID: report.ClusterWebhook, Status: report.Unknown,
 		Summary: words.Sprintf("Cannot read the cluster at %s: %s.", j.server, cause(j.Unreachable)),
-		Next:    j.kubectl("version"),
+		Remedy:  j.kubectl("version"),
 	}}
-	for _, id := range []report.ID{report.ClusterAPIService, report.ClusterNamespace, report.HelmOwnership} {
+	others := []report.ID{
+		report.AdmissionPolicy, report.ClusterAPIService, report.ClusterCRD, report.ClusterNamespace, report.HelmOwnership, report.HelmRelease,
+	}
+	for _, id := range others {
 		summary := words.Sprintf("Not checked, because the cluster could not be read.")
 		findings = append(findings, report.Finding{ID: id, Status: report.Unknown, Summary: summary})
 	}
@@ -53,18 +71,28 @@ func (j judge) unreachable() []report.Finding {
 
 // unread is the finding for something that could not be read.
 func (j judge) unread(id report.ID, subject, summary string, err error) report.Finding {
-	finding := report.Finding{ID: id, Status: report.Unknown, Subject: subject, Summary: summary, Next: j.canI(err)}
+	finding := report.Finding{ID: id, Status: report.Unknown, Subject: subject, Summary: summary, Remedy: j.canI(err)}
 	if denied := deniedAccess(err); denied != nil {
 		finding.Evidence = []string{denied.cause.Error()}
 	}
 	return finding
 }
 
+// unreadExtra is unread for what lies beyond the smallest role. A user who is denied it still gets a verdict on the rest.
+func (j judge) unreadExtra(id report.ID, subject, summary string, err error) report.Finding {
+	finding := j.unread(id, subject, summary, err)
+	if deniedAccess(err) != nil {
+		finding.Status = report.Skip
+		finding.NotMade = true
+	}
+	return finding
+}
+
 // canI is the command that asks for the permission that a call lacked, or empty if it failed for another reason.
-func (j judge) canI(err error) string {
+func (j judge) canI(err error) report.Remedy {
 	denied := deniedAccess(err)
 	if denied == nil {
-		return ""
+		return report.Remedy{}
 	}
 	return j.kubectl(inNamespace(denied.namespace, "auth", "can-i", denied.verb, denied.resource.String())...)
 }
@@ -100,11 +128,6 @@ func findCondition(conditions []condition, kind string) condition {
 
 // cause is an error's text for the end of a sentence, which has a full stop of its own.
 func cause(err error) string { return strings.TrimSuffix(err.Error(), ".") }
-
-// sentences makes a paragraph of those that are not empty.
-func sentences(all ...string) string {
-	return strings.Join(slices.DeleteFunc(all, func(one string) bool { return one == "" }), " ")
-}
 
 func stamp(moment time.Time) string { return moment.UTC().Format("2006-01-02 15:04 UTC") }
 

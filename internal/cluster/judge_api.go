@@ -14,7 +14,7 @@ func (j judge) conversionFindings() []report.Finding {
 	callers := map[string][]definition{}
 	for _, crd := range j.definitions.items {
 		if converter := crd.converter(); converter != nil {
-			callee := j.diagnose(*converter).callee
+			callee := j.diagnoseWebhook(*converter).callee
 			callees = append(callees, callee)
 			callers[callee] = append(callers[callee], crd)
 		}
@@ -27,16 +27,18 @@ func (j judge) conversionFindings() []report.Finding {
 }
 
 func (j judge) conversionFinding(crds []definition) report.Finding {
-	backend := j.diagnose(*crds[0].converter())
+	backend := j.diagnoseWebhook(*crds[0].converter())
 	names := make([]string, len(crds))
 	for i, crd := range crds {
 		names[i] = crd.Metadata.Name
 	}
 	const mostInSummary = 2
 	finding := report.Finding{
-		ID: report.ClusterWebhook, Status: backend.status(), Subject: names[0], Evidence: backend.evidence, Next: backend.inspect,
+		ID: report.ClusterWebhook, Status: backend.status(), Subject: names[0], Evidence: backend.evidence, Remedy: backend.inspect,
 		Summary: words.Sprintf("The conversion webhook of CRD %s calls %s.", words.List(names, mostInSummary), backend.callee),
 	}
+	converts := slices.ContainsFunc(crds, func(crd definition) bool { return len(crd.Spec.Versions) > 1 })
+	finding.NotMade = backend.health == external && converts
 	if severity(finding.Status) < severity(report.Warn) {
 		return finding
 	}
@@ -46,14 +48,14 @@ func (j judge) conversionFinding(crds []definition) report.Finding {
 	if backend.health == leftover {
 		finding.Evidence = append(finding.Evidence,
 			words.Sprintf("Reinstall what served the webhook. Deleting a CRD would also delete every object of its kind."))
-		finding.Next = j.kubectl("get", "customresourcedefinition", names[0], "--output", "yaml")
+		finding.Remedy = j.kubectl("get", "customresourcedefinition", names[0], "--output", "yaml")
 	}
 	if finding.Status == report.Fail {
-		if slices.ContainsFunc(crds, func(crd definition) bool { return len(crd.Spec.Versions) > 1 }) {
-			finding.Summary = sentences(finding.Summary, words.Sprintf("Objects cannot be read or written in any version but the stored one."))
+		if converts {
+			finding.Summary = words.Join(finding.Summary, words.Sprintf("Objects cannot be read or written in any version but the stored one."))
 		} else {
 			finding.Status = report.Warn
-			finding.Summary = sentences(finding.Summary, words.Sprintf("With only one version, nothing is converted yet."))
+			finding.Summary = words.Join(finding.Summary, words.Sprintf("With only one version, nothing is converted yet."))
 		}
 	}
 	return finding
@@ -94,7 +96,7 @@ func (j judge) unavailableFinding(api apiService, available condition) report.Fi
 		Summary: words.Sprintf("APIService %s is unavailable (%s). Until it is back, API discovery is incomplete and no namespace can be deleted.",
 			name, available.Reason),
 		Evidence: append([]string{words.Sprintf("It calls %s", backend.callee)}, backend.evidence...),
-		Next:     j.kubectl("describe", "apiservice", name),
+		Remedy:   j.kubectl("describe", "apiservice", name),
 	}
 	if available.Message != "" {
 		finding.Evidence = append(finding.Evidence, available.Reason+": "+available.Message)

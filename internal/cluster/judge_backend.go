@@ -2,10 +2,13 @@ package cluster
 
 import (
 	"cmp"
+	"crypto/x509"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
+
+	"k8s.io/client-go/util/cert"
 
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/report"
@@ -20,6 +23,8 @@ const (
 	serving
 	// external is outside the cluster, and never probed.
 	external
+	// doubtful answers, but the API server is unlikely to trust it.
+	doubtful
 	starting
 	// broken is installed, but crashing, stuck or scaled to zero.
 	broken
@@ -37,11 +42,13 @@ type diagnosis struct {
 	callee   string
 	evidence []string
 	// inspect is a command that shows more.
-	inspect string
+	inspect report.Remedy
 }
 
 // isKnown is false for a backend that may be doing well or badly.
-func (d diagnosis) isKnown() bool { return d.health != external && d.health != unread }
+func (d diagnosis) isKnown() bool {
+	return !slices.Contains([]health{unread, external, doubtful}, d.health)
+}
 
 // status is for a caller that stops when the backend does not answer.
 func (d diagnosis) status() report.Status {
@@ -50,7 +57,7 @@ func (d diagnosis) status() report.Status {
 		return report.Pass
 	case external:
 		return report.Skip
-	case starting:
+	case doubtful, starting:
 		return report.Warn
 	case broken, leftover:
 		return report.Fail
@@ -63,7 +70,47 @@ func (j judge) diagnose(client clientConfig) diagnosis {
 		return diagnoseURL(client.URL)
 	}
 	name := client.Service.serviceName
-	port := cmp.Or(client.Service.Port, 443)
+	found := j.diagnoseService(*client.Service)
+	mayAnswer := found.health == serving || found.health == starting
+	if mayAnswer && j.backends[name].service.ClusterIP == "None" {
+		return diagnosis{
+			health:   broken,
+			callee:   words.Sprintf("Service %s, which is headless", name),
+			evidence: []string{words.Sprintf("The API server cannot route to a Service without a ClusterIP, unless it runs with --enable-aggregator-routing.")},
+			inspect:  j.describe(name),
+		}
+	}
+	return found
+}
+
+// diagnoseWebhook also looks at the certificates by which the API server is to trust the webhook.
+func (j judge) diagnoseWebhook(client clientConfig) diagnosis {
+	found := j.diagnose(client)
+	if found.health != serving {
+		return found
+	}
+	name := client.Service.serviceName
+	if len(client.CABundle) == 0 {
+		return diagnosis{
+			health:   doubtful,
+			callee:   words.Sprintf("Service %s, without a caBundle", name),
+			evidence: []string{words.Sprintf("Every call fails, unless the API server's own system trusts the Service's certificate.")},
+		}
+	}
+	certificates, err := cert.ParseCertsPEM(client.CABundle)
+	if err != nil {
+		return diagnosis{health: broken, callee: words.Sprintf("Service %s, with a caBundle that holds no certificate", name)}
+	}
+	lastToExpire := slices.MaxFunc(certificates, func(a, b *x509.Certificate) int { return a.NotAfter.Compare(b.NotAfter) })
+	if j.now.After(lastToExpire.NotAfter) {
+		return diagnosis{health: broken, callee: words.Sprintf("Service %s, with a caBundle that expired at %s", name, stamp(lastToExpire.NotAfter))}
+	}
+	return found
+}
+
+func (j judge) diagnoseService(service servicePort) diagnosis {
+	name := service.serviceName
+	port := cmp.Or(service.Port, 443)
 	seen, observed := j.backends[name]
 	switch {
 	case !observed:
@@ -86,7 +133,7 @@ func (j judge) diagnose(client clientConfig) diagnosis {
 	return j.diagnoseIdle(name, seen)
 }
 
-func (j judge) describe(name serviceName) string {
+func (j judge) describe(name serviceName) report.Remedy {
 	return j.kubectl(inNamespace(name.Namespace, "describe", "service", name.Name)...)
 }
 

@@ -29,7 +29,7 @@ func (j judge) namespaceFindings() []report.Finding {
 
 func (j judge) terminatingFinding(ns namespace) report.Finding {
 	name := ns.Metadata.Name
-	finding := report.Finding{ID: report.ClusterNamespace, Status: report.Warn, Subject: name, Next: j.kubectl("describe", "namespace", name)}
+	finding := report.Finding{ID: report.ClusterNamespace, Status: report.Warn, Subject: name, Remedy: j.kubectl("describe", "namespace", name)}
 	stuck := j.overdue(ns.Metadata.Deleted)
 	for _, reported := range ns.Status.Conditions {
 		if reported.Status == "True" {
@@ -47,9 +47,16 @@ func (j judge) terminatingFinding(ns namespace) report.Finding {
 	if stuck {
 		finding.Summary = words.Sprintf("Namespace %s has been stuck in Terminating since %s. Nothing can be created in it.", name, since)
 	}
-	needed := slices.ContainsFunc(j.releases, func(r releaseState) bool { return r.Component == "" && r.Namespace == name })
-	if stuck || needed {
+	if stuck || j.namedReleaseUses(name) {
 		finding.Status = report.Fail
 	}
 	return finding
+}
+
+func (j judge) namedReleaseUses(namespace string) bool {
+	named := j.namedRelease()
+	if named == nil {
+		return false
+	}
+	return named.Namespace == namespace || slices.ContainsFunc(named.sightings, func(s sighting) bool { return s.Namespace == namespace })
 }

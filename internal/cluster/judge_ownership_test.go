@@ -13,7 +13,7 @@ var account = Object{APIVersion: "v1", Kind: "ServiceAccount", Namespace: "argoc
 func judgeRelease(t *testing.T, release Release, seen ...sighting) []report.Finding {
 	state := emptyCluster(t)
 	release.Name, release.Namespace = "devops", "argocd"
-	state.releases = []releaseState{{release, seen}}
+	state.releases = []releaseState{{Release: release, sightings: seen}}
 	return judge{State: state}.ownershipFindings()
 }
 
@@ -60,11 +60,65 @@ func TestUnreadObjectIsUnknownBesideAConflict(t *testing.T) {
 	}
 }
 
-func TestUnservedKindWarnsUnlessTheReleaseDefinesIt(t *testing.T) {
-	gadget := sighting{Object: Object{APIVersion: "x.org/v1", Kind: "Gadget", Name: "g"}}
-	findings := judgeRelease(t, Release{}, gadget)
-	expect(t, findings[len(findings)-1], report.Warn, "does not serve Gadget.x.org")
-	expect(t, only(t, judgeRelease(t, Release{Objects: []Object{{Defines: "Gadget.x.org"}}}, gadget), report.HelmOwnership), report.Pass)
+func TestInstallersOwnCureComesFirst(t *testing.T) {
+	judged := func(setting settingState) report.Finding {
+		state := emptyCluster(t)
+		state.releases = []releaseState{{Release: knownReleases()[0], sightings: []sighting{taken(t, "")}, setting: setting}}
+		return only(t, judge{State: state}.ownershipFindings(), report.HelmOwnership)
+	}
+	const cure = "Choice 1: have the installer use the existing install. In ClusterConfiguration ks-installer, set spec.devops.argocd.installation to custom"
+	expect(t, judged(settingState{}), report.Warn, cure, "Choice 2: leave DevOps off", "--force-conflicts", "kubectl get serviceaccounts/a")
+	expect(t, judged(settingState{resource: "cc"}), report.Warn, cure,
+		`kubectl patch cc/ks-installer --namespace kubesphere-system --type merge --patch '{"spec":{"devops":{"argocd":{"installation":"custom","namespace":"argocd"}}}}'`)
+	expect(t, judged(settingState{resource: "cc", isSet: true}), report.Pass, "will not be installed")
+
+	releases, err := Releases(Release{Name: "devops", Objects: []Object{account}}, "")
+	if err != nil || releases[0].skippedBy.Kind != "" {
+		t.Errorf("a chart that the user installs heeds no installer's setting: got %+v, %v", releases, err)
+	}
+}
+
+func TestExistingHook(t *testing.T) {
+	const wasHook = "annotations: {helm.sh/hook: pre-install}"
+	for name, c := range map[string]struct {
+		kind, event, deletion, marks, history string
+		status                                report.Status
+		phrase                                string
+	}{
+		"replaced by default":   {"Job", "pre-install", "", wasHook, "", report.Pass, ""},
+		"replaced when asked":   {"Job", "pre-install", "hook-succeeded before-hook-creation", wasHook, "", report.Pass, ""},
+		"left by a run":         {"Job", "post-install", "hook-succeeded", wasHook, "", report.Fail, "kubectl delete"},
+		"someone else's":        {"Job", "pre-install", "hook-succeeded", "", "", report.Fail, "kubectl get"},
+		"meant to stay":         {"Secret", "pre-install", "hook-failed", wasHook, "", report.Fail, "kubectl get"},
+		"a CRD is not replaced": {definitions.kind, "pre-install", "before-hook-creation hook-succeeded", wasHook, "", report.Fail, "kubectl get"},
+		"not run by an install": {"Job", "pre-upgrade", "hook-succeeded", wasHook, "", report.Pass, ""},
+		"not run by an upgrade": {"Job", "pre-install", "hook-succeeded", wasHook, deployed, report.Pass, ""},
+		"run by an upgrade":     {"Job", "pre-upgrade", "hook-succeeded", wasHook, deployed, report.Fail, "already exists"},
+		"after a failed run":    {"Job", "pre-install", "hook-succeeded", wasHook, "failed", report.Fail, "already exists"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			hook := taken(t, c.marks)
+			hook.Kind, hook.HookEvents, hook.HookDeletion = c.kind, []string{c.event}, strings.Fields(c.deletion)
+			state := withHistory(t, strings.Fields(c.history)...)
+			state.releases = []releaseState{{Release: web, sightings: []sighting{hook}}}
+			expect(t, only(t, judge{State: state}.ownershipFindings(), report.HelmOwnership), c.status, c.phrase)
+		})
+	}
+}
+
+func TestOwnObjectMayStillGoWrong(t *testing.T) {
+	const own = "labels: {app.kubernetes.io/managed-by: Helm}, annotations: {meta.helm.sh/release-name: devops, meta.helm.sh/release-namespace: argocd}, "
+	for marks, c := range map[string]struct {
+		status report.Status
+		phrase string
+	}{
+		"managedFields: [{manager: kubectl}, {manager: helm}]":    {report.Pass, "1 already its own"},
+		"managedFields: [{manager: kubectl}]":                     {report.Warn, "--force-conflicts"},
+		"finalizers: [x.org/hold], deletionTimestamp: " + justNow: {report.Warn, "waits for the finalizers x.org/hold"},
+	} {
+		findings := judgeRelease(t, Release{}, taken(t, own+marks))
+		expect(t, findings[len(findings)-1], c.status, c.phrase)
+	}
 }
 
 func TestReleases(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/internal/report"
 )
@@ -48,12 +49,23 @@ func only(t *testing.T, findings []report.Finding, id report.ID) report.Finding 
 	if len(found) != 1 {
 		t.Fatalf("want one %s finding, got %+v", id, found)
 	}
-	return found[0]
+	return finished(found[0])
+}
+
+// finished is the finding as a report shows it, with its commands spelled.
+func finished(finding report.Finding) report.Finding {
+	r := report.Report{Findings: []report.Finding{finding}}
+	r.Spell = func(command report.Command, _ report.Machine) string {
+		return "gapready " + words.Command(command.Args...)
+	}
+	r.Finish(nil)
+	return r.Findings[0]
 }
 
 // expect wants the status, and each phrase somewhere in the summary, the evidence or the next command.
 func expect(t *testing.T, finding report.Finding, status report.Status, phrases ...string) {
 	t.Helper()
+	finding = finished(finding)
 	text := fmt.Sprintf("%s\n%s\n%s", finding.Summary, strings.Join(finding.Evidence, "\n"), finding.Next)
 	if finding.Status != status {
 		t.Errorf("got %s, want %s:\n%s", finding.Status, status, text)
@@ -66,16 +78,18 @@ func expect(t *testing.T, finding report.Finding, status report.Status, phrases 
 }
 
 func TestEmptyClusterPasses(t *testing.T) {
-	findings := Judge(emptyCluster(t), Target{}, "gapready")
+	findings := Judge(emptyCluster(t), Target{})
 	expect(t, only(t, findings, report.ClusterWebhook), report.Pass, "no admission")
 	expect(t, only(t, findings, report.ClusterAPIService), report.Pass, "no aggregated")
 	expect(t, only(t, findings, report.ClusterNamespace), report.Pass, "3 namespaces")
 }
 
 func TestUnreachableLeavesEveryCheckUnknown(t *testing.T) {
-	findings := Judge(&State{server: "https://a", Unreachable: errors.New("refused")}, Target{Context: "a b"}, "gapready")
+	findings := Judge(&State{server: "https://a", Unreachable: errors.New("refused")}, Target{Context: "a b"})
 	expect(t, only(t, findings, report.ClusterWebhook), report.Unknown, "Cannot read the cluster at https://a: refused.", "kubectl version --context 'a b'")
-	for _, id := range []report.ID{report.ClusterAPIService, report.ClusterNamespace, report.HelmOwnership} {
+	for _, id := range []report.ID{
+		report.AdmissionPolicy, report.ClusterAPIService, report.ClusterCRD, report.ClusterNamespace, report.HelmOwnership, report.HelmRelease,
+	} {
 		expect(t, only(t, findings, id), report.Unknown)
 	}
 }
@@ -89,12 +103,13 @@ func TestForbiddenListNamesThePermission(t *testing.T) {
 		{validating, report.ClusterWebhook, func(s *State) *error { return &s.validating.err }},
 		{mutating, report.ClusterWebhook, func(s *State) *error { return &s.mutating.err }},
 		{definitions, report.ClusterWebhook, func(s *State) *error { return &s.definitions.err }},
+		{definitions, report.ClusterCRD, func(s *State) *error { return &s.definitions.err }},
 		{apiServices, report.ClusterAPIService, func(s *State) *error { return &s.apiServices.err }},
 		{namespaces, report.ClusterNamespace, func(s *State) *error { return &s.namespaces.err }},
 	} {
 		state := emptyCluster(t)
 		*c.field(state) = forbidden("list", c.resource, "")
-		expect(t, only(t, Judge(state, Target{}, "gapready"), c.id), report.Unknown,
+		expect(t, only(t, Judge(state, Target{}), c.id), report.Unknown,
 			"permission to list "+c.resource.String(), "kubectl auth can-i list "+c.resource.String(), "forbidden for viewer")
 	}
 }
@@ -121,7 +136,7 @@ func TestAPIService(t *testing.T) {
 - metadata: {name: v1.metrics}
   spec: {service: {namespace: system, name: hook}}
   status: {conditions: `+c.conditions+`}`)
-			expect(t, only(t, Judge(state, Target{}, "gapready"), report.ClusterAPIService), c.status, c.phrases...)
+			expect(t, only(t, Judge(state, Target{}), report.ClusterAPIService), c.status, c.phrases...)
 		})
 	}
 }
@@ -146,13 +161,13 @@ func TestTerminatingNamespace(t *testing.T) {
 			state.releases = []releaseState{{Release: c.release}}
 			state.namespaces.items = decode[[]namespace](t,
 				`[{metadata: {name: old, deletionTimestamp: `+c.since+`}, spec: {finalizers: [kubernetes]}, status: {conditions: [`+c.conditions+`]}}]`)
-			expect(t, only(t, Judge(state, Target{}, "gapready"), report.ClusterNamespace), c.status, c.phrase)
+			expect(t, only(t, Judge(state, Target{}), report.ClusterNamespace), c.status, c.phrase)
 		})
 	}
 }
 
 func TestConversionWebhook(t *testing.T) {
-	const client = `{service: {namespace: system, name: hook}}`
+	client := hookClient
 	crd := func(name, versions, conversion string) string {
 		return fmt.Sprintf("- {metadata: {name: %s}, spec: {versions: %s, conversion: %s}}\n", name, versions, conversion)
 	}
@@ -173,11 +188,63 @@ func TestConversionWebhook(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			state := emptyCluster(t)
 			state.definitions.items, state.backends[hookService] = decode[[]definition](t, c.crds), c.backend
-			finding := only(t, Judge(state, Target{}, "gapready"), report.ClusterWebhook)
+			finding := only(t, Judge(state, Target{}), report.ClusterWebhook)
 			expect(t, finding, c.status, c.phrase)
 			if strings.Contains(finding.Next, "--remove") {
 				t.Errorf("offers %s", finding.Next)
 			}
 		})
+	}
+}
+
+func TestDefinition(t *testing.T) {
+	const clash = `{type: NamesAccepted, status: "False", reason: KindConflict, message: in use}`
+	for crd, c := range map[string]struct {
+		status report.Status
+		phrase string
+	}{
+		"metadata: {name: a}": {report.Pass, "1 CRD, none terminating"},
+		"metadata: {name: a, deletionTimestamp: " + justNow + ", finalizers: [" + cleanupFinalizer + "]}": {report.Fail, "kubectl get a --all-namespaces"},
+		"metadata: {name: a, deletionTimestamp: " + longAgo + ", finalizers: [x.org/hold]}":               {report.Fail, "own finalizers: x.org/hold"},
+		"status: {conditions: [" + clash + "]}":                                                           {report.Fail, "KindConflict: in use"},
+		"status: {conditions: [" + clash + `, {type: Established, status: "True"}]}`:                      {report.Pass, "1 CRD"},
+	} {
+		state := emptyCluster(t)
+		state.definitions.items = decode[[]definition](t, "- "+crd)
+		expect(t, only(t, Judge(state, Target{}), report.ClusterCRD), c.status, c.phrase)
+	}
+}
+
+func TestWhatIsUnchecked(t *testing.T) {
+	unserved := []sighting{{Object: Object{APIVersion: "x.org/v1", Kind: "Gadget"}}}
+	for want, alter := range map[string]func(*State){
+		"":                       func(*State) {},
+		"cluster.helm-ownership": func(s *State) { s.releases = nil },
+		"cluster.helm-release":   func(s *State) { s.revisions.err = forbidden("list", secrets, "") },
+		"cluster.admission-policy cluster.namespace": func(s *State) {
+			s.policies.err = forbidden("list", resource{}, "")
+			s.namespaces.err = errors.New("timed out")
+		},
+		"cluster.webhook cluster.helm-release": func(s *State) {
+			s.validating = clusterWith(t, urlGuard, backend{}).validating
+			s.releases[0].sightings = unserved
+		},
+		"cluster.helm-ownership cluster.helm-ownership": func(s *State) {
+			s.releases = []releaseState{{Release: knownReleases()[0], sightings: []sighting{taken(t, "")}}}
+			s.releases[0].setting.err = forbidden("get", resource{}, "")
+		},
+	} {
+		state := emptyCluster(t)
+		state.releases = []releaseState{{Release: Release{Name: "web", rendered: true}}}
+		alter(state)
+		r := report.Report{Findings: Judge(state, Target{}), Strict: true}
+		r.Finish(nil)
+		var ids []string
+		for _, entry := range r.Unchecked {
+			ids = append(ids, string(entry.ID))
+		}
+		if got := strings.Join(ids, " "); got != want || (r.Verdict == report.Ready) != (want == "") {
+			t.Errorf("got %q and %s, want %q", got, r.Verdict, want)
+		}
 	}
 }

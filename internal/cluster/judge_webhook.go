@@ -52,10 +52,14 @@ type judgedHook struct {
 
 func (h webhook) failsOpen() bool { return h.FailurePolicy == "Ignore" }
 
+func (h judgedHook) mayRejectUnseen() bool {
+	return h.backend.health == external && !h.failsOpen() && len(h.Rules) > 0
+}
+
 func (j judge) judgeHooks(config configuration) []judgedHook {
 	hooks := make([]judgedHook, len(config.Webhooks))
 	for i, hook := range config.Webhooks {
-		backend := j.diagnose(hook.Client)
+		backend := j.diagnoseWebhook(hook.Client)
 		status := backend.status()
 		if status == report.Fail && (hook.failsOpen() || len(hook.Rules) == 0) {
 			status = report.Warn
@@ -70,17 +74,20 @@ func (j judge) configurationFinding(config configuration) report.Finding {
 	hooks := j.judgeHooks(config)
 	worst := slices.MaxFunc(hooks, func(a, b judgedHook) int { return severity(a.status) - severity(b.status) })
 	finding := report.Finding{
-		ID: report.ClusterWebhook, Status: worst.status, Subject: config.Metadata.Name, Next: worst.backend.inspect,
+		ID: report.ClusterWebhook, Status: worst.status, Subject: config.Metadata.Name, Remedy: worst.backend.inspect,
 		Summary: words.Sprintf("%s %s calls %s", config.kind, config.Metadata.Name, worst.backend.callee),
 	}
+	finding.NotMade = worst.status == report.Skip && slices.ContainsFunc(hooks, judgedHook.mayRejectUnseen)
 	if worst.status == report.Pass {
 		return finding
 	}
 	finding.Summary = words.Sprintf("%s %s calls %s.", config.kind, config.Metadata.Name, worst.backend.callee)
 	if worst.backend.health == leftover {
-		finding.Summary = sentences(finding.Summary, words.Sprintf("This is a leftover."))
+		finding.Summary = words.Join(finding.Summary, words.Sprintf("This is a leftover."))
 	}
-	finding.Summary = sentences(finding.Summary, consequence(worst))
+	if worst.backend.isKnown() {
+		finding.Summary = words.Join(finding.Summary, consequence(worst))
+	}
 	for _, hook := range hooks {
 		if hook.backend.callee != worst.backend.callee {
 			finding.Evidence = append(finding.Evidence, words.Sprintf("%s calls %s", hook.Name, hook.backend.callee))
@@ -93,18 +100,16 @@ func (j judge) configurationFinding(config configuration) report.Finding {
 	finding.Evidence = distinct(finding.Evidence)
 	obstacle := j.obstacle(config)
 	if obstacle == nil {
-		finding.Next = j.command(append([]string{j.program, "cluster", "--remove", j.removalName(config)}, j.journalFlags...)...)
+		finding.Remedy = j.again(append([]string{"--remove", j.removalName(config)}, j.journalFlags...)...)
 	} else if worst.backend.health == leftover {
 		finding.Evidence = append(finding.Evidence, words.Sprintf("--remove will not delete it: %v", obstacle))
-		finding.Next = j.kubectl("edit", config.fullName())
+		finding.Remedy = j.kubectl("edit", config.fullName())
 	}
 	return finding
 }
 
 func consequence(hook judgedHook) string {
 	switch {
-	case !hook.backend.isKnown():
-		return ""
 	case len(hook.Rules) == 0:
 		return words.Sprintf("It has no rules, so it blocks nothing.")
 	case hook.failsOpen():

@@ -1,9 +1,15 @@
 package cluster
 
 import (
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/x509"
+	"encoding/base64"
+	"encoding/pem"
 	"errors"
 	"strings"
 	"testing"
+	"time"
 
 	"sigs.k8s.io/yaml"
 
@@ -14,11 +20,30 @@ import (
 var hookService = serviceName{"system", "hook"}
 
 const (
-	callsService = `clientConfig: {service: {namespace: system, name: hook}}`
-	guardsPods   = `rules: [{operations: [CREATE, UPDATE], apiGroups: [""], resources: [pods]}]`
-	podGuard     = `{name: guard.example.org, failurePolicy: Fail, ` + callsService + `, ` + guardsPods + `}`
-	urlGuard     = `{name: url.example.org, clientConfig: {url: "https://example.org/key-123"}, ` + guardsPods + `}`
+	guardsPods = `rules: [{operations: [CREATE, UPDATE], apiGroups: [""], resources: [pods]}]`
+	urlGuard   = `{name: url.example.org, clientConfig: {url: "https://example.org/key-123"}, ` + guardsPods + `}`
 )
+
+var (
+	hookClient   = "{service: {namespace: system, name: hook}, caBundle: " + caBundle(2030) + "}"
+	callsService = "clientConfig: " + hookClient
+	podGuard     = "{name: guard.example.org, failurePolicy: Fail, " + callsService + ", " + guardsPods + "}"
+)
+
+// caBundle has a certificate that expires at the start of each of the years.
+func caBundle(years ...int) string {
+	key := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
+	var bundle []byte
+	for _, year := range years {
+		template := &x509.Certificate{NotAfter: time.Date(year, 1, 1, 0, 0, 0, 0, time.UTC)}
+		encoded, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+		if err != nil {
+			panic(err)
+		}
+		bundle = append(bundle, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: encoded})...)
+	}
+	return base64.StdEncoding.EncodeToString(bundle)
+}
 
 func selecting(t *testing.T) *serviceSpec {
 	return decode[*serviceSpec](t, `{selector: {app: hook}, ports: [{port: 443}]}`)
@@ -55,6 +80,7 @@ func TestOnlyALeftoverMayBeRemoved(t *testing.T) {
 	oneWorkload := func(created, replicas string) string {
 		return "- {metadata: {name: w, creationTimestamp: " + created + "}, spec: {replicas: " + replicas + "}}"
 	}
+	headless := decode[*serviceSpec](t, "{clusterIP: None, ports: [{port: 443}]}")
 	crashing := onePod(justNow, "containerStatuses: [{state: {waiting: {reason: CrashLoopBackOff}}}]")
 	for name, c := range map[string]struct {
 		backend   backend
@@ -79,6 +105,9 @@ func TestOnlyALeftoverMayBeRemoved(t *testing.T) {
 		"scaled to zero":      {idle("", oneWorkload(justNow, "0")), report.Fail, "scaled to zero", false},
 		"makes no pods":       {idle("", oneWorkload(longAgo, "null")), report.Fail, "has no pod", false},
 		"wrong port":          {backend{service: decode[*serviceSpec](t, "ports: [{port: 80}]"), ready: 1}, report.Fail, "no port 443", false},
+		"headless":            {backend{service: headless, ready: 1}, report.Fail, "which is headless", false},
+		"headless, starting":  {backend{service: headless, unready: 1}, report.Fail, "which is headless", false},
+		"headless, abandoned": {backend{service: headless}, report.Fail, "This is a leftover", true},
 		"external name":       {backend{service: &serviceSpec{ExternalName: "example.org"}}, report.Skip, "not probed", false},
 		"Service unreadable":  {backend{err: errors.New("timed out")}, report.Unknown, "timed out", false},
 		"pods forbidden": {
@@ -87,7 +116,7 @@ func TestOnlyALeftoverMayBeRemoved(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			state := clusterWith(t, podGuard, c.backend)
-			finding := only(t, Judge(state, Target{}, "gapready"), report.ClusterWebhook)
+			finding := only(t, Judge(state, Target{}), report.ClusterWebhook)
 			expect(t, finding, c.status, c.phrase)
 			plan, err := PlanRemoval(state, []string{"guard"})
 			offered := finding.Next == "gapready cluster --remove guard"
@@ -115,17 +144,32 @@ func TestWhatAWebhookBlocks(t *testing.T) {
 		`rules: [{operations: [CREATE], apiGroups: [x.org], resources: [users], scope: Cluster}]`:       {report.Fail, "h blocks CREATE of users.x.org\n"},
 	} {
 		state := clusterWith(t, "{name: h, "+callsService+", "+fields+"}", backend{})
-		expect(t, only(t, Judge(state, Target{}, "gapready"), report.ClusterWebhook), c.status, c.phrase)
+		expect(t, only(t, Judge(state, Target{}), report.ClusterWebhook), c.status, c.phrase)
+	}
+}
+
+func TestCABundle(t *testing.T) {
+	for bundle, c := range map[string]struct {
+		status report.Status
+		phrase string
+	}{
+		caBundle(2030, 2020): {report.Pass, "1 ready endpoint"},
+		caBundle(2020, 2024): {report.Fail, "expired at 2024-01-01"},
+		"Cg==":               {report.Fail, "holds no certificate"},
+		"null":               {report.Warn, "without a caBundle"},
+	} {
+		state := clusterWith(t, "{name: h, clientConfig: {service: {namespace: system, name: hook}, caBundle: "+bundle+"}, "+guardsPods+"}", healthy(t))
+		expect(t, only(t, Judge(state, Target{}), report.ClusterWebhook), c.status, c.phrase)
 	}
 }
 
 func TestURLWebhookIsListedWithoutItsPath(t *testing.T) {
-	finding := only(t, Judge(clusterWith(t, urlGuard, backend{}), Target{}, "gapready"), report.ClusterWebhook)
+	finding := only(t, Judge(clusterWith(t, urlGuard, backend{}), Target{}), report.ClusterWebhook)
 	expect(t, finding, report.Skip, "calls https://example.org, which is not probed")
 }
 
 func TestSuggestedCommandReachesTheSameCluster(t *testing.T) {
-	finding := only(t, Judge(clusterWith(t, podGuard, backend{}), Target{"/my config", "prod"}, "gapready"), report.ClusterWebhook)
+	finding := only(t, Judge(clusterWith(t, podGuard, backend{}), Target{"/my config", "prod"}), report.ClusterWebhook)
 	expect(t, finding, report.Fail, "gapready cluster --remove guard --kubeconfig '/my config' --context prod")
 }
 
@@ -150,7 +194,7 @@ func TestRemovalIsRefusedAsAWhole(t *testing.T) {
 }
 
 func TestPartlyLeftoverIsNotOffered(t *testing.T) {
-	finding := only(t, Judge(clusterWith(t, urlGuard+","+podGuard, backend{}), Target{}, "gapready"), report.ClusterWebhook)
+	finding := only(t, Judge(clusterWith(t, urlGuard+","+podGuard, backend{}), Target{}), report.ClusterWebhook)
 	expect(t, finding, report.Fail, "--remove will not delete it", "kubectl edit validatingwebhookconfiguration/guard")
 }
 
@@ -165,7 +209,7 @@ func TestOneNameForBothKinds(t *testing.T) {
 	if _, err := PlanRemoval(state, []string{"guard"}); err == nil || !strings.Contains(err.Error(), "mutatingwebhookconfiguration/guard must stay") {
 		t.Errorf("one is not a leftover: got %v", err)
 	}
-	expect(t, Judge(state, Target{}, "gapready")[0], report.Fail, "--remove validatingwebhookconfiguration/guard")
+	expect(t, Judge(state, Target{})[0], report.Fail, "--remove validatingwebhookconfiguration/guard")
 	plan, err := PlanRemoval(state, []string{"validatingwebhookconfiguration.admissionregistration.k8s.io/guard"})
 	if err != nil || len(plan) != 1 || plan[0].Path != "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/guard" {
 		t.Fatalf("by kind: got %v, %v", plan, err)

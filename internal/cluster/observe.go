@@ -34,6 +34,8 @@ func (c *Client) Observe(ctx context.Context, releases []Release) *State {
 	})
 	lists.Go(func() { state.validating.items, state.validating.err = c.configurations(ctx, validating) })
 	lists.Go(func() { state.mutating.items, state.mutating.err = c.configurations(ctx, mutating) })
+	lists.Go(func() { state.policies.items, state.policies.err = c.policies(ctx) })
+	lists.Go(func() { state.revisions.items, state.revisions.err = c.revisions(ctx) })
 	lists.Wait()
 
 	called := state.calledServices()
@@ -43,6 +45,9 @@ func (c *Client) Observe(ctx context.Context, releases []Release) *State {
 	}
 	for _, release := range releases {
 		state.releases = append(state.releases, c.release(ctx, release))
+	}
+	if named := state.namedRelease(); named != nil {
+		named.stored.items, named.stored.err = c.storedKinds(ctx, state.history(named.Release))
 	}
 	return state
 }

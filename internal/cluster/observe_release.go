@@ -8,10 +8,8 @@ import (
 
 	"github.com/gapready/gapready/internal/base/parallel"
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/manifests"
 )
-
-// metadataOnly allows the server no other form, so that it never sends a Secret's data.
-const metadataOnly = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
 
 // lastApplied is the annotation in which kubectl keeps a copy of the object, a Secret's data included.
 const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
@@ -24,32 +22,54 @@ type place struct {
 }
 
 func (c *Client) release(ctx context.Context, release Release) releaseState {
-	type kind struct{ apiVersion, name string }
-	places := map[kind]place{}
-	for _, object := range release.Objects {
-		key := kind{object.APIVersion, object.Kind}
-		if _, located := places[key]; !located {
-			places[key] = c.locate(ctx, object)
+	state := releaseState{Release: release, setting: c.setting(ctx, release.skippedBy)}
+	if state.setting.isSet {
+		return state
+	}
+	places := c.places(ctx, release.Objects)
+	state.sightings = parallel.Map(parallelRequests, release.Objects, func(object Object) sighting {
+		object.Namespace = cmp.Or(object.Namespace, release.Namespace)
+		return c.sight(ctx, object, places[object.groupVersionKind()])
+	})
+	return state
+}
+
+// places locates each kind once.
+func (c *Client) places(ctx context.Context, objects []Object) map[string]place {
+	places := map[string]place{}
+	for _, object := range objects {
+		kind := object.groupVersionKind()
+		if _, located := places[kind]; !located {
+			places[kind] = c.locate(ctx, object)
 		}
 	}
-	return releaseState{release, parallel.Map(parallelRequests, release.Objects, func(object Object) sighting {
-		object.Namespace = cmp.Or(object.Namespace, release.Namespace)
-		return c.sight(ctx, object, places[kind{object.APIVersion, object.Kind}])
-	})}
+	return places
+}
+
+// sightKind tells whether the cluster serves the object's kind, without looking for the object.
+func sightKind(object Object, at place) sighting {
+	seen := sighting{Object: object, err: at.err}
+	if at.name == "" {
+		return seen
+	}
+	seen.resource = at.String()
+	if at.apiVersion() != object.APIVersion {
+		seen.otherVersion = at.apiVersion()
+	}
+	if !at.namespaced {
+		seen.Namespace = ""
+	}
+	return seen
 }
 
 func (c *Client) sight(ctx context.Context, object Object, at place) sighting {
-	if at.err != nil || at.name == "" {
-		return sighting{Object: object, err: at.err}
+	seen := sightKind(object, at)
+	if seen.resource == "" || !object.canBeBlocked() {
+		return seen
 	}
-	if !at.namespaced {
-		object.Namespace = ""
-	}
-	at.kind = "PartialObjectMetadata"
-	found, err := get[struct {
-		Metadata metadata `json:"metadata"`
-	}](ctx, c, at.resource, object.Namespace, object.Name, metadataOnly)
-	seen := sighting{Object: object, resource: at.String(), err: err}
+	at.kind = partialKind
+	found, err := get[partialObject](ctx, c, at.resource, seen.Namespace, seen.Name, metadataOnly)
+	seen.err = err
 	if found != nil {
 		seen.existing = &found.Metadata
 		if _, applied := seen.existing.Annotations[lastApplied]; applied {
@@ -59,7 +79,28 @@ func (c *Client) sight(ctx context.Context, object Object, at place) sighting {
 	return seen
 }
 
-// locate tries the other versions of the group too: helm template does not know which the cluster serves, and helm install does.
+// setting keeps only the one value, since an installer's settings hold passwords.
+func (c *Client) setting(ctx context.Context, wanted manifests.HelmSetting) settingState {
+	if wanted.Kind == "" {
+		return settingState{}
+	}
+	at := c.locate(ctx, Object{APIVersion: wanted.APIVersion, Kind: wanted.Kind})
+	if at.name == "" {
+		return settingState{err: at.err}
+	}
+	object, err := get[any](ctx, c, at.resource, wanted.Namespace, wanted.Name, "")
+	if object == nil {
+		return settingState{err: err}
+	}
+	value := *object
+	for key := range strings.SplitSeq(wanted.Field, ".") {
+		fields, _ := value.(map[string]any)
+		value = fields[key]
+	}
+	return settingState{resource: at.String(), isSet: value == wanted.Value}
+}
+
+// locate tries the other versions of the group too, since an object that exists is the same in all of them.
 func (c *Client) locate(ctx context.Context, object Object) place {
 	group, version := splitAPIVersion(object.APIVersion)
 	found := c.discover(ctx, resource{group: group, version: version, kind: object.Kind})

@@ -89,7 +89,7 @@ func TestOddServerIsNeverReady(t *testing.T) {
 		"502 Bad Gateway":                     func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "hunter2", http.StatusBadGateway) },
 		"302 Found":                           func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/login", http.StatusFound) },
 	} {
-		findings := Judge(serve(t, "", handler).Observe(t.Context(), knownReleases()), Target{}, "gapready")
+		findings := Judge(serve(t, "", handler).Observe(t.Context(), knownReleases()), Target{})
 		text := fmt.Sprint(findings)
 		if report.VerdictOf(findings) != report.Undetermined || strings.Contains(text, " pass ") || !strings.Contains(text, want) || strings.Contains(text, "hunter2") {
 			t.Errorf("want only unknowns, with %q: %s", want, text)
@@ -135,7 +135,7 @@ func TestOldServerAndABare404(t *testing.T) {
 			"webhooks": [{"name": "h", "clientConfig": {"service": {"namespace": "system", "name": "hook"}}}]}]}`,
 	}))
 	state := client.Observe(t.Context(), nil)
-	expect(t, only(t, Judge(state, Target{}, "gapready"), report.ClusterWebhook), report.Unknown, "guard calls", "cannot get services in namespace system")
+	expect(t, only(t, Judge(state, Target{}), report.ClusterWebhook), report.Unknown, "guard calls", "cannot get services in namespace system")
 	if plan, err := PlanRemoval(state, []string{"guard"}); err == nil {
 		t.Errorf("a 404 that names no Service justified %v", plan)
 	}

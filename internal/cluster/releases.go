@@ -16,10 +16,12 @@ func Releases(named Release, contextNamespace string) ([]Release, error) {
 	if named.Name == "" {
 		return known, nil
 	}
+	named.rendered = named.Objects != nil
 	if i := slices.IndexFunc(known, func(r Release) bool { return r.Name == named.Name }); i >= 0 {
 		named.Namespace = cmp.Or(named.Namespace, known[i].Namespace)
 		if named.Objects == nil {
 			named.Objects = known[i].Objects
+			named.skippedBy = known[i].skippedBy
 		}
 		known = slices.Delete(known, i, i+1)
 	}
@@ -41,7 +43,7 @@ func Releases(named Release, contextNamespace string) ([]Release, error) {
 func knownReleases() []Release {
 	var releases []Release
 	for _, known := range manifests.HelmReleases() {
-		release := Release{Name: known.Name, Namespace: known.Namespace, Component: known.Component}
+		release := Release{Name: known.Name, Namespace: known.Namespace, Component: known.Component, skippedBy: known.SkippedBy}
 		for _, objects := range known.Objects {
 			for _, name := range objects.Names {
 				release.Objects = append(release.Objects, Object{APIVersion: objects.APIVersion, Kind: objects.Kind, Name: name})

@@ -15,6 +15,13 @@ const (
 	maxListItems = 500_000
 )
 
+// These allow the server no other form, so that it does not send a Secret's data.
+const (
+	partialKind      = "PartialObjectMetadata"
+	metadataOnly     = "application/json;as=" + partialKind + ";g=meta.k8s.io;v=v1"
+	metadataListOnly = "application/json;as=" + partialKind + "List;g=meta.k8s.io;v=v1"
+)
+
 // resource is a collection in the API.
 type resource struct {
 	group, version, name, kind string
@@ -26,6 +33,7 @@ var (
 	namespaces     = resource{"", "v1", "namespaces", "Namespace"}
 	services       = resource{"", "v1", "services", "Service"}
 	endpoints      = resource{"", "v1", "endpoints", "Endpoints"}
+	secrets        = resource{"", "v1", "secrets", "Secret"}
 	pods           = resource{"", "v1", "pods", "Pod"}
 	endpointSlices = resource{"discovery.k8s.io", "v1", "endpointslices", "EndpointSlice"}
 	apiServices    = resource{"apiregistration.k8s.io", "v1", "apiservices", "APIService"}
@@ -106,6 +114,20 @@ func get[T any](ctx context.Context, c *Client, r resource, namespace, name, acc
 
 // list returns every object that the label selector matches, page by page.
 func list[T any](ctx context.Context, c *Client, r resource, namespace, selector string) ([]T, error) {
+	return listAs[T](ctx, c, r, namespace, selector, "")
+}
+
+// listMetadata is list for objects whose content is none of our business.
+func listMetadata(ctx context.Context, c *Client, r resource, namespace, selector string) ([]partialObject, error) {
+	r.kind = partialKind
+	objects, err := listAs[partialObject](ctx, c, r, namespace, selector, metadataListOnly)
+	for _, object := range objects {
+		delete(object.Metadata.Annotations, lastApplied)
+	}
+	return objects, err
+}
+
+func listAs[T any](ctx context.Context, c *Client, r resource, namespace, selector, accept string) ([]T, error) {
 	query := url.Values{"limit": {strconv.Itoa(pageSize)}}
 	if selector != "" {
 		query.Set("labelSelector", selector)
@@ -118,7 +140,7 @@ func list[T any](ctx context.Context, c *Client, r resource, namespace, selector
 				Continue string `json:"continue"`
 			} `json:"metadata"`
 		}
-		if err := c.fetch(ctx, request{path: r.path(namespace), query: query}, r.kind+"List", &page); err != nil {
+		if err := c.fetch(ctx, request{path: r.path(namespace), query: query, accept: accept}, r.kind+"List", &page); err != nil {
 			return nil, &accessError{"list", r, namespace, err}
 		}
 		items = append(items, page.Items...)

@@ -20,19 +20,25 @@ import (
 // insideVariable holds the path of gapready once the test binary runs beside its own cluster.
 const insideVariable = "GAPREADY_TEST_IN_CLUSTER"
 
+// helmsVariable holds the paths of Helm 3 and Helm 4, which the home folder in there does not lead to.
+const helmsVariable = "GAPREADY_TEST_HELMS"
+
 // site is a real etcd, API server and controller manager. No kubelet runs, so the tests report the pods' status.
 type site struct {
 	*testing.T
 	binary, stateDir string
 	// old is set for Kubernetes 1.18.
 	old bool
+	// helms are the programs of Helm 3 and Helm 4.
+	helms [2]string
 }
 
 // onCluster runs the test again inside with-cluster, whose network and processes end with it.
 func onCluster(t *testing.T, version, serverFlags string, body func(site)) {
 	old := version == "1.18"
 	if binary := os.Getenv(insideVariable); binary != "" {
-		body(site{t, binary, t.TempDir(), old})
+		helms := strings.Split(os.Getenv(helmsVariable), ":")
+		body(site{t, binary, t.TempDir(), old, [2]string(helms)})
 		return
 	}
 	if old {
@@ -42,6 +48,7 @@ func onCluster(t *testing.T, version, serverFlags string, body func(site)) {
 	path := rig.CondaBin(t, "kubernetes-"+version) + ":" + rig.CondaBin(t, "kubernetes-1.34") + ":" + os.Getenv("PATH")
 	cmd := exec.Command(rig.Source("testdata", "rigs", "with-cluster"), os.Args[0], "-test.v", "-test.run", "^"+t.Name()+"$")
 	cmd.Env = append(os.Environ(), "PATH="+path, "HOME="+t.TempDir(), "APISERVER_FLAGS="+serverFlags, insideVariable+"="+rig.Binary(t))
+	cmd.Env = append(cmd.Env, helmsVariable+"="+rig.CondaBin(t, "kubernetes-1.34")+"/helm:"+rig.CondaBin(t, "helm-4")+"/helm")
 	output := rig.Output(t, cmd)
 	if !strings.Contains(output, "--- PASS: "+t.Name()+" ") {
 		t.Fatal("the test did not run")
@@ -61,7 +68,7 @@ func (s site) startControllers() {
 }
 
 func (s site) step(name string, body func(site)) {
-	if !s.Run(name, func(t *testing.T) { body(site{t, s.binary, t.TempDir(), s.old}) }) {
+	if !s.Run(name, func(t *testing.T) { body(site{t, s.binary, t.TempDir(), s.old, s.helms}) }) {
 		s.FailNow() // later steps would only trip over this one's objects
 	}
 }
@@ -88,6 +95,15 @@ func (s site) want(exit int, line string, phrases ...string) string {
 		s.Fatalf("%s: want exit %d and %q, got exit %d:\n%s", line, exit, phrases, result.Exit, output)
 	}
 	return result.Stdout
+}
+
+// follow runs a finding's next command, as pasted into a shell.
+func (s site) follow(finding report.Finding) string {
+	s.Helper()
+	if finding.Next == "" || finding.RunOn != report.Here {
+		s.Fatalf("no next command: %+v", finding)
+	}
+	return rig.Output(s, exec.Command("sh", "-c", finding.Next))
 }
 
 func (s site) feed(stdin, line string) {
@@ -146,6 +162,17 @@ func (o outcome) about(subject string) report.Finding {
 		return o.Findings[i]
 	}
 	return report.Finding{}
+}
+
+// reports expects the exit status, and a finding of that check and status with the phrases.
+func (o outcome) reports(s site, exit int, id report.ID, status report.Status, phrases ...string) report.Finding {
+	s.Helper()
+	i := slices.IndexFunc(o.Findings, func(f report.Finding) bool { return f.ID == id && f.Status == status })
+	if i < 0 || o.Exit != exit {
+		s.Fatalf("want exit %d and a %s of %s: %+v", exit, status, id, o.Result)
+	}
+	expect(s.T, o.Findings[i], status, phrases...)
+	return o.Findings[i]
 }
 
 // finds waits for a finding with the first phrase, and expects the rest of it.

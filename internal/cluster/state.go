@@ -27,7 +27,10 @@ type State struct {
 	definitions listing[definition]
 	apiServices listing[apiService]
 	backends    map[serviceName]backend
-	releases    []releaseState
+	policies    listing[policyState]
+	// revisions are those of every Helm release.
+	revisions listing[revision]
+	releases  []releaseState
 }
 
 // listing is every object of one resource, or why they could not be read.
@@ -38,6 +41,7 @@ type listing[T any] struct {
 
 type metadata struct {
 	Name          string            `json:"name"`
+	Namespace     string            `json:"namespace"`
 	UID           string            `json:"uid"`
 	Created       time.Time         `json:"creationTimestamp"`
 	Deleted       time.Time         `json:"deletionTimestamp"`
@@ -48,13 +52,19 @@ type metadata struct {
 	ManagedFields []fieldManager    `json:"managedFields"`
 }
 
+// partialObject is what the server sends when it is asked for metadata alone.
+type partialObject struct {
+	Metadata metadata `json:"metadata"`
+}
+
 type ownerReference struct {
 	Kind string `json:"kind"`
 	Name string `json:"name"`
 }
 
 type fieldManager struct {
-	Manager string `json:"manager"`
+	Manager string    `json:"manager"`
+	Time    time.Time `json:"time"`
 }
 
 type condition struct {
@@ -103,8 +113,9 @@ type rule struct {
 }
 
 type clientConfig struct {
-	URL     string       `json:"url"`
-	Service *servicePort `json:"service"`
+	URL      string       `json:"url"`
+	Service  *servicePort `json:"service"`
+	CABundle []byte       `json:"caBundle"`
 }
 
 type serviceName struct {
@@ -131,6 +142,9 @@ type definition struct {
 			BetaClient *clientConfig `json:"webhookClientConfig"`
 		} `json:"conversion"`
 	} `json:"spec"`
+	Status struct {
+		Conditions []condition `json:"conditions"`
+	} `json:"status"`
 }
 
 // converter is the webhook that converts between the versions, or nil.
@@ -163,6 +177,7 @@ type backend struct {
 }
 
 type serviceSpec struct {
+	ClusterIP    string            `json:"clusterIP"`
 	ExternalName string            `json:"externalName"`
 	Selector     map[string]string `json:"selector"`
 	Ports        []struct {
@@ -202,34 +217,4 @@ type workload struct {
 	} `json:"spec"`
 
 	kind string
-}
-
-// Release is a Helm release that is about to be installed.
-type Release struct {
-	Name, Namespace string
-	// Component is the optional part of a product that installs the release. It is empty when the user named the release.
-	Component string
-	Objects   []Object
-}
-
-// Object is one that a release will create. An empty Namespace is that of the release.
-type Object struct {
-	APIVersion, Kind, Namespace, Name string
-	// Defines is, for a CustomResourceDefinition, the kind that it adds, as "Kind.group".
-	Defines string
-}
-
-type releaseState struct {
-	Release
-	sightings []sighting
-}
-
-// sighting is what stands where an object is to be created. Its Namespace is resolved.
-type sighting struct {
-	Object
-	// resource is empty when the cluster serves no such kind.
-	resource string
-	// existing is nil when the place is free.
-	existing *metadata
-	err      error
 }

@@ -105,7 +105,7 @@ func backendLife(s site) {
 		webhookObject(mutating, "hosted", "hosted.example.org", "url: 'https://127.0.0.1:9/key'", creating("example.net", "nothings")))
 	s.admits(guarded, "connection refused")
 	stage(0, report.Warn, "is starting")
-	s.want(0, "gapready cluster", "hosted calls https://127.0.0.1:9, which is not probed")
+	s.want(0, "gapready cluster --format json", "hosted calls https://127.0.0.1:9, which is not probed")
 
 	s.serveWebhook(s.want(0, "kubectl get service policy --output jsonpath={.spec.clusterIP}"), certificate, key)
 	s.reportPod(name, "True", `{"running": {}}`)

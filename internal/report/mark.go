@@ -47,7 +47,7 @@ func (f Finding) quiet() bool { return f.Status == Pass || f.Status == Skip }
 func (f Finding) mark() mark {
 	m := f.Status.mark()
 	switch {
-	case f.NotMade:
+	case f.NotMade && f.quiet():
 		m.Word = words.Sprintf("not checked")
 	case f.Ignored && !f.quiet():
 		m.Class = "ignored"
@@ -60,7 +60,7 @@ func (f Finding) mark() mark {
 func (f Finding) urgency() int {
 	order := []Status{Fail, Unknown, Warn}
 	switch {
-	case f.NotMade:
+	case f.NotMade && f.quiet():
 		return len(order) + 1
 	case f.Status == Pass:
 		return len(order) + 2

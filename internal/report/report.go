@@ -101,7 +101,7 @@ type Finding struct {
 	Refused string `json:"refused,omitempty"`
 
 	Remedy Remedy `json:"-"`
-	// NotMade is set by NotChecked.
+	// NotMade is set by NotChecked. An unknown finding may have it too.
 	NotMade bool `json:"-"`
 	// AtOwnRisk is a command that is shown, but not advised. Finish makes it the last line of the evidence.
 	AtOwnRisk Offer `json:"-"`

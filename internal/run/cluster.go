@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/change"
 	"github.com/gapready/gapready/internal/change/plan"
 	"github.com/gapready/gapready/internal/cluster"
@@ -18,6 +19,7 @@ type ClusterOptions struct {
 	// Remove names webhook configurations.
 	Remove  []string
 	Journal Journal
+	Strict  bool
 }
 
 // Cluster looks at a cluster, deletes what it is asked to, and looks again. With a report, the error is that of a deletion.
@@ -41,8 +43,12 @@ func Cluster(ctx context.Context, options ClusterOptions) (*report.Report, error
 	}
 	r := &report.Report{
 		Cluster:  &report.Cluster{Context: client.Context, Server: client.Server(), Version: state.Version},
-		Findings: cluster.Judge(state, options.Target, options.Program, options.Journal.Flags()...),
+		Findings: cluster.Judge(state, options.Target, options.Journal.Flags()...),
 		Undo:     options.Journal.UndoCommand(options.Program, options.Target.Flags()...),
+		Strict:   options.Strict,
+		Spell: func(command report.Command, _ report.Machine) string {
+			return words.Command(append([]string{options.Program}, command.Args...)...)
+		},
 	}
 	r.SetChanges(steps)
 	return r, refusal
