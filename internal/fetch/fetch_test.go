@@ -37,7 +37,7 @@ func TestEveryKindOfYumSource(t *testing.T) {
 	for _, from := range []string{
 		w.secure, w.secure + "/$releasever/$basearch/", w.repository, "file://" + w.repository, image,
 		w.file("a.repo", "[off]\nbaseurl="+w.secure+"/gone\nenabled=0\n[on]\nbaseurl="+w.secure+"/gone\n "+w.secure+"/${releasever}/$basearch\n"),
-		w.file("windows.repo", "\ufeff# \xd7\xa2\xca\xcd\r\n[a]\r\nbaseurl=file://"+w.repository+"\r\n"),
+		w.file("WINDOWS.REPO", "\ufeff# \xd7\xa2\xca\xcd\r\n[a]\r\nbaseurl=file://"+w.repository+"\r\n"),
 		w.file("list.repo", "[a]\nmirrorlist="+w.secure+"/list\n"),
 		w.file("optional.repo", "[a]\nbaseurl="+w.secure+"\n[b]\nbaseurl="+w.secure+"/gone\nskip_if_unavailable=1\n"),
 	} {
@@ -66,7 +66,7 @@ func TestEveryKindOfAptSource(t *testing.T) {
 	for _, from := range []string{
 		w.repository, "deb [arch=amd64] " + w.secure + " bookworm main", "deb file:" + w.repository + " bookworm main",
 		w.file("a.list", "deb cdrom:[Debian 12]/ bookworm main\ndeb-src "+w.secure+"/gone bookworm main\r\ndeb "+w.secure+" bookworm main # on\n"),
-		w.file("a.sources", "Types: deb\nURIs: "+w.secure+"\nSuites: bookworm\nComponents: main\n\nTypes: deb\nEnabled: no\nURIs: "+w.secure+"\nSuites: gone\nComponents: main\n"),
+		w.file("A.SOURCES", "Types: deb\nURIs: "+w.secure+"\nSuites: bookworm\nComponents: main\n\nTypes: deb\nEnabled: no\nURIs: "+w.secure+"\nSuites: gone\nComponents: main\n"),
 		"deb mirror+file:" + w.file("mirrors", w.secure+"\tpriority:1\n") + " bookworm main",
 	} {
 		w.succeeds(from)

@@ -58,7 +58,7 @@ func (r *Reader) places(system System) ([]place, error) {
 // placesOf returns nothing for a source of another family.
 func (r *Reader) placesOf(source string, lists sources.Reader, family osdetect.Family) ([]place, error) {
 	location, isAddress := sources.Locate(source)
-	extension := filepath.Ext(source)
+	extension := strings.ToLower(filepath.Ext(source))
 	switch {
 	case strings.HasPrefix(source, "deb "):
 		if family != osdetect.Debian {
@@ -80,7 +80,7 @@ func (r *Reader) placesOf(source string, lists sources.Reader, family osdetect.F
 		if err != nil {
 			return nil, err
 		}
-		return listed(lists, source, data)
+		return listed(lists, strings.ToLower(source), data)
 	}
 	return r.placesIn(source, family)
 }
