@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/gapready/gapready/internal/base/strictyaml"
 	"github.com/gapready/gapready/internal/base/words"
@@ -22,7 +23,16 @@ const schema = 1
 var installers embed.FS
 
 // Builtin returns the manifests that come with gapready, by name.
+// Each is a copy, but its lists are shared: replace one to change it.
 func Builtin() []*Manifest {
+	var copies []*Manifest
+	for _, manifest := range parseBuiltin() {
+		copies = append(copies, new(*manifest))
+	}
+	return copies
+}
+
+var parseBuiltin = sync.OnceValue(func() []*Manifest {
 	entries, err := installers.ReadDir("installers")
 	mustBeEmbedded(err)
 	var all []*Manifest
@@ -34,7 +44,7 @@ func Builtin() []*Manifest {
 		all = append(all, manifest)
 	}
 	return all
-}
+})
 
 // mustBeEmbedded guards files that are part of the binary, where an error is a fault in the build.
 func mustBeEmbedded(err error) {
@@ -73,6 +83,10 @@ func checks() strictyaml.Checks {
 		"bundle-pattern": checkBundlePattern,
 		"node-path":      checkNodePath,
 		"port":           checkPort,
+		"format":         oneOf("kubekey-3", "kubekey-4"),
+		"condition":      checkCondition,
+		"assignment":     checkAssignment,
+		"effect":         checkEffect,
 		"template":       checkTemplate,
 		"release":        checkRelease,
 		"condition":      checkCondition,

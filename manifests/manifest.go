@@ -19,6 +19,7 @@ type Manifest struct {
 	Leftovers Leftovers `yaml:"leftovers"`
 	Python    Python    `yaml:"python"`
 	Playbooks Playbooks `yaml:"playbooks"`
+	Install   Install   `yaml:"install"`
 	Basis     []Basis   `yaml:"basis"`
 }
 
@@ -74,6 +75,9 @@ type Artifact struct {
 	// Leaves are paths in the work folder, any of which shows that unpacking is done.
 	// One that holds an MD5 sum is taken to be that of the artifact.
 	Leaves []string `yaml:"leaves" check:"bundle-path"`
+	// InPlace is set when unpacking opens what stands at a name and writes into it: through a link, and
+	// without cutting a longer file short. Otherwise it replaces it, as tar does.
+	InPlace bool `yaml:"in_place"`
 	// Command unpacks the artifact whose name is appended to it. Empty means tar.
 	Command []string `yaml:"command" check:"line"`
 }

@@ -84,15 +84,16 @@ func placeholders(node osdetect.Release) map[string]string {
 		machine = named.Machine
 	}
 	return map[string]string{
-		"id":         node.ID,
-		"id_lower":   strings.ToLower(node.ID),
-		"version_id": node.VersionID,
-		"release":    node.Release,
-		"series":     node.Series,
-		"major":      major,
-		"minor":      minor,
-		"arch":       node.Arch,
-		"machine":    machine,
+		"id":               node.ID,
+		"id_lower":         strings.ToLower(node.ID),
+		"version_id":       node.VersionID,
+		"version_id_lower": strings.ToLower(node.VersionID),
+		"release":          node.Release,
+		"series":           node.Series,
+		"major":            major,
+		"minor":            minor,
+		"arch":             node.Arch,
+		"machine":          machine,
 	}
 }
 

@@ -30,6 +30,9 @@ func Judge(in Input) *report.Report {
 		r.Findings = BundleLayout(in.Bundle)
 	}
 	r.Findings = append(r.Findings, OwnJournal(in.Journal)...)
+	var ofInstaller []report.Finding
+	ofInstaller, r.Install = judgeInstaller(in)
+	r.Findings = append(r.Findings, ofInstaller...)
 	names := map[*choose.Choice]report.Finding{}
 	for _, install := range in.Installs {
 		if _, judged := names[install.Choice]; !judged && install.Choice != nil {
@@ -39,7 +42,8 @@ func Judge(in Input) *report.Report {
 		if install.Node.Unreachable == "" {
 			r.Findings = append(r.Findings, about(install.Node, NodeJournal(install.Node, in.Journal))...)
 		}
-		r.Findings = append(r.Findings, about(install.Node, judgeNode(in.Bundle, install, names[install.Choice], in.WhyUnverified))...)
+		ofNode := afterUnpacking(in.Bundle, install, judgeNode(in.Bundle, install, names[install.Choice], in.WhyUnverified))
+		r.Findings = append(r.Findings, about(install.Node, append(ofNode, Prerequisites(install, in.Install)...))...)
 	}
 	r.Findings = slices.Concat(r.Findings, OneImageForAll(in.Manifest, r.Nodes), InventoryNotes(in.InventoryNotes), OtherNodes(in.Survey), judgePlaybooks(in), []report.Finding{
 		AnsiblePython(in.Manifest, in.Controller, in.Bundle),

@@ -24,7 +24,13 @@ func ImageName(bundle *facts.Bundle, install *choose.Install) report.Finding {
 	case choice.Reason == choose.UnsupportedSystem:
 		finding = unknown(words.Sprintf("No image can be chosen for a system that gapready does not know."))
 	case choice.Reason == choose.ArtifactPending:
-		finding = artifactPending(install.Manifest, bundle)
+		finding = artifactPending(install.Manifest, bundle, choice)
+	case choice.Reason == choose.ArtifactElsewhere:
+		finding = artifactElsewhere(install.Manifest, choice)
+	case choice.Reason == choose.NameForOtherArch:
+		finding = fail(words.Sprintf("The installer will open %s, by the arch in the config. No link is made for an arch that is not the node's.", choice.Name))
+	case install.NeedsNoISO:
+		finding = skip(words.Sprintf("No ISO is needed: the node has every required package."))
 	case choice.Reason == choose.ForcedBroken:
 		forced := choice.Broken[0]
 		finding.Status = statusOf(forced.Fault)

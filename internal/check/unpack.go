@@ -7,32 +7,90 @@ import (
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/choose"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/report"
 	"github.com/gapready/gapready/manifests"
 )
 
 // artifactPending is image.name while the images are still packed. A link made now would be written through.
-func artifactPending(manifest *manifests.Manifest, bundle *facts.Bundle) report.Finding {
-	finding := unknown(words.Sprintf("The artifact %s is not unpacked yet, so its images are not known. No link is made before that: unpacking would write through it.", bundle.Artifact))
-	if others := bundle.OtherArtifacts; len(others) > 0 {
+func artifactPending(manifest *manifests.Manifest, bundle *facts.Bundle, choice *choose.Choice) report.Finding {
+	awaited := choice.Awaited
+	finding := unknown(words.Sprintf("The artifact %s is not unpacked yet, so its images are not known. No link is made before that: unpacking would write through it.", awaited.Name))
+	opensName := choice.Name != "" && !choice.ByContents
+	if name := bundle.FromTop(choice.Name); opensName && !awaited.Holds(name) && !awaited.Fault.Any() {
+		finding.Evidence = append(finding.Evidence, words.Sprintf("It does not hold %s, which the installer will open.", name))
+		if len(awaited.ISOs) > 0 {
+			finding.Evidence = append(finding.Evidence, words.Sprintf("Once it is unpacked, fix can link to one that fits among %s.", words.List(awaited.ISOs, 3)))
+		}
+	}
+	if others := artifactsBesides(bundle, awaited); len(others) > 0 {
 		finding.Evidence = append(finding.Evidence,
-			words.Sprintf("It lies beside %s. If the install will not use %s, move it out of the folder instead.", words.List(others, 3), bundle.Artifact))
+			words.Sprintf("It lies beside %s. If the install will not use %s, move it out of the folder instead.", words.List(others, 3), awaited.Name))
 	}
-	lines := []string{words.Command("cd", filepath.Clean(bundle.Top))}
-	if links := linksInWorkFolder(manifest, bundle); len(links) > 0 {
+	if len(linksInWorkFolder(manifest, bundle)) > 0 {
 		finding.Evidence = append(finding.Evidence, words.Sprintf("The command first removes the links that it could write through; fix makes those that are still needed."))
-		lines = append(lines, words.Command(append([]string{"rm"}, links...)...))
 	}
-	if spec := manifest.Artifact; len(spec.Command) > 0 {
-		lines = append(lines, words.Command(append(slices.Clone(spec.Command), bundle.Artifact)...))
-	} else {
-		lines = append(lines,
-			words.Command("mkdir", "-p", "./"+spec.Into),
-			words.Command("tar", "-xzf", "./"+bundle.Artifact, "-C", "./"+spec.Into))
+	if !awaited.Fault.Any() {
+		finding.Remedy = unpack(manifest, bundle, awaited)
 	}
-	finding.Remedy = report.Shell(report.Here, strings.Join(lines, " && "))
 	return finding
+}
+
+// artifactElsewhere is image.name where a link is wanted, but the installer has yet to unpack a tarball that is not here.
+func artifactElsewhere(manifest *manifests.Manifest, choice *choose.Choice) report.Finding {
+	finding := fail(words.Sprintf("No link is made at %s: %s has not unpacked its artifact here, and when it does, it would write through the link into your ISO.", choice.Name, manifest.Title))
+	finding.Evidence = []string{
+		words.Sprintf("Put the artifact, or a link to it, at the top of the bundle. The next report says how to unpack it."),
+	}
+	return finding
+}
+
+func artifactsBesides(bundle *facts.Bundle, one *facts.Artifact) (names []string) {
+	for _, artifact := range bundle.Artifacts {
+		if artifact.Name != one.Name {
+			names = append(names, artifact.Name)
+		}
+	}
+	return names
+}
+
+// unpack first removes what unpacking would write through, or would leave a tail of.
+func unpack(manifest *manifests.Manifest, bundle *facts.Bundle, artifact *facts.Artifact) report.Remedy {
+	spec := manifest.Artifact
+	inTheWay := linksInWorkFolder(manifest, bundle)
+	for _, link := range artifact.Links {
+		if name := filepath.Join(bundle.Top, link.Path); !slices.Contains(inTheWay, name) {
+			inTheWay = append(inTheWay, name)
+		}
+	}
+	if spec.InPlace {
+		inTheWay = append(inTheWay, artifact.Longer...)
+	}
+	var commands [][]string
+	if len(inTheWay) > 0 {
+		commands = append(commands, append([]string{"rm"}, inTheWay...))
+	}
+	if len(spec.Command) > 0 {
+		commands = append(commands, append(slices.Clone(spec.Command), artifact.Name))
+	} else {
+		commands = append(commands, []string{"mkdir", "-p", "./" + spec.Into}, untar(manifest, artifact.Name))
+	}
+	return report.Shell(report.Here, atTop(bundle.Top, commands...))
+}
+
+// untar takes some files out of an artifact, or with no names all.
+func untar(manifest *manifests.Manifest, artifact string, names ...string) []string {
+	return append([]string{"tar", "-xzf", "./" + artifact, "-C", "./" + manifest.Artifact.Into}, names...)
+}
+
+// atTop is a shell line that runs commands in the installer's folder, each if the one before it succeeded.
+func atTop(top string, commands ...[]string) string {
+	lines := []string{words.Command("cd", filepath.Clean(top))}
+	for _, command := range commands {
+		lines = append(lines, words.Command(command...))
+	}
+	return strings.Join(lines, " && ")
 }
 
 func linksInWorkFolder(manifest *manifests.Manifest, bundle *facts.Bundle) []string {
@@ -48,4 +106,19 @@ func linksInWorkFolder(manifest *manifests.Manifest, bundle *facts.Bundle) []str
 		}
 	}
 	return links
+}
+
+// afterUnpacking replaces the remedies that would need a packed ISO as a file.
+func afterUnpacking(bundle *facts.Bundle, install *choose.Install, findings []report.Finding) []report.Finding {
+	if install.Choice == nil || install.Choice.Current == nil || !install.Choice.Current.Image.Packed {
+		return findings
+	}
+	for i, finding := range findings {
+		aboutISO := finding.ID == report.ImageName || finding.ID == report.Packages || finding.ID == report.ImageIntegrity
+		if aboutISO && finding.Remedy.Any() {
+			findings[i].Evidence = append(finding.Evidence, words.Sprintf("The ISO is still in %s. Unpack that, and the next report gives the cure.", bundle.Pending().Name))
+			findings[i].Remedy = unpack(install.Manifest, bundle, bundle.Pending())
+		}
+	}
+	return findings
 }

@@ -34,6 +34,8 @@ type Choice struct {
 	Suggestions, Rejected []*Option
 	// Broken are the options that would have served, had they been intact.
 	Broken []*Option
+	// Awaited is the artifact of ArtifactPending.
+	Awaited *facts.Artifact
 }
 
 // Reason is how a choice came out.
@@ -61,6 +63,10 @@ const (
 	UnsupportedSystem
 	// ArtifactPending: the images are still in a tarball.
 	ArtifactPending
+	// ArtifactElsewhere: a tarball that is not in the bundle may be unpacked through a link at Name.
+	ArtifactElsewhere
+	// NameForOtherArch: Name has the arch that the config gives the node, which is not its own.
+	NameForOtherArch
 	// ForcedBroken: the image that the user named is not intact.
 	ForcedBroken
 	// NameUnknown: the node does not tell a part of the name.
@@ -99,8 +105,6 @@ func (c *Choice) decide(bundle *facts.Bundle, install *Install, forced *Option) 
 		c.Reason = NoNameForSystem
 	case install.Node.OS.Family == "":
 		c.Reason = UnsupportedSystem
-	case bundle.Artifact != "":
-		c.Reason = ArtifactPending
 	case forced != nil && forced.Fault.Any():
 		c.Reason = ForcedBroken
 		c.blame(forced)
@@ -119,6 +123,8 @@ func (c *Choice) decide(bundle *facts.Bundle, install *Install, forced *Option) 
 func (c *Choice) decideByContents(bundle *facts.Bundle, install *Install, forced *Option) {
 	best := cmp.Or(forced, c.bestByContents(install.Node))
 	switch {
+	case install.NeedsNoISO:
+		c.Reason = NoneNeeded
 	case best != nil:
 		c.useAsItIs(best, NeedsNoLink)
 	case install.HasEverything || install.PassedOver():

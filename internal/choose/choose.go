@@ -47,6 +47,7 @@ func Decide(request Request) Decisions {
 		return decisions
 	}
 	predictor := newPredictor()
+	spareISOs(predictor, request, decisions.Installs)
 	groups := groupByName(request.Bundle, decisions.Installs)
 	for _, group := range groups {
 		for _, install := range group {
@@ -60,6 +61,7 @@ func Decide(request Request) Decisions {
 	for _, group := range groups {
 		choice := group[0].Choice
 		choice.decide(request.Bundle, group[0], choice.forced(request.Bundle.Forced, forcedFit))
+		choice.heedArtifacts(request, group[0])
 		for _, install := range group {
 			predictor.settle(install)
 		}
@@ -96,7 +98,8 @@ func groupByName(bundle *facts.Bundle, installs []*Install) [][]*Install {
 
 func newChoice(bundle *facts.Bundle, install *Install) *Choice {
 	choice := &Choice{ByContents: !install.InstallerMounts()}
-	if len(install.Manifest.Images.Rules) == 0 || install.Node.OSError != "" {
+	opensNone := len(install.Manifest.Images.Rules) == 0 || install.NeedsNoISO
+	if opensNone || install.Node.OSError != "" {
 		return choice
 	}
 	name, err := install.Manifest.ImagePath(install.Node.OS)

@@ -34,15 +34,17 @@ type Install struct {
 	Lacking []deps.Step
 	// HasEverything says that the installer will ask the package manager for nothing that it requires.
 	HasEverything bool
+	// NeedsNoISO says that the node has every package, and that the install will leave its packages alone.
+	NeedsNoISO bool
 	// NewISO is where the operator would pack an ISO that does better.
 	NewISO NewISO
 }
 
 func newInstall(request Request, setup setup, node *facts.Node) *Install {
-	install := &Install{Manifest: request.Manifest, Node: node, Manager: managerOf(node)}
+	install := &Install{Manifest: request.Install.ManifestFor(request.Manifest, node), Node: node, Manager: managerOf(node)}
 	setup.placeInTables(install)
 	required, optional := install.fromTables()
-	packages := request.Manifest.Packages
+	packages := install.Manifest.Packages
 	for _, name := range slices.Concat(packages.Required.For(node.OS.Family), required, request.Packages.For(node.OS.Family)) {
 		if !slices.Contains(install.Required, name) {
 			install.Required = append(install.Required, name)
@@ -71,8 +73,8 @@ func managerOf(node *facts.Node) deps.Manager {
 // WantsPackages is false when there is nothing to predict.
 func (i *Install) WantsPackages() bool { return len(i.Required)+len(i.Optional) > 0 }
 
-// InstallerInstalls is false on a system where the installer leaves the packages to the operator.
-func (i *Install) InstallerInstalls() bool { return i.Manifest.InstallsOn(i.Node.OS) }
+// InstallerInstalls is false on a system where the installer leaves the packages to the operator, or has none to install.
+func (i *Install) InstallerInstalls() bool { return i.Manifest.InstallsOn(i.Node.OS) && !i.NeedsNoISO }
 
 // InstallerMounts says that the installer mounts an ISO by itself.
 func (i *Install) InstallerMounts() bool {

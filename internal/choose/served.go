@@ -67,7 +67,10 @@ func (i *Install) NeedsSource() bool {
 // CanBeServed says that there is an image which the node's package manager could be given.
 func (i *Install) CanBeServed() bool {
 	contents := i.Contents()
-	return contents != nil && contents.Repository != nil && i.Node.System.Manager != ""
+	if contents == nil || i.Image.Packed {
+		return false
+	}
+	return contents.Repository != nil && i.Node.System.Manager != ""
 }
 
 // Hindrance is why a node cannot use its image without a copy.

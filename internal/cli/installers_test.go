@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/internal/report"
@@ -118,55 +117,40 @@ func TestArtifactMustBeUnpackedFirst(t *testing.T) {
 	artifact := w.tarball("my artifact.tar.gz", "cni/v1.2.0/amd64/cni.tgz")
 	w.leavesAlone(3).has(report.ImageName, report.Unknown, "./kk artifact import -a 'my artifact.tar.gz'")
 
-	// An earlier artifact was unpacked, and this one came later.
-	unpackedLongAgo := func(sum [md5.Size]byte) {
-		w.write(map[string]string{"kubekey/artifact.md5": fmt.Sprintf("%x", sum)})
-		rig.Must(t, os.Chtimes(w.path("kubekey/artifact.md5"), time.Time{}, time.Now().Add(-time.Hour)))
+	// kk compares the mark with the sum byte for byte, whatever the times of the files.
+	for _, other := range []string{fmt.Sprintf("%x", md5.Sum([]byte("another"))), fmt.Sprintf("%x\n", md5.Sum(artifact))} {
+		w.write(map[string]string{"kubekey/artifact.md5": other})
+		w.leavesAlone(3)
 	}
-	unpackedLongAgo(md5.Sum([]byte("another")))
-	w.leavesAlone(3)
-	unpackedLongAgo(md5.Sum(artifact))
+	w.write(map[string]string{"kubekey/artifact.md5": fmt.Sprintf("%x", md5.Sum(artifact))})
 	w.cures(map[string]string{"kubekey/repository/amd64/rocky/9.3/rocky-9.3-amd64.iso": "../../../../../rocky-9-rpms-amd64.iso"})
 }
 
 func TestAnUnpackedArtifactHidesNoOther(t *testing.T) {
+	const wanted = "repository/amd64/rocky/9.3/rocky-9.3-amd64.iso"
 	w := rocky93World(t)
-	w.image("kubekey/repository/amd64/rocky/9.3/rocky-9.3-amd64.iso", osdetect.RPM, each(kubeKeyPackages, "1-1.el9 x86_64")...)
-	made := func(name string, hoursAgo time.Duration) []byte {
-		data := w.tarball(name, "cni/"+name)
-		rig.Must(t, os.Chtimes(w.path(name), time.Time{}, time.Now().Add(-hoursAgo*time.Hour)))
-		return data
-	}
-	imported := func(data []byte) {
-		w.write(map[string]string{"kubekey/artifact.md5": fmt.Sprintf("%x", md5.Sum(data))})
-	}
-	v1, v2 := made("v1.tgz", 3), made("v2.tgz", 2)
-	imported(v1)
-	w.leavesAlone(3).has(report.ImageName, report.Unknown, "import -a v2.tgz").says("If the install will not use v2.tgz, move it out")
-	imported(v2)
-	w.write(map[string]string{"latest.tgz": "-> v2.tgz"})
-	w.check(0)
+	w.image("kubekey/"+wanted, osdetect.RPM, each(kubeKeyPackages, "1-1.el9 x86_64")...)
+	imported := w.tarball("v2.tgz", "cni/v2")
+	w.write(map[string]string{"kubekey/artifact.md5": fmt.Sprintf("%x", md5.Sum(imported)), "z.tgz": "-> v2.tgz"})
+	w.check(0).has(report.Artifact, report.Pass, "v2.tgz is unpacked")
 
-	time.Sleep(clockTick)
-	made("v0.tgz", 4)
-	w.check(3).has(report.ImageName, report.Unknown, "import -a v0.tgz")
+	w.tarball("v1.tgz", "cni/v1")
+	w.check(0).has(report.Artifact, report.Warn, "about v2.tgz, which is unpacked, and not about v1.tgz")
+
+	w.tarball("v3.tgz", wanted)
+	w.leavesAlone(3).has(report.ImageName, report.Unknown, "import -a v3.tgz").says("If the install will not use v3.tgz, move it out")
 }
 
-// clockTick is longer than the step of the kernel's file times.
-const clockTick = 20 * time.Millisecond
-
-func TestALaterArtifactWhereNoSumIsRecorded(t *testing.T) {
+func TestWhereNoSumIsRecordedTheFilesTell(t *testing.T) {
 	const folder = "kubekey/kubekey/repository/"
 	w := newWorld(t)
 	w.node("n", centOS("8.5"), "bash 4.4-1.el8 x86_64")
 	w.image(folder+"centos8-rpms-amd64.iso", osdetect.RPM, each(kubeKeyPackages, "1-1.el8 x86_64")...)
-	for _, name := range []string{"v1.tgz", "v2.tgz"} {
-		time.Sleep(clockTick)
-		w.tarball(name, "repository/notes.txt")
-		w.check(3).has(report.ImageName, report.Unknown, "./"+name)
-		w.write(map[string]string{folder + "notes.txt": name})
-		w.check(0)
-	}
+	w.tarball("v1.tgz", "repository/notes.txt")
+	w.write(map[string]string{folder + "notes.txt": "of another artifact"})
+	w.check(3).has(report.ImageName, report.Unknown, "./v1.tgz")
+	w.write(map[string]string{folder + "notes.txt": ""})
+	w.check(0)
 }
 
 func TestFolderOfOnesOwnIsNotAnUnpackedArtifact(t *testing.T) {

@@ -2,6 +2,7 @@ package facts
 
 import (
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -22,6 +23,8 @@ type Bundle struct {
 	Inventories []Inventory
 	// Folder is where the installer's image paths start.
 	Folder string
+	// FolderFromTop is the same folder, from Top.
+	FolderFromTop string
 	// Entries are every image, link and repository folder, the companions and the paths that nodes want, by name.
 	Entries []*Entry
 	// Images are the real files and folders behind the entries, by name.
@@ -32,9 +35,11 @@ type Bundle struct {
 	Unsearched []string
 	// Silent are the names that gave no answer, as on a dead network mount.
 	Silent []string
-	// Artifact is a tarball that the installer has yet to unpack, and OtherArtifacts are those beside it.
-	Artifact       string
-	OtherArtifacts []string
+	// Artifacts start with the one that the install will use.
+	Artifacts []Artifact
+	// Marked says that the installer has left its mark of unpacking one. FilledByHand says that it has not,
+	// and that the work folder holds more than ISOs all the same.
+	Marked, FilledByHand bool
 	// Top is the absolute path of the whole package: Path, or a parent when only the repository folder was named.
 	Top string
 	// LikelyRoots are the installers' packages above or below a Path that was not recognised as one.
@@ -55,6 +60,20 @@ type Inventory struct {
 type InventoryHost struct {
 	Name, Address string
 	Local         bool
+}
+
+// Pending returns the artifact that the install will use, if it has yet to be unpacked.
+func (b *Bundle) Pending() *Artifact {
+	if len(b.Artifacts) == 0 || b.Artifacts[0].Unpacked {
+		return nil
+	}
+	return &b.Artifacts[0]
+}
+
+// FromTop returns a name in the bundle as a path from its top.
+func (b *Bundle) FromTop(name string) string {
+	inFolder, _ := filepath.Rel(b.Folder, name) // both are relative
+	return path.Join(b.FolderFromTop, inFolder)
 }
 
 // Entry returns what stands at a name, or nil if it was not looked at.
@@ -89,6 +108,8 @@ type Image struct {
 	// Path is absolute, with links resolved.
 	Path   string
 	Folder bool
+	// Packed says that it is still in an artifact, so that Path leads nowhere.
+	Packed bool
 	Size   int64
 	// OverHTTP is set for the folder that --repo names. Its Name and Path are that address.
 	OverHTTP bool

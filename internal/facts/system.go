@@ -29,6 +29,8 @@ type System struct {
 	Mounts    Mounts         `json:"mounts"`
 	Leftovers Leftovers      `json:"leftovers"`
 	Packaging PackageManager `json:"package_manager"`
+	// Prerequisites is nil in facts from an earlier version.
+	Prerequisites *Prerequisites `json:"prerequisites,omitempty"`
 
 	// Root is the node's "/" on this machine, and empty in facts from another.
 	Root string `json:"-"`

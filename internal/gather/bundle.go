@@ -15,6 +15,7 @@ import (
 	"github.com/gapready/gapready/internal/base/stall"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/kubekey"
 	"github.com/gapready/gapready/manifests"
 	"github.com/gapready/gapready/osdetect"
 )
@@ -38,8 +39,7 @@ type Inspector struct {
 	// Meter shows the progress of a long read.
 	Meter func(title string, total int64) (add func(int64), finish func())
 
-	opened       map[string]*openImage
-	artifactSums map[artifact]string
+	opened map[string]*openImage
 }
 
 // CheckBundle refuses a path that cannot be a bundle.
@@ -85,12 +85,15 @@ func noteUnsearched(bundle *facts.Bundle, name string, err error) {
 }
 
 // Top returns the folder of the whole package, which is above Path when only the repository folder was named.
-func (in *Inspector) Top(ctx context.Context) (string, error) {
-	top, _, err := locateInTime(ctx, in.Path, in.Manifest)
+func (in *Inspector) Top(ctx context.Context) (string, error) { return Top(ctx, in.Path, in.Manifest) }
+
+// Top is Inspector.Top for any bundle.
+func Top(ctx context.Context, bundle string, manifest *manifests.Manifest) (string, error) {
+	top, _, err := locateInTime(ctx, bundle, manifest)
 	return top, err
 }
 
-func (in *Inspector) inspect(ctx context.Context, systems []osdetect.Release, nodes func() []*facts.Node) (*facts.Bundle, error) {
+func (in *Inspector) inspect(ctx context.Context, nodes []*facts.Node, whole func() []*facts.Node, seen kubekey.Observation) (*facts.Bundle, error) {
 	top, folder, err := locateInTime(ctx, in.Path, in.Manifest)
 	if err != nil {
 		return nil, err
@@ -100,7 +103,9 @@ func (in *Inspector) inspect(ctx context.Context, systems []osdetect.Release, no
 	if err != nil {
 		return nil, silentBundle(in.Path, err)
 	}
-	bundle.Inventories = readInventories(ctx, bundle.Checkout(), in.Manifest)
+	bundle.FolderFromTop = in.Manifest.Images.Folder
+	bundle.Inventories = append(readInventories(ctx, bundle.Checkout(), in.Manifest), seen.Inventories...)
+	systems := systemsOf(nodes)
 	if in.URL != "" {
 		in.inspectServed(ctx, bundle, systems)
 		return bundle, nil
@@ -117,6 +122,9 @@ func (in *Inspector) inspect(ctx context.Context, systems []osdetect.Release, no
 			found.names[path.Join(bundle.Folder, wanted)] = true
 		}
 	}
+	for _, name := range in.wantedISOs(bundle, seen.Install, nodes) {
+		found.names[name] = true
+	}
 	companions := map[string]bool{}
 	for _, name := range in.Manifest.Images.Companions {
 		companions[path.Join(bundle.Folder, name)] = true
@@ -126,6 +134,7 @@ func (in *Inspector) inspect(ctx context.Context, systems []osdetect.Release, no
 		bundle.Entries = append(bundle.Entries, &facts.Entry{Name: name, Companion: companions[name]})
 	}
 	in.resolveEntries(ctx, bundle)
+	in.addArtifacts(bundle, seen)
 	if err := in.openImages(ctx, bundle); err != nil {
 		return nil, err
 	}
@@ -135,8 +144,7 @@ func (in *Inspector) inspect(ctx context.Context, systems []osdetect.Release, no
 	if !in.Recognised {
 		bundle.LikelyRoots = likelyRoots(bundle)
 	}
-	bundle.Artifact, bundle.OtherArtifacts = in.pendingArtifact(ctx, bundle)
-	in.readContents(ctx, bundle, systems, nodes)
+	in.readContents(ctx, bundle, systems, whole)
 	if in.Deep {
 		in.hash(ctx, bundle)
 	}

@@ -34,7 +34,8 @@ func (in *Inspector) hash(ctx context.Context, bundle *facts.Bundle) {
 // hashImage does what is not done yet. The whole ISO and its packages are hashed side by side.
 func (in *Inspector) hashImage(ctx context.Context, bundle *facts.Bundle, image *openImage) {
 	var sums sumSearch
-	if !image.Folder && !image.summed {
+	isFile := !image.Folder && !image.Packed
+	if isFile && !image.summed {
 		image.summed = true
 		sums = findSums(ctx, pathsOf(bundle, image.Image), resolve(bundle.Top))
 		image.Sum = sums.unread

@@ -1,6 +1,7 @@
 package gather
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -29,6 +30,8 @@ type openImage struct {
 	*facts.Image
 	files          fs.FS
 	probed, summed bool
+	// copy is where a packed image can be read.
+	copy string
 	// signers is nil until a repair needs them.
 	signers map[string][]pgp.ID
 }
@@ -41,7 +44,7 @@ func (image *openImage) probe(ctx context.Context, isRepository bool) {
 	image.probed = true
 	record := *image.Image // a look that is given up may yet go on writing
 	trial, err := stall.While(ctx, image.Path, func() (*openImage, error) {
-		trial := &openImage{Image: &record}
+		trial := &openImage{Image: &record, copy: image.copy}
 		trial.describe(ctx, isRepository)
 		return trial, nil
 	})
@@ -73,7 +76,8 @@ func (image *openImage) describe(ctx context.Context, isRepository bool) {
 }
 
 func (image *openImage) openFiles(ctx context.Context) facts.Fault {
-	info, err := os.Stat(image.Path)
+	source := cmp.Or(image.copy, image.Path)
+	info, err := os.Stat(source)
 	if err != nil {
 		return faultOf(words.Cause(err))
 	}
@@ -83,9 +87,9 @@ func (image *openImage) openFiles(ctx context.Context) facts.Fault {
 		return facts.Fault{}
 	}
 	image.Size = info.Size()
-	files, err := iso.Open(image.Path)
+	files, err := iso.Open(source)
 	if err != nil {
-		return imageFault(image.Path, err)
+		return imageFault(source, err)
 	}
 	image.files = files
 	return facts.Fault{}

@@ -1,6 +1,7 @@
 package gather
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/gapready/gapready/internal/base/parallel"
@@ -76,7 +77,7 @@ func stalledAmong(files []facts.DamagedFile) error {
 }
 
 func (image *openImage) reopen(ctx context.Context) facts.Fault {
-	path := image.Path
+	path := cmp.Or(image.copy, image.Path)
 	files, err := stall.While(ctx, path, func() (*iso.Image, error) { return iso.Open(path) })
 	if err != nil {
 		return faultOf(err)

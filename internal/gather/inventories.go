@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/gapready/gapready/internal/ansible/inventory"
 	"github.com/gapready/gapready/internal/base/stall"
@@ -49,16 +50,21 @@ func readInventory(ctx context.Context, top, name string) facts.Inventory {
 	return list
 }
 
-// markThisMachine sets Local on the hosts whose address is one of this machine's. It looks up no name.
 func markThisMachine(hosts []facts.InventoryHost) {
-	interfaces, _ := net.InterfaceAddrs() // without them, a host is only taken for another machine
 	for i, host := range hosts {
-		isOwn := func(own net.Addr) bool {
-			prefix, err := netip.ParsePrefix(own.String())
-			return err == nil && prefix.Addr().String() == host.Address
-		}
-		if host.Address == "localhost" || slices.ContainsFunc(interfaces, isOwn) {
-			hosts[i].Local = true
-		}
+		hosts[i].Local = host.Local || IsThisMachine(host.Address)
 	}
 }
+
+// IsThisMachine reports whether an address is one of this machine's. It looks up no name.
+func IsThisMachine(address string) bool {
+	return address == "localhost" || slices.ContainsFunc(ownAddresses(), func(own net.Addr) bool {
+		prefix, err := netip.ParsePrefix(own.String())
+		return err == nil && prefix.Addr().String() == address
+	})
+}
+
+var ownAddresses = sync.OnceValue(func() []net.Addr {
+	addresses, _ := net.InterfaceAddrs() // without them, a host is only taken for another machine
+	return addresses
+})

@@ -46,6 +46,7 @@ func observe(ctx context.Context, root rootfs.Root, arch string, manifest *manif
 // identify is the quick part of observe.
 func identify(root rootfs.Root, arch string) *facts.Node {
 	node := &facts.Node{Schema: facts.Schema, Name: nodeName(root)}
+	node.System.Live = root == rootfs.Live
 	release, err := osdetect.Detect(root)
 	if err != nil {
 		node.OSError = err.Error()

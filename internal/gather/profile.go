@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -58,6 +59,16 @@ func Recognise(ctx context.Context, bundle string) (*manifests.Manifest, error) 
 	return manifest, err
 }
 
+// AmbiguousError is the error for a bundle that several manifests match.
+type AmbiguousError struct {
+	Bundle string
+	Names  []string
+}
+
+func (e *AmbiguousError) Error() string {
+	return words.Sprintf("cannot tell the installer of %s: %s match it; choose one with --profile", e.Bundle, words.List(e.Names, len(e.Names)))
+}
+
 // silentBundle is the error when the places that an installer needs most do not answer.
 func silentBundle(bundle string, err error) error {
 	return words.Errorf("cannot look into the bundle %s: %w; a folder or link in it may lead to a dead network mount", bundle, err)
@@ -82,7 +93,7 @@ func recognise(bundle string) (*manifests.Manifest, error) {
 		}
 	}
 	if len(names) > 1 {
-		return nil, words.Errorf("cannot tell the installer of %s: %s match it; choose one with --profile", bundle, words.List(names, len(names)))
+		return nil, &AmbiguousError{bundle, names}
 	}
 	return best, nil
 }
@@ -92,7 +103,7 @@ func weigh(top string, signs manifests.Recognise) evidence {
 	program := filepath.Join(top, signs.Program)
 	if signs.Program != "" && rootfs.IsFile(program) {
 		found = unreadableProgram
-		if slices.Contains(signs.Modules, modulePath(program)) {
+		if isOfModule(program, signs.Modules) {
 			return module
 		}
 	}
@@ -104,18 +115,22 @@ func weigh(top string, signs manifests.Recognise) evidence {
 	return found
 }
 
-// modulePath reads a Go program's build information without running it.
-func modulePath(program string) string {
+// isOfModule reads a Go program's build information without running it.
+func isOfModule(program string, modules []string) bool {
 	file, err := rootfs.Open(program)
 	if err != nil {
-		return ""
+		return false
 	}
 	defer file.Close()
 	info, err := buildinfo.Read(file)
 	if err != nil {
-		return ""
+		return false
 	}
-	return info.Main.Path
+	if info.Main.Path != "" {
+		return slices.Contains(modules, info.Main.Path)
+	}
+	// A program that was built from a file has its own module among its dependencies.
+	return slices.ContainsFunc(info.Deps, func(dependency *debug.Module) bool { return slices.Contains(modules, dependency.Path) })
 }
 
 // locateInTime is locate for a bundle whose image folder may lie on a dead network mount.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/kubekey"
 	"github.com/gapready/gapready/manifests"
 	"github.com/gapready/gapready/osdetect"
 )
@@ -24,6 +25,8 @@ type Surveyor struct {
 	Inspector *Inspector
 	// StateDir is the folder of the journal, if the user named one.
 	StateDir string
+	// Installer reads the installer's own files.
+	Installer *kubekey.Reader
 	// InventoryNotes are what the visit to the Remote nodes showed.
 	InventoryNotes []facts.Note
 	// Limited is set when they are only some hosts of an inventory.
@@ -93,18 +96,23 @@ func (s *Surveyor) surveyLocal(ctx context.Context) (facts.Survey, error) {
 }
 
 // inspect needs only the systems of the survey's nodes. whole waits for their packages too, which a large bundle calls for.
-func (s *Surveyor) inspect(ctx context.Context, survey *facts.Survey, whole func() []*facts.Node) (err error) {
-	if s.Inspector == nil {
-		return nil
+func (s *Surveyor) inspect(ctx context.Context, survey *facts.Survey, whole func() []*facts.Node) error {
+	seen, err := s.Installer.Observe(ctx, survey.Nodes)
+	survey.Install = seen.Install
+	if err == nil && s.Inspector != nil {
+		survey.Bundle, err = s.Inspector.inspect(ctx, survey.Nodes, whole, seen)
 	}
-	var systems []osdetect.Release
+	return err
+}
+
+// systemsOf returns each known system of the nodes once.
+func systemsOf(nodes []*facts.Node) (systems []osdetect.Release) {
 	seen := map[osdetect.Release]bool{}
-	for _, node := range survey.Nodes {
+	for _, node := range nodes {
 		if node.OS.ID != "" && !seen[node.OS] {
 			seen[node.OS] = true
 			systems = append(systems, node.OS)
 		}
 	}
-	survey.Bundle, err = s.Inspector.inspect(ctx, systems, whole)
-	return err
+	return systems
 }

@@ -46,6 +46,7 @@ func readSystem(ctx context.Context, root rootfs.Root, node *facts.Node, manifes
 	system.Leftovers = findLeftovers(root, installers, &mounted, &system.Sources)
 	describeMounts(ctx, root, mounted, &system)
 	system.Packaging = readPackageManager(root, system.Manager)
+	system.Prerequisites = readPrerequisites(root, installers)
 	return system
 }
 

@@ -67,7 +67,7 @@ type nodeRepairs struct {
 func (s *session) repairNode(ctx context.Context, install *choose.Install) nodeRepairs {
 	asked, system := s.options.Repairs, install.Node.System
 	if asked.Clean {
-		if cures := repair.Clean(system); len(cures) > 0 {
+		if cures := slices.Concat(repair.Clean(system), repair.SourcePaths(install)); len(cures) > 0 {
 			return nodeRepairs{cures: cures, waitForClean: asked.Serve() || asked.DisableOnline || asked.AddSource}
 		}
 	}

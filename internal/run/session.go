@@ -41,16 +41,21 @@ func open(ctx context.Context, options Options, progress Progress) (*session, er
 	if options, err = withAbsolutePaths(ctx, options); err != nil {
 		return nil, err
 	}
-	manifest, recognised, err := findManifest(ctx, options.Profile, options.Bundle)
+	manifest, recognised, err := identifyInstaller(ctx, options)
 	if err != nil {
 		return nil, err
 	}
 	if options.Repo != "" && len(manifest.Images.Rules) > 0 {
 		return nil, words.Errorf("%s mounts an ISO from its bundle, so it has no use for --repo", manifest.Title)
 	}
+	installer, err := openInstaller(ctx, options, manifest, progress)
+	if err != nil {
+		return nil, err
+	}
+	manifest = installer.Adapted()
 	s := &session{options: options, progress: progress, manifest: manifest, packages: manifests.Names{All: options.Packages}}
 	s.surveyor = gather.Surveyor{
-		Manifest: manifest, Root: root, Arch: arch, StateDir: options.Journal.StateDir,
+		Manifest: manifest, Root: root, Arch: arch, Installer: installer, StateDir: options.Journal.StateDir,
 		Probe:   options.probes(),
 		Limited: options.Limit != "",
 		// An installer that uses Ansible is run where its inventory is.
@@ -80,6 +85,7 @@ func open(ctx context.Context, options Options, progress Progress) (*session, er
 }
 
 func (s *session) close() {
+	s.surveyor.Installer.Close()
 	if s.surveyor.Inspector != nil {
 		s.surveyor.Inspector.Close()
 	}

@@ -64,6 +64,7 @@ func rerunOptions(options Options, rerun report.Rerun) Options {
 	}
 	options.InstallerVersion = cmp.Or(rerun.InstallerVersion, options.InstallerVersion)
 	options.Packages = slices.Concat(options.Packages, strings.Fields(rerun.Packages))
+	options.Config = cmp.Or(rerun.Config, options.Config)
 	options.Probe = options.Probe || rerun.Probe
 	options.Controller = options.Controller || rerun.Controller
 	options.Repairs = options.Repairs.With(rerun.Repairs)

@@ -31,6 +31,8 @@ const ErrOtherKind = words.Error("it is KubeKey's, but not of kind Cluster or In
 type Config struct {
 	// Kinds are those of the documents that were read.
 	Kinds []Kind
+	// Name is that of the Cluster.
+	Name string
 	// Hosts are sorted by name.
 	Hosts []Host
 	// Roles are the names of the hosts in each role or group, with ranges and nested groups spelled out.
@@ -61,6 +63,12 @@ var (
 // Is reports whether a text is meant for KubeKey.
 func Is(text string) bool { return apiVersionPattern.MatchString(text) }
 
+// Mentions reports whether a text, which may be damaged, has a document of that kind for KubeKey.
+func Mentions(text string, kind Kind) bool {
+	kindLine := regexp.MustCompile(`(?m)^kind: *["']?` + string(kind) + `["']?\s*(#.*)?$`)
+	return strings.Contains(text, "kubekey.kubesphere.io/") && kindLine.MatchString(text)
+}
+
 // Has reports whether a document of that kind was read.
 func (c *Config) Has(kind Kind) bool { return slices.Contains(c.Kinds, kind) }
 
@@ -90,8 +98,11 @@ func Parse(texts ...string) (*Config, error) {
 
 type document struct {
 	Kind     Kind
-	Metadata struct{ Labels struct{ Version string } }
-	Spec     yaml.Node
+	Metadata struct {
+		Name   string
+		Labels struct{ Version string }
+	}
+	Spec yaml.Node
 }
 
 func (c *Config) addDocuments(text string) error {
@@ -117,6 +128,7 @@ func (c *Config) add(doc *document) error {
 	switch doc.Kind {
 	case Cluster:
 		read = c.readCluster
+		c.Name = doc.Metadata.Name
 	case Inventory:
 		read = c.readInventory
 	case Variables:

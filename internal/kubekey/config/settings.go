@@ -1,8 +1,7 @@
 package config
 
 import (
-	"maps"
-	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -12,19 +11,6 @@ type Settings struct{ tree map[string]any }
 
 // String hides the values.
 func (Settings) String() string { return "(settings)" }
-
-// NewSettings makes a tree from values by their keys.
-func NewSettings(values map[string]string) Settings {
-	var all Settings
-	for key, value := range values {
-		var branch any = value
-		for _, name := range slices.Backward(strings.Split(key, ".")) {
-			branch = map[string]any{name: branch}
-		}
-		all = Merge(all, Settings{branch.(map[string]any)})
-	}
-	return all
-}
 
 // Merge lays each tree over those before it. A key without a value changes nothing.
 func Merge(layers ...Settings) Settings {
@@ -60,9 +46,6 @@ func child(parent any, name string) any {
 	return tree[strings.ToLower(name)]
 }
 
-// Has reports whether the key has a value.
-func (s Settings) Has(key string) bool { return s.value(key) != nil }
-
 // Text returns the value, or "" if there is none.
 func (s Settings) Text(key string) string {
 	text, _ := s.value(key).(string)
@@ -76,8 +59,25 @@ func (s Settings) Secret(key string) Secret {
 }
 
 // IsTrue reports whether the value is one of YAML 1.1's words for true.
-func (s Settings) IsTrue(key string) bool {
-	return slices.Contains([]string{"true", "yes", "on", "y"}, strings.ToLower(s.Text(key)))
+func (s Settings) IsTrue(key string) bool { return s.Summary(key) == "true" }
+
+// Summary returns any value as one line: a truth value as true or false, and a list with spaces between its
+// texts. A list of anything else is its length.
+func (s Settings) Summary(key string) string {
+	items, _ := s.value(key).([]any)
+	if texts := s.List(key); len(texts) > 0 {
+		return strings.Join(texts, " ")
+	}
+	if len(items) > 0 {
+		return strconv.Itoa(len(items))
+	}
+	switch strings.ToLower(s.Text(key)) {
+	case "true", "yes", "on":
+		return "true"
+	case "false", "no", "off":
+		return "false"
+	}
+	return s.Text(key)
 }
 
 // List returns the texts of a list.
@@ -102,6 +102,3 @@ func (s Settings) Entry(name string) Settings {
 	tree, _ := child(s.tree, name).(map[string]any)
 	return Settings{tree}
 }
-
-// Names returns the sorted names at the top of the tree.
-func (s Settings) Names() []string { return slices.Sorted(maps.Keys(s.tree)) }

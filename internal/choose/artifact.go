@@ -1,0 +1,125 @@
+package choose
+
+import (
+	"slices"
+
+	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/manifests"
+)
+
+// spareISOs marks the nodes that have every package, and on which the install can therefore leave the ISO alone.
+// That takes a config, since it is true only of the command line that the report gives.
+func spareISOs(p *predictor, request Request, installs []*Install) {
+	if !request.Install.Configured() || request.Bundle.Forced != nil {
+		return
+	}
+	var complete []*Install
+	for _, install := range installs {
+		manifest := *install.Manifest
+		manifest.Packages.SkipInstalled = true
+		spared := *install
+		spared.Manifest = &manifest
+		spared.NeedsNoISO = true
+		if install.Node.Installed == nil || !install.InstallerMounts() || p.resolve(&spared, nil, false).Verdict != deps.Installable {
+			continue
+		}
+		// An installer that installs only what is absent still mounts whatever stands at the name.
+		if !install.Manifest.Packages.SkipInstalled || nameIsEmpty(request.Bundle, install) {
+			complete = append(complete, &spared)
+		}
+	}
+	// Any other installer installs on all the nodes or on none.
+	if !request.Manifest.Packages.SkipInstalled && len(complete) < len(installs) {
+		return
+	}
+	for _, spared := range complete {
+		i := slices.IndexFunc(installs, func(install *Install) bool { return install.Node == spared.Node })
+		installs[i] = spared
+	}
+}
+
+func nameIsEmpty(bundle *facts.Bundle, install *Install) bool {
+	name := newChoice(bundle, install).Name
+	entry := bundle.Entry(name)
+	return entry != nil && entry.Image == nil && !bundle.Pending().Holds(bundle.FromTop(name))
+}
+
+// heedArtifacts takes back a choice that unpacking would spoil, or that would let unpacking spoil a file.
+func (c *Choice) heedArtifacts(request Request, install *Install) {
+	if c.Reason == NoNameForSystem || c.Reason == UnsupportedSystem {
+		return
+	}
+	if artifact := c.awaitedArtifact(request, install); artifact != nil {
+		c.withdraw(ArtifactPending)
+		c.Awaited = artifact
+		return
+	}
+	if c.Reason != Linked {
+		return
+	}
+	host := request.Install.HostOf(install.Node)
+	if host != nil && host.Arch != "" && host.Arch != install.Node.OS.Arch {
+		c.withdraw(NameForOtherArch)
+	} else if c.absentArtifactMayHoldName(request) {
+		c.withdraw(ArtifactElsewhere)
+	}
+}
+
+func (c *Choice) withdraw(reason Reason) {
+	*c = Choice{Nodes: c.Nodes, Name: c.Name, ByContents: c.ByContents, Options: c.Options, Reason: reason}
+}
+
+// awaitedArtifact returns the artifact that must be unpacked before the choice can stand, or nil.
+func (c *Choice) awaitedArtifact(request Request, install *Install) *facts.Artifact {
+	bundle := request.Bundle
+	name := bundle.FromTop(c.Name)
+	configured := request.Install.Configured()
+	if pending := bundle.Pending(); pending != nil && (!configured || !c.standsWhilePacked(install, pending.Holds(name))) {
+		return pending
+	}
+	// With a config the report names the artifact to use, so that another matters only as a danger to a link.
+	hasLink := c.Reason == Linked || c.Entry != nil && c.Entry.Target != ""
+	for i, other := range bundle.Artifacts {
+		matters := i > 0 && (hasLink || !configured)
+		if matters && !other.Unpacked && other.Holds(name) {
+			return &bundle.Artifacts[i]
+		}
+	}
+	return nil
+}
+
+// standsWhilePacked says whether the choice is right for what the work folder will hold, and needs no change to it.
+func (c *Choice) standsWhilePacked(install *Install, artifactHoldsName bool) bool {
+	switch {
+	case c.ByContents:
+		return install.HasEverything
+	case c.Current != nil && c.Current.Image.Packed:
+		return c.Reason == Kept || c.Reason == NoCandidate
+	}
+	return c.Reason == Kept && !artifactHoldsName
+}
+
+// absentArtifactMayHoldName is for an installer that will unpack, through any link, an artifact that is not here.
+// Where that artifact was unpacked by hand, it holds no name that is free.
+func (c *Choice) absentArtifactMayHoldName(request Request) bool {
+	bundle := request.Bundle
+	if !request.Manifest.Artifact.InPlace || bundle.Marked || len(bundle.Artifacts) > 0 {
+		return false
+	}
+	if bundle.FilledByHand {
+		return c.Entry.Target == "" && c.Entry.Image != nil
+	}
+	return request.Install.Configured()
+}
+
+// AbsentSourcePaths returns what the installer will move aside on the node, and is not there to be moved.
+func (i *Install) AbsentSourcePaths() (absent []manifests.Moved) {
+	for _, moved := range i.Manifest.Install.Prerequisites.Moves {
+		applies := i.InstallerInstalls() && moved.Family == string(i.Node.OS.Family)
+		if applies && i.Node.System.Prerequisites.Lacks(moved.Path) {
+			absent = append(absent, moved)
+		}
+	}
+	return absent
+}

@@ -1,0 +1,30 @@
+package facts
+
+// Prerequisites is what installers demand of a node, as it was found there.
+type Prerequisites struct {
+	// Has says, for each program by its name and each file or folder by its path, whether it is there.
+	Has map[string]bool `json:"has"`
+	// FreeMiB is the room in each folder to which an installer copies, up to AmpleMiB.
+	FreeMiB map[string]int64 `json:"free_mib,omitempty"`
+	// Kernel is the release of the running kernel.
+	Kernel string `json:"kernel,omitempty"`
+	// ConffilesSettled says that dpkg is told which version of a configuration file to keep, so that it does not ask.
+	ConffilesSettled bool `json:"conffiles_settled,omitempty"`
+	// NeedrestartAsks says that needrestart is hooked into apt, and would ask which services to restart.
+	NeedrestartAsks bool `json:"needrestart_asks,omitempty"`
+	// Real has the paths that an installer moves, with the links among their parents resolved.
+	Real   map[string]string `json:"-"`
+	Unread []string          `json:"unread,omitempty"`
+}
+
+// AmpleMiB is more room than any installer needs. Beyond it, the facts of like nodes would differ for nothing.
+const AmpleMiB = 8 << 10
+
+// Lacks reports whether a program or path was looked for, and is not there.
+func (p *Prerequisites) Lacks(name string) bool {
+	if p == nil {
+		return false
+	}
+	has, searched := p.Has[name]
+	return searched && !has
+}

@@ -1,0 +1,78 @@
+package gather
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/manifests"
+)
+
+var (
+	programFolders = []string{"/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"}
+
+	forceConfPattern = regexp.MustCompile(`(?m)^[^#/\n]*force-conf(old|new)\b`)
+	// needrestart's mode is l for list, i for interactive, or a for automatic.
+	restartModePattern = regexp.MustCompile(`(?m)^\s*\$nrconf\{restart\}\s*=\s*['"](\w)['"]`)
+)
+
+// readPrerequisites looks for what any of the installers demands.
+func readPrerequisites(root rootfs.Root, installers []*manifests.Manifest) *facts.Prerequisites {
+	found := &facts.Prerequisites{Has: map[string]bool{}, FreeMiB: map[string]int64{}, Real: map[string]string{}}
+	node := nodeFiles{root, &found.Unread}
+	for _, installer := range installers {
+		demands := installer.Install.Prerequisites
+		for _, program := range demands.Programs {
+			found.Has[program] = slices.ContainsFunc(programFolders, func(folder string) bool {
+				_, exists := node.files().Stat(path.Join(folder, program))
+				return exists
+			})
+		}
+		for _, moved := range demands.Moves {
+			_, err := root.Lstat(moved.Path) // mv takes a dangling link too
+			found.Has[moved.Path] = node.ok(moved.Path, err)
+			found.Real[moved.Path] = node.realParent(moved.Path)
+		}
+		for _, conffile := range demands.Conffiles {
+			_, found.Has[conffile.Path] = node.files().Stat(conffile.Path)
+		}
+		if demands.CopiesTo != "" {
+			measureRoom(root, demands.CopiesTo, found)
+		}
+	}
+	found.Kernel = strings.TrimSpace(node.text("/proc/sys/kernel/osrelease"))
+	found.ConffilesSettled = forceConfPattern.MatchString(
+		settingsIn(node, "/etc/dpkg/dpkg.cfg", "/etc/dpkg/dpkg.cfg.d") + settingsIn(node, "/etc/apt/apt.conf", "/etc/apt/apt.conf.d"))
+	found.NeedrestartAsks = needrestartAsks(node)
+	return found
+}
+
+// measureRoom records nothing for a folder that is not there.
+func measureRoom(root rootfs.Root, folder string, found *facts.Prerequisites) {
+	var usage syscall.Statfs_t
+	resolved, err := root.Resolve(folder)
+	if err == nil && syscall.Statfs(resolved, &usage) == nil {
+		found.FreeMiB[folder] = min(int64(usage.Bavail)*int64(usage.Bsize)>>20, facts.AmpleMiB)
+	}
+}
+
+// settingsIn returns the text of a file, and then of those in its folder of additions.
+func settingsIn(node nodeFiles, file, folder string) string {
+	texts := []string{node.text(file)}
+	for _, name := range node.list(folder) {
+		texts = append(texts, node.text(name))
+	}
+	return strings.Join(texts, "\n") + "\n"
+}
+
+func needrestartAsks(node nodeFiles) bool {
+	if !node.files().HasContent("/etc/apt/apt.conf.d/99needrestart") {
+		return false
+	}
+	modes := restartModePattern.FindAllStringSubmatch(settingsIn(node, "/etc/needrestart/needrestart.conf", "/etc/needrestart/conf.d"), -1)
+	return len(modes) == 0 || modes[len(modes)-1][1] == "i"
+}

@@ -1,0 +1,1 @@
+debian docker-registry apache2-utils openssl
