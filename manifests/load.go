@@ -84,7 +84,7 @@ func checks() strictyaml.Checks {
 		"node-path":      checkNodePath,
 		"port":           checkPort,
 		"format":         oneOf("kubekey-3", "kubekey-4"),
-		"condition":      checkCondition,
+		"when":           checkWhen,
 		"assignment":     checkAssignment,
 		"effect":         checkEffect,
 		"template":       checkTemplate,

@@ -18,13 +18,13 @@ type Settings map[string]string
 type Conditions []string
 
 var (
-	conditionPattern  = regexp.MustCompile(`^([\w.-]+) (?:is (?:set|unset)|(?:=|!=|>=|<) \S+)$`)
+	whenPattern       = regexp.MustCompile(`^([\w.-]+) (?:is (?:set|unset)|(?:=|!=|>=|<) \S+)$`)
 	assignmentPattern = regexp.MustCompile(`^[\w.-]+=`)
 	settingPattern    = regexp.MustCompile(`\{[\w.-]+\}`)
 )
 
-func checkCondition(value string) error {
-	if !conditionPattern.MatchString(value) {
+func checkWhen(value string) error {
+	if !whenPattern.MatchString(value) {
 		return words.Errorf("expected KEY is set, KEY is unset, or KEY, one of = != >= < and a value, found %q", value)
 	}
 	return nil
