@@ -35,7 +35,7 @@ func judgeInstaller(in Input) (findings []report.Finding, command string) {
 	if settings == nil {
 		return findings, ""
 	}
-	findings = slices.Concat(findings, Binaries(in.Manifest, install, in.Bundle), ContainerImages(in.Manifest, install, in.Bundle), Registry(in.Manifest, install))
+	findings = slices.Concat(findings, Binaries(in.Manifest, install, in.Bundle), ContainerImages(in.Manifest, install, in.Bundle), Registry(in.Manifest, install, in.Bundle))
 	return findings, installCommand(in.Manifest, install, settings)
 }
 

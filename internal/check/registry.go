@@ -13,12 +13,16 @@ import (
 )
 
 // Registry asks whether the name that is pushed is the name that is pulled, and whether the nodes will accept that registry.
-func Registry(manifest *manifests.Manifest, install *facts.Install) []report.Finding {
+func Registry(manifest *manifests.Manifest, install *facts.Install, bundle *facts.Bundle) []report.Finding {
 	registry := install.Registry
 	if registry.Address == "" {
 		return withID(report.Registry, noRegistry(manifest, install))
 	}
-	findings := slices.Concat(pushedNames(install), nodesAccept(install), answers(manifest, install))
+	var names []report.Finding
+	if whileArtifactIsBroken(report.Registry, bundle) == nil {
+		names = pushedNames(install)
+	}
+	findings := slices.Concat(names, nodesAccept(install), answers(manifest, install))
 	switch {
 	case len(findings) > 0:
 	case registry.Probe.Outcome == facts.ProbeAnswered:
@@ -47,6 +51,7 @@ func pushedNames(install *facts.Install) []report.Finding {
 		copies := copiesOf(install, wanted)
 		switch {
 		case wanted.InRegistry || install.Pushes(wanted) || len(copies) == 0:
+		case copies[0].Fault.Any(): // ContainerImages tells of it
 		case copies[0].PushedAs == "":
 			evidence = append(evidence, words.Sprintf("%s for %s is not pushed.", copies[0].Name, wanted.Arch))
 		default:
