@@ -8,6 +8,7 @@ import (
 	"github.com/gapready/gapready/internal/choose"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/node/sources"
+	"github.com/gapready/gapready/internal/repo/identity"
 	"github.com/gapready/gapready/internal/report"
 )
 
@@ -81,7 +82,7 @@ func untriedMirrors(install *choose.Install) []report.Finding {
 func howMirrorsServe(install *choose.Install, whyUnverified string) []report.Finding {
 	image := install.Image
 	switch {
-	case image == nil:
+	case !install.CanBeServed() || install.Choice.Chosen.Fit == identity.Unusable:
 		return nil
 	case install.ServedByMirrors():
 		return servedByMirrors(install, whyUnverified)
@@ -181,7 +182,8 @@ func firstInternalServer(files []facts.SourceFile) string {
 func staleAptLists(install *choose.Install) []report.Finding {
 	lists := install.Node.System.Sources.RecentAptLists
 	isServed := install.Served() || install.ServedByMirrors()
-	if lists == nil || !install.Manifest.Packages.KeepsAptLists || !install.NeedsPackages() || !isServed {
+	reliesOnLists := install.Manifest.Packages.KeepsAptLists && install.NeedsPackages()
+	if lists == nil || !reliesOnLists || !isServed {
 		return nil
 	}
 	for n, fingerprint := range install.Image.Fingerprints {

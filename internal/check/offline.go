@@ -90,6 +90,9 @@ func judgeAddress(title string, use *addressUse, answers map[facts.Endpoint]fact
 		finding = fail(words.Sprintf("%s does not start with a scheme and a host, as in http://10.0.0.5:8080.", use.Origin))
 	case choose.MalformedRegistry:
 		finding = fail(words.Sprintf("%s must start with a registry's host and no scheme, as in 10.0.0.5:5000.", use.Origin))
+	case choose.PerhapsUnused:
+		reason := words.Sprintf("%s points at %s, on the internet, and only Ansible can work out whether it is used.", use.Variable, use.Host)
+		return []report.Finding{report.NotChecked(report.Config, reason, report.Remedy{})}
 	case choose.Templated:
 		reason := words.Sprintf("Only Ansible can work out the host in %s.", use.Origin)
 		return []report.Finding{report.NotChecked(report.Config, reason, here("ansible", use.nodes[0], "-m", "debug", "-a", "var="+use.Origin, "-i", "INVENTORY"))}
@@ -127,8 +130,9 @@ func onlineSwitches(installs []*choose.Install) []report.Finding {
 	var findings []report.Finding
 	for _, install := range installs {
 		for _, name := range install.Target.Select(install.Manifest.Playbooks.Online).Names {
-			value, _ := install.Target.Variable(name)
-			if install.PassedOver() || !manifests.IsTrue(value) {
+			value, known := install.Target.Variable(name)
+			isOff := known && !manifests.IsTrue(value)
+			if isOff || install.PassedOver() {
 				continue
 			}
 			finding := fail(words.Sprintf("On %s, %s adds package sources on the internet by itself. Set %s to false in the inventory's group_vars.",

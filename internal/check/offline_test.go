@@ -53,6 +53,7 @@ func TestOfflineSettings(t *testing.T) {
 		{"unused", "", map[facts.Endpoint]facts.Answer{registry: {Trouble: facts.NotFound}}, "fail harbor.corp, which kube_image_repo names, answers, but is no registry"},
 		{"github_url", "https://files.m.daocloud.io/github.com", answered, "fail github_url points at files.m.daocloud.io"},
 		{"helm_enabled", "true", answered, "fail helm_download_url points at get.helm.sh"},
+		{"helm_enabled", "{{ a | b }}", answered, "skip helm_download_url points at get.helm.sh, on the internet, and only Ansible"},
 		{"github_url", "{{ file_repo }}/github.com", answered, "fail file_repo is used, but neither"},
 		{"files_repo", "files:8080", answered, "fail files_repo does not start with a scheme"},
 		{"files_repo", "http://{{ groups.all[0] }}", answered, "skip Only Ansible can work out the host in files_repo"},

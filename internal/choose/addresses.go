@@ -29,6 +29,8 @@ const (
 	Public
 	// Diverted is public, but another setting may keep the installer from going there directly.
 	Diverted
+	// PerhapsUnused is public, but whether it is used depends on a template.
+	PerhapsUnused
 	// Undefined starts with the variable Origin, which nothing sets.
 	Undefined
 	// MalformedURL has no scheme or host, and MalformedRegistry has a scheme, or nothing at all.
@@ -44,15 +46,29 @@ func (i *Install) Addresses() []Address {
 		return nil
 	}
 	playbooks := i.Manifest.Playbooks
-	downloads, registries := i.Target.Select(playbooks.Downloads), i.Target.Select(playbooks.Registries)
+	downloads := i.Target.Select(playbooks.Downloads)
+	registries := i.Target.Select(playbooks.Registries)
+	addresses := slices.Concat(i.addressesIn(downloads.Names, false), i.addressesIn(registries.Names, true))
+	for _, address := range slices.Concat(i.addressesIn(downloads.Maybe, false), i.addressesIn(registries.Maybe, true)) {
+		if address.Kind == Public {
+			address.Kind = PerhapsUnused
+			addresses = append(addresses, address)
+		}
+	}
+	return addresses
+}
+
+// addressesIn passes over a variable that this release does not define.
+func (i *Install) addressesIn(names []string, isRegistry bool) []Address {
 	var addresses []Address
-	for _, name := range slices.Concat(downloads.Names, registries.Names) {
+	for _, name := range names {
 		if _, defined := i.Variables.Raw(name); !defined {
 			continue
 		}
-		value, isRegistry := i.Variables.Value(name), slices.Contains(registries.Names, name)
+		value := i.Variables.Value(name)
 		// What a template adds to a whole registry variable is taken to be a path.
-		if origin := i.Variables.Value(value.Origin); isRegistry && origin.Whole && origin.Text == value.Text {
+		origin := i.Variables.Value(value.Origin)
+		if isRegistry && origin.Whole && origin.Text == value.Text {
 			value = origin
 		}
 		address := addressOf(name, value, isRegistry)

@@ -117,6 +117,8 @@ func TestAddSourceDoesNotRepeatTheNodesOwn(t *testing.T) {
 	s := newSite(t, kubesprayOnUbuntu)
 	s.source("deb [trusted=yes] " + s.url("repo") + " ./")
 	s.changesNothing(0, "--repo", s.url("repo"), "--add-source")
+	rig.Write(t, s.root, map[string]string{"etc/apt/sources.list.d/gapready.list": "deb [trusted=yes] " + deadAddress() + " ./\n"})
+	s.fix(0, "--repo", s.url("repo"), "--add-source")
 	s.source("deb " + s.url("repo") + " ./")
 	s.changesNothing(1, "--repo", s.url("repo"), "--add-source").has(report.RepoSources, report.Fail, "apt will not install")
 }

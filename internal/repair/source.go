@@ -38,7 +38,8 @@ func AddSource(install *choose.Install, serving facts.Serving) Plan {
 			lacking = append(lacking, repository)
 		}
 	}
-	if len(lacking) > 0 {
+	hasOurs := slices.ContainsFunc(system.Sources.Mirrors, func(mirror facts.Mirror) bool { return isOurMirror(system, mirror) })
+	if len(lacking) > 0 || hasOurs {
 		cure.Changes = write(system, system.Sources.Ours, sources.Write(system.Manager, lacking))
 	}
 	return Plan{cure}
@@ -49,7 +50,9 @@ func AddSource(install *choose.Install, serving facts.Serving) Plan {
 func keepsServedSource(install *choose.Install) bool {
 	system := install.Node.System
 	isWrong := func(mirror facts.Mirror) bool {
-		return isOurMirror(system, mirror) && (!install.IsImageServer(mirror) || mirror.Untrusted != "" || mirror.Trouble != "")
+		works := mirror.Untrusted == "" && mirror.Trouble == ""
+		isRight := works && install.IsImageServer(mirror)
+		return isOurMirror(system, mirror) && !isRight
 	}
 	isDone := install.WantsPackages() && len(install.Prediction.Files) == 0
 	return isDone && install.ServedByImageServer() && !slices.ContainsFunc(system.Sources.Mirrors, isWrong)
