@@ -28,7 +28,7 @@ func judgeMirrors(install *choose.Install) []report.Finding {
 			continue
 		}
 		isOurs := mirror.File == sources.OurFile(system.Manager)
-		finding := report.Finding{Subject: mirror.Place.String(), Summary: summary, Remedy: edit(system, mirror.Place)}
+		finding := report.Finding{Subject: mirror.String(), Summary: summary, Remedy: edit(system, mirror.Place)}
 		finding.Status = failIf(isOurs || install.InstallerUsesSources() && !mirror.Optional)
 		if isOurs && install.Image != nil && install.Image.OverHTTP {
 			finding = offerFix(finding, install.Node, report.Repairs{AddSource: true})

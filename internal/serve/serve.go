@@ -67,14 +67,14 @@ func networkOf(address string) (string, error) {
 	if err != nil || host == "" || port == "" {
 		return "", words.Errorf("cannot listen on %q: expected HOST:PORT, such as 10.0.0.5:8080, or 0.0.0.0:8080 for every address of this machine", address)
 	}
-	ip, err := netip.ParseAddr(host)
+	ip, _ := netip.ParseAddr(host) // a name is neither
 	switch {
-	case err != nil:
-		return "tcp", nil
 	case ip.Is4():
 		return "tcp4", nil
+	case ip.Is6():
+		return "tcp6", nil
 	}
-	return "tcp6", nil
+	return "tcp", nil
 }
 
 // Address is where the server listens, with the port that the kernel chose if 0 was asked for.

@@ -43,7 +43,7 @@ func (f *FS) Trouble() error {
 
 // Open starts to download a file. Closing it early ends the download.
 func (f *FS) Open(name string) (fs.File, error) {
-	response, err := f.request(http.MethodGet, name)
+	response, err := f.request(http.MethodGet, name) //nolint:bodyclose // the caller closes the file
 	if err != nil {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: err}
 	}
