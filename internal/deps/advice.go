@@ -21,9 +21,25 @@ func (p *pool) completeAdvice(result *Result, attempted []*Package) {
 				result.bring(next)
 			}
 		}
+		if q := p.buildInImage(step); q != nil {
+			p.bringNeedsOf(q, result)
+		}
 		p.effort.spend(len(attempted))
 	}
 	result.Missing = slices.DeleteFunc(result.Missing, p.imageHas)
+}
+
+// bringNeedsOf lists what a package of the ISO requires, and nothing provides.
+func (p *pool) bringNeedsOf(q *Package, result *Result) {
+	for _, entry := range p.split(q.Requires) {
+		if !slices.ContainsFunc(p.requirement(q, entry), func(terms []term) bool { return len(terms) == 0 }) {
+			continue
+		}
+		p.lookUpPaths(entry)
+		if missing := p.describeUnmet("", q, entry).bring; missing.Name != "" {
+			result.bring(missing)
+		}
+	}
 }
 
 // outgrows says that a missing package is a newer build of another. One without a version stands for the newest.
@@ -39,12 +55,14 @@ func (p *pool) isFor(step Step, q *Package) bool {
 	return step.Name == q.Name && step.Arch == q.Arch
 }
 
-// imageHas says that the ISO has the very build that a step names.
-func (p *pool) imageHas(step Step) bool {
-	exact := relation{name: step.Name, bound: equal, version: step.Version}
-	return step.Version != "" && slices.ContainsFunc(p.inImage(step.Name), func(q *Package) bool {
-		return p.isFor(step, q) && p.accepts(exact, q.self())
-	})
+func (p *pool) imageHas(step Step) bool { return p.buildInImage(step) != nil }
+
+// buildInImage returns the very build that a step names, if the ISO has it.
+func (p *pool) buildInImage(step Step) *Package {
+	if step.Version == "" {
+		return nil
+	}
+	return first(p.inImage(step.Name), func(q *Package) bool { return p.isFor(step, q) && p.hasVersion(q, step.Version) })
 }
 
 // tie says that a package must change when another does. version is what it expects of that other now.

@@ -107,6 +107,10 @@ var aptScenes = []scene{
 			remove old 1-1
 			apt would remove old for the sake of rough, although another choice of packages would do no harm`,
 	},
+	{
+		name: "what pins the missing package must come too", node: "lib 1-2", wanted: "static", image: "devel 1-1; needs lib (= 1-1)\nstatic 1-1; needs devel (= 1-1)",
+		want: "blocked\nbring devel 1-2\nbring static 1-2\nstatic needs devel 1-1, which needs lib = 1-1; this node has 1-2",
+	},
 	{name: "breaks upgrades", node: "tool 1-1", image: "app 1-1; breaks tool (<< 2)\ntool 2-1", wanted: "app", want: "installable\ninstall app 1-1\nupgrade tool 2-1 from 1-1"},
 	{
 		name: "breaks with replaces is no replacement", node: "tool 1-1", image: "app 1-1; breaks tool (<< 2); replaces tool (<< 2)", wanted: "app",

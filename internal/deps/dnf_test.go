@@ -110,5 +110,18 @@ var dnfScenes = []scene{
 		name: "dnf would rather downgrade than install", node: "lib 2-1", image: "app 1-1; needs api\nlib 1-1; provides api\ncompat 1-1; provides api", wanted: "app",
 		want: "destructive silently\ninstall app 1-1\ndowngrade lib 1-1 from 2-1\ndnf would choose a solution that downgrades lib from 2-1 to 1-1",
 	},
+	{
+		name: "a stranded sibling is named, not the conflict", node: "aa 1-1\nsib 1-1; needs aa = 1-1", image: "aa 2-1\ntop 1-1; conflicts aa < 2", wanted: "top",
+		want: `destructive
+			install top 1-1
+			upgrade aa 2-1 from 1-1
+			remove sib 1-1
+			bring sib 2-1
+			aa 2-1 replaces aa 1-1; this node's sib 1-1 needs aa = 1-1, and the image has no sib to match`,
+	},
+	{
+		name: "32-bit packages are not followed", node: "gmp 2-1", image: "gmp 1-1 i686; needs libc.so.6\ntop 1-1; needs gmp = 1-1", wanted: "top",
+		want: "blocked\nbring top 2-1\ntop 1-1 needs gmp = 1-1; this node has 2-1",
+	},
 	{name: "another architecture is no use", image: "socat 1-1 aarch64\nsocat 1-1 src", wanted: "socat", want: "blocked\nbring socat\nsocat is neither in the image nor on this node"},
 }

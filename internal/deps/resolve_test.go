@@ -146,29 +146,49 @@ func TestEffortIsBounded(t *testing.T) {
 }
 
 func TestCrowdedNamesAreRefused(t *testing.T) {
-	for _, family := range []osdetect.Family{osdetect.RPM, osdetect.Debian} {
+	for _, manager := range managers {
 		for _, line := range []string{"lib %d-1\n", "lib%d 1-1; provides lib\n"} {
 			var image strings.Builder
 			for i := range deps.MaxProviders + 1 {
 				fmt.Fprintf(&image, line, i)
 			}
-			w := scene{node: "lib 1-0", image: image.String() + "app 1-1; needs lib", wanted: "app"}.world(family)
-			if result := w.resolve(t, deps.Settings{}, deps.Modules{}, deps.Request{}); result.Verdict != deps.Unknown {
-				t.Errorf("%s, %q: %s", family, line, result.Verdict)
+			w := scene{node: "lib 1-0", image: image.String() + "app 1-1; needs lib", wanted: "app"}.world(manager.family)
+			if result := w.resolve(t, deps.Settings{}, deps.Modules{}, deps.Request{Manager: manager.name}); result.Verdict != deps.Unknown {
+				t.Errorf("%s, %q: %s", manager.name, line, result.Verdict)
 			}
 		}
 	}
 }
 
+// managers pairs each with its family.
+var managers = []struct {
+	name   deps.Manager
+	family osdetect.Family
+}{{deps.Yum, osdetect.RPM}, {deps.Dnf, osdetect.RPM}, {deps.Apt, osdetect.Debian}}
+
 func TestResultsAreConsistent(t *testing.T) {
-	checkSeeded(t, 100, func(r *rapid.T) {
-		w := worlds(rapid.SampledFrom([]osdetect.Family{osdetect.RPM, osdetect.Debian}).Draw(r, "family")).Draw(r, "world")
+	checkSeeded(t, 150, func(r *rapid.T) {
+		manager := rapid.SampledFrom(managers).Draw(r, "manager")
+		w := worlds(manager.family).Draw(r, "world")
 		for _, wanted := range w.wanted {
-			result := w.resolve(t, deps.Settings{}, deps.Modules{}, deps.Request{Wanted: wanted})
-			again := w.resolve(t, deps.Settings{}, deps.Modules{}, deps.Request{Wanted: wanted})
+			request := deps.Request{Manager: manager.name, Wanted: wanted}
+			result := w.resolve(t, deps.Settings{}, deps.Modules{}, request)
+			again := w.resolve(t, deps.Settings{}, deps.Modules{}, request)
 			harm := len(result.Downgrade)+len(result.Remove) > 0
-			if harm != (result.Verdict == deps.Destructive) || (len(result.Problems)+len(result.Reason) == 0) != (result.Verdict == deps.Installable) ||
-				len(result.Files) != len(result.Install)+len(result.Upgrade)+len(result.Downgrade) || fmt.Sprint(result) != fmt.Sprint(again) {
+			explained := len(result.Problems)+len(result.Reason) > 0
+			inImage := func(step deps.Step) bool {
+				return slices.ContainsFunc(w.image, func(p *deps.Package) bool { return p.Name == step.Name && p.Version == step.Version })
+			}
+			switch {
+			case harm != (result.Verdict == deps.Destructive), explained == (result.Verdict == deps.Installable):
+				r.Fatalf("%v: the verdict does not fit the rest of %+v", wanted, result)
+			case len(result.Files) != len(result.Install)+len(result.Upgrade)+len(result.Downgrade):
+				r.Fatalf("%v: the files do not fit the plan in %+v", wanted, result)
+			case slices.ContainsFunc(result.Missing, inImage):
+				r.Fatalf("%v: the ISO has what is said to be missing in %+v", wanted, result)
+			case manager.name == deps.Yum && result.Verdict == deps.Unknown:
+				r.Fatalf("%v: %+v", wanted, result)
+			case fmt.Sprint(result) != fmt.Sprint(again):
 				r.Fatalf("%v: %+v, and then %+v", wanted, result, again)
 			}
 		}
@@ -183,10 +203,10 @@ func FuzzRelations(f *testing.F) {
 		f.Add(seed, seed, seed)
 	}
 	f.Fuzz(func(t *testing.T, requires, conflicts, provides string) {
-		for _, family := range []osdetect.Family{osdetect.RPM, osdetect.Debian} {
-			w := scene{node: "aa 1-1", image: "app 1-1\naa 2-1\nbb 1-1\ncc 1-1", wanted: "app"}.world(family)
+		for _, manager := range managers {
+			w := scene{node: "aa 1-1", image: "app 1-1\naa 2-1\nbb 1-1\ncc 1-1", wanted: "app"}.world(manager.family)
 			w.image[0].Requires, w.image[0].Conflicts, w.image[2].Provides, w.image[2].Replaces = requires, conflicts, provides, provides
-			result := w.resolve(t, deps.Settings{}, deps.Modules{}, deps.Request{})
+			result := w.resolve(t, deps.Settings{}, deps.Modules{}, deps.Request{Manager: manager.name})
 			if result.Verdict != deps.Installable && len(result.Problems) == 0 && result.Reason == "" {
 				t.Errorf("no explanation in %+v", result)
 			}

@@ -39,10 +39,10 @@ func (p *pool) installOnly(q *Package) bool {
 	if p.family != osdetect.RPM {
 		return false
 	}
-	provides := func(name string) bool { return slices.Contains(p.providers(relation{name: name}), q) }
 	if p.manager == Yum {
-		return slices.ContainsFunc(p.installed.settings.yumInstallOnly(), provides)
+		return p.installed.settings.installOnlyForYum(q)
 	}
+	provides := func(name string) bool { return slices.Contains(p.providers(relation{name: name}), q) }
 	return slices.ContainsFunc(dnfInstallOnly, provides) || slices.ContainsFunc(p.installed.settings.InstallOnly, provides)
 }
 

@@ -86,7 +86,7 @@ func (p *pool) conditionOf(e *expression, negated bool) condition {
 		all, some = some, all
 	}
 	is := func(operand int) condition { return p.conditionOf(e.operands[operand], negated) }
-	not := func(operand int) condition { return p.conditionOf(e.operands[operand], !negated) }
+	conditionFails := func() condition { return p.conditionOf(e.operands[1], !negated) }
 	hasElse := len(e.operands) == 3
 	switch {
 	case e.operator == "and":
@@ -94,13 +94,13 @@ func (p *pool) conditionOf(e *expression, negated bool) condition {
 	case e.operator == "or":
 		return some(p.conditionsOf(e.operands, negated)...)
 	case e.operator == "if" && hasElse:
-		return all(some(is(0), not(1)), some(is(2), is(1)))
+		return all(some(is(0), conditionFails()), some(is(2), is(1)))
 	case e.operator == "if":
-		return some(is(0), not(1))
+		return some(is(0), conditionFails())
 	case e.operator == "unless" && hasElse:
-		return some(all(is(0), not(1)), all(is(2), is(1)))
+		return some(all(is(0), conditionFails()), all(is(2), is(1)))
 	case e.operator == "unless":
-		return all(is(0), not(1))
+		return all(is(0), conditionFails())
 	case negated:
 		return noneOf(p.matches(e))
 	}

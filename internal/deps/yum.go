@@ -80,7 +80,7 @@ func (y *yum) run(jobs []job) {
 // wantedBuilds follows the first half of install, which looks in the ISO alone: by name, or else by what is provided.
 func (y *yum) wantedBuilds(name string) []*Package {
 	matches := y.available(name)
-	if len(matches) == 0 {
+	if len(matches) == 0 && y.effort.manageable(name, MaxProviders, y.index.provides()) {
 		y.lookUpPaths(name)
 		providers := y.inSack(slices.Concat(y.index.providers(relation{name: name}), y.owners[name]))
 		matches = y.bestOfEachArch(providers, name)
@@ -123,10 +123,19 @@ var yumInstallOnly = []string{
 	"installonlypkg(kernel)", "installonlypkg(kernel-module)", "installonlypkg(vm)",
 }
 
-// yumInstallOnly returns the node's list, which takes the place of the default.
-func (s *Settings) yumInstallOnly() []string {
+// installOnlyForYum follows allowedMultipleInstalls. The node's list takes the place of the default.
+func (s *Settings) installOnlyForYum(q *Package) bool {
+	listed := yumInstallOnly
 	if len(s.InstallOnly) > 0 {
-		return s.InstallOnly
+		listed = s.InstallOnly
 	}
-	return yumInstallOnly
+	if slices.Contains(listed, q.Name) {
+		return true
+	}
+	for _, entry := range rpmSyntax.split(q.Provides) {
+		if slices.Contains(listed, firstWord(entry)) {
+			return true
+		}
+	}
+	return false
 }

@@ -134,11 +134,8 @@ func (y *yum) strandedNeeds(m *member) []need {
 
 // checkFileRequires follows _checkFileRequires, and says whether it changed the transaction.
 func (y *yum) checkFileRequires() bool {
-	if len(y.ts.members) == len(y.ts.added()) && len(y.dropped) == 0 {
-		return false // no file has gone
-	}
 	var needs []need
-	for _, q := range filter(slices.Concat(y.installed.packages, y.ts.added()), y.willHave) {
+	for _, q := range y.willHaveAll() {
 		for _, r := range requirementsOf(q) {
 			if !isPath(r.name) {
 				continue
@@ -167,7 +164,7 @@ type conflict struct {
 // checkConflicts follows _checkConflicts. It stops at the first conflict that an update ends, and says so.
 func (y *yum) checkConflicts() bool {
 	var conflicts []conflict
-	for _, owner := range filter(slices.Concat(y.installed.packages, y.ts.added()), y.willHave) {
+	for _, owner := range y.willHaveAll() {
 		for _, r := range relationsOf(owner.Conflicts) {
 			for _, victim := range filter(y.whatProvides(r), y.willHave) {
 				isItself := victim.Name == owner.Name && y.sameVersion(victim, owner)
@@ -214,7 +211,7 @@ func (y *yum) updateAway(c conflict) bool {
 // whether there was one.
 func (y *yum) checkObsoletes() bool {
 	found := false
-	for _, obsoleter := range filter(slices.Concat(y.installed.packages, y.ts.added()), y.willHave) {
+	for _, obsoleter := range y.willHaveAll() {
 		for _, r := range relationsOf(obsoleter.Replaces) {
 			for _, q := range y.ts.addedNamed(r.name) {
 				if q != obsoleter && yumObsoletes(obsoleter, q) && !yumObsoletes(q, obsoleter) {

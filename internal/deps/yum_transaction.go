@@ -165,8 +165,8 @@ func (y *yum) addUpdate(q, old *Package) *member {
 	return y.addInstall(q)
 }
 
-func (y *yum) addUpdated(old, successor *Package) *member {
-	return y.ts.add(&member{pkg: old, mode: updated, successor: successor})
+func (y *yum) addUpdated(old, successor *Package) {
+	y.ts.add(&member{pkg: old, mode: updated, successor: successor})
 }
 
 func (y *yum) addObsoleted(old, successor *Package) *member {
@@ -179,4 +179,9 @@ func (y *yum) willHave(q *Package) bool {
 		return !y.ts.removes(q)
 	}
 	return y.ts.adds(q)
+}
+
+// willHaveAll returns the packages that are on the node once the transaction has run, the installed ones first.
+func (y *yum) willHaveAll() []*Package {
+	return append(filter(y.installed.packages, y.willHave), y.ts.added()...)
 }
