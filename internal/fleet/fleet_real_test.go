@@ -382,7 +382,7 @@ func TestRealNothingFromTheBundleRuns(t *testing.T) {
 		})
 		rig.Run(t, "chmod", "+x", l.dir+"/ssh", l.dir+"/bin/ssh", l.dir+"/ansible-playbook", l.dir+"/script", l.dir+"/inventory/hosts")
 		l.path = ".::" + l.dir + "/bin:" + l.path
-		r := l.report(3, "check", "-i", "inventory", "--ignore", "bundle.layout")
+		r := l.report(3, "check", "-i", "inventory", "--ignore", "bundle.layout", "--ignore", "ansible.python", "--ignore", "ansible.netaddr")
 		expectNodes(t, r, map[string]string{"down": "unknown: .*refused"})
 		if !strings.Contains(fmt.Sprint(r.Findings), "set ANSIBLE_CONFIG="+l.dir+"/ansible.cfg") {
 			t.Errorf("nothing says that the bundle's ansible.cfg was passed over: %v", r.Findings)
