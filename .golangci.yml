@@ -12,12 +12,6 @@ linters:
           files: ["$all", "!$test", "!**/internal/dev/**"]
           deny:
             - {pkg: github.com/gapready/gapready/internal/dev/rig, desc: the rig is for tests}
-    govet:
-      settings:
-        printf:
-          funcs:
-            - github.com/gapready/gapready/internal/base/words.Sprintf
-            - github.com/gapready/gapready/internal/base/words.Errorf
     gocognit:
       min-complexity: 30
     nolintlint:

@@ -16,12 +16,12 @@ import (
 // The errors of Open wrap one of these, unless the file itself could not be read.
 // They do not repeat the path, and read well after "cannot read PATH: ".
 var (
-	ErrNotISO    error = words.Error("not an ISO image")
-	ErrTruncated error = words.Error("the image is truncated")
-	ErrUDF       error = words.Error("the image keeps its files in UDF only, not in ISO 9660")
-	ErrZisofs    error = words.Error("the image's files are compressed with zisofs")
-	ErrCorrupt   error = words.Error("the image is damaged")
-	ErrTooLarge  error = words.Error("the image is too large")
+	ErrNotISO    error = words.Error("not an ISO")
+	ErrTruncated error = words.Error("the ISO is truncated")
+	ErrUDF       error = words.Error("the ISO keeps its files in UDF only, not in ISO 9660")
+	ErrZisofs    error = words.Error("the ISO's files are compressed with zisofs")
+	ErrCorrupt   error = words.Error("the ISO is damaged")
+	ErrTooLarge  error = words.Error("the ISO is too large")
 )
 
 // Naming is where an image's names come from.

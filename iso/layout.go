@@ -47,7 +47,7 @@ func layOut(entries []Entry, label string) ([]byte, error) {
 	}
 	image, err := load(bytes.NewReader(head), int64(len(head)))
 	if err != nil {
-		return nil, words.Errorf("cannot store these names in an image: %s", err.Error())
+		return nil, words.Errorf("cannot store these names in an ISO: %s", err.Error())
 	}
 	next := sectors(int64(len(head)))
 	for _, entry := range entries {
@@ -63,7 +63,7 @@ func layOut(entries []Entry, label string) ([]byte, error) {
 	}
 	next += paddingSectors
 	if next > math.MaxUint32 {
-		return nil, words.Errorf("cannot store more than 8 TiB in an image")
+		return nil, words.Errorf("cannot store more than 8 TiB in an ISO")
 	}
 	putNumber(head[descriptorStart+volumeSizeAt:], next)
 	return head, nil
@@ -77,7 +77,7 @@ func whyNotStorable(entry Entry) string {
 	kind := entry.Mode.Type()
 	switch {
 	case !validPath(entry.Path) || entry.Path == "." || strings.Contains(entry.Path, "\x00"):
-		return words.Sprintf("it is not a path inside the image")
+		return words.Sprintf("it is not a path inside the ISO")
 	case kind != 0 && kind != fs.ModeDir && kind != fs.ModeSymlink:
 		return words.Sprintf("it is not a file, folder or link")
 	case kind == 0 && (entry.Size < 0 || entry.Size > maxWrittenSize):
@@ -103,7 +103,7 @@ func whyNotStorable(entry Entry) string {
 }
 
 func cannotStore(entry Entry, why string) error {
-	return words.Errorf("cannot store %s in an image: %s", words.Printable(entry.Path), why)
+	return words.Errorf("cannot store %s in an ISO: %s", words.Printable(entry.Path), why)
 }
 
 // emptyImage is the image that the entries make when every file is empty.

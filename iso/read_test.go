@@ -118,7 +118,7 @@ func TestOpenNamesTheCause(t *testing.T) {
 	}
 	dir := t.TempDir()
 	rig.Must(t, syscall.Mkfifo(dir+"/pipe", 0o644))
-	for path, want := range map[string]string{dir: "not an ISO image: it is a folder", dir + "/pipe": "not a regular file", dir + "/gone": "no such file or directory"} {
+	for path, want := range map[string]string{dir: "not an ISO: it is a folder", dir + "/pipe": "not a regular file", dir + "/gone": "no such file or directory"} {
 		if _, err := Open(path); err == nil || err.Error() != want {
 			t.Errorf("want %q, got %v", want, err)
 		}
@@ -248,9 +248,9 @@ func TestLimits(t *testing.T) {
 		subfolders, overlapping = append(subfolders, plainRecord("d", 19+i, (50-i)*sectorSize, flagFolder)), append(overlapping, sectorOf())
 	}
 	for want, data := range map[string][]byte{
-		"the image is too large: it has more than 1000000 entries":  plainImage(crowd),
-		"the image is too large: its folders are more than 64 deep": plainImage(deep...),
-		"the image is damaged: its folders overlap":                 plainImage(append([][]byte{sectorOf(subfolders...)}, overlapping...)...),
+		"the ISO is too large: it has more than 1000000 entries":  plainImage(crowd),
+		"the ISO is too large: its folders are more than 64 deep": plainImage(deep...),
+		"the ISO is damaged: its folders overlap":                 plainImage(append([][]byte{sectorOf(subfolders...)}, overlapping...)...),
 	} {
 		if _, err := loadBytes(data); err == nil || err.Error() != want {
 			t.Errorf("want %q, got %v", want, err)

@@ -287,7 +287,7 @@ func (w *walker) place(entry *node, earlier []extent) error {
 		entry.size += part.size
 	}
 	if entry.size > w.size {
-		return words.Errorf("%w: %s is larger than the image", ErrCorrupt, w.path(entry.name))
+		return words.Errorf("%w: %s is larger than the ISO", ErrCorrupt, w.path(entry.name))
 	}
 	return nil
 }

@@ -14,7 +14,7 @@ import (
 )
 
 // ErrNoRule means that the installer has no image name for a system.
-var ErrNoRule error = words.Error("no rule names an image for this system")
+var ErrNoRule error = words.Error("no rule names an ISO for this system")
 
 // ImagePath returns the path that the installer opens for a node, relative to Images.Folder.
 func (m *Manifest) ImagePath(node osdetect.Release) (string, error) {

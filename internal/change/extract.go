@@ -36,7 +36,7 @@ func members(image fs.FS, dir string) ([]member, error) {
 	var list []member
 	for _, entry := range entries {
 		if !isFileName(entry.Name()) {
-			return nil, words.Errorf("the image holds the name %q, which no file can have", entry.Name())
+			return nil, words.Errorf("the ISO holds the name %q, which no file can have", entry.Name())
 		}
 		info, err := entry.Info()
 		if err != nil {
@@ -221,7 +221,7 @@ func copyMember(ctx context.Context, image fs.FS, m member, to string, meter *me
 	made, err := stat(to)
 	made.SHA256 = sum
 	if err == nil && made.Size != m.Size {
-		err = words.Errorf("the image ends before this file does")
+		err = words.Errorf("the ISO ends before this file does")
 	}
 	return made, err
 }

@@ -79,7 +79,7 @@ func TestRealMounts(t *testing.T) {
 		{"busy or covered", busyOrCovered},
 		{"from a mount to a copy", mountToCopy},
 		{"kernel before 5.8", oldLoopInterface},
-		{"not an image", notAnImage},
+		{"not an ISO", notAnImage},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			s := mountSite(t)

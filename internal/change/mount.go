@@ -65,7 +65,7 @@ func (p *preparation) addMount(c plan.Change) (err error) {
 
 func (p *preparation) addUnmount(c plan.Change) error {
 	if c.Before.Target == "" {
-		return words.Errorf("only the mount of an image file can be put back")
+		return words.Errorf("only the mount of an ISO file can be put back")
 	}
 	stack, err := p.stack(c.Path)
 	if err != nil || !slices.ContainsFunc(stack, func(m mounts.Mount) bool { return m.Image == c.Before.Target }) {
@@ -78,9 +78,9 @@ func (p *preparation) addUnmount(c plan.Change) error {
 	}
 	c.Before.Mount = &plan.MountState{Type: top.Type, Options: top.Options, FSOptions: top.FSOptions, Below: namesOf(below)}
 	if top.Deleted {
-		c.Before.Mount.Lost = words.Sprintf("its image had been deleted or replaced")
+		c.Before.Mount.Lost = words.Sprintf("its ISO had been deleted or replaced")
 	} else if top.Subfolder != "" {
-		c.Before.Mount.Lost = words.Sprintf("it showed only a part of its image")
+		c.Before.Mount.Lost = words.Sprintf("it showed only a part of its ISO")
 	}
 	p.changes = append(p.changes, c)
 	p.setStack(c.Path, below)
@@ -130,7 +130,7 @@ func whyLost(v *view, c plan.Change) (string, error) {
 		return c.Before.Mount.Lost, nil
 	}
 	if image, err := v.stat(c.Before.Target); err != nil || image.Type != plan.File {
-		return words.Sprintf("its image is gone"), err
+		return words.Sprintf("its ISO is gone"), err
 	}
 	if folder, err := v.stat(c.Path); err != nil || folder.Type != plan.Dir {
 		return words.Sprintf("its folder is gone"), err

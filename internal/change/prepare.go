@@ -211,12 +211,12 @@ func (p *preparation) findImage(path string, orFolder bool) (image, onDisk strin
 			onDisk, _ = p.trace(path)
 			return path, onDisk, nil
 		case found.Type != plan.Link:
-			return "", "", &Conflict{path, words.Sprintf("an image"), describe(found)}
+			return "", "", &Conflict{path, words.Sprintf("an ISO"), describe(found)}
 		case filepath.IsAbs(found.Target):
 			path = filepath.Clean(found.Target)
 		default:
 			path = filepath.Join(filepath.Dir(path), found.Target)
 		}
 	}
-	return "", "", words.Errorf("the links to the image form a loop")
+	return "", "", words.Errorf("the links to the ISO form a loop")
 }

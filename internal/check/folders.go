@@ -71,7 +71,7 @@ func incompleteFolder(install *choose.Install, folder facts.Folder) []mountFault
 		return nil
 	}
 	if !install.Node.System.IsOurs(folder) {
-		finding.Evidence = []string{words.Sprintf("Copy or mount the image there again, or turn the source off.")}
+		finding.Evidence = []string{words.Sprintf("Copy or mount the ISO there again, or turn the source off.")}
 	}
 	return folderFault(install, folder, finding)
 }

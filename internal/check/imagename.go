@@ -20,9 +20,9 @@ func ImageName(bundle *facts.Bundle, install *choose.Install) report.Finding {
 	var finding report.Finding
 	switch {
 	case choice.Reason == choose.NoNameForSystem:
-		finding = fail(words.Sprintf("%s has no image name for %s, so no link can help.", install.Manifest.Title, systemName(install.Node)))
+		finding = fail(words.Sprintf("%s has no ISO name for %s, so no link can help.", install.Manifest.Title, systemName(install.Node)))
 	case choice.Reason == choose.UnsupportedSystem:
-		finding = unknown(words.Sprintf("No image can be chosen for a system that gapready does not know."))
+		finding = unknown(words.Sprintf("No ISO can be chosen for a system that gapready does not know."))
 	case choice.Reason == choose.ArtifactPending:
 		finding = artifactPending(install.Manifest, bundle, choice)
 	case choice.Reason == choose.ArtifactElsewhere:
@@ -54,7 +54,7 @@ func ImageName(bundle *facts.Bundle, install *choose.Install) report.Finding {
 }
 
 func nameUnknown(install *choose.Install) report.Finding {
-	summary := words.Sprintf("Cannot tell which image the installer will open: %v.", install.Choice.NameErr)
+	summary := words.Sprintf("Cannot tell which ISO the installer will open: %v.", install.Choice.NameErr)
 	if install.Choice.Candidate() == nil {
 		return withNoCandidate(fail(summary), install)
 	}
@@ -68,13 +68,13 @@ func chosenByContents(install *choose.Install) report.Finding {
 	case choose.NeedsNoLink:
 		finding = usedAsItIs(install, words.Sprintf("%s fits this node.", install.Image.Name))
 	case choose.NoneNeeded:
-		finding = skip(words.Sprintf("No image fits %s, and none is needed: the node has every required package.", system))
+		finding = skip(words.Sprintf("No ISO fits %s, and none is needed: the node has every required package.", system))
 	case choose.OnMirror:
 		finding = skip(words.Sprintf("The bundle has no repository for %s, but the node has a source on the network.", system))
 	case choose.NoneReadable:
 		finding = withNoCandidate(unknown(words.Sprintf("Nothing that could be read in the bundle is for %s.", system)), install)
 	default:
-		finding = withNoCandidate(fail(words.Sprintf("The bundle has no image or repository for %s.", system)), install)
+		finding = withNoCandidate(fail(words.Sprintf("The bundle has no ISO or repository for %s.", system)), install)
 	}
 	if install.Choice.Name != "" {
 		finding.Summary = words.Join(finding.Summary,
@@ -101,7 +101,7 @@ func chosenByName(bundle *facts.Bundle, install *choose.Install) report.Finding 
 		finding = withNameTaken(finding, install)
 	case choose.SilentDamage:
 		finding.Evidence = []string{
-			words.Sprintf("%s is the best image here, but with it the package manager would silently downgrade or remove packages.", install.Image.Name),
+			words.Sprintf("%s is the best ISO here, but with it the package manager would silently downgrade or remove packages.", install.Image.Name),
 		}
 		finding.AtOwnRisk = report.Offer{Title: words.Sprintf("No link is made. To accept that damage:"), Remedy: report.FixWithISO(install.Image.Path)}
 	case choose.Linked:
@@ -174,7 +174,7 @@ func whatIsWrongWithLink(name string, current *choose.Option, system string) str
 	case current.Fails():
 		return words.Sprintf("The installer will open %s, a link to %s, which cannot install the packages safely.", name, image.Name)
 	}
-	return words.Sprintf("The installer will open %s, a link to %s, which is not the image that --iso names.", name, image.Name)
+	return words.Sprintf("The installer will open %s, a link to %s, which is not the ISO that --iso names.", name, image.Name)
 }
 
 func whatIsWrongWithFile(name string, current *choose.Option, system string) string {
@@ -186,7 +186,7 @@ func whatIsWrongWithFile(name string, current *choose.Option, system string) str
 	case current.Fails():
 		return words.Sprintf("The installer will open %s, which cannot install the packages safely.", name)
 	}
-	return words.Sprintf("The installer will open %s, which is not the image that --iso names.", name)
+	return words.Sprintf("The installer will open %s, which is not the ISO that --iso names.", name)
 }
 
 // withNameTaken is for a name where something other than a link stands.
@@ -209,7 +209,7 @@ func withNameTaken(finding report.Finding, install *choose.Install) report.Findi
 // withNoCandidate gives the reason for each image, and suggests one that only --iso would take.
 func withNoCandidate(finding report.Finding, install *choose.Install) report.Finding {
 	choice := install.Choice
-	finding.Evidence = []string{words.Sprintf("No intact image in the bundle is for %s.", seriesNames(choice.Nodes))}
+	finding.Evidence = []string{words.Sprintf("No intact ISO in the bundle is for %s.", seriesNames(choice.Nodes))}
 	for _, option := range choice.Suggestions {
 		line := words.Sprintf("%s; --iso uses it.", whyNot(option))
 		if install.WantsPackages() {
@@ -279,7 +279,7 @@ func OneImageForAll(manifest *manifests.Manifest, nodes []report.Node) []report.
 	if !manifest.Images.OneForAll || len(images) < 2 {
 		return nil
 	}
-	finding := unknown(words.Sprintf("These nodes need different images, but %s probably serves the controller's one image to all. Bring them to one release, or install them apart.", manifest.Title))
+	finding := unknown(words.Sprintf("These nodes need different ISOs, but %s probably serves the controller's one ISO to all. Bring them to one release, or install them apart.", manifest.Title))
 	finding.Subject = "one-for-all"
 	for _, image := range images {
 		finding.Evidence = append(finding.Evidence, image+": "+words.List(users[image], 3))

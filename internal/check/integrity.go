@@ -20,7 +20,7 @@ func ImageIntegrity(install *choose.Install) []report.Finding {
 		return withID(report.ImageIntegrity, chosenImage(install))
 	}
 	if len(install.Choice.Broken) == 0 {
-		return withID(report.ImageIntegrity, skip(words.Sprintf("No image was chosen.")))
+		return withID(report.ImageIntegrity, skip(words.Sprintf("No ISO was chosen.")))
 	}
 	var findings []report.Finding
 	for _, option := range install.Choice.Broken {
@@ -49,7 +49,7 @@ func withAdviceOn(finding report.Finding, path string, state facts.State) report
 	case facts.Flattened:
 		finding.Evidence = append(finding.Evidence, words.Sprintf("Unpack the bundle on Linux, where links survive."))
 	case facts.Unsupported, facts.NoRepository:
-		finding.Evidence = append(finding.Evidence, words.Sprintf("`gapready pack` makes an image that every installer reads, from a folder of its packages."))
+		finding.Evidence = append(finding.Evidence, words.Sprintf("`gapready pack` makes an ISO that every installer reads, from a folder of its packages."))
 	default:
 		finding.Evidence = append(finding.Evidence, words.Sprintf("Compare its sum with the original's. If they differ, copy it again; if not, it was made that way, and must be built anew."))
 		finding.Remedy = here("sha256sum", path)
@@ -109,8 +109,8 @@ func weighDamage(install *choose.Install) report.Finding {
 		return warn(summary)
 	case sum != nil:
 		return pass(words.Plural(total,
-			"%s: its %d package matches its hash, and the image matches %s",
-			"%s: all %d packages match their hashes, and the image matches %s", name, total, sum.File))
+			"%s: its %d package matches its hash, and the ISO matches %s",
+			"%s: all %d packages match their hashes, and the ISO matches %s", name, total, sum.File))
 	case contents.Hashed:
 		return pass(words.Plural(total, "%s: its %d package matches its hash", "%s: all %d packages match their hashes", name, total))
 	}

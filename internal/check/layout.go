@@ -28,8 +28,8 @@ func BundleLayout(bundle *facts.Bundle) []report.Finding {
 	}
 	if count := len(bundle.Unsearched); count > 0 {
 		finding := warn(words.Plural(count,
-			"%d folder of the bundle could not be searched for images.",
-			"%d folders of the bundle could not be searched for images.", count))
+			"%d folder of the bundle could not be searched for ISOs.",
+			"%d folders of the bundle could not be searched for ISOs.", count))
 		finding.Evidence = bundle.Unsearched
 		findings = append(findings, finding)
 	}
@@ -43,8 +43,8 @@ func BundleLayout(bundle *facts.Bundle) []report.Finding {
 		findings = append(findings, report.Finding{
 			Status:   report.Unknown,
 			Subject:  top,
-			Summary:  words.Sprintf("The images belong to an installer's package, %s. Name that folder, or what its installer needs is not checked.", top),
-			Evidence: []string{words.Sprintf("--profile generic takes them as plain images.")},
+			Summary:  words.Sprintf("The ISOs belong to an installer's package, %s. Name that folder, or what its installer needs is not checked.", top),
+			Evidence: []string{words.Sprintf("--profile generic takes them as plain ISOs.")},
 			Remedy:   report.Again(report.Here, report.Rerun{Verb: report.Check, Bundle: top}),
 		})
 	}
@@ -79,7 +79,7 @@ func overview(bundle *facts.Bundle) report.Finding {
 		}
 		lines = append(lines, name+": "+strings.TrimPrefix(row.Identity+", "+row.State, ", "))
 	}
-	counts := words.Sprintf("%s, %s", words.Plural(images, "%d image", "%d images", images), words.Plural(links, "%d link", "%d links", links))
+	counts := words.Sprintf("%s, %s", words.Plural(images, "%d ISO", "%d ISOs", images), words.Plural(links, "%d link", "%d links", links))
 	finding := pass(counts)
 	if !bundle.Recognised {
 		finding.Summary = words.Sprintf("%s; no installer was recognised", counts)

@@ -53,7 +53,7 @@ func mountsInOrder(install *choose.Install) report.Finding {
 		finding.Subject = install.Image.Name
 		return finding
 	case system.Live:
-		return pass(words.Sprintf("No image is mounted wrongly, and no local source is empty."))
+		return pass(words.Sprintf("No ISO is mounted wrongly, and no local source is empty."))
 	}
 	return pass(words.Sprintf("The node's fstab and local sources are in order."))
 }
@@ -93,7 +93,7 @@ func kernelCannotMount(install *choose.Install) []report.Finding {
 	if why == "" || !install.InstallerMounts() {
 		return nil
 	}
-	finding := fail(words.Sprintf("The kernel cannot mount an ISO image, which %s will try: %s.", install.Manifest.Title, why))
+	finding := fail(words.Sprintf("The kernel cannot mount an ISO, which %s will try: %s.", install.Manifest.Title, why))
 	finding.Subject = "kernel"
 	finding = withKernelAdvice(finding, install.Node.System.Mounts.KernelLack)
 	// An installer that serves every node from one image mounts it only where the bundle is.
@@ -169,7 +169,7 @@ func judgeStack(install *choose.Install, stack facts.Stack) []mountFault {
 		finding.Summary = words.Sprintf("%s still shows the old %s, which was deleted or replaced after it was mounted.", top.Target, top.Image)
 	case isWrongImage(install, top, ours, used):
 		finding.Status = failIf(harms(install, top.Image))
-		finding.Summary = words.Sprintf("%s is a mount of %s, but the image for this node is %s.", top.Target, top, install.Image.Path)
+		finding.Summary = words.Sprintf("%s is a mount of %s, but the ISO for this node is %s.", top.Target, top, install.Image.Path)
 	case atBoot != "" && atBoot != top.Image:
 		finding.Status = report.Warn
 		finding.Summary = words.Sprintf("%s is a mount of %s, but fstab now leads to %s, which `mount -a` would stack on it.", top.Target, top, atBoot)

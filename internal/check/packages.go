@@ -59,7 +59,7 @@ func installable(result deps.Result) report.Finding {
 	if len(result.AbsentOptional) == 0 {
 		return pass(summary)
 	}
-	return warn(words.Join(words.Sentence(summary), words.Sprintf("Optional, and not in the image: %s.", words.List(result.AbsentOptional, 10))))
+	return warn(words.Join(words.Sentence(summary), words.Sprintf("Optional, and not in the ISO: %s.", words.List(result.AbsentOptional, 10))))
 }
 
 func unpredictable(install *choose.Install) report.Finding {
@@ -74,7 +74,7 @@ func unpredictable(install *choose.Install) report.Finding {
 func whyUnknown(install *choose.Install, prediction choose.Prediction) string {
 	switch doubt := prediction.Doubt; {
 	case doubt == choose.NoImage:
-		return words.Sprintf("there is no image to install them from")
+		return words.Sprintf("there is no ISO to install them from")
 	case doubt == choose.InstalledUnread:
 		return words.Sprintf("cannot read the installed packages: %s", install.Node.InstalledError)
 	case doubt == choose.NoIndex:
@@ -82,7 +82,7 @@ func whyUnknown(install *choose.Install, prediction choose.Prediction) string {
 	case doubt == choose.HeaderUnread:
 		return words.Sprintf("cannot read %s: %v", prediction.UnreadHeader.Path, words.Cause(prediction.UnreadHeader.Err))
 	case doubt == choose.WrongForm && prediction.NestedIn != "":
-		return words.Sprintf("%s has its repository in %s, and %s expects it at the top of the image", install.Image.Name, prediction.NestedIn, install.Manifest.Title)
+		return words.Sprintf("%s has its repository in %s, and %s expects it at the top of the ISO", install.Image.Name, prediction.NestedIn, install.Manifest.Title)
 	case doubt == choose.WrongForm:
 		return words.Sprintf("the index of %s is compressed with zstd, which yum 3 predates", install.Image.Name)
 	}
@@ -141,9 +141,9 @@ func leftToOperator(install *choose.Install, byHand report.Finding) report.Findi
 		finding.Remedy = report.Shell(report.OnNode, sources.InstallCommand(system.Manager, system.Enter(), install.NamesToInstall()))
 		return finding
 	}
-	advice := words.Sprintf("`fix --mount` serves the image and prints the command.")
+	advice := words.Sprintf("`fix --mount` serves the ISO and prints the command.")
 	if install.ServesByCopy() {
-		advice = words.Sprintf("`fix --extract` serves the image and prints the command.")
+		advice = words.Sprintf("`fix --extract` serves the ISO and prints the command.")
 	}
 	finding.Summary = words.Join(finding.Summary, advice)
 	finding = offerFix(finding, install.Node, serving(install))

@@ -118,7 +118,7 @@ func nodesAccept(install *facts.Install) []report.Finding {
 	var finding report.Finding
 	switch {
 	case registry.PlainHTTP && !registry.NodesAllowHTTP:
-		finding = fail(words.Sprintf("The images are pushed to %s over plain HTTP, but the nodes will ask it over HTTPS.", registry.Address))
+		finding = fail(words.Sprintf("The container images are pushed to %s over plain HTTP, but the nodes will ask it over HTTPS.", registry.Address))
 	case registry.PlainHTTP || registry.Installed:
 		return nil
 	case registry.Unverified && !registry.NodesSkipVerifying:

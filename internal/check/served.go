@@ -56,7 +56,7 @@ func waitsForBoot(system facts.System) bool {
 
 func servedByFix(install *choose.Install, ours []facts.Folder, whyUnverified string) report.Finding {
 	system, dir := install.Node.System, commonFolder(ours)
-	serves := words.Sprintf("%s serves an image to %s.", dir, system.Manager)
+	serves := words.Sprintf("%s serves an ISO to %s.", dir, system.Manager)
 	if install.Image != nil {
 		serves = words.Sprintf("%s serves %s to %s.", dir, install.Image.Name, system.Manager)
 	}

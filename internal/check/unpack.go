@@ -16,7 +16,7 @@ import (
 // artifactPending is image.name while the images are still packed. A link made now would be written through.
 func artifactPending(manifest *manifests.Manifest, bundle *facts.Bundle, choice *choose.Choice) report.Finding {
 	awaited := choice.Awaited
-	finding := unknown(words.Sprintf("The artifact %s is not unpacked yet, so its images are not known. No link is made before that: unpacking would write through it.", awaited.Name))
+	finding := unknown(words.Sprintf("The artifact %s is not unpacked yet, so its ISOs are not known. No link is made before that: unpacking would write through it.", awaited.Name))
 	opensName := choice.Name != "" && !choice.ByContents
 	if name := bundle.FromTop(choice.Name); opensName && !awaited.Holds(name) && !awaited.Fault.Any() {
 		finding.Evidence = append(finding.Evidence, words.Sprintf("It does not hold %s, which the installer will open.", name))

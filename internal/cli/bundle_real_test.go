@@ -93,8 +93,8 @@ func TestRealVendorBundle(t *testing.T) {
 		{"7.6", realRoot(t, centOS("7.6"), "el7", "x86_64"), 0, 0, iso77, "", ""},
 		{"18.04.3", realRoot(t, ubuntu("18.04.3"), "", ""), 0, 0, "Repos/ubuntu-18.04.1-server-amd64.iso", "", ""},
 		{"18.04.4", realRoot(t, ubuntu("18.04.4"), "", ""), 1, 0, "Repos/ubuntu-18.04.2-server-amd64.iso", "Repos/ubuntu-18.04.4-server-amd64.iso", ""},
-		{"8", realRoot(t, centOS("8.2"), "el8", "x86_64"), 1, 1, "", "", "No intact image in the bundle is for CentOS 8"},
-		{"aarch64", realRoot(t, centOS("7.8"), "el7", "aarch64"), 1, 1, "", "", "no image name for CentOS 7.8 arm64"},
+		{"8", realRoot(t, centOS("8.2"), "el8", "x86_64"), 1, 1, "", "", "No intact ISO in the bundle is for CentOS 8"},
+		{"aarch64", realRoot(t, centOS("7.8"), "el7", "aarch64"), 1, 1, "", "", "no ISO name for CentOS 7.8 arm64"},
 		{"truncated", realRoot(t, centOS("7.8"), "el7", "x86_64"), 1, 1, "", "", "truncated"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -19,7 +19,7 @@ func checkCommand() command {
 		examples: []example{
 			{words.Sprintf("This node"), "gapready check /data/kubesphere-all-offline-v2.1.1"},
 			{words.Sprintf("Every node, in a page to hand on"), "gapready check /data/bundle -i conf/hosts.ini -o report.html"},
-			{words.Sprintf("Will these packages install from that image?"), "gapready check /data/isos --package docker-ce --package socat"},
+			{words.Sprintf("Will these packages install from that ISO?"), "gapready check /data/isos --package docker-ce --package socat"},
 			{words.Sprintf("A worker that does not have the bundle"), "gapready check --node-only --profile kubekey-3"},
 		},
 		define: func(flags *pflag.FlagSet) action {

@@ -107,10 +107,10 @@ func TestFileIsMovedAsideOnlyWithISO(t *testing.T) {
 
 func TestNoCandidateGetsNoLinkAndAReason(t *testing.T) {
 	for reason, arrange := range map[string]func(*world){
-		"No intact image in the bundle is for CentOS 8 amd64": func(w *world) { w.node("master3", centOS("8.2"), "bash 4.4-1.el8 x86_64") },
-		"has no image name for CentOS 7.8 arm64":              func(w *world) { w.node("master3", centOS("7.8"), "bash 4.2-1.el7 aarch64") },
-		"has no image name for Rocky":                         func(w *world) { w.node("master3", rocky("8.9"), "bash 4.4-1.el8 x86_64") },
-		"truncated":                                           func(w *world) { w.truncate(iso77) },
+		"No intact ISO in the bundle is for CentOS 8 amd64": func(w *world) { w.node("master3", centOS("8.2"), "bash 4.4-1.el8 x86_64") },
+		"has no ISO name for CentOS 7.8 arm64":              func(w *world) { w.node("master3", centOS("7.8"), "bash 4.2-1.el7 aarch64") },
+		"has no ISO name for Rocky":                         func(w *world) { w.node("master3", rocky("8.9"), "bash 4.4-1.el8 x86_64") },
+		"truncated":                                         func(w *world) { w.truncate(iso77) },
 		"its name says amd64, its contents arm64": func(w *world) {
 			rig.Must(w, os.Remove(w.path(iso77)))
 			w.image(iso77, osdetect.RPM, each(kubeSphereRPMs, "1-1.el7 aarch64")...)
@@ -200,10 +200,10 @@ func TestCompanions(t *testing.T) {
 	w.check(0).has(report.BundleLayout, report.Warn, "Repos/k8s.iso is missing")
 	w.el7Image("Repos/k8s.iso")
 	w.el7Image("Repos/pip27.iso")
-	w.check(0).has(report.BundleLayout, report.Pass, "3 images, 0 links")
+	w.check(0).has(report.BundleLayout, report.Pass, "3 ISOs, 0 links")
 	w.check(2, "--iso", w.path("Repos/k8s.iso")).says("not a package repository")
 	w.truncate("Repos/pip27.iso")
-	w.check(1).has(report.BundleLayout, report.Fail, "Repos/pip27.iso too, but it cannot be used: the image is truncated")
+	w.check(1).has(report.BundleLayout, report.Fail, "Repos/pip27.iso too, but it cannot be used: the ISO is truncated")
 	w.check(0, "--ignore", "bundle.layout:pip27.iso")
 }
 

@@ -18,7 +18,7 @@ import (
 
 // The Makefile sets these.
 var (
-	version = "0.1.0"
+	version = "0.2.0"
 	commit  = "unknown"
 )
 
@@ -60,6 +60,8 @@ func commands() []command {
 type environment struct {
 	// program is how suggested commands name gapready.
 	program string
+	// lang is the value of --lang, if it was given.
+	lang string
 	// args are the command's name and all that followed it.
 	args           []string
 	stdin          io.Reader
@@ -69,13 +71,20 @@ type environment struct {
 // Run runs a command line, the program's name first, and returns the exit code.
 func Run(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	env := &environment{program: programName(argv[0]), args: argv[1:], stdin: stdin, stdout: stdout, stderr: stderr}
-	code, err := dispatch(ctx, env)
+	if err := env.chooseLanguage(); err != nil {
+		return env.exit(exitUsage, err)
+	}
+	return env.exit(dispatch(ctx, env))
+}
+
+// exit prints the error, if there is one, and returns the exit code.
+func (env *environment) exit(code int, err error) int {
 	if err == nil {
 		return code
 	}
 	prefix := "gapready: "
 	for line := range strings.SplitSeq(err.Error(), "\n") {
-		fmt.Fprintln(stderr, prefix+words.Printable(line))
+		fmt.Fprintln(env.stderr, prefix+words.Printable(line))
 		prefix = "  "
 	}
 	if code == exitOK {
@@ -120,9 +129,12 @@ func dispatch(ctx context.Context, env *environment) (int, error) {
 // flags returns a new set of the command's flags, and the action that reads them.
 func (c command) flags() (*pflag.FlagSet, action) {
 	flags := pflag.NewFlagSet(c.name, pflag.ContinueOnError)
-	flags.SortFlags, flags.Usage = false, func() {}
+	flags.SortFlags = false
+	flags.Usage = func() {}
 	flags.SetOutput(io.Discard)
-	return flags, c.define(flags)
+	act := c.define(flags)
+	defineLanguage(flags)
+	return flags, act
 }
 
 func (c command) run(ctx context.Context, env *environment, args []string) (int, error) {

@@ -66,7 +66,9 @@ func runDemo(ctx context.Context, env *environment, keepIn string) (int, error) 
 		{words.Sprintf("Take that back too."), undo, exitOK},
 	} {
 		fmt.Fprintf(env.stdout, "# %s\n$ %s\n", step.story, env.shellLine(step.args))
-		if exit := Run(ctx, append([]string{env.program}, step.args...), env.stdin, env.stdout, env.stderr); exit != step.exit {
+		inner := *env
+		inner.args = step.args
+		if exit := inner.exit(dispatch(ctx, &inner)); exit != step.exit {
 			return exitRefused, words.Errorf("the demo's %s ended with exit code %d, not %d", step.args[0], exit, step.exit)
 		}
 		fmt.Fprintln(env.stdout)

@@ -47,6 +47,7 @@ func (f *factsFlags) run(ctx context.Context, env *environment, _ []string) (int
 	if err := f.options.Validate(); err != nil {
 		return exitUsage, err
 	}
+	words.Speak(words.English) // a facts file is JSON, and holds causes
 	if f.options.Inventory != "" {
 		return f.runOnInventory(ctx, env)
 	}

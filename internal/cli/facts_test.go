@@ -57,7 +57,7 @@ func TestOneImageForAllMakesMixedNodesUnknown(t *testing.T) {
 	w.el7Image(iso77)
 	w.el7Image("new.iso")
 	w.image("Repos/ubuntu-18.04.2-server-amd64.iso", osdetect.Debian, each(kubeSphereDebs, "1-1 amd64")...)
-	o := w.fix(3, "--iso", w.path("new.iso")).has(report.ImageName, report.Unknown, "different images")
+	o := w.fix(3, "--iso", w.path("new.iso")).has(report.ImageName, report.Unknown, "different ISOs")
 	if o.Nodes[0].Image.Chosen != "new.iso" || o.Nodes[1].Image.Chosen != "Repos/ubuntu-18.04.2-server-amd64.iso" {
 		t.Errorf("--iso must apply to the node that it suits alone: %+v", o.Nodes)
 	}

@@ -14,12 +14,12 @@ func fixCommand() command {
 	return command{
 		name: "fix", args: "[BUNDLE]", maxArgs: 1, changes: unlessDryRun,
 		summary: words.Sprintf("Make the links, and the repairs that flags ask for; then check again"),
-		about: words.Sprintf("Makes the image links that the installer needs, then looks again and reports what is now true.\n" +
+		about: words.Sprintf("Makes the ISO links that the installer needs, then looks again and reports what is now true.\n" +
 			"Without a repair flag it touches only the bundle and its own journal. `gapready undo` takes a run back."),
 		examples: []example{
 			{words.Sprintf("Make the link"), "gapready fix /data/kubesphere-all-offline-v2.1.1"},
 			{words.Sprintf("See what would change"), "gapready fix /data/bundle --mount --disable-online --dry-run"},
-			{words.Sprintf("Use an image that `pack` made"), "gapready fix /data/bundle --iso /data/new.iso"},
+			{words.Sprintf("Use an ISO that `pack` made"), "gapready fix /data/bundle --iso /data/new.iso"},
 			{words.Sprintf("Clear up after an interrupted KubeKey run"), "gapready fix --node-only --clean"},
 			{words.Sprintf("The same on every node, from the controller"), "gapready fix --node-only -i config-sample.yaml --clean"},
 		},
@@ -34,7 +34,7 @@ func fixCommand() command {
 
 func (s *scope) defineFix(flags *pflag.FlagSet) {
 	repairs := &s.options.Repairs
-	flags.BoolVar(&repairs.Mount, "mount", false, words.Sprintf("mount the image under /mnt/gapready, and add its fstab line and package source"))
+	flags.BoolVar(&repairs.Mount, "mount", false, words.Sprintf("mount the ISO under /mnt/gapready, and add its fstab line and package source"))
 	flags.BoolVar(&repairs.Extract, "extract", false, words.Sprintf("like --mount, but copy the files out: for containers, and kernels without iso9660"))
 	flags.BoolVar(&repairs.AddSource, "add-source", false, words.Sprintf("make the repository at --repo a package source of the node"))
 	flags.BoolVar(&repairs.Netaddr, "netaddr", false, words.Sprintf("unpack the bundle's netaddr into the Python that Ansible runs on"))

@@ -12,24 +12,31 @@ import (
 	"github.com/gapready/gapready/internal/base/words"
 )
 
-const (
-	tagline = "say whether an offline Kubernetes or KubeSphere install will get through, and fix what can be fixed"
+const tagline = words.Text("say whether an offline Kubernetes or KubeSphere install will get through, and fix what can be fixed")
 
-	exitCodesHelp = `  0  ready (warnings allowed), or done
-  1  not ready
-  2  bad usage or input
-  3  nothing failed, but something could not be determined
-  4  a change was refused or stopped part-way
-`
-)
+// exitMeanings has one for each exit code, from 0.
+var exitMeanings = []words.Text{
+	exitOK:       words.Text("ready (warnings allowed), or done"),
+	exitNotReady: words.Text("not ready"),
+	exitUsage:    words.Text("bad usage or input"),
+	exitUnknown:  words.Text("nothing failed, but something could not be determined"),
+	exitRefused:  words.Text("a change was refused or stopped part-way"),
+}
 
 func writeOverview(w io.Writer) {
-	fmt.Fprintf(w, "gapready: %s.\n\nUsage: gapready COMMAND [FLAGS]\n\nCommands:\n", tagline)
+	fmt.Fprintf(w, "gapready: %s\n\n", words.Sentence(tagline.String()))
+	fmt.Fprintf(w, "%s\n\n", words.Sprintf("Usage: %s", "gapready COMMAND [FLAGS]"))
+	fmt.Fprintln(w, words.Sprintf("Commands:"))
 	for _, c := range commands() {
 		fmt.Fprintf(w, "  %-8s %s\n", c.name, c.summary)
 	}
-	fmt.Fprint(w, "\nExamples:\n  gapready demo\n  gapready check /data/bundle\n  gapready fix /data/bundle\n")
-	fmt.Fprintf(w, "\nExit codes:\n%s\n`gapready COMMAND --help` has each command's flags, and `gapready --version` the version.\n", exitCodesHelp)
+	fmt.Fprintf(w, "\n%s\n", words.Sprintf("Examples:"))
+	fmt.Fprint(w, "  gapready demo\n  gapready check /data/bundle\n  gapready fix /data/bundle\n")
+	fmt.Fprintf(w, "\n%s\n", words.Sprintf("Exit codes:"))
+	for code, meaning := range exitMeanings {
+		fmt.Fprintf(w, "  %d  %s\n", code, meaning)
+	}
+	fmt.Fprintf(w, "\n%s\n", words.Sprintf("`gapready COMMAND --help` has each command's flags, and `gapready --version` the version."))
 }
 
 func (c command) usage() string {
@@ -38,11 +45,11 @@ func (c command) usage() string {
 
 func (c command) writeHelp(w io.Writer) {
 	flags, _ := c.flags()
-	fmt.Fprintf(w, "Usage: %s\n\n%s\n\nExamples:\n", c.usage(), c.about)
+	fmt.Fprintf(w, "%s\n\n%s\n\n%s\n", words.Sprintf("Usage: %s", c.usage()), c.about, words.Sprintf("Examples:"))
 	for _, example := range c.examples {
 		fmt.Fprintf(w, "  # %s\n  %s\n", example.what, example.line)
 	}
-	fmt.Fprintf(w, "\nFlags:\n%s", flagsHelp(flags))
+	fmt.Fprintf(w, "\n%s\n%s", words.Sprintf("Flags:"), flagsHelp(flags))
 }
 
 // flagsHelp has a line for each flag. pflag's own spells out "[=true|false]" after every switch.
@@ -75,8 +82,26 @@ func unknownCommand(name string) error {
 	return words.Errorf("unknown command %q; a command comes first, one of %s", name, strings.Join(names, ", "))
 }
 
+// wordFlagError has pflag's usual errors in our own words, which can be translated.
+func wordFlagError(err error) error {
+	if unknown, is := errors.AsType[*pflag.NotExistError](err); is {
+		if letters := unknown.GetSpecifiedShortnames(); letters != "" {
+			return words.Errorf("unknown flag: %s", "-"+letters)
+		}
+		return words.Errorf("unknown flag: %s", "--"+unknown.GetSpecifiedName())
+	}
+	if lacking, is := errors.AsType[*pflag.ValueRequiredError](err); is {
+		return words.Errorf("--%s needs a value", lacking.GetFlag().Name)
+	}
+	if invalid, is := errors.AsType[*pflag.InvalidValueError](err); is {
+		return words.Errorf("--%s cannot be %q", invalid.GetFlag().Name, invalid.GetValue())
+	}
+	return err
+}
+
 func (c command) flagError(err error) error {
 	unknown, isUnknown := errors.AsType[*pflag.NotExistError](err)
+	err = wordFlagError(err)
 	if !isUnknown {
 		return words.Errorf("%w; see `gapready %s --help`", err, c.name)
 	}
@@ -85,7 +110,8 @@ func (c command) flagError(err error) error {
 		name = letters
 	}
 	for _, other := range commands() {
-		if flags, _ := other.flags(); other.name != c.name && flags.Lookup(name) != nil && c.closestFlag(name) != name {
+		flags, _ := other.flags()
+		if flags.Lookup(name) != nil && c.closestFlag(name) != name {
 			return words.Errorf("%w; did you mean `gapready %s --%s`?", err, other.name, name)
 		}
 	}
@@ -104,14 +130,16 @@ func (c command) closestFlag(name string) string {
 
 // closest returns the name that a few slips of the hand would turn into what was typed, or that starts with it.
 func closest(typed string, names []string) string {
-	best, fewest := "", min(len(typed)/3+1, 3)+1
+	var best string
+	fewest := min(len(typed)/3+1, 3) + 1
 	for _, name := range names {
 		slips := editDistance(strings.ToLower(typed), name)
 		if len(typed) > 2 && strings.HasPrefix(name, typed) {
 			slips = min(slips, 1)
 		}
 		if slips < fewest {
-			best, fewest = name, slips
+			best = name
+			fewest = slips
 		}
 	}
 	return best

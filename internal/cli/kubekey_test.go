@@ -119,7 +119,7 @@ func TestEachCauseThatStopsKubeKey3(t *testing.T) {
 		{"short blob", spoiling(func(in *install, files map[string]string) { files[in.blob(pause3)] = "x" }), images, fail, "has 1 bytes"},
 		{"altered blob, packed", spoiling(alterBlob), images, fail, "do not match its digest"},
 		{"altered blob, unpacked", spoiling(alterBlob), images, fail, "do not match its digest"},
-		{"image of another arch", func(in *install) { in.images[pause3] = "arm64" }, images, fail, "built for arm64"},
+		{"ISO of another arch", func(in *install) { in.images[pause3] = "arm64" }, images, fail, "built for arm64"},
 		{"index with a tail", spoiling(func(_ *install, files map[string]string) { files["images/index.json"] += `"}]}` }), images, fail, "old end"},
 		{"index of a later kk", func(in *install) { in.release = "v3.1.1" }, images, fail, "cannot read the name"},
 		{"stranger in a role", setting("worker: [node1]", `worker: ["node[1:2]"]`), config, fail, "node2 is in the role worker"},
@@ -154,8 +154,8 @@ func TestEachCauseThatStopsKubeKey4(t *testing.T) {
 		{"absent blob", spoiling(func(in *install, files map[string]string) { delete(files, in.blob(pause4)) }), images, fail, "does not exist"},
 		{"NFS server", setting("    etcd:", "    nfs: {hosts: [node1]}\n    etcd:"), report.Packages, fail, "nfs-kernel-server"},
 		{"absent image", lacking(pause4), images, report.Unknown, "hub.test/kubernetes/pause:3.10"},
-		{"image that cannot be pushed", func(in *install) { in.images["registry.k8s.io/pause:3.10"] = "amd64" }, images, fail, "zone: cn"},
-		{"image that is not listed", spoiling(func(_ *install, files map[string]string) {
+		{"ISO that cannot be pushed", func(in *install) { in.images["registry.k8s.io/pause:3.10"] = "amd64" }, images, fail, "zone: cn"},
+		{"ISO that is not listed", spoiling(func(_ *install, files map[string]string) {
 			files["manifests.yaml"] = strings.Replace(files["manifests.yaml"], pause4+", ", "", 1)
 		}), report.Registry, fail, "is not pushed"},
 		{"arch that was not exported", setting("  cni:", "  download: {arch: [amd64, arm64]}\n  cni:"), images, fail, "other arches only"},

@@ -21,9 +21,8 @@ func ManPage(date string) string {
 		c.writeManSection(&page)
 	}
 	page.WriteString(".SH EXIT STATUS\n")
-	for line := range strings.Lines(exitCodesHelp) {
-		code, meaning, _ := strings.Cut(strings.TrimSpace(line), "  ")
-		fmt.Fprintf(&page, ".TP\n.B %s\n%s\n", code, roff(meaning))
+	for code, meaning := range exitMeanings {
+		fmt.Fprintf(&page, ".TP\n.B %d\n%s\n", code, roff(meaning.String()))
 	}
 	page.WriteString(manEnding)
 	return page.String()
@@ -33,6 +32,9 @@ const manEnding = `.SH ENVIRONMENT
 .TP
 .B NO_COLOR
 Turns off colour, which is used only on a terminal.
+.TP
+.BR LC_ALL ", " LC_MESSAGES ", " LANG
+A Chinese UTF\-8 locale makes the messages Chinese.
 .TP
 .B KUBECONFIG
 As for kubectl.

@@ -23,18 +23,20 @@ import (
 type format struct {
 	name       string
 	extensions []string
-	write      func(*report.Report, io.Writer) error
+	// forPrograms makes the whole run English, since a message is worded where its cause is met.
+	forPrograms bool
+	write       func(*report.Report, io.Writer) error
 }
 
 func formats() []format {
 	return []format{
-		{"text", []string{".txt", ".text", ".log"}, func(r *report.Report, w io.Writer) error {
+		{"text", []string{".txt", ".text", ".log"}, false, func(r *report.Report, w io.Writer) error {
 			terminal, _ := terminalOf(w)
 			return r.WriteText(w, terminal)
 		}},
-		{"json", []string{".json"}, func(r *report.Report, w io.Writer) error { return report.WriteJSON(w, r) }},
-		{"yaml", []string{".yaml", ".yml"}, (*report.Report).WriteYAML},
-		{"html", []string{".html", ".htm"}, (*report.Report).WriteHTML},
+		{"json", []string{".json"}, true, func(r *report.Report, w io.Writer) error { return report.WriteJSON(w, r) }},
+		{"yaml", []string{".yaml", ".yml"}, true, (*report.Report).WriteYAML},
+		{"html", []string{".html", ".htm"}, false, (*report.Report).WriteHTML},
 	}
 }
 
@@ -77,6 +79,10 @@ func (o *output) validate(env *environment) error {
 	var err error
 	if o.format, err = o.chooseFormat(); err != nil {
 		return err
+	}
+	if o.format.forPrograms {
+		words.Speak(words.English)
+		env.lang = ""
 	}
 	if o.format.name == "html" {
 		if o.time, err = reportTime(); err != nil {

@@ -26,12 +26,12 @@ func packCommand() command {
 		about: words.Sprintf("Puts every RPM or Debian package of the sources in one new ISO, with a yum or apt index.\n" +
 			"It needs no root and no other program, never alters a source, and never overwrites a file."),
 		examples: []example{
-			{words.Sprintf("Add the packages that you brought to the vendor's image"), "gapready pack -o new.iso Repos/centos-7.7-amd64.iso /media/usb/rpms"},
+			{words.Sprintf("Add the packages that you brought to the vendor's ISO"), "gapready pack -o new.iso Repos/centos-7.7-amd64.iso /media/usb/rpms"},
 			{words.Sprintf("From package files alone"), "gapready pack -o tools.iso *.deb"},
 		},
 		changes: func(*pflag.FlagSet) bool { return true },
 		define: func(flags *pflag.FlagSet) action {
-			output := flags.StringP("output", "o", "", words.Sprintf("write the image to `FILE`, which must not exist"))
+			output := flags.StringP("output", "o", "", words.Sprintf("write the ISO to `FILE`, which must not exist"))
 			return func(ctx context.Context, env *environment, sources []string) (int, error) {
 				return runPack(ctx, env, pack.Options{Output: *output, Sources: sources})
 			}
@@ -44,7 +44,7 @@ func runPack(ctx context.Context, env *environment, options pack.Options) (int, 
 	case options.Output == "" || len(options.Sources) == 0:
 		return exitUsage, words.Errorf("pack needs -o NEW.iso and at least one source; see `gapready pack --help`")
 	case options.Output == "-":
-		return exitUsage, words.Errorf("-o needs a file, because the image is read back")
+		return exitUsage, words.Errorf("-o needs a file, because the ISO is read back")
 	}
 	bars := run.Stages{Meter: env.byteMeter}
 	options.Progress = bars.Show

@@ -16,10 +16,10 @@ type scope struct {
 func (s *scope) define(flags *pflag.FlagSet) {
 	o := &s.options
 	flags.StringVar(&o.Profile, "profile", "", words.Sprintf("the installer, as a `NAME` or your own YAML file (default: detected from the bundle)"))
-	flags.StringVar(&o.ISO, "iso", "", words.Sprintf("use the image `FILE`, whatever the choice rule says"))
+	flags.StringVar(&o.ISO, "iso", "", words.Sprintf("use the ISO `FILE`, whatever the choice rule says"))
 	flags.StringVar(&o.Repo, "repo", "", words.Sprintf("the repository is served at `URL`, not lying in the bundle; implies --probe"))
 	flags.StringArrayVar(&o.Packages, "package", nil, words.Sprintf("also want the package `NAME` (repeatable)"))
-	flags.BoolVar(&o.Deep, "deep", false, words.Sprintf("also hash every package, and check a sha256sum file beside the image"))
+	flags.BoolVar(&o.Deep, "deep", false, words.Sprintf("also hash every package, and check a sha256sum file beside the ISO"))
 	defineLocalNode(flags, o)
 	flags.StringArrayVar(&o.Facts, "facts", nil, words.Sprintf("judge the nodes in `PATH`, a facts file or a folder of them, not this machine (repeatable)"))
 	flags.StringVarP(&o.Inventory, "inventory", "i", "", words.Sprintf("judge the nodes in `FILE`, an Ansible inventory or a KubeKey config, not this machine"))
@@ -63,6 +63,7 @@ func (s *scope) complete(env *environment, args []string) (run.Options, error) {
 		return options, err
 	}
 	options.Program = env.program
+	options.Lang = env.lang
 	options.Ignore = s.output.ignore
 	options.Journal.Command = env.commandForJournal()
 	return options, nil

@@ -99,7 +99,7 @@ func TestOnlyALeftoverMayBeRemoved(t *testing.T) {
 		"new workload":        {idle("", oneWorkload(justNow, "1")), report.Warn, "Deployment w has no pod yet", false},
 		"crashing":            {idle(crashing, ""), report.Fail, "kubectl describe pod p --namespace system", false},
 		"between back-offs":   {idle(onePod(justNow, "containerStatuses: [{restartCount: 4}]"), ""), report.Fail, "4 restarts", false},
-		"no image":            {idle(onePod(justNow, "initContainerStatuses: [{state: {waiting: {reason: ImagePullBackOff}}}]"), ""), report.Fail, "ImagePullBackOff", false},
+		"no ISO":              {idle(onePod(justNow, "initContainerStatuses: [{state: {waiting: {reason: ImagePullBackOff}}}]"), ""), report.Fail, "ImagePullBackOff", false},
 		"never ready":         {idle(onePod(longAgo, "phase: Pending"), ""), report.Fail, "not been ready since 2024-05-01 10:00", false},
 		"pod being deleted":   {idle("- metadata: {name: p, deletionTimestamp: "+justNow+"}", ""), report.Fail, "being deleted", false},
 		"scaled to zero":      {idle("", oneWorkload(justNow, "0")), report.Fail, "scaled to zero", false},

@@ -31,7 +31,7 @@ func (p *pool) predictApt(jobs []job, result *Result) error {
 	a := newAptState(p)
 	if broken := a.brokenSlots(); len(broken) > 0 {
 		for _, s := range broken {
-			result.refuse(problem{text: words.Sprintf("whatever the image holds, apt installs nothing until this node is repaired: its %s", a.describe(s))})
+			result.refuse(problem{text: words.Sprintf("whatever the ISO holds, apt installs nothing until this node is repaired: its %s", a.describe(s))})
 		}
 		return nil
 	}

@@ -39,7 +39,7 @@ var aptScenes = []scene{
 			upgrade lib 1-2 from 1-1
 			remove lib-dev 1-1
 			bring lib-dev 1-2
-			lib 1-2 replaces lib 1-1; this node's lib-dev 1-1 needs lib = 1-1, and the image has no lib-dev to match`,
+			lib 1-2 replaces lib 1-1; this node's lib-dev 1-1 needs lib = 1-1, and the ISO has no lib-dev to match`,
 	},
 	{
 		name: "the first alternative is taken whatever it removes", node: "old 1-1", image: "app 1-1; needs aa | bb\naa 1-1; conflicts old\nbb 1-1", wanted: "app",
@@ -53,7 +53,7 @@ var aptScenes = []scene{
 	{name: "an upgrade is preferred to a new package", node: "bb 1-1", image: "app 1-1; needs aa | bb (>= 2)\naa 1-1\nbb 2-1", wanted: "app", want: "installable\ninstall app 1-1\nupgrade bb 2-1 from 1-1"},
 	{
 		name: "only the newest is a candidate", image: "app 1-1; needs lib (<< 2)\nlib 1-1\nlib 2-1", wanted: "app",
-		want: "blocked\napp 1-1 needs lib < 2; the image's lib 1-1 is passed over, since apt takes only the newest version (2-1)",
+		want: "blocked\napp 1-1 needs lib < 2; the ISO's lib 1-1 is passed over, since apt takes only the newest version (2-1)",
 	},
 	{name: "the obsolete signs include the version", node: "lib 2-1", image: "app 1-1; needs lib (< 2-1), lib (> 2-1)", wanted: "app", want: "installable\ninstall app 1-1"},
 	{name: "a virtual package with one provider", image: "mawk 1-1; provides awk", wanted: "awk", want: "installable\ninstall mawk 1-1"},
@@ -64,7 +64,7 @@ var aptScenes = []scene{
 	},
 	{
 		name: "a provide without a version meets no range", image: "app 1-1; needs awk (>= 1)\nmawk 2-1; provides awk", wanted: "app",
-		want: "blocked\nbring awk\napp 1-1 needs awk >= 1, which is neither in the image nor on this node",
+		want: "blocked\nbring awk\napp 1-1 needs awk >= 1, which is neither in the ISO nor on this node",
 	},
 	{name: "any needs Multi-Arch allowed", node: "python3 1-1; multiarch allowed", image: "app 1-1 all; needs python3:any", wanted: "app", want: "installable\ninstall app 1-1 all"},
 	{name: "an installed package that objects is upgraded", node: "tool 1-1; breaks app", image: "app 1-1\ntool 2-1", wanted: "app", want: "installable\ninstall app 1-1\nupgrade tool 2-1 from 1-1"},
@@ -76,10 +76,10 @@ var aptScenes = []scene{
 			apt would remove tool, although another choice of packages would do no harm`,
 	},
 	{name: "a pin chooses the version", image: "lib 1-1\nlib 2-1", wanted: "lib", pins: pinLib("1*", 600), want: "installable\ninstall lib 1-1"},
-	{name: "a pin forbids", image: "lib 1-1", wanted: "lib", pins: pinLib("*", -1), want: "blocked\nlib is wanted; the image's lib 1-1 is ruled out by the node's apt preferences"},
+	{name: "a pin forbids", image: "lib 1-1", wanted: "lib", pins: pinLib("*", -1), want: "blocked\nlib is wanted; the ISO's lib 1-1 is ruled out by the node's apt preferences"},
 	{
 		name: "a pin keeps back", node: "lib 1-1", image: "lib 2-1\napp 1-1; needs lib (>= 2)", wanted: "app", pins: pinLib("1-1", 1001),
-		want: "blocked\napp 1-1 needs lib >= 2; this node has 1-1; the image's lib 2-1 is ruled out by the node's apt preferences",
+		want: "blocked\napp 1-1 needs lib >= 2; this node has 1-1; the ISO's lib 2-1 is ruled out by the node's apt preferences",
 	},
 	{
 		name: "a pin downgrades", node: "lib 2-1", image: "lib 1-1", wanted: "lib", pins: pinLib("1-1", 1001),
@@ -93,7 +93,7 @@ var aptScenes = []scene{
 		want:  "unknown there is no telling how apt would get around a dependency that its first choices break: dd 2-1 needs new",
 	},
 	{
-		name: "a replacement holds when the image has a newer victim", node: "timesyncd 1-1; provides time; conflicts time", wanted: "chrony",
+		name: "a replacement holds when the ISO has a newer victim", node: "timesyncd 1-1; provides time; conflicts time", wanted: "chrony",
 		image: "timesyncd 2-1; provides time; conflicts time\nchrony 1-1; provides time; conflicts time; replaces time",
 		want:  "installable\ninstall chrony 1-1\nreplace chrony 1-1 from timesyncd",
 	},
@@ -120,8 +120,8 @@ var aptScenes = []scene{
 	{name: "also of a wanted package", node: "lib 1-1; held", image: "lib 2-1", wanted: "lib", want: "blocked\nlib 2-1 would replace this node's lib 1-1, which is on hold"},
 	{name: "an essential package stays", node: "bash 1-1; essential", image: "app 1-1; conflicts bash", wanted: "app", want: "blocked\napp 1-1 conflicts with this node's bash 1-1"},
 	{
-		name: "a broken node stops apt, and is not blamed on the image", node: "agent 1-1; needs gone", image: "app 1-1", wanted: "app",
-		want: "blocked\nwhatever the image holds, apt installs nothing until this node is repaired: its agent 1-1 needs gone",
+		name: "a broken node stops apt, and is not blamed on the ISO", node: "agent 1-1; needs gone", image: "app 1-1", wanted: "app",
+		want: "blocked\nwhatever the ISO holds, apt installs nothing until this node is repaired: its agent 1-1 needs gone",
 	},
 	{name: "siblings are upgraded together", node: "lib 1-1; source src\ndoc 1-1; source src", image: "lib 2-1; source src\ndoc 2-1; source src", wanted: "lib", want: "installable\nupgrade doc 2-1 from 1-1\nupgrade lib 2-1 from 1-1"},
 	{

@@ -31,7 +31,7 @@ func (p *pool) predictDnf(jobs []job, result *Result) error {
 	}
 	for _, q := range outcome {
 		if p.isNew(q) && p.modules.lacksMetadata(q) {
-			result.refuse(problem{text: words.Sprintf("%s is a modular package, and dnf refuses it because the image has no module metadata for it", q)})
+			result.refuse(problem{text: words.Sprintf("%s is a modular package, and dnf refuses it because the ISO has no module metadata for it", q)})
 		}
 	}
 	return err

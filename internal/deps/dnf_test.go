@@ -32,7 +32,7 @@ var dnfScenes = []scene{
 			upgrade lib 1-2 from 1-1
 			remove lib-tools 1-1
 			bring lib-tools 1-2
-			app needs lib 1-2, which replaces lib 1-1; this node's lib-tools 1-1 needs lib = 1-1, and the image has no lib-tools to match`,
+			app needs lib 1-2, which replaces lib 1-1; this node's lib-tools 1-1 needs lib = 1-1, and the ISO has no lib-tools to match`,
 	},
 	{
 		name: "an upgrade takes its sibling along", node: "lib 1-1\nlib-tools 1-1; needs lib = 1-1", image: "lib 1-2\nlib-tools 1-2; needs lib = 1-2", wanted: "lib",
@@ -46,15 +46,15 @@ var dnfScenes = []scene{
 			bring glibc
 			bring libz.so.1()(64bit)
 			bring tool
-			ebtables is neither in the image nor on this node
+			ebtables is neither in the ISO nor on this node
 			app 1-1 needs libc.so.6(GLIBC_2)(64bit), for which glibc 1-1 is too old
-			app 1-1 needs libz.so.1()(64bit), which is neither in the image nor on this node
-			app 1-1 needs tool >= 2; the image has 1-1`,
+			app 1-1 needs libz.so.1()(64bit), which is neither in the ISO nor on this node
+			app 1-1 needs tool >= 2; the ISO has 1-1`,
 	},
 	{name: "backtracks to an older dependency", image: "app 1-1; needs lib\nlib 2-1; needs gone\nlib 1-1", wanted: "app", want: "installable\ninstall app 1-1\ninstall lib 1-1"},
 	{
 		name: "but not to an older wanted package", image: "lib 2-1; needs gone\nlib 1-1", wanted: "lib",
-		want: "blocked\nbring gone\nlib 2-1 needs gone, which is neither in the image nor on this node",
+		want: "blocked\nbring gone\nlib 2-1 needs gone, which is neither in the ISO nor on this node",
 	},
 	{name: "backtracks to another provider", node: "old 1-1", image: "app 1-1; needs mta\naa 1-1; provides mta; conflicts old\nbb 1-1; provides mta", wanted: "app", want: "installable\ninstall app 1-1\ninstall bb 1-1"},
 	{name: "a conflict", node: "podman 1-1", image: "docker 1-1; conflicts podman", wanted: "docker", want: "destructive\ninstall docker 1-1\nremove podman 1-1\ndocker 1-1 conflicts with this node's podman 1-1"},
@@ -75,7 +75,7 @@ var dnfScenes = []scene{
 			install app 1-1
 			remove agent 1-1
 			bring gone
-			app 1-1 means that this node's agent needs (gone if app), which is neither in the image nor on this node`,
+			app 1-1 means that this node's agent needs (gone if app), which is neither in the ISO nor on this node`,
 	},
 	{
 		name: "kernels stand side by side", node: "kernel 2-1; provides installonlypkg(kernel)", wanted: "kmod",
@@ -104,7 +104,7 @@ var dnfScenes = []scene{
 	},
 	{
 		name: "the parts of a split package come together", node: "old 1-1", image: "aa 1-1; replaces old < 2\nbb 1-1; replaces old < 2; needs gone", wanted: "aa",
-		want: "blocked\nbring gone\naa needs bb 1-1, which needs gone, which is neither in the image nor on this node",
+		want: "blocked\nbring gone\naa needs bb 1-1, which needs gone, which is neither in the ISO nor on this node",
 	},
 	{
 		name: "dnf would rather downgrade than install", node: "lib 2-1", image: "app 1-1; needs api\nlib 1-1; provides api\ncompat 1-1; provides api", wanted: "app",
@@ -117,11 +117,11 @@ var dnfScenes = []scene{
 			upgrade aa 2-1 from 1-1
 			remove sib 1-1
 			bring sib 2-1
-			aa 2-1 replaces aa 1-1; this node's sib 1-1 needs aa = 1-1, and the image has no sib to match`,
+			aa 2-1 replaces aa 1-1; this node's sib 1-1 needs aa = 1-1, and the ISO has no sib to match`,
 	},
 	{
 		name: "32-bit packages are not followed", node: "gmp 2-1", image: "gmp 1-1 i686; needs libc.so.6\ntop 1-1; needs gmp = 1-1", wanted: "top",
 		want: "blocked\nbring top 2-1\ntop 1-1 needs gmp = 1-1; this node has 2-1",
 	},
-	{name: "another architecture is no use", image: "socat 1-1 aarch64\nsocat 1-1 src", wanted: "socat", want: "blocked\nbring socat\nsocat is neither in the image nor on this node"},
+	{name: "another architecture is no use", image: "socat 1-1 aarch64\nsocat 1-1 src", wanted: "socat", want: "blocked\nbring socat\nsocat is neither in the ISO nor on this node"},
 }

@@ -14,7 +14,7 @@ func (p *pool) describeAbsence(name string) problem {
 	if hidden := p.describeHidden(relation{name: name}); hidden != "" {
 		return problem{text: words.Sprintf("%s is wanted; %s", name, hidden)}
 	}
-	return problem{words.Sprintf("%s is neither in the image nor on this node", name), Step{Name: name}}
+	return problem{words.Sprintf("%s is neither in the ISO nor on this node", name), Step{Name: name}}
 }
 
 // describeUnmet adds to a sentence about a need what the node and the ISO have instead, and says what to bring.
@@ -42,7 +42,7 @@ func (p *pool) describeUnmet(needs string, owner *Package, entry string) problem
 		return problem{needs, bring}
 	}
 	if q, inImage := p.offering(&p.index.catalog, r); q != nil && len(p.providers(r)) == 0 {
-		return problem{words.Sprintf("%s; the image has %s", needs, inImage), bring}
+		return problem{words.Sprintf("%s; the ISO has %s", needs, inImage), bring}
 	}
 	if q := first(p.providers(r), p.isDowngrade); q != nil {
 		text := words.Sprintf("%s, which only %s provides; this node has %s", needs, q, p.current(q).Version)
@@ -54,13 +54,13 @@ func (p *pool) describeUnmet(needs string, owner *Package, entry string) problem
 		}
 		bring.Name = library
 	}
-	return problem{words.Sprintf("%s, which is neither in the image nor on this node", needs), bring}
+	return problem{words.Sprintf("%s, which is neither in the ISO nor on this node", needs), bring}
 }
 
 // describeStranded is for an installed package whose dependency is met by old, and not by what takes old's place.
 func (p *pool) describeStranded(successor chain, old, stranded *Package, entry string) problem {
 	return problem{
-		text: words.Sprintf("%s; this node's %s needs %s, and the image has no %s to match",
+		text: words.Sprintf("%s; this node's %s needs %s, and the ISO has no %s to match",
 			successor.replaces(old), stranded, p.spell(entry), p.newerBuildOf(stranded).Spec(p.manager)),
 		bring: p.matching(stranded, p.firstRelation(entry), successor.pkg),
 	}

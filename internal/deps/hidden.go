@@ -55,19 +55,19 @@ func (p *pool) describeHidden(r relation) string {
 			return ""
 		case hiddenByArch: // as good as absent
 		case hiddenByExclude:
-			text = words.Sprintf("the image's %s is excluded in the node's %s.conf", q, p.manager)
+			text = words.Sprintf("the ISO's %s is excluded in the node's %s.conf", q, p.manager)
 		case hiddenByVersionlock:
-			text = words.Sprintf("the image's %s is ruled out by the node's versionlock", q)
+			text = words.Sprintf("the ISO's %s is ruled out by the node's versionlock", q)
 		case hiddenInInactiveStream:
-			text = words.Sprintf("the image's %s is in the module stream %s, which is not enabled", q, why.detail)
+			text = words.Sprintf("the ISO's %s is in the module stream %s, which is not enabled", q, why.detail)
 		case hiddenByStream:
-			text = words.Sprintf("the image's %s is hidden by the module stream %s", q, why.detail)
+			text = words.Sprintf("the ISO's %s is hidden by the module stream %s", q, why.detail)
 		case hiddenByHold:
-			text = words.Sprintf("the image's %s is on hold on this node, which does not have it (apt-mark unhold %s)", q, q.Name)
+			text = words.Sprintf("the ISO's %s is on hold on this node, which does not have it (apt-mark unhold %s)", q, q.Name)
 		case hiddenByPin:
-			text = words.Sprintf("the image's %s is ruled out by the node's apt preferences", q)
+			text = words.Sprintf("the ISO's %s is ruled out by the node's apt preferences", q)
 		case hiddenByNewer:
-			text = words.Sprintf("the image's %s is passed over, since apt takes only the newest version (%s)", q, why.detail)
+			text = words.Sprintf("the ISO's %s is passed over, since apt takes only the newest version (%s)", q, why.detail)
 		}
 	}
 	return text

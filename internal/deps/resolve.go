@@ -11,9 +11,9 @@ func Resolve(installed *Installed, index *Index, request Request) Result {
 	case installed == nil || installed.Len() == 0:
 		return Result{Verdict: Unknown, Reason: words.Sprintf("the installed packages are not known")}
 	case index == nil:
-		return Result{Verdict: Unknown, Reason: words.Sprintf("the image's packages are not known")}
+		return Result{Verdict: Unknown, Reason: words.Sprintf("the ISO's packages are not known")}
 	case installed.family != index.family:
-		mismatch := words.Sprintf("the image holds %s packages, and this node uses %s", index.family, installed.family)
+		mismatch := words.Sprintf("the ISO holds %s packages, and this node uses %s", index.family, installed.family)
 		return Result{Verdict: Blocked, Problems: []string{mismatch}}
 	case request.Manager != "" && request.Manager.family() != installed.family:
 		return Result{Verdict: Unknown, Reason: words.Sprintf("%s does not install %s packages", request.Manager, installed.family)}

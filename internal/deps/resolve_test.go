@@ -60,11 +60,11 @@ func TestRequestsAndSettings(t *testing.T) {
 		"skip installed": {request: deps.Request{Wanted: []string{"curl", "sshpass"}, SkipInstalled: true}, want: "installable\ninstall sshpass 1-1"},
 		"yum does not go back to an older version": {
 			request: deps.Request{Manager: deps.Yum, Wanted: []string{"app"}},
-			want:    "blocked\nbring gone\napp needs lib 2-1, which needs gone, which is neither in the image nor on this node",
+			want:    "blocked\nbring gone\napp needs lib 2-1, which needs gone, which is neither in the ISO nor on this node",
 		},
 		"exclude": {
 			request: deps.Request{Wanted: []string{"sshpass"}}, settings: deps.Settings{Excludes: []string{"ssh*"}},
-			want: "blocked\nsshpass is wanted; the image's sshpass 1-1 is excluded in the node's dnf.conf",
+			want: "blocked\nsshpass is wanted; the ISO's sshpass 1-1 is excluded in the node's dnf.conf",
 		},
 		"versionlock":   {deps.Request{Wanted: curl}, deps.Settings{Locks: map[string][]string{"curl": {"2-*"}}}, "installable\nupgrade curl 2-1 from 1-1"},
 		"install-only":  {deps.Request{Wanted: curl}, deps.Settings{InstallOnly: curl}, "installable\ninstall curl 3-1"},
@@ -97,8 +97,8 @@ func TestModules(t *testing.T) {
 		{"perl dbi", nil, "installable\ninstall dbi 1-1.module_el8+1\ninstall perl 5.26-1.module_el8+1"},
 		{"perl dbi", map[string]string{"perl": "5.30"}, "installable\ninstall dbi 1-2.module_el8+2\ninstall perl 5.30-1.module_el8+2"},
 		{"perl", map[string]string{"perl": ""}, "installable\ninstall perl 9-1"},
-		{"node", nil, "blocked\nnode is wanted; the image's node 18-1.module_el8+3 is in the module stream node:18, which is not enabled"},
-		{"orphan", nil, "blocked\norphan 1-1.module+el8+4 is a modular package, and dnf refuses it because the image has no module metadata for it"},
+		{"node", nil, "blocked\nnode is wanted; the ISO's node 18-1.module_el8+3 is in the module stream node:18, which is not enabled"},
+		{"orphan", nil, "blocked\norphan 1-1.module+el8+4 is a modular package, and dnf refuses it because the ISO has no module metadata for it"},
 	} {
 		expect(t, w.resolve(t, deps.Settings{Platform: "el8", Streams: c.streams}, modules, deps.Request{Wanted: strings.Fields(c.wanted)}), c.want)
 	}
@@ -106,7 +106,7 @@ func TestModules(t *testing.T) {
 	remembered := deps.Settings{Streams: map[string]string{"perl": "5.30"}, FailSafe: modules.Builds[1:2]}
 	w.image = w.image[2:3]
 	expect(t, w.resolve(t, remembered, deps.Modules{}, deps.Request{Wanted: []string{"perl"}}),
-		"blocked\nperl is wanted; the image's perl 9-1 is hidden by the module stream perl:5.30")
+		"blocked\nperl is wanted; the ISO's perl 9-1 is hidden by the module stream perl:5.30")
 }
 
 func TestFileListsAreReadOnlyWhenNeeded(t *testing.T) {

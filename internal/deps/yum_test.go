@@ -197,7 +197,7 @@ var yumScenes = []scene{
 			upgrade aa 2-1 from 1-1
 			remove sib 1-1
 			bring sib 2-1
-			top needs aa 2-1, which replaces aa 1-1; this node's sib 1-1 needs aa = 1-1, and the image has no sib to match`,
+			top needs aa 2-1, which replaces aa 1-1; this node's sib 1-1 needs aa = 1-1, and the ISO has no sib to match`,
 	},
 	{
 		name: "32-bit packages are not followed", node: "gmp 2-1", wanted: "top",

@@ -46,7 +46,7 @@ type Inspector struct {
 func CheckBundle(ctx context.Context, path string) error {
 	info, err := statInTime(ctx, path)
 	if err == nil && !info.IsDir() {
-		return words.Errorf("cannot use %s as the bundle: it is a file; name the unpacked folder (and an image with --iso)", path)
+		return words.Errorf("cannot use %s as the bundle: it is a file; name the unpacked folder (and an ISO with --iso)", path)
 	}
 	if err == nil {
 		_, err = stall.Do(ctx, func() ([]os.DirEntry, error) { return firstEntry(path) })
@@ -139,7 +139,7 @@ func (in *Inspector) inspect(ctx context.Context, nodes []*facts.Node, whole fun
 		return nil, err
 	}
 	if !in.Recognised && holdsNothing(bundle) {
-		return nil, words.Errorf("cannot use %s as the bundle: it holds no ISO image or package repository, and no installer was recognised; on a node without the bundle, run `gapready check --node-only`", in.Path)
+		return nil, words.Errorf("cannot use %s as the bundle: it holds no ISO or package repository, and no installer was recognised; on a node without the bundle, run `gapready check --node-only`", in.Path)
 	}
 	if !in.Recognised {
 		bundle.LikelyRoots = likelyRoots(bundle)
@@ -182,14 +182,14 @@ func (in *Inspector) openImages(ctx context.Context, bundle *facts.Bundle) error
 	if in.ISO != "" {
 		info, err := statInTime(ctx, in.ISO)
 		if err != nil {
-			return words.Errorf("cannot open the image %s: %w", in.ISO, words.Cause(err))
+			return words.Errorf("cannot open the ISO %s: %w", in.ISO, words.Cause(err))
 		}
 		if info.IsDir() && !in.takesFolders() {
-			return words.Errorf("cannot use %s as the image: it is a folder, and %s mounts an ISO; `gapready pack` makes one", in.ISO, in.Manifest.Title)
+			return words.Errorf("cannot use %s as the ISO: it is a folder, and %s mounts an ISO; `gapready pack` makes one", in.ISO, in.Manifest.Title)
 		}
 		bundle.Forced = in.image(bundle, in.ISO, "", true)
 		if slices.ContainsFunc(bundle.Entries, func(entry *facts.Entry) bool { return entry.Companion && entry.Image == bundle.Forced }) {
-			return words.Errorf("cannot use %s as the image: it is one of the installer's own, not a package repository", in.ISO)
+			return words.Errorf("cannot use %s as the ISO: it is one of the installer's own, not a package repository", in.ISO)
 		}
 		if !slices.Contains(bundle.Images, bundle.Forced) {
 			bundle.Images = append(bundle.Images, bundle.Forced)

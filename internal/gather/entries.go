@@ -71,7 +71,7 @@ func (in *Inspector) resolveEntry(bundle *facts.Bundle, entry *facts.Entry, seen
 	}
 	isUsableFolder := seen.info.IsDir() && in.takesFolders()
 	if !seen.info.Mode().IsRegular() && !isUsableFolder {
-		entry.Fault = facts.Fault{State: facts.Obstructed, Cause: words.Sprintf("it is a folder or a special file, not an image")}
+		entry.Fault = facts.Fault{State: facts.Obstructed, Cause: words.Sprintf("it is a folder or a special file, not an ISO")}
 		return
 	}
 	entry.Image = in.image(bundle, entry.Path, entry.Name, entry.Target != "")

@@ -39,7 +39,7 @@ func TestRealLoopCuresAFailedInstall(t *testing.T) {
 				"pasted: pack fix",
 				"verdict: ready",
 				"installed: loop-absent=2 loop-lib=2 loop-other=1 loop-sibling=2 loop-tool=2",
-				"the vendor's image is back",
+				"the vendor's ISO is back",
 			}, inGuest(t, readFile(t, scripts, "loop-"+family+".sh")+readFile(t, scripts, "loop.sh")))
 		})
 	}

@@ -180,7 +180,7 @@ func TestPackRefusesADamagedImage(t *testing.T) {
 	workIn(t, map[string]string{"old/a.rpm": sampleOf(t, "a", "1-1", "noarch"), "page.ISO": "<html>"})
 	rig.Must(t, os.Truncate("old.iso", 100_000))
 	_, err := Pack(t.Context(), Options{Output: "new.iso", Sources: []string{"old.iso", "page.ISO"}})
-	for _, want := range []string{"old.iso: the image is truncated", "page.ISO: not an ISO image"} {
+	for _, want := range []string{"old.iso: the ISO is truncated", "page.ISO: not an ISO"} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q, got %v", want, err)
 		}
@@ -345,7 +345,7 @@ func TestWriteThatFailsHalfWayLeavesNothing(t *testing.T) {
 }
 
 func TestSecondRunIsRefusedButAKilledOneIsClearedUp(t *testing.T) {
-	workIn(t, map[string]string{"a.rpm": sampleOf(t, "a", "1-1", "noarch"), rootfs.TempName("new.iso"): "half an image"})
+	workIn(t, map[string]string{"a.rpm": sampleOf(t, "a", "1-1", "noarch"), rootfs.TempName("new.iso"): "half an ISO"})
 	var second error
 	rig.Must(t, packWith(t.Context(), "a.rpm", "writing", func() { second = packWith(t.Context(), "a.rpm", "", nil) }))
 	if second == nil || !strings.Contains(second.Error(), "another gapready is writing it") {

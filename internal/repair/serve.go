@@ -54,12 +54,12 @@ func whyNotInPlace(install *choose.Install) string {
 	case choose.NodeNotRunning:
 		return words.Sprintf("nothing is mounted under --root")
 	case choose.NoISO9660:
-		return words.Sprintf("the kernel cannot mount an ISO image: %s", install.Node.System.Mounts.WhyNoISO9660)
+		return words.Sprintf("the kernel cannot mount an ISO: %s", install.Node.System.Mounts.WhyNoISO9660)
 	case choose.DeniedToApt:
 		if image.Folder {
 			return deniedToApt(image.DeniedToApt)
 		}
-		return words.Sprintf("apt reads as the user _apt, and the modes in the image shut it out (genisoimage -r would open them)")
+		return words.Sprintf("apt reads as the user _apt, and the modes in the ISO shut it out (genisoimage -r would open them)")
 	}
 	return ""
 }

@@ -80,9 +80,9 @@ func whyNoKey(manager deps.Manager, serving facts.Serving, signed string) string
 	case manager == deps.Apt && len(signers) == 0:
 		return words.Sprintf("the repository is not signed")
 	case manager == deps.Apt:
-		return words.Sprintf("neither the image nor the node has a usable copy of the key %016X, which signed the repository", signers[0])
+		return words.Sprintf("neither the ISO nor the node has a usable copy of the key %016X, which signed the repository", signers[0])
 	case len(signers) == 0:
 		return words.Sprintf("%s is not signed", path.Base(signed))
 	}
-	return words.Sprintf("neither the image nor the node has a usable copy of the key %016X, which signed %s", signers[0], path.Base(signed))
+	return words.Sprintf("neither the ISO nor the node has a usable copy of the key %016X, which signed %s", signers[0], path.Base(signed))
 }

@@ -101,9 +101,9 @@ func namingHint(fsys fs.FS) string {
 	case !isImage || image.Naming() == iso.RockRidge:
 		return ""
 	case image.Naming() == iso.Joliet:
-		return words.Sprintf("the image was made without Rock Ridge (genisoimage -r), and Joliet cuts long file names")
+		return words.Sprintf("the ISO was made without Rock Ridge (genisoimage -r), and Joliet cuts long file names")
 	}
-	return words.Sprintf("the image was made without Rock Ridge (genisoimage -r), so its file names are cut to 8.3")
+	return words.Sprintf("the ISO was made without Rock Ridge (genisoimage -r), so its file names are cut to 8.3")
 }
 
 func isFile(fsys fs.FS, name string) bool {

@@ -174,7 +174,7 @@ func TestDamagedPackages(t *testing.T) {
 	wrong, err := repo.Verify(t.Context(), fsys, read, func(bytes int64) { hashed += bytes })
 	rig.Must(t, err)
 	want := []facts.DamagedFile{
-		{Path: "../e_1_all.deb", Problem: "is outside the image"}, {Path: "a_1_all.deb", Problem: "is absent"}, {Path: "b_1_all.deb", Problem: "has 1 byte, and the index says 7"},
+		{Path: "../e_1_all.deb", Problem: "is outside the ISO"}, {Path: "a_1_all.deb", Problem: "is absent"}, {Path: "b_1_all.deb", Problem: "has 1 byte, and the index says 7"},
 		{Path: "c_1_all.deb", Problem: "does not match its checksum"},
 	}
 	if diff := cmp.Diff(want, append(read.Damaged, wrong...)); diff != "" || hashed != 14 || read.Bytes != 14 {

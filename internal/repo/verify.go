@@ -82,7 +82,7 @@ func present(r *facts.Repository) []*deps.Package {
 
 func fileProblem(fsys fs.FS, p *deps.Package) *facts.DamagedFile {
 	if strings.Contains(p.Path, "://") || strings.HasPrefix(p.Path, "../") {
-		return damagedFile(p, words.Sprintf("is outside the image"))
+		return damagedFile(p, words.Sprintf("is outside the ISO"))
 	}
 	info, err := fs.Stat(fsys, p.Path)
 	switch {

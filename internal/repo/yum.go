@@ -110,7 +110,7 @@ func (r *reader) fileSearch() deps.FileLists {
 	return func(paths []string, found func(path string, owner deps.Package)) error {
 		for _, list := range lists {
 			if err := SearchFileList(list, paths, found); err != nil {
-				return words.Errorf("cannot read the image's file lists: %w", err)
+				return words.Errorf("cannot read the ISO's file lists: %w", err)
 			}
 		}
 		return nil

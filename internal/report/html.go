@@ -29,8 +29,15 @@ func (r *Report) WriteHTML(w io.Writer) error {
 		"style":    func() template.CSS { return template.CSS(pageStyle) },
 		"fold":     func(line string) string { return words.FoldCommand(words.Printable(line), commandWidth) },
 		"hosts":    hostList,
-		"packages": func(count int) string { return words.Plural(count, "%d package", "%d packages", count) },
-		"size":     words.Size,
+		"say":      words.Say,
+		"language": words.Spoken,
+		"name":     func(id ID) string { return checkNames[id].String() },
+		"entry":    entryWord,
+		"outcome":  OutcomeWord,
+		"packagesFor": func(count int, system string) string {
+			return words.Plural(count, "%d package for %s", "%d packages for %s", count, system)
+		},
+		"size": words.Size,
 	}).Parse(pageTemplate)
 	if err != nil {
 		return err

@@ -4,15 +4,13 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/gapready/gapready/internal/deps"
 )
 
 // matrix has a row for each group of nodes, and a column for each check that was made on a node.
 type matrix struct {
-	// Columns are IDs, cut where a heading may wrap.
-	Columns [][]string
+	Columns []ID
 	Rows    []row
 	// Shared are the checks of the bundle and the controller, which count for every node.
 	Shared []cell
@@ -36,7 +34,7 @@ type cell struct {
 
 func (r *Report) matrix(cards []card) matrix {
 	var m matrix
-	var columns, shared []ID
+	var shared []ID
 	onNodes := map[ID]bool{}
 	onBundle := map[ID]bool{}
 	for _, finding := range r.Findings {
@@ -50,8 +48,7 @@ func (r *Report) matrix(cards []card) matrix {
 	}
 	for _, id := range IDs() {
 		if onNodes[id] {
-			columns = append(columns, id)
-			m.Columns = append(m.Columns, strings.SplitAfter(string(id), "."))
+			m.Columns = append(m.Columns, id)
 		}
 		if onBundle[id] {
 			shared = append(shared, id)
@@ -67,7 +64,7 @@ func (r *Report) matrix(cards []card) matrix {
 	})
 	for _, group := range groups {
 		_, image := path.Split(group.Image.Chosen)
-		m.Rows = append(m.Rows, row{group.Names, group.System(), image, r.verdictMark(group.Verdict), cells(columns, group.Findings, numbers)})
+		m.Rows = append(m.Rows, row{group.Names, group.System(), image, r.verdictMark(group.Verdict), cells(m.Columns, group.Findings, numbers)})
 	}
 	m.Shared = cells(shared, r.findingsByNode()[""], numbers)
 	return m
@@ -140,7 +137,7 @@ func (r *Report) entryRows() []entryRow {
 		if entry.State == "ok" {
 			state = Pass.mark()
 		}
-		state.Word = entry.State
+		state.Word = entryWord(entry.State)
 		rows[i] = entryRow{entry, state, users[entry.Path]}
 	}
 	return rows

@@ -127,16 +127,16 @@ func TestPageSays(t *testing.T) {
 			"✕ 196 not ready ? 1 unknown ✓ 3 ready",
 			"worker[001-097] 97 nodes CentOS 7.8 amd64 · centos-7.7-amd64.iso ✕ not ready ✓ ok ✓ ok ✕ fail #1 ✓ ok",
 			"worker197 unknown system ? unknown ? unknown #3 master[1-3]",
-			"Bundle and controller bundle.layout ✕ fail, ignored #5 ansible.python ✓ ok ansible.netaddr ! warn #4",
-			"#2 ✕ fail packages on worker[098-196] Blocked. chain-0 needs", "chain-39",
+			"Bundle and controller Bundle layout ✕ fail, ignored #5 Ansible&#39;s Python ✓ ok Ansible&#39;s netaddr ! warn #4",
+			"#2 ✕ fail Packages packages on worker[098-196] Blocked. chain-0 needs", "chain-39",
 			"1 package for CentOS 7.8 amd64 on worker[098-196] glibc-devel 2.17-307.el7 x86_64",
-			"Repos/centos-7.6-amd64.iso → link to centos-7.7-amd64.iso", "396 MiB master[1-3], worker[001-196]", "! truncated",
-			"applied symlink link centos-7.6-amd64.iso to centos-7.7-amd64.iso To take this back: gapready undo",
+			"Repos/centos-7.6-amd64.iso → centos-7.7-amd64.iso", "396 MiB master[1-3], worker[001-196]", "! truncated",
+			"applied link centos-7.6-amd64.iso to centos-7.7-amd64.iso To take this back: gapready undo",
 		}, []string{"worker050"}},
-		"one node": {single, []string{"report on master1 ✓ Ready", "✓ ok packages 9 to install", "– skip mount"}, []string{"What to do", "Problems", "bring"}},
+		"one node": {single, []string{"report on master1 ✓ Ready", "✓ ok Packages packages 9 to install", "– skip Mounts mount"}, []string{"What to do", "Problems", "bring"}},
 		"cluster": {pageCluster(), []string{
 			"report on cluster prod ✕ Not ready: 1 problem Server https://192.0.2.1:6443 Kubernetes v1.34.3",
-			"On this machine: gapready cluster --remove guard", "h blocks pods", "– skip cluster.webhook hosted is not probed",
+			"On this machine: gapready cluster --remove guard", "h blocks pods", "– skip Webhooks cluster.webhook hosted is not probed",
 		}, []string{"Nodes", "Bundle", "Installer"}},
 	} {
 		text := pageWords(t, c.report)

@@ -153,7 +153,7 @@ func TestTextOfAFleetStaysShort(t *testing.T) {
 		name, state := fmt.Sprintf("worker%03d", i), fmt.Sprint(i%20)
 		r.Nodes = append(r.Nodes, Node{Name: name})
 		r.Findings = append(r.Findings,
-			Finding{ID: ImageName, Status: Fail, Node: name, Summary: "No image " + state, Evidence: []string{"Another fits."}},
+			Finding{ID: ImageName, Status: Fail, Node: name, Summary: "No ISO " + state, Evidence: []string{"Another fits."}},
 			Finding{ID: Packages, Status: Warn, Node: name, Summary: "Lacks " + state},
 			Finding{ID: Leftovers, Status: Fail, Node: name, Summary: "A mount is left.", Evidence: []string{"/mnt/" + state}})
 	}

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/words"
@@ -80,19 +81,23 @@ func (t *textWriter) detail(text string) { t.line(t.indent(), text) }
 
 func (t *textWriter) indent() string { return strings.Repeat(" ", labelWidth+t.idWidth+2) }
 
+// wrap breaks text after a space or a Chinese character, and never inside a path or before a closing mark.
 func wrap(text string, width int) []string {
 	const narrowest = 30
-	var lines []string
-	for width >= narrowest && len(text) > width {
-		cut := strings.LastIndexByte(text[:width+1], ' ')
-		if cut <= 0 {
-			cut = strings.IndexByte(text, ' ')
-		}
-		if cut <= 0 {
-			break
-		}
-		lines = append(lines, text[:cut])
-		text = text[cut+1:]
+	if width < narrowest {
+		return []string{text}
 	}
-	return append(lines, text)
+	var lines []string
+	var line string
+	for _, piece := range unbreakable.FindAllString(text, -1) {
+		if line != "" && words.Width(strings.TrimRight(line+piece, " ")) > width {
+			lines = append(lines, strings.TrimRight(line, " "))
+			line = ""
+		}
+		line += piece
+	}
+	return append(lines, line)
 }
+
+// unbreakable is a Chinese character, or else a word, with the marks around it and the spaces after it.
+var unbreakable = regexp.MustCompile(`[（“]*(?:\p{Han}|[^ ，。；：、！？）”（]+)?[，。；：、！？）”]* *`)

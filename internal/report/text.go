@@ -183,7 +183,7 @@ func (t *textWriter) passed(findings []Finding) {
 		}
 	}
 	if len(ids) > 0 {
-		t.wrapped(t.label(Pass), strings.Join(ids, ", "))
+		t.wrapped(t.label(Pass), words.Commas(ids))
 	}
 }
 

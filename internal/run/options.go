@@ -13,6 +13,7 @@ import (
 type Options struct {
 	// Program is how suggested commands name gapready.
 	Program string
+	Lang    string
 	// Bundle is empty for the current folder.
 	Bundle string
 
@@ -133,6 +134,7 @@ func (o Options) CommandLine(verb report.Verb) []string {
 	line.value("installer-version", o.InstallerVersion)
 	line.toggle("probe", o.Probe)
 	line.toggle("strict", o.Strict)
+	line.value("lang", o.Lang)
 	line.toggle("deep", o.Deep)
 	line.value("iso", o.ISO)
 	line.value("repo", o.Repo)

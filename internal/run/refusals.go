@@ -37,7 +37,7 @@ func showRefusals(r *report.Report, cures repair.Plan) {
 func showWaiting(r *report.Report, node string) {
 	for i, finding := range r.Findings {
 		if finding.ID == report.Leftovers && finding.Node == node {
-			r.Findings[i].Evidence = append(finding.Evidence, words.Sprintf("The other repairs of mounts and sources wait for --clean, so their changes are not listed."))
+			r.Findings[i].Evidence = append(r.Findings[i].Evidence, words.Sprintf("The other repairs of mounts and sources wait for --clean, so their changes are not listed."))
 			return
 		}
 	}
@@ -54,7 +54,7 @@ func showObstaclesToClean(r *report.Report, nodes []*facts.Node) {
 	}
 	for i, finding := range r.Findings {
 		if obstacle := obstacles[leftover{finding.Node, finding.Subject}]; obstacle != "" && finding.ID == report.Leftovers {
-			r.Findings[i].Evidence = append(finding.Evidence, words.Sprintf("--clean will refuse for now: %s.", obstacle))
+			r.Findings[i].Evidence = append(r.Findings[i].Evidence, words.Sprintf("--clean will refuse for now: %s.", obstacle))
 			r.Findings[i].Remedy.Partial = true
 		}
 	}

@@ -76,7 +76,7 @@ func (s *session) aboutOneMachine(options Options, rerun report.Rerun) Options {
 	if !options.remote() && options.Root == "" {
 		return options
 	}
-	local := Options{Program: options.Program, Profile: cmp.Or(options.Profile, s.manifest.Name), Ignore: options.Ignore}
+	local := Options{Program: options.Program, Lang: options.Lang, Profile: cmp.Or(options.Profile, s.manifest.Name), Ignore: options.Ignore}
 	if rerun.Repairs.AddSource || rerun.Controller {
 		local.Repo = options.Repo
 		local.InstallerVersion = s.release

@@ -96,7 +96,7 @@ func TestRealKubeSphereBringsItsOwn(t *testing.T) {
 	expect(t, c.run(0, "check"), filter, "skip")
 	expect(t, c.run(0, "check", "--controller"), filter, "warn . Ansible is not installed yet")
 	rig.Must(t, os.Truncate(image, 50_000))
-	expect(t, c.run(3, "check", "--controller"), filter, "unknown .*Not searched: Repos/pip27.iso: the image is truncated")
+	expect(t, c.run(3, "check", "--controller"), filter, "unknown .*Not searched: Repos/pip27.iso: the ISO is truncated")
 	rig.Must(t, os.Remove(image))
 	expect(t, c.run(1, "check", "--controller"), filter, "fail .*no Ansible was found")
 }

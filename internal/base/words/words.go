@@ -14,13 +14,16 @@ import (
 // List is "a, b and c". Past most items it ends in "and 5 more".
 func List(items []string, most int) string {
 	if len(items) > most {
-		return Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+		return Sprintf("%s and %d more", Commas(items[:most]), len(items)-most)
 	}
 	if len(items) < 2 {
 		return strings.Join(items, "")
 	}
-	return Sprintf("%s and %s", strings.Join(items[:len(items)-1], ", "), items[len(items)-1])
+	return Sprintf("%s and %s", Commas(items[:len(items)-1]), items[len(items)-1])
 }
+
+// Commas is "a, b, c".
+func Commas(items []string) string { return strings.Join(items, Sprintf(", ")) }
 
 // Cause drops the operation and path from a file error, for a message that already names them.
 func Cause(err error) error {
@@ -35,12 +38,14 @@ func Cause(err error) error {
 
 // Size spells a byte count for people.
 func Size(bytes int64) string {
-	value, unit := float64(bytes), "bytes"
+	value := float64(bytes)
+	unit := Sprintf("bytes")
 	for _, larger := range []string{"KiB", "MiB", "GiB", "TiB"} {
 		if value < 1024 {
 			break
 		}
-		value, unit = value/1024, larger
+		value /= 1024
+		unit = larger
 	}
 	return strings.TrimSuffix(fmt.Sprintf("%.1f", value), ".0") + " " + unit
 }

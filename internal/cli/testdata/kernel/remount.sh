@@ -14,7 +14,7 @@ run 0 fix "$BUNDLE" --mount
 mount -o ro,loop "$IMAGES/fewer.iso" $at
 repairs '2 mounts are stacked' rpms
 umount $at && mount -o ro,loop "$IMAGES/fewer.iso" $at
-repairs 'the image for this node is' rpms
+repairs 'the ISO for this node is' rpms
 use_image fewer
 repairs 'deleted or replaced' fewer
 cat "$IMAGES/rpms.iso" >"$ISO"

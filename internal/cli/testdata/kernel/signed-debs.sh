@@ -11,9 +11,9 @@ signatures() {
   rm -f /var/lib/apt/lists/_*
 }
 be_ubuntu
-signatures dists 'off: neither the image nor the node has'
+signatures dists 'off: neither the ISO nor the node has'
 signatures dists-with-key on.
-signatures dists-expired 'off: neither the image nor the node has'
+signatures dists-expired 'off: neither the ISO nor the node has'
 install -D -m 644 "$IMAGES/vendor.gpg" /etc/apt/keyrings/vendor.gpg
 signatures dists on.
 mv /etc/apt/keyrings/vendor.gpg /etc/apt/trusted.gpg.d

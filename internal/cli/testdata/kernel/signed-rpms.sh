@@ -12,10 +12,10 @@ signatures() {
   be_centos
 }
 be_centos
-signatures signed 'off: neither the image nor the node has'
+signatures signed 'off: neither the ISO nor the node has'
 signatures dvd on.
 signatures mixed on.
-signatures mixed 'off: neither the image nor the node has' --package extra
+signatures mixed 'off: neither the ISO nor the node has' --package extra
 rpm --import "$IMAGES/vendor.asc"
 signatures signed on.
 install -D "$IMAGES/vendor.asc" '/etc/pki/rpm-gpg/RPM-GPG-KEY my,$arch'
