@@ -294,10 +294,9 @@ func (o *outcome) follow(id report.ID) {
 }
 
 // installsWith requires that the report ends with these commands, after the change of folder.
-func (o *outcome) installsWith(commands string) *outcome {
+func (o *outcome) installsWith(commands string) {
 	o.Helper()
 	if _, got, _ := strings.Cut(o.Install, " && "); got != commands || !strings.Contains(o.Text, commands) {
 		o.Errorf("install is %q, want %q", o.Install, commands)
 	}
-	return o
 }

@@ -115,7 +115,7 @@ func TestDownloadThatFails(t *testing.T) {
 			w.waitForDownload()
 			fault(response, request)
 		})
-		err := w.fails(want, w.secure)
+		err := w.failure(want, w.secure)
 		contains(t, err.Error(), "cannot download lib 1-1")
 		if _, isInput := errors.AsType[InputError](err); isInput || len(w.downloaded("*")) != 1 {
 			t.Errorf("%v, and the downloads are %q", err, w.downloaded("*"))

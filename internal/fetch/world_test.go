@@ -141,7 +141,13 @@ func (w *world) succeeds(from ...string) string {
 }
 
 // fails requires an error with that text, and no ISO.
-func (w *world) fails(want string, from ...string) error {
+func (w *world) fails(want string, from ...string) {
+	w.Helper()
+	_ = w.failure(want, from...) // it is checked already
+}
+
+// failure is fails, for a test that looks further into the error.
+func (w *world) failure(want string, from ...string) error {
 	w.Helper()
 	_, err := w.fetch(from...)
 	if err == nil || !strings.Contains(err.Error(), want) {

@@ -56,7 +56,7 @@ func measureRoom(root rootfs.Root, folder string, found *facts.Prerequisites) {
 	var usage syscall.Statfs_t
 	resolved, err := root.Resolve(folder)
 	if err == nil && syscall.Statfs(resolved, &usage) == nil {
-		found.FreeMiB[folder] = min(int64(usage.Bavail)*int64(usage.Bsize)>>20, facts.AmpleMiB)
+		found.FreeMiB[folder] = min(int64(usage.Bavail)*usage.Bsize>>20, facts.AmpleMiB)
 	}
 }
 

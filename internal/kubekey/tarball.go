@@ -173,7 +173,7 @@ func (t *tarball) keep(found *member, name string, source io.Reader) error {
 func temporaryCopy(source io.Reader, buffer []byte) (*os.File, error) {
 	file, err := os.CreateTemp("", "gapready-")
 	if err != nil {
-		return nil, nil
+		return nil, nil //nolint:nilerr // the ISO is then judged once it is unpacked
 	}
 	os.Remove(file.Name())
 	_, err = io.CopyBuffer(struct{ io.Writer }{file}, source, buffer)

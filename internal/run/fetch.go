@@ -136,7 +136,7 @@ func addNode(nodes []pick.Node, install *choose.Install) []pick.Node {
 	request := install.Request()
 	for i, node := range nodes {
 		if node.Installed == install.Node.Installed && reflect.DeepEqual(node.Request, request) {
-			nodes[i].Names = append(node.Names, install.Node.Name)
+			nodes[i].Names = append(nodes[i].Names, install.Node.Name)
 			return nodes
 		}
 	}

@@ -3,9 +3,10 @@ package parallel
 import (
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 )
 
 func TestResultsKeepTheOrderOfTheItems(t *testing.T) {
@@ -19,11 +20,12 @@ func TestResultsKeepTheOrderOfTheItems(t *testing.T) {
 }
 
 func TestItemsAreWorkedOnAtOnce(t *testing.T) {
-	var arrived sync.WaitGroup
-	arrived.Add(3)
-	Each(3, []int{1, 2, 3}, func(int) {
-		arrived.Done()
-		arrived.Wait() // one at a time, this is a deadlock
+	synctest.Test(t, func(t *testing.T) {
+		start := time.Now()
+		Each(3, []int{1, 2, 3}, func(int) { time.Sleep(time.Hour) })
+		if took := time.Since(start); took != time.Hour {
+			t.Errorf("three items of an hour each took %s on the test's clock", took)
+		}
 	})
 }
 

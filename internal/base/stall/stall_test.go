@@ -44,7 +44,7 @@ func TestLongWorkGoesOnOnlyWhileItsFileSystemAnswers(t *testing.T) {
 		start := time.Now()
 		hang := func() (int, error) {
 			<-t.Context().Done()
-			return 0, nil
+			return 0, t.Context().Err()
 		}
 		ask := func() error {
 			if time.Since(start) >= diesAfter {
