@@ -19,7 +19,7 @@ func whyNoLink(path string) string {
 	case disk.Flags&unix.ST_RDONLY != 0:
 		return words.Sprintf("%s is on a read-only filesystem", dir)
 	case disk.Type == unix.MSDOS_SUPER_MAGIC || disk.Type == unix.EXFAT_SUPER_MAGIC:
-		return words.Sprintf("%s is on a FAT filesystem, which has no links", dir)
+		return words.Sprintf("%s is on a FAT filesystem, which has no symbolic links", dir)
 	}
 	return ""
 }

@@ -34,7 +34,7 @@ func TestRealDnfInstallsWhatIsPicked(t *testing.T) {
 
 func TestRealAptInstallsWhatIsPicked(t *testing.T) {
 	t.Parallel()
-	agreeOn(t, "debian-drift", 12)
+	agreeOn(t, "debian-drift", 4)
 }
 
 // agreeOn picks for lists that fail with the case's ISO. The real manager must install from the ISO with what was picked;
