@@ -29,13 +29,13 @@ type Release struct {
 
 // Default sets settings, each as KEY=VALUE.
 type Default struct {
-	When Conditions `yaml:"when" check:"when"`
+	When Conditions `yaml:"when" check:"condition"`
 	Set  []string   `yaml:"set" required:"true" check:"assignment"`
 }
 
 // Caution is a combination of settings that matters.
 type Caution struct {
-	When   Conditions `yaml:"when" required:"true" check:"when"`
+	When   Conditions `yaml:"when" required:"true" check:"condition"`
 	Effect Effect     `yaml:"effect" required:"true" check:"effect"`
 }
 
@@ -64,7 +64,7 @@ const (
 type Binary struct {
 	// Name is its name in the installer's table of checksums.
 	Name string     `yaml:"name" required:"true" check:"name"`
-	When Conditions `yaml:"when" check:"when"`
+	When Conditions `yaml:"when" check:"condition"`
 	// Roles are those of the hosts that get it. Empty means all.
 	Roles   []string `yaml:"roles" check:"name"`
 	Version string   `yaml:"version" required:"true" check:"line"`
@@ -77,7 +77,7 @@ type Binary struct {
 
 // ContainerImage lists images by the names that they have on the internet.
 type ContainerImage struct {
-	When Conditions `yaml:"when" check:"when"`
+	When Conditions `yaml:"when" check:"condition"`
 	// Roles are those of the hosts that pull them.
 	Roles []string `yaml:"roles" required:"true" check:"name"`
 	Names []string `yaml:"names" required:"true" check:"line"`
@@ -129,7 +129,7 @@ type Conffile struct {
 
 // Command starts a command with Run, or adds arguments to the one before with Add.
 type Command struct {
-	When Conditions `yaml:"when" check:"when"`
+	When Conditions `yaml:"when" check:"condition"`
 	Run  string     `yaml:"run" check:"line"`
 	Add  string     `yaml:"add" check:"line"`
 }

@@ -72,8 +72,8 @@ func TestKubesprayTableEqualsTheRealRoles(t *testing.T) {
 func TestSelectKeepsApartWhatOnlyTheInstallerCanDecide(t *testing.T) {
 	rows := []Row{
 		{Names: []string{"a"}},
-		{Names: []string{"a", "b"}, If: []string{"mode=x"}},
-		{Names: []string{"c"}, If: []string{"mode=y", "off"}},
+		{Names: []string{"a", "b"}, If: []string{"mode = x"}},
+		{Names: []string{"c"}, If: []string{"mode = y", "off is true"}},
 		{Names: []string{"d"}, Groups: []string{"etcd"}, Since: "2.9", Before: "2.10.1"},
 	}
 	got := Target{Release: "v2.10", Variable: settings("mode=?", "off=No")}.Select(rows)
@@ -86,7 +86,7 @@ func TestSelectKeepsApartWhatOnlyTheInstallerCanDecide(t *testing.T) {
 func TestBadRowsAreRefused(t *testing.T) {
 	for row, want := range map[string]string{
 		"{names: a, since: new}":   "expected a release",
-		"{names: a, if: 'x == y'}": `expected "name"`,
+		"{names: a, if: 'x == y'}": "expected KEY is set",
 		"{since: 2.20}":            "names: this key is required",
 	} {
 		_, err := Parse("m.yaml", []byte("schema: 1\nname: m\npackages:\n  table: "+row))

@@ -84,7 +84,6 @@ func checks() strictyaml.Checks {
 		"node-path":      checkNodePath,
 		"port":           checkPort,
 		"format":         oneOf("kubekey-3", "kubekey-4"),
-		"when":           checkWhen,
 		"assignment":     checkAssignment,
 		"effect":         checkEffect,
 		"template":       checkTemplate,

@@ -18,7 +18,7 @@ type Playbooks struct {
 	// JumpHost is the name of a host through which the others are reached, and which is no node.
 	JumpHost string `yaml:"jump_host" check:"line"`
 	// Defaults are "name=value", for the variables of conditions that neither inventory nor checkout sets plainly.
-	Defaults []string `yaml:"defaults" check:"condition"`
+	Defaults []string `yaml:"defaults" check:"assignment"`
 	// Downloads name the variables that hold the address of a file, and Registries those that hold a container image's.
 	Downloads  []Row `yaml:"downloads"`
 	Registries []Row `yaml:"registries"`

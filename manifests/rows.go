@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/osdetect"
@@ -21,7 +20,7 @@ type Row struct {
 	Unless []Match `yaml:"unless"`
 	// The host must be in one of Groups.
 	Groups []string `yaml:"groups" check:"line"`
-	// If are conditions on variables: "name", "not name", "name=value" or "not name=value".
+	// If are conditions on variables, written as Conditions are.
 	If []string `yaml:"if" check:"condition"`
 }
 
@@ -83,27 +82,17 @@ func (t Target) isCovered(row Row) bool {
 
 func (t Target) evaluate(conditions []string) (mayHold bool, undecided []string) {
 	for _, condition := range conditions {
-		test, negated := strings.CutPrefix(condition, "not ")
-		name, wanted, compares := strings.Cut(test, "=")
+		name := keyOf(condition)
 		value, known := t.Variable(name)
 		if !known {
 			undecided = append(undecided, name)
 			continue
 		}
-		holds := IsTrue(value)
-		if compares {
-			holds = strings.EqualFold(value, wanted)
-		}
-		if holds == negated {
+		if !holds(condition, value) {
 			return false, nil
 		}
 	}
 	return true, undecided
-}
-
-// IsTrue reads the value of a variable as a condition does.
-func IsTrue(value string) bool {
-	return !slices.Contains([]string{"", "false", "no", "off", "0"}, strings.ToLower(value))
 }
 
 func appendNew(list, names []string) []string {
@@ -115,10 +104,7 @@ func appendNew(list, names []string) []string {
 	return list
 }
 
-var (
-	releasePattern   = regexp.MustCompile(`^v?(\d+)\.(\d+)(?:\.(\d+))?`)
-	conditionPattern = regexp.MustCompile(`^(not )?\w+(=\S+)?$`)
-)
+var releasePattern = regexp.MustCompile(`^v?(\d+)\.(\d+)(?:\.(\d+))?`)
 
 // CompareReleases orders releases such as "2.9" and "v2.28.1" by their first three numbers.
 func CompareReleases(a, b string) int { return slices.Compare(releaseNumbers(a), releaseNumbers(b)) }
@@ -136,13 +122,6 @@ func releaseNumbers(release string) []int {
 func checkRelease(value string) error {
 	if !releasePattern.MatchString(value) {
 		return words.Errorf("expected a release such as 2.28 or 2.28.1, found %q", value)
-	}
-	return nil
-}
-
-func checkCondition(value string) error {
-	if !conditionPattern.MatchString(value) {
-		return words.Errorf(`expected "name", "not name", "name=value" or "not name=value", found %q`, value)
 	}
 	return nil
 }

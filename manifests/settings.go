@@ -7,28 +7,15 @@ import (
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/words"
-	"github.com/gapready/gapready/internal/repo/identity"
 )
 
 // Settings are values by their keys: those of an installer's config, and those that docs/manifests.md lists.
 type Settings map[string]string
 
-// Conditions must all hold. Each is "KEY is set", "KEY is unset", or KEY, one of = != >= <, and a value.
-// = and != take several values with | between them; >= and < compare the numbers in a version.
-type Conditions []string
-
 var (
-	whenPattern       = regexp.MustCompile(`^([\w.-]+) (?:is (?:set|unset)|(?:=|!=|>=|<) \S+)$`)
 	assignmentPattern = regexp.MustCompile(`^[\w.-]+=`)
 	settingPattern    = regexp.MustCompile(`\{[\w.-]+\}`)
 )
-
-func checkWhen(value string) error {
-	if !whenPattern.MatchString(value) {
-		return words.Errorf("expected KEY is set, KEY is unset, or KEY, one of = != >= < and a value, found %q", value)
-	}
-	return nil
-}
 
 func checkAssignment(value string) error {
 	if !assignmentPattern.MatchString(value) {
@@ -40,39 +27,6 @@ func checkAssignment(value string) error {
 func checkEffect(value string) error {
 	return oneOf(string(Refused), string(Online), string(Extra), string(OtherBinaries), string(OtherContainerImages),
 		string(NeedsArtifact), string(ISOUnused))(value)
-}
-
-// Hold reports whether the settings meet every condition. A setting without a value is neither less nor more than any.
-func (c Conditions) Hold(settings Settings) bool {
-	return !slices.ContainsFunc(c, func(condition string) bool { return !holds(condition, settings) })
-}
-
-func holds(condition string, settings Settings) bool {
-	key, rest, _ := strings.Cut(condition, " ")
-	operator, operand, _ := strings.Cut(rest, " ")
-	value := settings[key]
-	switch operator {
-	case "=":
-		return slices.Contains(strings.Split(operand, "|"), value)
-	case "!=":
-		return !slices.Contains(strings.Split(operand, "|"), value)
-	case ">=":
-		return value != "" && identity.Compare(value, operand) >= 0
-	case "<":
-		return value != "" && identity.Compare(value, operand) < 0
-	}
-	return (value != "") == (operand == "set")
-}
-
-// Keys returns the keys that the conditions read, each once.
-func (c Conditions) Keys() (keys []string) {
-	for _, condition := range c {
-		key, _, _ := strings.Cut(condition, " ")
-		if !slices.Contains(keys, key) {
-			keys = append(keys, key)
-		}
-	}
-	return keys
 }
 
 // Expand puts values in the place of each {KEY}. It also returns the keys that have none.

@@ -8,10 +8,11 @@ import (
 )
 
 func TestConditions(t *testing.T) {
-	settings := manifests.Settings{"version": "v1.10.2", "plugin": "calico"}
+	settings := manifests.Settings{"version": "v1.10.2", "plugin": "calico", "off": "No"}
 	for condition, want := range map[string]bool{
 		"version >= v1.9": true, "version < v1.10.2": false, "absent < v1": false, "absent >= 0": false,
 		"plugin = flannel|calico": true, "plugin != flannel|calico": false, "plugin is set": true, "absent is unset": true,
+		"plugin is true": true, "off is true": false, "off is set": true, "off is false": true, "absent is false": true,
 	} {
 		if got := (manifests.Conditions{condition}).Hold(settings); got != want {
 			t.Errorf("%s: got %v", condition, got)

@@ -30,51 +30,51 @@ playbooks:
     - names: [kubeadm_download_url, kubelet_download_url, cni_download_url, crictl_download_url]
       groups: &cluster [k8s_cluster, k8s-cluster, kube_node, kube-node, kube_control_plane, kube-master, calico_rr, calico-rr]
     - {names: kubectl_download_url, groups: &control [kube_control_plane, kube-master]}
-    - {names: etcd_download_url, groups: etcd, if: etcd_deployment_type=host}
-    - {names: [containerd_download_url, runc_download_url, nerdctl_download_url], groups: *cluster, if: container_manager=containerd}
-    - {names: [crio_download_url, skopeo_download_url], groups: *cluster, if: container_manager=crio}
-    - {names: cri_dockerd_download_url, if: container_manager=docker}
-    - {names: docker_rh_repo_base_url, when: &rpm {family: rpm}, unless: &fedora {id: fedora}, if: container_manager=docker}
-    - {names: docker_fedora_repo_base_url, when: *fedora, if: container_manager=docker}
-    - {names: docker_ubuntu_repo_base_url, when: &ubuntu {id: ubuntu}, if: container_manager=docker}
-    - {names: docker_debian_repo_base_url, when: {id: debian}, if: container_manager=docker}
-    - {names: calicoctl_download_url, groups: *cluster, if: kube_network_plugin=calico}
-    - {names: calico_crds_download_url, groups: *control, if: [kube_network_plugin=calico, calico_datastore=kdd]}
-    - {names: ciliumcli_download_url, groups: *cluster, if: kube_network_plugin=cilium}
-    - {names: helm_download_url, groups: *control, if: helm_enabled}
-    - {names: krew_download_url, groups: *control, if: krew_enabled}
-    - {names: crun_download_url, groups: *cluster, if: crun_enabled}
-    - {names: youki_download_url, groups: *cluster, if: youki_enabled}
-    - {names: kata_containers_download_url, groups: *cluster, if: kata_containers_enabled}
-    - {names: [gvisor_runsc_download_url, gvisor_containerd_shim_runsc_download_url], groups: *cluster, if: gvisor_enabled}
-    - {names: [yq_download_url, argocd_install_url], groups: *control, if: argocd_enabled}
-    - {names: gateway_api_crds_download_url, groups: *control, if: gateway_api_enabled}
-    - {names: prometheus_operator_crds_download_url, groups: *control, if: prometheus_operator_crds_enabled}
+    - {names: etcd_download_url, groups: etcd, if: etcd_deployment_type = host}
+    - {names: [containerd_download_url, runc_download_url, nerdctl_download_url], groups: *cluster, if: container_manager = containerd}
+    - {names: [crio_download_url, skopeo_download_url], groups: *cluster, if: container_manager = crio}
+    - {names: cri_dockerd_download_url, if: container_manager = docker}
+    - {names: docker_rh_repo_base_url, when: &rpm {family: rpm}, unless: &fedora {id: fedora}, if: container_manager = docker}
+    - {names: docker_fedora_repo_base_url, when: *fedora, if: container_manager = docker}
+    - {names: docker_ubuntu_repo_base_url, when: &ubuntu {id: ubuntu}, if: container_manager = docker}
+    - {names: docker_debian_repo_base_url, when: {id: debian}, if: container_manager = docker}
+    - {names: calicoctl_download_url, groups: *cluster, if: kube_network_plugin = calico}
+    - {names: calico_crds_download_url, groups: *control, if: [kube_network_plugin = calico, calico_datastore = kdd]}
+    - {names: ciliumcli_download_url, groups: *cluster, if: kube_network_plugin = cilium}
+    - {names: helm_download_url, groups: *control, if: helm_enabled is true}
+    - {names: krew_download_url, groups: *control, if: krew_enabled is true}
+    - {names: crun_download_url, groups: *cluster, if: crun_enabled is true}
+    - {names: youki_download_url, groups: *cluster, if: youki_enabled is true}
+    - {names: kata_containers_download_url, groups: *cluster, if: kata_containers_enabled is true}
+    - {names: [gvisor_runsc_download_url, gvisor_containerd_shim_runsc_download_url], groups: *cluster, if: gvisor_enabled is true}
+    - {names: [yq_download_url, argocd_install_url], groups: *control, if: argocd_enabled is true}
+    - {names: gateway_api_crds_download_url, groups: *control, if: gateway_api_enabled is true}
+    - {names: prometheus_operator_crds_download_url, groups: *control, if: prometheus_operator_crds_enabled is true}
   registries:
     - {names: [kube_image_repo, pod_infra_image_repo, coredns_image_repo], groups: *cluster}
-    - {names: nodelocaldns_image_repo, groups: *cluster, if: enable_nodelocaldns}
-    - {names: dnsautoscaler_image_repo, groups: *control, if: enable_dns_autoscaler}
-    - {names: etcd_image_repo, groups: etcd, if: not etcd_deployment_type=host}
-    - {names: nginx_image_repo, groups: &workers [kube_node, kube-node], if: [loadbalancer_apiserver_type=nginx, loadbalancer_apiserver_localhost]}
-    - {names: nginx_image_repo, groups: *workers, if: [loadbalancer_apiserver_type=nginx, not loadbalancer_apiserver, not loadbalancer_apiserver_localhost=false]}
-    - {names: haproxy_image_repo, groups: *workers, if: [loadbalancer_apiserver_type=haproxy, loadbalancer_apiserver_localhost]}
-    - {names: haproxy_image_repo, groups: *workers, if: [loadbalancer_apiserver_type=haproxy, not loadbalancer_apiserver, not loadbalancer_apiserver_localhost=false]}
-    - {names: [calico_node_image_repo, calico_cni_image_repo, calico_policy_image_repo], groups: *cluster, if: kube_network_plugin=calico}
-    - {names: [cilium_image_repo, cilium_operator_image_repo], groups: *cluster, if: kube_network_plugin=cilium}
-    - {names: [flannel_image_repo, flannel_init_image_repo], groups: *cluster, if: kube_network_plugin=flannel}
-    - {names: kube_ovn_container_image_repo, groups: *cluster, if: kube_network_plugin=kube-ovn}
-    - {names: kube_router_image_repo, groups: *cluster, if: kube_network_plugin=kube-router}
-    - {names: weave_kube_image_repo, groups: *cluster, if: kube_network_plugin=weave}
-    - {names: multus_image_repo, groups: *cluster, if: kube_network_plugin_multus}
-    - {names: kube_vip_image_repo, groups: *control, if: kube_vip_enabled}
-    - {names: registry_image_repo, groups: *workers, if: registry_enabled}
-    - {names: metrics_server_image_repo, groups: *control, if: metrics_server_enabled}
-    - {names: local_path_provisioner_image_repo, groups: *workers, if: local_path_provisioner_enabled}
-    - {names: local_volume_provisioner_image_repo, groups: *workers, if: local_volume_provisioner_enabled}
-    - {names: ingress_nginx_controller_image_repo, groups: *workers, if: ingress_nginx_enabled}
-    - {names: cert_manager_controller_image_repo, groups: *workers, if: cert_manager_enabled}
-    - {names: metallb_controller_image_repo, groups: *control, if: metallb_enabled}
-    - {names: dashboard_image_repo, groups: *control, if: dashboard_enabled}
+    - {names: nodelocaldns_image_repo, groups: *cluster, if: enable_nodelocaldns is true}
+    - {names: dnsautoscaler_image_repo, groups: *control, if: enable_dns_autoscaler is true}
+    - {names: etcd_image_repo, groups: etcd, if: etcd_deployment_type != host}
+    - {names: nginx_image_repo, groups: &workers [kube_node, kube-node], if: [loadbalancer_apiserver_type = nginx, loadbalancer_apiserver_localhost is true]}
+    - {names: nginx_image_repo, groups: *workers, if: [loadbalancer_apiserver_type = nginx, loadbalancer_apiserver is false, loadbalancer_apiserver_localhost is unset]}
+    - {names: haproxy_image_repo, groups: *workers, if: [loadbalancer_apiserver_type = haproxy, loadbalancer_apiserver_localhost is true]}
+    - {names: haproxy_image_repo, groups: *workers, if: [loadbalancer_apiserver_type = haproxy, loadbalancer_apiserver is false, loadbalancer_apiserver_localhost is unset]}
+    - {names: [calico_node_image_repo, calico_cni_image_repo, calico_policy_image_repo], groups: *cluster, if: kube_network_plugin = calico}
+    - {names: [cilium_image_repo, cilium_operator_image_repo], groups: *cluster, if: kube_network_plugin = cilium}
+    - {names: [flannel_image_repo, flannel_init_image_repo], groups: *cluster, if: kube_network_plugin = flannel}
+    - {names: kube_ovn_container_image_repo, groups: *cluster, if: kube_network_plugin = kube-ovn}
+    - {names: kube_router_image_repo, groups: *cluster, if: kube_network_plugin = kube-router}
+    - {names: weave_kube_image_repo, groups: *cluster, if: kube_network_plugin = weave}
+    - {names: multus_image_repo, groups: *cluster, if: kube_network_plugin_multus is true}
+    - {names: kube_vip_image_repo, groups: *control, if: kube_vip_enabled is true}
+    - {names: registry_image_repo, groups: *workers, if: registry_enabled is true}
+    - {names: metrics_server_image_repo, groups: *control, if: metrics_server_enabled is true}
+    - {names: local_path_provisioner_image_repo, groups: *workers, if: local_path_provisioner_enabled is true}
+    - {names: local_volume_provisioner_image_repo, groups: *workers, if: local_volume_provisioner_enabled is true}
+    - {names: ingress_nginx_controller_image_repo, groups: *workers, if: ingress_nginx_enabled is true}
+    - {names: cert_manager_controller_image_repo, groups: *workers, if: cert_manager_enabled is true}
+    - {names: metallb_controller_image_repo, groups: *control, if: metallb_enabled is true}
+    - {names: dashboard_image_repo, groups: *control, if: dashboard_enabled is true}
   # From 2.25 on, bootstrap picks its tasks by the system's ID, and has none for "ol".
   online:
     - {names: use_oracle_public_repo, before: "2.25", when: &oracle {id: ol}}
@@ -99,12 +99,12 @@ packages:
     - {names: iptables, since: "2.23", before: "2.25", when: &debian12 {id: debian, version: 12}}
     - {names: iptables, since: "2.25", groups: *cluster}
     - {names: iptables, since: "2.27"}
-    - {names: [ipvsadm, ipset], before: "2.25", if: kube_proxy_mode=ipvs}
-    - {names: ipvsadm, since: "2.25", before: "2.32", groups: *cluster, if: kube_proxy_mode=ipvs}
-    - {names: ipvsadm, since: "2.32", groups: *cluster, if: [kube_proxy_mode=ipvs, not kube_proxy_remove]}
-    - {names: ipset, since: "2.25", groups: *cluster, if: not kube_proxy_mode=ipvs}
-    - {names: nftables, since: "2.28", before: "2.32", groups: *cluster, if: kube_proxy_mode=nftables}
-    - {names: nftables, since: "2.32", groups: *cluster, if: [kube_proxy_mode=nftables, not kube_proxy_remove]}
+    - {names: [ipvsadm, ipset], before: "2.25", if: kube_proxy_mode = ipvs}
+    - {names: ipvsadm, since: "2.25", before: "2.32", groups: *cluster, if: kube_proxy_mode = ipvs}
+    - {names: ipvsadm, since: "2.32", groups: *cluster, if: [kube_proxy_mode = ipvs, kube_proxy_remove is false]}
+    - {names: ipset, since: "2.25", groups: *cluster, if: kube_proxy_mode != ipvs}
+    - {names: nftables, since: "2.28", before: "2.32", groups: *cluster, if: kube_proxy_mode = nftables}
+    - {names: nftables, since: "2.32", groups: *cluster, if: [kube_proxy_mode = nftables, kube_proxy_remove is false]}
 
     # RPM systems.
     - {names: [device-mapper-libs, libseccomp], before: "2.25", when: *rpm}
@@ -148,23 +148,23 @@ packages:
     - {names: gnupg, since: "2.25", when: [*debian11, *debian12], groups: *cluster}
 
     # What a setting adds.
-    - {names: chrony, when: *rpm, if: [ntp_enabled, not ntp_package]}
-    - {names: ntp, when: *deb, if: [ntp_enabled, not ntp_package]}
-    - {names: chrony, if: [ntp_enabled, ntp_package=chrony]}
-    - {names: ntp, if: [ntp_enabled, ntp_package=ntp]}
-    - {names: ntpsec, if: [ntp_enabled, ntp_package=ntpsec]}
-    - {names: tzdata, if: [ntp_enabled, ntp_timezone]}
-    - {names: epel-release, when: *rpm, if: epel_enabled}
-    - {names: iputils, before: "2.28", when: *rpm, if: [access_ip, ping_access_ip, not ignore_assert_errors]}
-    - {names: iputils-ping, before: "2.28", when: *deb, if: [access_ip, ping_access_ip, not ignore_assert_errors]}
-    - {names: ceph-common, before: "2.28", if: rbd_provisioner_enabled}
-    - {names: zstd, since: "2.32", if: kata_containers_enabled}
-    - {names: PyYAML, since: "2.23", when: [*el7, *amazon], groups: *control, if: helm_enabled}
-    - {names: python3-pyyaml, since: "2.23", when: *rpm, unless: [*el7, *amazon], groups: *control, if: helm_enabled}
-    - {names: python3-yaml, since: "2.23", when: *deb, groups: *control, if: helm_enabled}
-    - {names: oracle-epel-release-el7, before: "2.25", when: {id: ol, version: 7}, if: use_oracle_public_repo}
-    - {names: oracle-epel-release-el8, before: "2.25", when: {id: ol, version: 8}, if: use_oracle_public_repo}
-    - {names: oracle-epel-release-el9, before: "2.25", when: {id: ol, version: 9}, if: use_oracle_public_repo}
+    - {names: chrony, when: *rpm, if: [ntp_enabled is true, ntp_package is false]}
+    - {names: ntp, when: *deb, if: [ntp_enabled is true, ntp_package is false]}
+    - {names: chrony, if: [ntp_enabled is true, ntp_package = chrony]}
+    - {names: ntp, if: [ntp_enabled is true, ntp_package = ntp]}
+    - {names: ntpsec, if: [ntp_enabled is true, ntp_package = ntpsec]}
+    - {names: tzdata, if: [ntp_enabled is true, ntp_timezone is true]}
+    - {names: epel-release, when: *rpm, if: epel_enabled is true}
+    - {names: iputils, before: "2.28", when: *rpm, if: [access_ip is true, ping_access_ip is true, ignore_assert_errors is false]}
+    - {names: iputils-ping, before: "2.28", when: *deb, if: [access_ip is true, ping_access_ip is true, ignore_assert_errors is false]}
+    - {names: ceph-common, before: "2.28", if: rbd_provisioner_enabled is true}
+    - {names: zstd, since: "2.32", if: kata_containers_enabled is true}
+    - {names: PyYAML, since: "2.23", when: [*el7, *amazon], groups: *control, if: helm_enabled is true}
+    - {names: python3-pyyaml, since: "2.23", when: *rpm, unless: [*el7, *amazon], groups: *control, if: helm_enabled is true}
+    - {names: python3-yaml, since: "2.23", when: *deb, groups: *control, if: helm_enabled is true}
+    - {names: oracle-epel-release-el7, before: "2.25", when: {id: ol, version: 7}, if: use_oracle_public_repo is true}
+    - {names: oracle-epel-release-el8, before: "2.25", when: {id: ol, version: 8}, if: use_oracle_public_repo is true}
+    - {names: oracle-epel-release-el9, before: "2.25", when: {id: ol, version: 9}, if: use_oracle_public_repo is true}
 
     # For systems that gapready does not judge. They stand here so that a checkout's list has no name that is new.
     - {names: [apparmor-parser, python-cryptography, python3-cryptography], when: {id: [opensuse-leap, opensuse-tumbleweed]}}
@@ -172,12 +172,12 @@ packages:
 
   # The role asks for ping only once a fact is cached, which is from the second run on.
   optional_table:
-    - {names: iputils, since: "2.28", when: *rpm, if: ping_access_ip}
-    - {names: iputils-ping, since: "2.28", when: *deb, if: ping_access_ip}
+    - {names: iputils, since: "2.28", when: *rpm, if: ping_access_ip is true}
+    - {names: iputils-ping, since: "2.28", when: *deb, if: ping_access_ip is true}
   unjudged_table:
-    - {names: [docker-ce, containerd.io], if: container_manager=docker}
-    - {names: cri-o, before: "2.21", if: container_manager=crio}
-    - {names: wireguard-tools, groups: *cluster, if: calico_wireguard_enabled}
+    - {names: [docker-ce, containerd.io], if: container_manager = docker}
+    - {names: cri-o, before: "2.21", if: container_manager = crio}
+    - {names: wireguard-tools, groups: *cluster, if: calico_wireguard_enabled is true}
 
 python:
   ansible: used
