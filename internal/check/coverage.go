@@ -15,12 +15,15 @@ func OtherNodes(survey facts.Survey) []report.Finding {
 		reason := words.Sprintf("--limit may have left out hosts of the inventory.")
 		return []report.Finding{report.NotChecked(report.OtherNodes, reason, report.Again(report.Here, report.Rerun{Verb: report.Check, AllHosts: true}))}
 	}
-	// An inventory that the user named takes the place of the bundle's.
-	if survey.Bundle == nil || slices.ContainsFunc(survey.Nodes, func(node *facts.Node) bool { return node.FromInventory }) {
+	if survey.Bundle == nil {
 		return nil
 	}
+	userNamedOne := slices.ContainsFunc(survey.Nodes, func(node *facts.Node) bool { return node.FromInventory })
 	var findings []report.Finding
 	for _, inventory := range survey.Bundle.Inventories {
+		if userNamedOne && !inventory.InUse {
+			continue
+		}
 		name := inBundle(survey.Bundle, inventory.Path)
 		var reason string
 		switch others := hostsLeftOut(inventory, survey.Nodes); {
@@ -44,7 +47,7 @@ func hostsLeftOut(inventory facts.Inventory, nodes []*facts.Node) []string {
 		shortName, _, _ := strings.Cut(node.Name, ".")
 		judged[node.Name] = true
 		judged[shortName] = true
-		thisMachine = thisMachine || (node.System.Live && !node.Remote)
+		thisMachine = thisMachine || node.IsThisMachine()
 	}
 	// An inventory of this machine alone is a sample, unless this machine is the node.
 	if !slices.ContainsFunc(inventory.Hosts, func(host facts.InventoryHost) bool { return !host.Local }) {
@@ -52,8 +55,9 @@ func hostsLeftOut(inventory facts.Inventory, nodes []*facts.Node) []string {
 	}
 	var others []string
 	for _, host := range inventory.Hosts {
-		isJudged := judged[host.Name] || judged[host.Address] || (host.Local && thisMachine)
-		if !isJudged {
+		isNamed := judged[host.Name] || judged[host.Address]
+		isHere := host.Local && thisMachine
+		if !isNamed && !isHere {
 			others = append(others, host.Name)
 		}
 	}

@@ -249,3 +249,13 @@ func TestOtherNodes(t *testing.T) {
 		return check.OtherNodes(facts.Survey{Bundle: b, Nodes: []*facts.Node{i.Node}})
 	})
 }
+
+func TestANamedInventoryDoesNotHideTheHostsOfTheOneInUse(t *testing.T) {
+	nodes := []*facts.Node{{Name: "192.0.2.1", FromInventory: true}}
+	hosts := []facts.InventoryHost{{Name: "m1", Address: "192.0.2.1"}, {Name: "w1"}}
+	b := &facts.Bundle{Inventories: []facts.Inventory{{Path: "/b/sample.ini", Hosts: hosts}, {Path: "/b/config.yaml", Hosts: hosts, InUse: true}}}
+	got := check.OtherNodes(facts.Survey{Bundle: b, Nodes: nodes})
+	if len(got) != 1 || !strings.Contains(got[0].Summary, "config.yaml also names w1,") {
+		t.Errorf("got %+v", got)
+	}
+}

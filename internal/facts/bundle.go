@@ -54,6 +54,8 @@ type Inventory struct {
 	Hosts []InventoryHost
 	// Error is why it cannot be read.
 	Error string
+	// InUse says that the install is known to take this one.
+	InUse bool
 }
 
 // InventoryHost is one host of an Inventory. Local is set when it is this machine.

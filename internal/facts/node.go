@@ -69,3 +69,6 @@ func CompareNames(a, b string) int {
 	}
 	return cmp.Or(strings.Compare(stem(a), stem(b)), identity.Compare(a, b), strings.Compare(a, b))
 }
+
+// IsThisMachine says that the node is the running system on which gapready itself runs.
+func (n *Node) IsThisMachine() bool { return n.System.Live && !n.Remote }

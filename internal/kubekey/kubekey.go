@@ -112,7 +112,7 @@ func (r *Reader) observe(ctx context.Context, nodes []*facts.Node) Observation {
 	var seen Observation
 	if r.Manifest.Install.Format != "" {
 		seen.Install = r.describe(nodes)
-		seen.Inventories = r.inventories(seen.Install)
+		seen.Inventories = r.inventories(seen.Install, nodes)
 	}
 	if r.Top == "" || r.workFolder == "" {
 		return seen

@@ -52,9 +52,8 @@ func (r *Reader) matchHosts(nodes []*facts.Node) (hosts []facts.ConfiguredHost) 
 		if !r.config.Has(config.Cluster) {
 			matched.ISOName = r.config.SettingsOf(host).Text("iso_name")
 		}
-		alone := len(nodes) == 1 && len(r.config.Hosts) == 1
 		for _, node := range nodes {
-			if alone || r.isNode(host, node) {
+			if r.areAlone(nodes) || r.isNode(host, node) {
 				matched.Node = node.Name
 			}
 		}
@@ -63,24 +62,34 @@ func (r *Reader) matchHosts(nodes []*facts.Node) (hosts []facts.ConfiguredHost) 
 	return hosts
 }
 
+// areAlone says that there is one node, and one host in the config.
+func (r *Reader) areAlone(nodes []*facts.Node) bool {
+	return len(nodes) == 1 && len(r.config.Hosts) == 1
+}
+
 func (r *Reader) isNode(host config.Host, node *facts.Node) bool {
 	shortName, _, _ := strings.Cut(node.Name, ".")
 	if strings.EqualFold(node.Name, host.Name) || strings.EqualFold(shortName, host.Name) {
 		return true
 	}
-	return node.System.Live && !node.Remote && r.IsThisMachine(host.Address)
+	isHere := host.Connector == config.Local || r.IsThisMachine(host.Address)
+	return isHere && node.IsThisMachine()
 }
 
 // inventories lists the hosts that the installer will touch, and that are none of the nodes.
-func (r *Reader) inventories(install *facts.Install) []facts.Inventory {
+func (r *Reader) inventories(install *facts.Install, nodes []*facts.Node) []facts.Inventory {
 	file := cmp.Or(r.fileOf[config.Cluster], r.fileOf[config.Inventory])
 	if !install.Configured() || file == "" {
 		return nil
 	}
-	inventory := facts.Inventory{Path: r.absolute(file)}
-	for _, host := range install.Config.Hosts {
-		if host.Node == "" && len(host.Roles) > 0 {
-			inventory.Hosts = append(inventory.Hosts, facts.InventoryHost{Name: host.Name})
+	inventory := facts.Inventory{Path: r.absolute(file), InUse: true}
+	for _, host := range r.config.Hosts {
+		isJudged := slices.ContainsFunc(nodes, func(node *facts.Node) bool {
+			// This machine may only be where kk is run, so it takes more than being the only node.
+			return r.isNode(host, node) || r.areAlone(nodes) && !node.IsThisMachine()
+		})
+		if !isJudged && len(host.Roles) > 0 {
+			inventory.Hosts = append(inventory.Hosts, facts.InventoryHost{Name: host.Name, Address: host.Address})
 		}
 	}
 	return []facts.Inventory{inventory}
