@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/manifests"
 )
 
 // toBring is what to download by hand for a whole series.
@@ -63,9 +64,9 @@ func (i *Install) newestOf(name, arch string) deps.Step {
 	return deps.Step{Name: name, Arch: arch}
 }
 
-// morePackages returns what the series wants beyond its manifest's own list, so that fetch needs no config or inventory.
-func (s Series) morePackages() []string {
-	listed := s[0].Manifest.Packages.Required.For(s[0].Node.OS.Family)
+// morePackages returns what the series wants beyond the manifest's own list, so that fetch needs no config or inventory.
+func (s Series) morePackages(manifest *manifests.Manifest) []string {
+	listed := manifest.Packages.Required.For(s[0].Node.OS.Family)
 	var more []string
 	for _, install := range s {
 		for _, name := range install.Required {

@@ -66,7 +66,7 @@ func Decide(request Request) Decisions {
 			predictor.settle(install)
 		}
 	}
-	nameNewISOs(request.Bundle, decisions.Installs)
+	nameNewISOs(request, decisions.Installs)
 	decisions.HeadersToRead = predictor.headersToRead
 	return decisions
 }

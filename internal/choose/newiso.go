@@ -33,12 +33,12 @@ type NewISO struct {
 	OneOfSeveral bool
 }
 
-func nameNewISOs(bundle *facts.Bundle, installs []*Install) {
+func nameNewISOs(request Request, installs []*Install) {
 	all := BySeries(installs)
 	for _, series := range all {
-		iso := nameNewISO(bundle, series.Stem())
+		iso := nameNewISO(request.Bundle, series.Stem())
 		iso.Bring = series.toBring()
-		iso.MorePackages = series.morePackages()
+		iso.MorePackages = series.morePackages(request.Manifest)
 		iso.OneOfSeveral = len(all) > 1
 		if base := series.Newest().BaseOfNewISO(); base != nil {
 			iso.Base = base.Path

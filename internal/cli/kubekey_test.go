@@ -295,3 +295,12 @@ func TestAKKAsItIsReleasedIsRecognised(t *testing.T) {
 		t.Errorf("profile %s", o.Profile)
 	}
 }
+
+func TestThePrintedFetchHasThePackagesThatTheConfigAdds(t *testing.T) {
+	in := version3(t)
+	in.set("  registry:\n", "  system: {debs: [nfs-common]}\n  registry:\n")
+	in.unpacked().check(1).says("--package nfs-common")
+	in = version4(t)
+	in.set("    etcd:", "    nfs: {hosts: [node1]}\n    etcd:")
+	in.unpacked().check(1).says("--package nfs-kernel-server")
+}

@@ -119,12 +119,15 @@ func (r *Reader) Adapted() *manifests.Manifest {
 		adapted.Images.Rules = nil
 		adapted.Sources = "used"
 	}
-	if r.config != nil {
-		required := &adapted.Packages.Required
-		required.RPM = slices.Concat(required.RPM, r.config.RPMs)
-		required.Deb = slices.Concat(required.Deb, r.config.Debs)
-	}
 	return &adapted
+}
+
+// Packages returns those that the config wants besides the manifest's.
+func (r *Reader) Packages() manifests.Names {
+	if r.config == nil {
+		return manifests.Names{}
+	}
+	return manifests.Names{RPM: r.config.RPMs, Deb: r.config.Debs}
 }
 
 // describeRun sets what the manifest's commands need to know of the bundle.

@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"slices"
 
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
@@ -61,7 +62,8 @@ func (s *session) visitInventory(ctx context.Context) error {
 		s.surveyor.InventoryNotes = append(s.surveyor.InventoryNotes, facts.Note(note))
 	}
 	s.surveyor.Remote = result.Nodes
-	s.packages.RPM = result.RPMs
-	s.packages.Deb = result.Debs
+	configured := s.surveyor.Installer.Packages()
+	s.packages.RPM = slices.Concat(configured.RPM, result.RPMs)
+	s.packages.Deb = slices.Concat(configured.Deb, result.Debs)
 	return nil
 }

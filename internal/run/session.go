@@ -53,7 +53,8 @@ func open(ctx context.Context, options Options, progress Progress) (*session, er
 		return nil, err
 	}
 	manifest = installer.Adapted()
-	s := &session{options: options, progress: progress, manifest: manifest, packages: manifests.Names{All: options.Packages}}
+	s := &session{options: options, progress: progress, manifest: manifest, packages: installer.Packages()}
+	s.packages.All = options.Packages
 	s.surveyor = gather.Surveyor{
 		Manifest: manifest, Root: root, Arch: arch, Installer: installer, StateDir: options.Journal.StateDir,
 		Probe:   options.probes(),

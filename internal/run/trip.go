@@ -24,7 +24,7 @@ func (s *session) fetchLine(trip *report.Trip) string {
 	line.value("os", trip.System)
 	line.value("arch", trip.Arch)
 	line.value("profile", filepath.Base(cmp.Or(s.options.Profile, s.manifest.Name)))
-	line.value("installer-version", s.options.InstallerVersion)
+	line.value("installer-version", s.release)
 	line.value("package", trip.Packages...)
 	return words.Command(line...) + outputFlag(filepath.Base(trip.Output))
 }
