@@ -34,6 +34,8 @@ type Request struct {
 	Bundle string
 	// Leftovers are looked for on the nodes, besides those of the built-in manifests.
 	Leftovers manifests.Leftovers
+	// Moves are the source lists and folders that --clean makes on a node that lacks them.
+	Moves []manifests.Moved
 	// Probe has the nodes try their internal sources.
 	Probe bool
 	// JumpHost is the name of a host that is no node, and through which the others are reached.

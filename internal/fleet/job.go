@@ -76,7 +76,7 @@ func (r Request) pack(job job) (parcels, error) {
 			return nil, words.Errorf("cannot find gapready's own binary: %w", err)
 		}
 	}
-	profile, err := yaml.Marshal(map[string]any{"schema": 1, "name": "leftovers", "leftovers": r.Leftovers})
+	profile, err := r.profile()
 	if err != nil {
 		return nil, err
 	}
@@ -94,6 +94,12 @@ func (r Request) pack(job job) (parcels, error) {
 		packed[uname] = parcel
 	}
 	return packed, nil
+}
+
+// profile is as much of the manifest as a node needs.
+func (r Request) profile() ([]byte, error) {
+	install := map[string]any{"prerequisites": map[string]any{"moves": r.Moves}}
+	return yaml.Marshal(map[string]any{"schema": 1, "name": "leftovers", "leftovers": r.Leftovers, "install": install})
 }
 
 // pick returns the parcel for a node, or why none suits it.

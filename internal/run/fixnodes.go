@@ -14,6 +14,7 @@ import (
 	"github.com/gapready/gapready/internal/gather"
 	"github.com/gapready/gapready/internal/repair"
 	"github.com/gapready/gapready/internal/report"
+	"github.com/gapready/gapready/manifests"
 )
 
 // repairsNodes reports whether the inventory's nodes are to run a fix of their own.
@@ -81,11 +82,25 @@ func (s *session) repairNodes(ctx context.Context, installs []*choose.Install) (
 	}
 	meter := Stages{Meter: s.progress.Items}
 	defer meter.Finish()
-	nodes, err := fleet.Fix(ctx, metered(s.fleet, &meter, words.Sprintf("Repairing the nodes")), asked)
+	request := metered(s.fleet, &meter, words.Sprintf("Repairing the nodes"))
+	request.Moves = absentSourcePaths(installs)
+	nodes, err := fleet.Fix(ctx, request, asked)
 	if err != nil {
 		return nodes, err
 	}
 	return append(nodes, unreached...), nil
+}
+
+// absentSourcePaths are those that the installer will move, and that some node lacks.
+func absentSourcePaths(installs []*choose.Install) (absent []manifests.Moved) {
+	for _, install := range installs {
+		for _, moved := range install.AbsentSourcePaths() {
+			if !slices.Contains(absent, moved) {
+				absent = append(absent, moved)
+			}
+		}
+	}
+	return absent
 }
 
 // sourceFlags tell each node the repository, and the packages whose signatures decide how its source is written.
