@@ -32,7 +32,7 @@ const (
 )
 
 func probeOptions() web.Options {
-	return web.Options{Patience: probePatience, Attempts: 2, Pause: 200 * time.Millisecond}
+	return web.Options{Patience: probePatience, Attempts: 2, Pause: 200 * time.Millisecond, Avoids: sources.PublicHost}
 }
 
 // Probe tries a node's internal sources from this machine.

@@ -36,6 +36,8 @@ type Options struct {
 	TLS *tls.Config
 	// Proxy replaces the choice of a proxy by http_proxy, https_proxy and no_proxy. A nil result means none.
 	Proxy func(*http.Request) (*url.URL, error)
+	// Avoids names the hosts to which no redirect is followed. The redirect is then the answer.
+	Avoids func(host string) bool
 }
 
 // Client may be used by several goroutines at once.
@@ -59,7 +61,7 @@ func New(options Options) *Client {
 		transport.Proxy = options.Proxy
 	}
 	return &Client{
-		http:     &http.Client{Transport: transport, CheckRedirect: checkRedirect},
+		http:     &http.Client{Transport: transport, CheckRedirect: options.checkRedirect},
 		patience: cmp.Or(options.Patience, defaultPatience),
 		attempts: cmp.Or(options.Attempts, defaultAttempts),
 		pause:    cmp.Or(options.Pause, defaultPause),
@@ -154,7 +156,7 @@ func (c *Client) send(ctx context.Context, method, address string, header http.H
 }
 
 // checkRedirect is stricter than net/http, which hands a password on to another port and to a subdomain.
-func checkRedirect(next *http.Request, earlier []*http.Request) error {
+func (o Options) checkRedirect(next *http.Request, earlier []*http.Request) error {
 	first := earlier[0].URL
 	previous := earlier[len(earlier)-1].URL
 	if len(earlier) > maxRedirects {
@@ -162,6 +164,9 @@ func checkRedirect(next *http.Request, earlier []*http.Request) error {
 	}
 	if previous.Scheme == "https" && next.URL.Scheme != "https" {
 		return ErrDowngrade
+	}
+	if o.Avoids != nil && o.Avoids(next.URL.Host) {
+		return http.ErrUseLastResponse
 	}
 	next.Header.Del("Referer")
 	if next.URL.Host != first.Host {

@@ -116,6 +116,16 @@ func TestAPasswordStaysWithItsHost(t *testing.T) {
 	}
 }
 
+func TestNoRedirectIsFollowedToAnAvoidedHost(t *testing.T) {
+	avoided, requests := serve(t, whole)
+	address, _ := serve(t, redirect(avoided))
+	client := New(Options{Avoids: func(host string) bool { return "http://"+host == avoided }})
+	_, err := client.ReadAll(t.Context(), address, 100)
+	if answer, _ := errors.AsType[*StatusError](err); answer == nil || answer.Code != http.StatusFound || requests.Load() != 0 {
+		t.Errorf("got %v, after %d requests to the avoided host", err, requests.Load())
+	}
+}
+
 func TestHTTPS(t *testing.T) {
 	plain, requests := serve(t, whole)
 	server := httptest.NewTLSServer(redirect(plain))
