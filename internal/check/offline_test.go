@@ -58,6 +58,8 @@ func TestOfflineSettings(t *testing.T) {
 		{"files_repo", "files:8080", answered, "fail files_repo does not start with a scheme"},
 		{"files_repo", "http://{{ groups.all[0] }}", answered, "skip Only Ansible can work out the host in files_repo"},
 		{"kube_image_repo", "http://harbor.corp", answered, "fail kube_image_repo must start with a registry's host"},
+		{"kube_image_repo", "admin:secret@harbor.corp", nil, "skip files:8080"},
+		{"kube_image_repo", "admin:secret@harbor.corp", answered, "fail kube_image_repo must start with a registry's host"},
 		{"kube_image_repo", "harbor", answered, "fail kube_image_repo points at docker.io"},
 		{"coredns_image_repo", "quay.io/coredns", answered, "fail coredns_image_repo points at quay.io"},
 	} {

@@ -33,7 +33,7 @@ const (
 	PerhapsUnused
 	// Undefined starts with the variable Origin, which nothing sets.
 	Undefined
-	// MalformedURL has no scheme or host, and MalformedRegistry has a scheme, or nothing at all.
+	// MalformedURL has no scheme or host, and MalformedRegistry has a scheme, a password, or nothing at all.
 	MalformedURL
 	MalformedRegistry
 	// Templated has a host that only Ansible can work out.
@@ -107,13 +107,14 @@ func addressOf(name string, value variables.Value, isRegistry bool) Address {
 		rest = text
 	}
 	authority, _, hostEnds := strings.Cut(rest, "/")
+	isBareHost := !hasScheme && authority != "" && !strings.Contains(authority, "@")
 	switch {
 	case !hostEnds && isUsersOwn(value.Undefined):
 		address.Kind = Undefined
 		address.Origin = value.Undefined
 	case !hostEnds && !value.Whole:
 		address.Kind = Templated
-	case isRegistry && (hasScheme || authority == ""):
+	case isRegistry && !isBareHost:
 		address.Kind = MalformedRegistry
 	case isRegistry:
 		address.Host = registryHost(authority)
