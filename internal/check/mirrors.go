@@ -71,7 +71,7 @@ func untriedMirrors(install *choose.Install) []report.Finding {
 	reason := words.Plural(count, "%d source on the network, at %s, was not tried.", "%d sources on the network, at %s, were not tried.", count, internal.someHosts())
 	remedy := report.Again(report.Here, report.Rerun{Verb: report.Check, Probe: true})
 	if install.Node.Remote && !install.Node.FromInventory {
-		remedy = report.Again(report.OnNode, report.Rerun{Verb: report.Facts, Probe: true, Output: install.Node.Name + ".json"})
+		remedy = report.Again(report.OnNode, report.Rerun{Verb: report.Facts, Probe: true, Output: factsFileName(install.Node)})
 	}
 	finding := report.NotChecked(report.RepoSources, reason, remedy)
 	finding.Evidence = internal.lines

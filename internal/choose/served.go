@@ -56,7 +56,9 @@ func (i *Install) ServedBy(folders []facts.Folder) bool {
 // NeedsSource says that the packages can reach the node only through a source of its own, and that it has none.
 func (i *Install) NeedsSource() bool {
 	switch {
-	case i.Image == nil || i.Served() || i.ServedByMirrors() || i.PassedOver():
+	case i.Image == nil || i.PassedOver():
+		return false
+	case i.Served() || i.ServedByMirrors():
 		return false
 	case i.InstallerMounts() || i.InstallerReplacesSources():
 		return false

@@ -47,13 +47,16 @@ func (r *Reader) probe(ctx context.Context, install *facts.Install) {
 	client := newRegistryClient(base, registry, trust)
 	defer client.web.Close()
 	err = client.get(ctx, "/v2/", "", nil)
-	pushes := slices.ContainsFunc(install.Stored, func(image facts.StoredImage) bool { return image.PushedAs != "" })
 	// Public repositories can be pulled from a registry that wants a password for everything else.
-	mayPull := isDenied(err) && !pushes && registry.user == ""
+	mayPull := isDenied(err) && !pushesAny(install) && registry.user == ""
 	if err == nil || mayPull {
 		err = client.askForImages(ctx, install)
 	}
 	install.Registry.Probe = outcomeOf(err)
+}
+
+func pushesAny(install *facts.Install) bool {
+	return slices.ContainsFunc(install.Stored, func(image facts.StoredImage) bool { return image.PushedAs != "" })
 }
 
 func (c *registryClient) askForImages(ctx context.Context, install *facts.Install) error {

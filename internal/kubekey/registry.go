@@ -85,6 +85,10 @@ func clusterRegistry(cluster *config.Config, settings manifests.Settings) regist
 	listed := slices.Contains(section.List("insecureRegistries"), hostOf(address))
 	unverified := auth.IsTrue("skipTLSVerify")
 	isDocker := settings["kubernetes.containerManager"] == "docker"
+	nodesSkipVerifying := unverified
+	if isDocker {
+		nodesSkipVerifying = listed
+	}
 
 	rewritten := ownNamespace
 	if rewrite := section.Under("namespaceRewrite"); settings["kk.rewrites_namespaces"] == "true" && rewrite.Text("policy") == "changePrefix" {
@@ -97,7 +101,7 @@ func clusterRegistry(cluster *config.Config, settings manifests.Settings) regist
 		Registry: facts.Registry{
 			Address: address, Installed: len(cluster.Roles["registry"]) > 0, Mirrored: len(section.List("registryMirrors")) > 0,
 			PlainHTTP: auth.IsTrue("plainHTTP"), Unverified: unverified, Namespace: override,
-			NodesAllowHTTP: listed, NodesSkipVerifying: unverified && !isDocker || listed && isDocker,
+			NodesAllowHTTP: listed, NodesSkipVerifying: nodesSkipVerifying,
 			Lines: facts.RegistryLines{
 				Address:        "spec.registry privateRegistry: HOST:PORT",
 				PlainHTTP:      "spec.registry.auths " + host + ": {plainHTTP: true}",

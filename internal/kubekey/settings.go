@@ -132,11 +132,10 @@ func (r *Reader) Packages() manifests.Names {
 
 // describeRun sets what the manifest's commands need to know of the bundle.
 func (r *Reader) describeRun(install *facts.Install, artifacts []facts.Artifact) {
-	pushes := slices.ContainsFunc(install.Stored, func(image facts.StoredImage) bool { return image.PushedAs != "" })
 	run := manifests.Settings{
 		"run.config":            cmp.Or(r.fileOf[config.Cluster], r.fileOf[config.Variables]),
 		"run.inventory":         r.fileOf[config.Inventory],
-		"run.push":              strconv.FormatBool(pushes),
+		"run.push":              strconv.FormatBool(pushesAny(install)),
 		"run.installs_registry": strconv.FormatBool(install.Registry.Installed),
 	}
 	if len(artifacts) > 0 {

@@ -168,7 +168,8 @@ func (t *textWriter) passed(findings []Finding) {
 	shown := map[ID]bool{OSRelease: true} // the heading has it
 	for _, finding := range findings {
 		tells := finding.ID == Packages || finding.Next != ""
-		if finding.quiet() && (finding.Refused != "" || (finding.Status == Pass && tells)) {
+		getsRow := finding.Refused != "" || (finding.Status == Pass && tells)
+		if finding.quiet() && getsRow {
 			t.problem(problem{Finding: finding, Names: []string{finding.Node}}, "", -1)
 			shown[finding.ID] = true
 		}

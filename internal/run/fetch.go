@@ -76,7 +76,7 @@ func systemsToFetch(ctx context.Context, options FetchOptions, progress Progress
 	if err != nil {
 		return nil, err
 	}
-	decisions := s.decide(ctx, choose.Request{Survey: survey, Manifest: s.manifest, Packages: s.packages, InstallerVersion: options.InstallerVersion})
+	decisions := s.decide(ctx, survey)
 	var systems []fetch.System
 	for _, series := range choose.BySeries(decisions.Installs) {
 		system, err := systemOf(series)

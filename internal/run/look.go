@@ -26,7 +26,7 @@ func (s *session) look(ctx context.Context) (sight, error) {
 	if err != nil {
 		return sight{}, err
 	}
-	decisions := s.decide(ctx, choose.Request{Survey: survey, Manifest: s.manifest, Packages: s.packages, InstallerVersion: s.options.InstallerVersion})
+	decisions := s.decide(ctx, survey)
 	s.release = decisions.Release
 	if s.options.probes() {
 		survey.Endpoints = gather.Endpoints(ctx, decisions.EndpointsToTry())
