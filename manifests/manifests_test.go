@@ -53,6 +53,8 @@ func TestPathThatEachInstallerOpens(t *testing.T) {
 		{"kubekey-4", "kylin|V10|V10 SP2||V10 (Sword)", "kylin-v10SP2-rpms-amd64.iso", true},
 		{"kubekey-4", "kylin|V10|V10 SP3||V10 (Lance)|arm64", "kylin-v10SP3-rpms-arm64.iso", true},
 		{"kubekey-4", "kylin|V10|V10 SP3-2403||V10 (Halberd)", "kylin-v10SP3-2403-rpms-amd64.iso", true},
+		{"kubekey-4", "kylin|V11|V11||V11 (Swan25)", "kylin-v11-rpms-amd64.iso", true},
+		{"kubekey-4", "almalinux|9.4|9.4|rhel centos fedora", "almalinux-9.4-rpms-amd64.iso", false},
 		{"kubespray", "rocky|9.3|9.3", "", true},
 		{"generic", "debian|12|12.5", "", true},
 	} {

@@ -21,7 +21,7 @@ func InstallerConfig(manifest *manifests.Manifest, install *facts.Install, nodes
 		return withoutConfig(install)
 	}
 	findings := slices.Concat(
-		unreadableToInstaller(manifest, config), strangers(config), cautions(manifest, install),
+		unclearFiles(config), unreadableToInstaller(manifest, config), strangers(config), cautions(manifest, install),
 		kubernetesVersion(manifest, install), wrongArches(install, nodes))
 	if len(findings) == 0 {
 		count := len(config.Hosts)
@@ -37,6 +37,9 @@ func withoutConfig(install *facts.Install) (findings []report.Finding) {
 		return nil
 	}
 	reason := words.Sprintf("The bundle has no config at its top.")
+	if unclear := install.Config.Unclear; len(unclear) > 0 {
+		reason = whyNotRead(unclear[0])
+	}
 	if rivals := install.Config.Rivals; len(rivals) > 0 {
 		reason = words.Sprintf("The bundle has several configs: %s.", words.List(rivals, 5))
 	}
@@ -45,6 +48,20 @@ func withoutConfig(install *facts.Install) (findings []report.Finding) {
 		findings = append(findings, report.NotChecked(id, reason, remedy))
 	}
 	return findings
+}
+
+// unclearFiles keeps the installer's defaults from standing in, unnoticed, for a file that is spoilt.
+func unclearFiles(config facts.Config) (findings []report.Finding) {
+	for _, file := range config.Unclear {
+		finding := unknown(whyNotRead(file))
+		finding.Subject = file
+		findings = append(findings, finding)
+	}
+	return findings
+}
+
+func whyNotRead(file string) string {
+	return words.Sprintf("%s was not read: it is empty, or its apiVersion and kind are not those of a config. Correct it, or move it out of the folder.", file)
 }
 
 func unreadableToInstaller(manifest *manifests.Manifest, config facts.Config) (findings []report.Finding) {

@@ -141,3 +141,13 @@ func TestHelpShowsSwitchesBare(t *testing.T) {
 		t.Error(help)
 	}
 }
+
+func TestAnEmptyInventoryHidesNoHost(t *testing.T) {
+	withoutGolden(t)
+	w := centOS78World(t)
+	w.el7Image(iso78)
+	w.write(map[string]string{"conf/hosts.ini": "\r\n"})
+	if gap := w.check(0).leavesOut(report.OtherNodes); !strings.Contains(gap.Reason, "it is empty") {
+		t.Error(gap.Reason)
+	}
+}

@@ -193,3 +193,15 @@ func BenchmarkRealArtifactPacked(b *testing.B) {
 	rig.Must(b, os.RemoveAll(filepath.Join(in.bundle, "kubekey")))
 	compareWith(b, in, nil, func() *exec.Cmd { return exec.Command("tar", "-tzf", file.Name()) })
 }
+
+func TestRealCleanMakesTheFolderOfRPMSources(t *testing.T) {
+	in := onRocky(t).unpacked()
+	delete(in.system, "etc/yum.repos.d/")
+	n := &nodeTree{in.world, realRoot(t, in.system, "el9", "x86_64"), []string{in.bundle}}
+	n.check(1).has(report.Prerequisites, report.Fail, "/etc/yum.repos.d does not exist")
+	n.repairs("--clean")
+	n.fix(0, "--clean")
+	if info, err := os.Stat(n.root + "/etc/yum.repos.d"); err != nil || !info.IsDir() {
+		t.Errorf("no folder was made: %v", err)
+	}
+}

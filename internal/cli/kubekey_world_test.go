@@ -18,6 +18,7 @@ import (
 
 	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/pack"
 	"github.com/gapready/gapready/internal/report"
 	"github.com/gapready/gapready/manifests"
 	"github.com/gapready/gapready/osdetect"
@@ -151,7 +152,11 @@ func gzipped(text string) string {
 }
 
 func (in *install) isoOf(packages string) string {
-	in.image("made.iso", osdetect.Debian, each(packages, "1-1 amd64")...)
+	return in.isoWith(osdetect.Debian, samplePackages(each(packages, "1-1 amd64")...))
+}
+
+func (in *install) isoWith(family osdetect.Family, packages []pack.SamplePackage) string {
+	rig.Must(in, pack.Sample(in.path("made.iso"), family, packages))
 	data, err := os.ReadFile(in.path("made.iso"))
 	rig.Must(in, err)
 	rig.Must(in, os.Remove(in.path("made.iso")))
@@ -256,6 +261,10 @@ func (in *install) packed() *install {
 	archive := tar.NewWriter(&data)
 	files := in.contents()
 	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if target, isLink := strings.CutPrefix(files[name], "-> "); isLink {
+			rig.Must(in, archive.WriteHeader(&tar.Header{Name: name, Typeflag: tar.TypeSymlink, Linkname: target}))
+			continue
+		}
 		rig.Must(in, archive.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(files[name]))}))
 		_, err := archive.Write([]byte(files[name]))
 		rig.Must(in, err)

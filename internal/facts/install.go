@@ -54,6 +54,8 @@ type Program struct {
 type Config struct {
 	// Files are those that were read, and Rivals those of which any could be meant.
 	Files, Rivals []string
+	// Unclear are files that may be meant for a part of the config that was not found, but do not say what they are.
+	Unclear []string
 	// Fault is why the files cannot be used.
 	Fault Fault
 	// Misencoded are the files that are not UTF-8 in a way that the installer cannot read.

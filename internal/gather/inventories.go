@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/gapready/gapready/internal/ansible/inventory"
@@ -40,6 +41,9 @@ func readInventories(ctx context.Context, top string, manifest *manifests.Manife
 func readInventory(ctx context.Context, top, name string) facts.Inventory {
 	list := facts.Inventory{Path: filepath.Join(top, name)}
 	text, err := stall.Do(ctx, func() (string, error) { return textfile.Read(folderFS(top), name) })
+	if err == nil && strings.TrimSpace(text) == "" {
+		err = words.Errorf("it is empty")
+	}
 	if err == nil {
 		list.Hosts, err = inventory.Hosts(name, text)
 	}

@@ -19,7 +19,10 @@ import (
 	"github.com/gapready/gapready/internal/base/words"
 )
 
-const errElsewhere = words.Error("it sends its clients to another host, which the config does not name")
+const (
+	errElsewhere = words.Error("it sends its clients to another host, which the config does not name")
+	errAnonymous = words.Error("it has a login, and the config names no user to push as")
+)
 
 // registryClient reads from a registry by the distribution protocol.
 type registryClient struct {
@@ -56,6 +59,15 @@ func (c *registryClient) get(ctx context.Context, path, scope string, into any) 
 		return err
 	}
 	_, err = c.request(ctx, address, authorization, into)
+	return err
+}
+
+// requireOpen fails for a registry with a login. One that gives anybody a token seldom lets that token push.
+func (c *registryClient) requireOpen(ctx context.Context) error {
+	challenge, err := c.request(ctx, c.base.JoinPath("/v2/").String(), "", nil)
+	if challenge != "" {
+		return errAnonymous
+	}
 	return err
 }
 

@@ -71,6 +71,9 @@ func (r *Reader) readConfig(ctx context.Context) error {
 			r.configFacts.Rivals = namesOf(files)
 			return nil
 		}
+		if len(files) == 0 {
+			r.configFacts.Unclear = namesOf(unclear(lying))
+		}
 		for _, file := range files {
 			r.fileOf[kind] = file.name
 			chosen = append(chosen, file)
@@ -127,6 +130,10 @@ func (r *Reader) configsInBundle(ctx context.Context) (files []configFile) {
 
 func withKind(files []configFile, kinds ...config.Kind) []configFile {
 	return slices.DeleteFunc(slices.Clone(files), func(file configFile) bool { return !file.hasAny(kinds...) })
+}
+
+func unclear(files []configFile) []configFile {
+	return slices.DeleteFunc(slices.Clone(files), func(file configFile) bool { return !config.IsUnclear(file.text) })
 }
 
 func namesOf(files []configFile) (names []string) {

@@ -47,6 +47,10 @@ func (r *Reader) probe(ctx context.Context, install *facts.Install) {
 	client := newRegistryClient(base, registry, trust)
 	defer client.web.Close()
 	err = client.get(ctx, "/v2/", "", nil)
+	pushesAnonymously := pushesAny(install) && registry.user == ""
+	if err == nil && pushesAnonymously {
+		err = client.requireOpen(ctx)
+	}
 	// Public repositories can be pulled from a registry that wants a password for everything else.
 	mayPull := isDenied(err) && !pushesAny(install) && registry.user == ""
 	if err == nil || mayPull {
@@ -115,7 +119,7 @@ func outcomeOf(err error) facts.Probe {
 		probe.Outcome = facts.ProbeUntrusted
 	case isDenied(err):
 		probe.Outcome = facts.ProbeDenied
-	case errors.Is(err, errElsewhere):
+	case errors.Is(err, errElsewhere) || errors.Is(err, errAnonymous):
 		probe.Outcome = facts.ProbeUnclear
 	}
 	return probe

@@ -106,6 +106,8 @@ install:
     - {effect: refused, when: [controlPlaneEndpoint.internalLoadbalancer = haproxy, controlPlaneEndpoint.address is set]}
     - {effect: refused, when: metadata.name is unset}
     - {effect: refused, when: [kubernetes.containerManager = docker, kubernetes.version >= v1.24, kubernetes.type = kubernetes, release < v3.1.0]}
+    - {effect: refused, when: [kubernetes.containerManager != docker|containerd|crio|isula, kubernetes.type = kubernetes]}
+    - {effect: other-container-images, when: network.plugin != calico|flannel|cilium|kubeovn|hybridnet|none}
     - {effect: other-binaries, when: kubernetes.type = k3s|k8e}
     - {effect: other-container-images, when: kubernetes.type = k3s|k8e}
     - {effect: extra, when: addons is set}

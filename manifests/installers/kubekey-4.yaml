@@ -189,6 +189,8 @@ install:
     - {effect: refused, when: [kubernetes.kube_version >= v1.34, release < v4.0.3]}
     - {effect: refused, when: [kubernetes.kube_version >= v1.35, release is set]}
     - {effect: refused, when: [cri.container_manager is set, cri.container_manager != docker|containerd]}
+    # Its list of plugins has kube-ovn, while the role that installs that one runs for kubeovn.
+    - {effect: refused, when: [cni.type != none|calico|flannel|cilium|hybridnet|kube-ovn, cluster_require.require_network_plugin is unset]}
     - {effect: refused, when: etcd.deployment_type != internal|external}
     - {effect: refused, when: [cri.container_manager = containerd, cri.containerd_version < v1.6.0]}
     - {effect: refused, when: [kubernetes.control_plane_endpoint.type = kube-vip, kubernetes.control_plane_endpoint.kube_vip.address is unset]}
@@ -206,6 +208,7 @@ install:
     - {effect: extra, when: cni.multi_cni = spiderpool}
     - {effect: extra, when: etcd.deployment_type = internal}
     - {effect: other-container-images, when: release < v4.0.4}
+    - {effect: other-container-images, when: cni.type != calico|flannel|cilium|kubeovn|hybridnet|none}
     - {effect: other-container-images, when: kubernetes.image_repository is set}
     - {effect: other-container-images, when: kubernetes.sandbox_image.registry is set}
     - {effect: other-container-images, when: kubernetes.sandbox_image.repository is set}

@@ -69,6 +69,13 @@ func Mentions(text string, kind Kind) bool {
 	return strings.Contains(text, "kubekey.kubesphere.io/") && kindLine.MatchString(text)
 }
 
+// IsUnclear reports whether a text is blank, or is KubeKey's but of no kind that kk writes.
+func IsUnclear(text string) bool {
+	isOfKind := func(kind Kind) bool { return Mentions(text, kind) }
+	hasKind := slices.ContainsFunc([]Kind{Cluster, Inventory, Variables, "Manifest"}, isOfKind)
+	return strings.TrimSpace(text) == "" || (Is(text) && !hasKind)
+}
+
 // Has reports whether a document of that kind was read.
 func (c *Config) Has(kind Kind) bool { return slices.Contains(c.Kinds, kind) }
 
