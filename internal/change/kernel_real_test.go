@@ -182,7 +182,7 @@ func oldLoopInterface(t *testing.T, s site) {
 func notAnImage(t *testing.T, s site) {
 	rig.Write(t, s.image(""), map[string]string{"page.iso": strings.Repeat("<html>", 20000)})
 	_, err := s.apply(t.Context(), plan.Mount(s.at("mnt/x"), s.image("page.iso")))
-	wantError(t, err, "does not take it for an iso9660 image", "nothing was changed")
+	wantError(t, err, "does not take it for an iso9660 filesystem", "nothing was changed")
 }
 
 func TestRealCausesAreNamed(t *testing.T) {

@@ -52,7 +52,7 @@ func mountImage(target, image string, how plan.MountState) error {
 	case errors.Is(err, fs.ErrPermission):
 		return words.Errorf("mounting is not allowed here (%w); `gapready fix --extract` copies the files instead", err)
 	case errors.Is(err, unix.EINVAL):
-		return words.Errorf("the kernel does not take it for an %s ISO (dmesg may say why)", how.Type)
+		return words.Errorf("the kernel does not take it for an %s filesystem (dmesg may say why)", how.Type)
 	default:
 		return err
 	}
