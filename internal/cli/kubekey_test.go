@@ -304,3 +304,11 @@ func TestThePrintedFetchHasThePackagesThatTheConfigAdds(t *testing.T) {
 	in.set("    etcd:", "    nfs: {hosts: [node1]}\n    etcd:")
 	in.unpacked().check(1).says("--package nfs-kernel-server")
 }
+
+func TestFetchAsksForTheArtifactToBeUnpacked(t *testing.T) {
+	in := version3(t).packed()
+	result := invoke(t, 2, "fetch", in.bundle, "--facts", in.facts, "--from", in.dir, "--dry-run")
+	if !strings.Contains(result.Stderr, "still in artifact.tar.gz; unpack that first") {
+		t.Errorf("fetch said: %s", result.Stderr)
+	}
+}

@@ -255,13 +255,13 @@ func TestRealWithoutAnsibleAnInterruptLeavesNothing(t *testing.T) {
 	cmd.Stderr = &stderr
 	rig.Must(t, cmd.Start())
 	defer cmd.Process.Kill() //nolint:errcheck // it has ended by then, unless the test failed
-	waitFor(t, "both hosts to hold the binary", func() bool { return hangs() == 2 })
+	rig.WaitFor(t, "both hosts to hold the binary", func() bool { return hangs() == 2 })
 	rig.Must(t, cmd.Process.Signal(syscall.SIGINT))
 	_ = cmd.Wait()
 	if cmd.ProcessState.ExitCode() != 3 || stderr.String() != "gapready: interrupted\n" || strings.Contains(l.logins(n), "for root") {
 		t.Errorf("%s:\n%s", cmd.ProcessState, &stderr)
 	}
-	waitFor(t, "the node to remove the staged binary", func() bool {
+	rig.WaitFor(t, "the node to remove the staged binary", func() bool {
 		files, err := os.ReadDir(n.root + "/tmp")
 		return err == nil && len(files) == 0
 	})

@@ -46,7 +46,7 @@ func withDebris() map[string]string {
 // powerCut ends every process of a node.
 func (l *lab) powerCut(n node) {
 	n.stop()
-	waitFor(l.t, "the node to be down", func() bool {
+	rig.WaitFor(l.t, "the node to be down", func() bool {
 		conn, err := net.Dial("tcp", fmt.Sprint("127.0.0.1:", n.port))
 		return err != nil || conn.Close() != nil
 	})
@@ -219,7 +219,7 @@ func TestRealUndoFinishesNodesThatWereLostInTheMiddle(t *testing.T) {
 		inTheMiddle(t, cutOff, func() { cable.cut.Store(true) })
 		inTheMiddle(t, crashed, crashed.stop)
 		l.run(4, cure, "On good:", `(?m)^ +cut: `, `(?m)^ +crashed: `, `(?m)^ +down: `, "undo --inventory config.yaml")
-		waitFor(t, "the lost nodes to come to rest", func() bool { return !isLocked(cutOff) && !isLocked(crashed) })
+		rig.WaitFor(t, "the lost nodes to come to rest", func() bool { return !isLocked(cutOff) && !isLocked(crashed) })
 		if l.difference(good) == "" || l.difference(cutOff) == "" || l.difference(crashed) == "" {
 			t.Fatal("a node was not changed")
 		}

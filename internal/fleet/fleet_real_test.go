@@ -257,7 +257,7 @@ spec:
 		cmd.Stderr, cmd.SysProcAttr = &stderr, &syscall.SysProcAttr{Setpgid: true}
 		rig.Must(t, cmd.Start())
 		defer cmd.Process.Kill() //nolint:errcheck // it has ended by then, unless the test failed
-		waitFor(t, "both hosts to hold the binary", func() bool { return hangs() == 2 })
+		rig.WaitFor(t, "both hosts to hold the binary", func() bool { return hangs() == 2 })
 
 		if running := strings.Join(l.processes(), "\n"); strings.Contains(running, "s3cr3t") || !strings.Contains(running, "ansible-playbook") {
 			t.Errorf("want Ansible among the processes, and no password:\n%s", running)

@@ -6,13 +6,10 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
-	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -111,8 +108,7 @@ func with(files map[string]string, more map[string]string) map[string]string {
 	return files
 }
 
-// node is a running sshd. It lets in root and tty by key, and ops by password. sudo asks ops for
-// the password, and gives tty root only on a terminal. Programs in its /opt/bin come first on the PATH.
+// node is a running rig.SSHNode.
 type node struct {
 	root string
 	port int
@@ -120,6 +116,10 @@ type node struct {
 	log string
 	// stop ends sshd and every process of the node, as a power cut would.
 	stop func()
+}
+
+func (n node) machine() rig.SSHNode {
+	return rig.SSHNode{Root: n.root, Address: "127.0.0.1:" + strconv.Itoa(n.port), Log: n.log}
 }
 
 func (n node) vars() string { return fmt.Sprintf("ansible_host=127.0.0.1 ansible_port=%d", n.port) }
@@ -134,22 +134,7 @@ func (l *lab) start(files map[string]string, noexec ...string) node {
 func (l *lab) startUnknown(files map[string]string, noexec ...string) node {
 	t := l.t
 	n := node{root: t.TempDir(), port: closedPort(t), log: filepath.Join(t.TempDir(), "log")}
-	hash := strings.TrimSpace(rig.Run(t, "openssl", "passwd", "-6", password))
-	pam := "auth required pam_unix.so nodelay\naccount required pam_unix.so\nsession required pam_permit.so\n"
-	rig.Write(t, n.root, with(map[string]string{
-		"bin": "-> usr/bin", "sbin": "-> usr/sbin", "lib": "-> usr/lib", "lib64": "-> usr/lib64",
-		"usr/": "", "proc/": "", "dev/": "", "run/": "", "tmp/": "", "var/tmp/": "", "root/": "", "home/ops/": "", "home/tty/": "",
-		"etc/passwd": "root:x:0:0::/root:/bin/bash\nops:x:1000:1000::/home/ops:/bin/bash\ntty:x:1001:1000::/home/tty:/bin/sh\nsshd:x:100:1000::/run/sshd:/bin/false\n",
-		"etc/shadow": "root:" + hash + ":1::::::\nops:" + hash + ":1::::::\ntty:*:1::::::\n", "etc/group": "root:x:0:\ntty:x:5:\nops:x:1000:\n",
-		"etc/hosts": "127.0.0.1 node\n", "etc/pam.d/other": pam,
-		"etc/sudoers":   "Defaults !lecture, secure_path=/opt/bin:/usr/bin\nDefaults:tty requiretty\nops ALL=(ALL) ALL\ntty ALL=(ALL) NOPASSWD: ALL\n",
-		"etc/ssh/host":  l.read("host"),
-		"etc/keys/root": l.read("id.pub"), "etc/keys/tty": l.read("id.pub"),
-		"etc/ssh/sshd_config": fmt.Sprintf("ListenAddress 127.0.0.1:%d\nHostKey /etc/ssh/host\nAuthorizedKeysFile /etc/keys/%%u\nStrictModes no\n", n.port) +
-			"PidFile none\nPrintLastLog no\nLogLevel INFO\nMaxStartups 100\nSubsystem sftp internal-sftp\nSetEnv PATH=/opt/bin:/usr/bin\nInclude /etc/ssh/more*\n",
-	}, files))
-	rig.Run(t, "sh", "-c", `cd "$0" && chmod 755 . && chmod 1777 tmp var/tmp && chmod 600 etc/ssh/host* && chown 1000 home/ops &&
-		chown 1001 home/tty && mkdir -p opt/bin && chmod -R 755 opt`, n.root)
+	n.machine().Write(t, rig.Logins{HostKey: l.read("host"), AuthorizedKey: l.read("id.pub"), Password: password}, files)
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Logf("sshd on port %d:\n%s", n.port, l.logins(n))
@@ -166,27 +151,7 @@ func (l *lab) logins(n node) string {
 	return string(log)
 }
 
-func (l *lab) boot(n *node, noexec ...string) {
-	t := l.t
-	log, err := os.OpenFile(n.log, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	rig.Must(t, err)
-	defer log.Close()
-	sshd := exec.Command(rig.Source("testdata", "rigs", "sshd-node"), append([]string{n.root}, noexec...)...)
-	sshd.Stderr = log
-	// The test may have entered the lab.
-	sshd.Dir = "/"
-	sshd.Env = []string{"PATH=/usr/sbin:/usr/bin:/sbin:/bin"}
-	rig.Must(t, sshd.Start())
-	n.stop = sync.OnceFunc(func() {
-		_ = sshd.Process.Kill()
-		_ = sshd.Wait()
-	})
-	t.Cleanup(n.stop)
-	waitFor(t, "sshd to listen", func() bool {
-		conn, err := net.Dial("tcp", "127.0.0.1:"+strconv.Itoa(n.port))
-		return err == nil && conn.Close() == nil
-	})
-}
+func (l *lab) boot(n *node, noexec ...string) { n.stop = n.machine().Boot(l.t, noexec...) }
 
 // closedPort holds a port for this test without listening on it: connections are refused, unless an sshd takes it.
 func closedPort(t testing.TB) int {
@@ -198,15 +163,6 @@ func closedPort(t testing.TB) int {
 	address, err := syscall.Getsockname(socket)
 	rig.Must(t, err)
 	return address.(*syscall.SockaddrInet4).Port
-}
-
-func waitFor(t testing.TB, what string, holds func() bool) {
-	t.Helper()
-	for end := time.Now().Add(time.Minute); !holds(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(end) {
-			t.Fatalf("waited a minute for %s", what)
-		}
-	}
 }
 
 func (l *lab) env() []string {

@@ -83,6 +83,9 @@ func systemsToFetch(ctx context.Context, options FetchOptions, progress Progress
 		if err != nil {
 			return nil, err
 		}
+		if slices.ContainsFunc(system.Images, func(image *facts.Image) bool { return image.Packed }) {
+			return nil, words.Errorf("the ISO is still in %s; unpack that first, with the command that `gapready check` gives", survey.Bundle.Pending().Name)
+		}
 		system.Assumed = len(options.Facts) == 0 && options.OS != ""
 		systems = append(systems, system)
 	}

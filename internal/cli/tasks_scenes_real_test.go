@@ -1,0 +1,146 @@
+//go:build real
+
+package cli_test
+
+import (
+	"maps"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/gapready/gapready/internal/demo"
+	"github.com/gapready/gapready/internal/dev/rig"
+	"github.com/gapready/gapready/osdetect"
+)
+
+// withKubeSphere2 has the demo's bundle, nodes that an update has moved to CentOS 7.8, and a fresh controller with Python 2.
+func withKubeSphere2(n *network) {
+	scene, err := demo.Build(n.Context(), n.TempDir())
+	rig.Must(n, err)
+	rig.Run(n, "cp", "-a", scene.Bundle, n.data.bundle)
+	bundle := n.data.path(filepath.Base(scene.Bundle))
+	rig.Write(n, bundle, map[string]string{"conf/hosts.ini": "[all]\nnode1 ansible_host=10.0.0.11\nnode2 ansible_host=10.0.0.12\n"})
+	n.pipISO(bundle + "/Repos/pip27.iso")
+	n.nodes(centOS("7.8"), osdetect.RPM, "yum 3.4.3-167.el7.centos x86_64")
+	rig.Run(n, "sh", "-c", `mkdir "$1/opt" && cd "$0/.." &&
+		tar -c --exclude site-packages bin/python bin/python2* lib/libpython2* lib/python2.7 | tar -x -C "$1/opt"`,
+		rig.CondaBin(n, "ansible-2.7"), n.data.dir)
+	n.controllerWithoutAnsible(map[string]string{})
+}
+
+// pipISO has stand-ins for the Ansible and netaddr that KubeSphere 2 installs.
+func (n *network) pipISO(file string) {
+	dir := n.TempDir()
+	rig.Write(n, dir, map[string]string{
+		"pip/ansible-2.7.6.tar.gz":           "",
+		"netaddr-0.7.19/netaddr/__init__.py": "__version__ = '0.7.19'\n",
+		"netaddr-0.7.19/PKG-INFO":            "Metadata-Version: 1.1\nName: netaddr\nVersion: 0.7.19\n",
+	})
+	rig.Run(n, "tar", "-C", dir, "-czf", dir+"/pip/netaddr-0.7.19.tar.gz", "netaddr-0.7.19")
+	rig.Run(n, "genisoimage", "-quiet", "-r", "-o", file, dir+"/pip")
+}
+
+// importingKK stands in for `kk artifact import -a FILE`. The strings that tell which kk it is come after it.
+const importingKK = `#!/bin/sh
+mkdir -p kubekey && tar -xzf "$4" -C kubekey && md5sum <"$4" | head -c 32 >kubekey/artifact.md5
+exit
+`
+
+// kubeKeySite has a KubeKey 3 bundle in /data/offline, as it travels, and two Ubuntu nodes.
+func (n *network) kubeKeySite(in *install, onNodes map[string]string) {
+	const login = "user: ops, password: " + nodePassword
+	in.set(`{name: node1, address: 192.0.2.1, password: "s3cr3t"}`,
+		"{name: node1, address: 10.0.0.11, "+login+"}\n  - {name: node2, address: 10.0.0.12, "+login+"}")
+	in.set("worker: [node1]", "worker: [node2]")
+	in.packed()
+	kk, err := os.ReadFile(in.path("kk"))
+	rig.Must(n, err)
+	in.write(map[string]string{"kk": importingKK + string(kk)})
+	rig.Must(n, os.Chmod(in.path("kk"), 0o755))
+	rig.Must(n, os.Rename(in.path("config.yaml"), in.path("config-sample.yaml")))
+	rig.Must(n, os.Rename(in.bundle, n.data.path("offline")))
+
+	files := ubuntu("22.04.3")
+	maps.Copy(files, onNodes)
+	n.nodes(files, osdetect.Debian, in.installed...)
+	n.controllerWithoutAnsible(map[string]string{})
+}
+
+func aptSources() map[string]string {
+	return map[string]string{"etc/apt/sources.list": "", "etc/apt/sources.list.d/": ""}
+}
+
+// withKubeKey has an artifact whose ISO was exported under another name than kk will open.
+func withKubeKey(n *network) {
+	in := version3(n)
+	in.files["repository/amd64/ubuntu/22.04.3/ubuntu-22.04.3-amd64.iso"] = in.files[in.iso]
+	delete(in.files, in.iso)
+	n.kubeKeySite(in, aptSources())
+}
+
+// beforeTravelling has nodes that took an update which the ISO lacks, and a folder that stands for a mirror.
+func beforeTravelling(n *network) {
+	in := version3(n)
+	others := each("socat conntrack ebtables chrony ipvsadm", "1-1 amd64")
+	old := []string{"ipset 7.15-1 amd64 libipset13 (= 7.15-1)", "libipset13 7.15-1 amd64"}
+	updated := []string{"ipset 7.15-1build1 amd64 libipset13 (= 7.15-1build1)", "libipset13 7.15-1build1 amd64"}
+	in.installed = append(in.installed, updated[1])
+
+	vendor := newWorld(n)
+	vendor.image("old.iso", osdetect.Debian, slices.Concat(others, old)...)
+	iso, err := os.ReadFile(vendor.path("old.iso"))
+	rig.Must(n, err)
+	in.files[in.iso] = string(iso)
+	vendor.image("mirror.iso", osdetect.Debian, slices.Concat(others, updated)...)
+	rig.Write(n, n.data.bundle, map[string]string{"mirror/": ""})
+	rig.Run(n, "bsdtar", "-xf", vendor.path("mirror.iso"), "-C", n.data.path("mirror"))
+	n.kubeKeySite(in, aptSources())
+}
+
+// afterAFailure has nodes on which kk was interrupted while it had their sources set aside.
+func afterAFailure(n *network) {
+	n.kubeKeySite(version3(n), map[string]string{
+		"etc/apt/sources.list.kubekey.bak":    "",
+		"etc/apt/sources.list.d.kubekey.bak/": "",
+		"etc/apt/sources.list.d/kubekey.list": "deb [trusted=yes]  file:///tmp/kubekey/iso   /\n",
+	})
+}
+
+// kubesprayOnRocky is what Kubespray 2.23 installs there. That release is the one that takes Debian's Ansible.
+const kubesprayOnRocky = "bash-completion curl e2fsprogs ebtables openssl rsync socat tar unzip xfsprogs conntrack ipvsadm ipset " +
+	"device-mapper-libs libseccomp container-selinux nss python3-libselinux"
+
+// withKubespray has fresh Rocky nodes, and offline settings in which one variable was forgotten.
+func withKubespray(n *network) {
+	n.data.image("rocky-9.4.iso", osdetect.RPM, each(kubesprayOnRocky, "1-1.el9 x86_64")...)
+	rig.Write(n, n.data.path("kubespray"), map[string]string{
+		"cluster.yml":                   "",
+		"galaxy.yml":                    "version: 2.23.3\n",
+		"requirements.txt":              "ansible==7.6.0\njmespath==1.0.1\nnetaddr==0.8.0\n",
+		"playbooks/ansible_version.yml": "- vars:\n    minimal_ansible_version: 2.14.0\n    maximal_ansible_version: 2.15.0\n",
+
+		"roles/download/defaults/main/main.yml": "kube_image_repo: registry.k8s.io\nkubeadm_download_url: https://dl.k8s.io/release/kubeadm\n",
+		"inventory/mycluster/inventory.ini": "[kube_control_plane]\nnode1 ansible_host=10.0.0.11\n[kube_node]\nnode2 ansible_host=10.0.0.12\n" +
+			"[etcd]\nnode1\n[k8s_cluster:children]\nkube_control_plane\nkube_node\n",
+		"inventory/mycluster/group_vars/all/offline.yml": "registry_host: 10.0.0.5:5000\nkubeadm_download_url: http://10.0.0.5:5000/files/kubeadm\n",
+	})
+	n.answerAt(controllerAddress + ":5000")
+
+	files := rocky("9.4")
+	files["etc/dnf/dnf.conf"] = "[main]\n"
+	files["etc/yum.repos.d/rocky.repo"] = "[baseos]\nmirrorlist=https://mirrors.rockylinux.org/mirrorlist?repo=BaseOS-$releasever\n"
+	n.nodes(files, osdetect.RPM, "dnf 4.14.0-9.el9 x86_64")
+	n.controller(map[string]string{"etc/python": "", "root/.local/lib/python3.11/site-packages/jmespath.py": ""})
+}
+
+// answerAt stands in for the site's file server and registry.
+func (n *network) answerAt(address string) {
+	listener, err := net.Listen("tcp", address)
+	rig.Must(n, err)
+	server := httptest.Server{Listener: listener, Config: &http.Server{Handler: http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})}}
+	server.Start()
+	n.Cleanup(server.Close)
+}
