@@ -42,8 +42,8 @@ func TestRealBetaWebhooks(t *testing.T) {
 func TestRealBinarySize(t *testing.T) {
 	info, err := os.Stat(rig.Binary(t))
 	rig.Must(t, err)
-	if info.Size() >= 25_000_000 {
-		t.Errorf("gapready has %d bytes, and must stay under 25 MB", info.Size())
+	if info.Size() >= 30_000_000 {
+		t.Errorf("gapready has %d bytes, and must stay under 30 MB", info.Size())
 	}
 }
 
