@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/dev/rig"
 )
 
@@ -34,9 +35,12 @@ func TestDemoCommandsWorkAsPrinted(t *testing.T) {
 }
 
 func TestReadmesOpenOnARealRun(t *testing.T) {
-	dir := filepath.Join(t.TempDir(), "demo")
-	run := strings.ReplaceAll(runText(t, 0, "demo", "--dir", dir).Stdout, dir, "/tmp/demo")
-	for _, name := range []string{"README.md", "README.zh-CN.md"} {
+	withoutGolden(t)
+	t.Cleanup(func() { words.Speak(words.English) })
+	for name, locale := range map[string]string{"README.md": "C.UTF-8", "README.zh-CN.md": "zh_CN.UTF-8"} {
+		t.Setenv("LC_ALL", locale)
+		dir := filepath.Join(t.TempDir(), "demo")
+		run := strings.ReplaceAll(runText(t, 0, "demo", "--dir", dir).Stdout, dir, "/tmp/demo")
 		readme, err := os.ReadFile(rig.Source(name))
 		rig.Must(t, err)
 		for part := range strings.SplitSeq(strings.Split(string(readme), "```\n")[1], "  ...\n") {
