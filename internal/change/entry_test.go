@@ -34,7 +34,7 @@ func schema1Changes() []plan.Change {
 	}
 	stale := &plan.MountState{
 		Type: "iso9660", Options: []string{"ro", "relatime"}, FSOptions: []string{"ro", "blocksize=2048"},
-		Lost: "its ISO had been deleted or replaced", Below: []string{"/data/" + gbk + ".iso"},
+		Lost: "its image had been deleted or replaced", Below: []string{"/data/" + gbk + ".iso"},
 	}
 	return []plan.Change{
 		{Kind: plan.KindSymlink, Path: "/data/仓库 1/7.8.iso", Before: plan.State{Type: plan.Link, Target: `..\7.6.iso`, Owner: "1000:1000"}, After: plan.State{Type: plan.Link, Target: "7.7.iso", Owner: "1000:1000"}},

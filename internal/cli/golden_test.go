@@ -119,6 +119,7 @@ var accidents = []struct {
 	{regexp.MustCompile(`gapready-demo-\d+`), "gapready-demo"},
 	{regexp.MustCompile(regexp.QuoteMeta(rig.Source())), "/SOURCE"},
 	{regexp.MustCompile(`(Run \d+), \d{4}-\d\d-\d\d \d\d:\d\d`), "$1, DATE"},
+	{regexp.MustCompile(`(次操作，)\d{4}-\d\d-\d\d \d\d:\d\d`), "${1}DATE"},
 	{regexp.MustCompile(`\d{4}-\d\d-\d\d \d\d:\d\d UTC as`), "DATE as"},
 	{regexp.MustCompile(`owner \d+:\d+`), "owner USER"},
 	{regexp.MustCompile(`(process|pid) ` + strconv.Itoa(os.Getpid())), "$1 PID"},
