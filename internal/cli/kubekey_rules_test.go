@@ -114,6 +114,8 @@ func TestWhatTheConfigMakesKubeKey4Need(t *testing.T) {
 		{"calicoctl", calico, binaries, fail, "cni/calico/v3.31.3/amd64/calicoctl-linux-amd64"},
 		{"Calico's chart", calico, binaries, fail, "cni/calico/tigera-operator-v3.31.3.tgz"},
 		{"Cilium's chart", setting("flannel", "cilium"), binaries, fail, "cni/cilium/cilium-1.19.1.tgz"},
+		{"kube-ovn's chart", both(setting("flannel", "kubeovn"), adding("cluster_require: {require_network_plugin: [kubeovn]}")),
+			binaries, fail, "cni/kubeovn/kubeovn-v1.15.0.tgz"},
 		{"docker", adding("cri: {container_manager: docker}"), binaries, fail, "cri-dockerd/v0.3.21/amd64/cri-dockerd-0.3.21.amd64.tgz"},
 		{"local storage", setting("enabled: false", "enabled: true"), binaries, fail, "storageclass/local/localpv-provisioner-4.4.0.tgz"},
 		{"harbor", setting("docker-registry", "harbor"), binaries, fail, "image-registry/harbor/v2.10.2/amd64/"},

@@ -119,7 +119,8 @@ func TestEachCauseThatStopsKubeKey3(t *testing.T) {
 		{"short blob", spoiling(func(in *install, files map[string]string) { files[in.blob(pause3)] = "x" }), images, fail, "has 1 bytes"},
 		{"altered blob, packed", spoiling(alterBlob), images, fail, "do not match its digest"},
 		{"altered blob, unpacked", spoiling(alterBlob), images, fail, "do not match its digest"},
-		{"ISO of another arch", func(in *install) { in.images[pause3] = "arm64" }, images, fail, "built for arm64"},
+		{"image of another arch", func(in *install) { in.images[pause3] = "arm64" }, images, fail, "built for arm64"},
+		{"arch with a variant", spoiling(withVariant), images, report.Pass, "All 11"},
 		{"index with a tail", spoiling(func(_ *install, files map[string]string) { files["images/index.json"] += `"}]}` }), images, fail, "old end"},
 		{"index of a later kk", func(in *install) { in.release = "v3.1.1" }, images, fail, "cannot read the name"},
 		{"stranger in a role", setting("worker: [node1]", `worker: ["node[1:2]"]`), config, fail, "node2 is in the role worker"},
@@ -134,6 +135,10 @@ func TestEachCauseThatStopsKubeKey3(t *testing.T) {
 
 func alterBlob(in *install, files map[string]string) {
 	files[in.blob(pause3)] = strings.ToUpper(pause3)
+}
+
+func withVariant(_ *install, files map[string]string) {
+	files["images/index.json"] = strings.ReplaceAll(files["images/index.json"], `-amd64"`, `-amd64-v2"`)
 }
 
 func TestEachCauseThatStopsKubeKey4(t *testing.T) {
@@ -154,8 +159,8 @@ func TestEachCauseThatStopsKubeKey4(t *testing.T) {
 		{"absent blob", spoiling(func(in *install, files map[string]string) { delete(files, in.blob(pause4)) }), images, fail, "does not exist"},
 		{"NFS server", setting("    etcd:", "    nfs: {hosts: [node1]}\n    etcd:"), report.Packages, fail, "nfs-kernel-server"},
 		{"absent image", lacking(pause4), images, report.Unknown, "hub.test/kubernetes/pause:3.10"},
-		{"ISO that cannot be pushed", func(in *install) { in.images["registry.k8s.io/pause:3.10"] = "amd64" }, images, fail, "zone: cn"},
-		{"ISO that is not listed", spoiling(func(_ *install, files map[string]string) {
+		{"image that cannot be pushed", func(in *install) { in.images["registry.k8s.io/pause:3.10"] = "amd64" }, images, fail, "zone: cn"},
+		{"image that is not listed", spoiling(func(_ *install, files map[string]string) {
 			files["manifests.yaml"] = strings.Replace(files["manifests.yaml"], pause4+", ", "", 1)
 		}), report.Registry, fail, "is not pushed"},
 		{"arch that was not exported", setting("  cni:", "  download: {arch: [amd64, arm64]}\n  cni:"), images, fail, "other arches only"},
@@ -275,23 +280,39 @@ func TestAnotherWorkFolder(t *testing.T) {
 	in.unpacked().check(0, "--strict").installsWith(install4 + " --workdir work" + offline)
 }
 
-// Version 4 is built from a file, stripped, with the linker setting its version and commit.
+// buildKK replaces the stand-in by a program that is built as versions 2.2, 2.3 and 4 are: from a file, stripped,
+// with the linker setting its version and commit.
+func (in *install) buildKK(module, release string) {
+	source := in.TempDir()
+	rig.Write(in, source, map[string]string{
+		"go.mod":       "module " + module + "\n",
+		"version/v.go": "package version\nvar Version, Commit string\n",
+		"main.go":      "package main\nimport v \"" + module + "/version\"\nfunc main() { println(v.Version, v.Commit) }\n",
+	})
+	set := " -X " + module + "/version."
+	in.remove("kk")
+	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w"+set+"Version="+release+set+"Commit="+commitOf(release), "-o", in.path("kk"), "main.go")
+	build.Dir = source
+	rig.Output(in, build)
+}
+
 func TestAKKAsItIsReleasedIsRecognised(t *testing.T) {
 	in := version4(t).packed()
-	source := t.TempDir()
-	rig.Write(t, source, map[string]string{
-		"go.mod":       "module github.com/kubesphere/kubekey/v4\n",
-		"version/v.go": "package version\nvar Version, Commit string\n",
-		"main.go":      "package main\nimport v \"github.com/kubesphere/kubekey/v4/version\"\nfunc main() { println(v.Version, v.Commit) }\n",
-	})
-	const set = " -X github.com/kubesphere/kubekey/v4/version."
-	in.remove("kk")
-	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w"+set+"Version=v4.0.6"+set+"Commit="+commitOf("v4.0.6"), "-o", in.path("kk"), "main.go")
-	build.Dir = source
-	rig.Output(t, build)
+	in.buildKK("github.com/kubesphere/kubekey/v4", "v4.0.6")
 	in.check(0).has(report.Config, report.Pass, "kk v4.0.6")
 	in.remove("config.yaml", "inventory.yaml")
 	if o := in.check(3); o.Profile != "kubekey-4" {
+		t.Errorf("profile %s", o.Profile)
+	}
+}
+
+func TestKubeKey2IsRecognisedAndItsReleaseIsNotGuessed(t *testing.T) {
+	withoutGolden(t)
+	in := version3(t).packed()
+	in.buildKK("github.com/kubesphere/kubekey", "v2.3.1")
+	in.check(3, "--strict").has(report.Binaries, report.Skip, "--installer-version")
+	in.remove("config.yaml")
+	if o := in.check(3); o.Profile != "kubekey-3" {
 		t.Errorf("profile %s", o.Profile)
 	}
 }

@@ -63,7 +63,7 @@ kind: Inventory
 spec:
   vars: {connector: {user: ops}}
   hosts:
-    node1: {connector: {host: 10.0.0.1, port: 2222, private_key: /key}}
+    node1: {connector: {host: 192.0.2.1, port: 2222, private_key: /key}}
   groups:
     k8s_cluster: {groups: [kube_worker, k8s_cluster]}
     kube_worker: {hosts: [node1, localhost], vars: {connector: {port: 23}}}
@@ -87,7 +87,7 @@ const version4AsAnsible = `all:
             ansible_user: "ops"
         node1:
             ansible_become: true
-            ansible_host: "10.0.0.1"
+            ansible_host: "192.0.2.1"
             ansible_port: 2222
             ansible_ssh_private_key_file: "/key"
             ansible_user: "ops"
@@ -122,6 +122,26 @@ func TestKubeKeyConfigsInEveryForm(t *testing.T) {
 			if diff := cmp.Diff(want, got); err != nil || diff != "" {
 				t.Errorf("%s: %v\n%s", form, err, diff)
 			}
+		}
+	}
+}
+
+func TestWhichHostsKubeKeyRunsWithoutALogin(t *testing.T) {
+	self, err := os.Hostname()
+	rig.Must(t, err)
+	for _, c := range []struct {
+		host config.Host
+		want bool
+	}{
+		{config.Host{Name: self, Address: "192.0.2.1"}, true},
+		{config.Host{Name: "other", Address: "127.0.0.1", Port: 2222}, true},
+		{config.Host{Name: "other", Address: "192.0.2.1", Connector: config.Local}, true},
+		{config.Host{Name: "other", Address: "192.0.2.1"}, false},
+		{config.Host{Name: "other", Address: "localhost"}, false},
+		{config.Host{Name: self, Address: "127.0.0.1", Connector: config.SSH}, false},
+	} {
+		if got := isLocal(c.host); got != c.want {
+			t.Errorf("%+v is local: %t, want %t", c.host, got, c.want)
 		}
 	}
 }

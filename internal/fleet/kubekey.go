@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
+	"github.com/gapready/gapready/internal/base/machine"
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/base/words"
@@ -43,7 +44,7 @@ func isLocal(host config.Host) bool {
 		return host.Connector == config.Local
 	}
 	self, _ := os.Hostname()
-	return host.Address == "localhost" || host.Address == self
+	return host.Name == self || machine.HasAddress(host.Address)
 }
 
 // privateKeys returns the keys that kk offers a host.

@@ -3,14 +3,12 @@ package gather
 import (
 	"context"
 	"io/fs"
-	"net"
-	"net/netip"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/gapready/gapready/internal/ansible/inventory"
+	"github.com/gapready/gapready/internal/base/machine"
 	"github.com/gapready/gapready/internal/base/stall"
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/base/words"
@@ -62,13 +60,5 @@ func markThisMachine(hosts []facts.InventoryHost) {
 
 // IsThisMachine reports whether an address is one of this machine's. It looks up no name.
 func IsThisMachine(address string) bool {
-	return address == "localhost" || slices.ContainsFunc(ownAddresses(), func(own net.Addr) bool {
-		prefix, err := netip.ParsePrefix(own.String())
-		return err == nil && prefix.Addr().String() == address
-	})
+	return address == "localhost" || machine.HasAddress(address)
 }
-
-var ownAddresses = sync.OnceValue(func() []net.Addr {
-	addresses, _ := net.InterfaceAddrs() // without them, a host is only taken for another machine
-	return addresses
-})
