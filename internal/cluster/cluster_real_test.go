@@ -38,15 +38,6 @@ func TestRealBetaWebhooks(t *testing.T) {
 	})
 }
 
-// One import of client-go's typed clients would break this.
-func TestRealBinarySize(t *testing.T) {
-	info, err := os.Stat(rig.Binary(t))
-	rig.Must(t, err)
-	if info.Size() >= 30_000_000 {
-		t.Errorf("gapready has %d bytes, and must stay under 30 MB", info.Size())
-	}
-}
-
 func everyCase(s site) {
 	s.startControllers()
 	s.step("an empty cluster is ready", func(s site) {

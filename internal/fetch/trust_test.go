@@ -175,15 +175,15 @@ func TestAPasswordIsSentAndNeverShown(t *testing.T) {
 	shown := []any{
 		w.succeeds(with(w.plain, "s3cret") + "/private"),
 		w.succeeds(w.file("a.repo", "[a]\nbaseurl="+w.secure+"/private\nusername=me\npassword=s3cret\n")),
-		w.fails("401 Unauthorized", with(w.secure, "s3cret2")+"/private"),
-		w.fails("not a valid http or https address", with(w.secure, "s3cret/s3cret")),
-		w.fails("not a valid http or https address", with(w.secure, "$s3cret s3cret")),
+		w.failure("401 Unauthorized", with(w.secure, "s3cret2")+"/private"),
+		w.failure("not a valid http or https address", with(w.secure, "s3cret/s3cret")),
+		w.failure("not a valid http or https address", with(w.secure, "$s3cret s3cret")),
 	}
 	w.fail("/private", nil)
 	w.fail(".rpm", http.NotFound)
-	shown = append(shown, w.fails("404", with(w.secure, "s3cret")))
+	shown = append(shown, w.failure("404", with(w.secure, "s3cret")))
 	w = newWorld(t, debian)
-	shown = append(shown, w.fails("malformed", "deb "+with(w.secure, "s3cret")), w.fails("404", "deb "+with(w.secure, "s3cret")+" gone main"))
+	shown = append(shown, w.failure("malformed", "deb "+with(w.secure, "s3cret")), w.failure("404", "deb "+with(w.secure, "s3cret")+" gone main"))
 	if text := fmt.Sprint(shown...); strings.Contains(text, "s3cret") {
 		t.Error(text)
 	}

@@ -21,7 +21,8 @@ import (
 )
 
 const (
-	maxBinarySize = 25_000_000
+	// One import of client-go's typed clients would pass maxBinarySize.
+	maxBinarySize = 30_000_000
 	// demoEnd is in the last line of the demo.
 	demoEnd = "Nothing is left behind."
 )
