@@ -61,6 +61,9 @@ func judgeNode(bundle *facts.Bundle, install *choose.Install, imageName report.F
 	}
 	findings = append(findings, OSRelease(node))
 	findings = append(findings, Packages(bundle, install)...)
+	if install.PassedOver() {
+		return findings
+	}
 	if bundle != nil {
 		findings = slices.Concat(findings, []report.Finding{imageName}, ImageIntegrity(install))
 	}

@@ -17,10 +17,10 @@ import (
 // The bundle may be nil.
 func Packages(bundle *facts.Bundle, install *choose.Install) []report.Finding {
 	switch {
-	case bundle == nil:
-		return []report.Finding{packagesWithoutBundle(install.Node)}
 	case install.PassedOver():
 		return withID(report.Packages, skip(words.Sprintf("The host is in none of the groups that %s works on.", install.Manifest.Title)))
+	case bundle == nil:
+		return []report.Finding{packagesWithoutBundle(install.Node)}
 	case install.Choice.Reason == choose.OnMirror:
 		reason := words.Sprintf("The packages come from a source on the network, whose index was not read.")
 		return []report.Finding{report.NotChecked(report.Packages, reason, judgeServed(install))}

@@ -316,6 +316,17 @@ func TestRealEachNodeAddsTheServedSource(t *testing.T) {
 	})
 }
 
+func TestRealAHostOutsideKubespraysGroupsIsLeftAlone(t *testing.T) {
+	l := newLab(t, rig.CondaBin(t, "ansible-2.7"))
+	online := with(ubuntu("22.04"), map[string]string{"etc/apt/sources.list": publicSource})
+	worker, database := l.start(online), l.start(online)
+	l.inventory("database "+database.vars(), "[kube_node]", "worker "+worker.vars())
+	const fix = "fix --node-only --profile kubespray -i conf/hosts.ini --disable-online --ignore ansible.python --ignore ansible.netaddr"
+	l.run(0, fix, "On worker:")
+	l.expectRestored(database)
+	l.run(0, fix+" --limit database", "On database:")
+}
+
 func TestRealCleanWaitsForAnInstallerOnTheController(t *testing.T) {
 	l := newLabWithoutAnsible(t)
 	l.kubeKey(l.start(withDebris()).as("node", asRoot))

@@ -51,13 +51,13 @@ func (s *session) fixNodes(ctx context.Context, seen sight) (*report.Report, err
 		r.Undo = undo
 	}
 	showRepaired(r, nodes, s.options.Repairs)
-	s.showWaitingNodes(r)
+	s.showWaitingNodes(r, seen.installs)
 	return r, errors.Join(err, nodeFailures(nodes, mayHaveChanged, undo))
 }
 
-// repairNodes returns an outcome for every node. One that gave no facts is not asked, and has failed.
+// repairNodes returns an outcome for every node that the installer works on. One that gave no facts is not asked, and has failed.
 func (s *session) repairNodes(ctx context.Context, installs []*choose.Install) ([]fleet.Repaired, error) {
-	if err := s.refuseToCleanUnderInstaller(); err != nil {
+	if err := s.refuseToCleanUnderInstaller(installs); err != nil {
 		return nil, err
 	}
 	dir, err := s.options.Journal.Dir()
@@ -73,7 +73,7 @@ func (s *session) repairNodes(ctx context.Context, installs []*choose.Install) (
 		asked.OwnFlags = sourceFlags(s.options.Repo, installs)
 	}
 	var unreached []fleet.Repaired
-	for _, node := range s.surveyor.Remote {
+	for _, node := range installersNodes(installs) {
 		if node.Unreachable == "" {
 			asked.Hosts = append(asked.Hosts, node.Name)
 		} else {
@@ -89,6 +89,16 @@ func (s *session) repairNodes(ctx context.Context, installs []*choose.Install) (
 		return nodes, err
 	}
 	return append(nodes, unreached...), nil
+}
+
+// installersNodes leaves out a host that only shares the inventory: nobody asked for it to be changed.
+func installersNodes(installs []*choose.Install) (nodes []*facts.Node) {
+	for _, install := range installs {
+		if !install.PassedOver() {
+			nodes = append(nodes, install.Node)
+		}
+	}
+	return nodes
 }
 
 // absentSourcePaths are those that the installer will move, and that some node lacks.
@@ -116,8 +126,8 @@ func sourceFlags(repo string, installs []*choose.Install) map[string][]string {
 }
 
 // refuseToCleanUnderInstaller is the refusal that no node can make: the installer runs here, and works on them over SSH.
-func (s *session) refuseToCleanUnderInstaller() error {
-	if !s.options.Repairs.Clean || !slices.ContainsFunc(s.surveyor.Remote, hasLeftovers) {
+func (s *session) refuseToCleanUnderInstaller(installs []*choose.Install) error {
+	if !s.options.Repairs.Clean || !slices.ContainsFunc(installersNodes(installs), hasLeftovers) {
 		return nil
 	}
 	if running := gather.InstallerProcesses(s.manifest); len(running) > 0 {
@@ -156,10 +166,10 @@ func showRepaired(r *report.Report, nodes []fleet.Repaired, asked report.Repairs
 }
 
 // showWaitingNodes says of which nodes a dry run lists no more than the changes of --clean.
-func (s *session) showWaitingNodes(r *report.Report) {
+func (s *session) showWaitingNodes(r *report.Report, installs []*choose.Install) {
 	asked := s.options.Repairs
 	cleansFirst := asked.Clean && asked != report.Repairs{Clean: true}
-	for _, node := range s.surveyor.Remote {
+	for _, node := range installersNodes(installs) {
 		if cleansFirst && hasLeftovers(node) {
 			showWaiting(r, node.Name)
 		}
