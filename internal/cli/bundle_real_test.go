@@ -172,6 +172,8 @@ truncate -s 40M /fat && busybox mkdosfs /fat && mkdir usb && mount -o loop /fat 
 exits 4 'symbolic link\|symlink' gapready fix usb --facts facts
 [ "$(ls -A usb/Repos)" = centos-7.7-amd64.iso ]
 
+[ ! -e /var/lib/gapready ]
+mkdir -m 700 /var/lib/gapready
 exits 4 'another run' flock /var/lib/gapready/lock gapready fix bundle --facts facts
 exits 1 'does not exist' nobody check bundle --facts facts
 exits 4 'ermission' nobody fix bundle --facts facts --state-dir /tmp/nobody
