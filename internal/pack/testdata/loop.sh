@@ -71,4 +71,4 @@ test -L $image
 gapready undo
 test ! -L $image
 cmp $image vendor.iso
-echo "= the vendor's image is back"
+echo "= the vendor's ISO is back"
