@@ -93,6 +93,8 @@ type ExportKeys struct {
 type Prerequisites struct {
 	// Programs must be installed.
 	Programs []string `yaml:"programs" check:"name"`
+	// Tools must be there once the packages are installed.
+	Tools []Tool `yaml:"tools"`
 	// Moves are set aside while it installs packages, and it stops if one is absent.
 	Moves []Moved `yaml:"moves"`
 	// CopiesTo is the folder that takes the ISO and the binaries.
@@ -106,6 +108,13 @@ type Prerequisites struct {
 	Systems   string `yaml:"systems" check:"name"`
 	AnySystem string `yaml:"any_system" check:"name"`
 	Kernel    string `yaml:"kernel" check:"name"`
+}
+
+// Tool is a program that the installer runs on a node, and that a package of the same name has.
+type Tool struct {
+	Name string `yaml:"name" required:"true" check:"package"`
+	// EarlyOn is the role on whose hosts it is run before any package is installed.
+	EarlyOn string `yaml:"early_on" check:"name"`
 }
 
 // RolePackages are packages for the hosts of one role.

@@ -28,8 +28,8 @@ func Prerequisites(install *choose.Install, installer *facts.Install) []report.F
 		return []report.Finding{report.NotChecked(report.Prerequisites, reason, gatherAgain(install.Node))}
 	}
 	findings := slices.Concat(
-		absentPrograms(install), absentSourcePaths(install), roomForCopies(install, installer), aptQuestions(install),
-		allowedSystem(install, installer), ignoredISO(install, installer.Program), unread(found.Unread))
+		absentPrograms(install), absentTools(install, installer), absentSourcePaths(install), roomForCopies(install, installer),
+		aptQuestions(install), allowedSystem(install, installer), ignoredISO(install, installer.Program), unread(found.Unread))
 	if len(findings) == 0 {
 		findings = append(findings, pass(words.Sprintf("The node meets what %s demands.", install.Manifest.Title)))
 	}
@@ -38,16 +38,38 @@ func Prerequisites(install *choose.Install, installer *facts.Install) []report.F
 
 func absentPrograms(install *choose.Install) (findings []report.Finding) {
 	for _, program := range install.Manifest.Install.Prerequisites.Programs {
-		has, searched := install.Node.System.Prerequisites.Has[program]
-		if !searched {
-			findings = append(findings, report.NotChecked(report.Prerequisites, words.Sprintf("These facts do not say whether the node has %s.", program), gatherAgain(install.Node)))
-		} else if !has {
-			finding := fail(words.Sprintf("%s is not installed, and %s runs it before it installs anything, even as root.", program, install.Manifest.Title))
-			finding.Subject = program
-			findings = append(findings, finding)
+		absent := words.Sprintf("%s is not installed, and %s runs it before it installs anything, even as root.", program, install.Manifest.Title)
+		findings = append(findings, demandProgram(install.Node, program, absent)...)
+	}
+	return findings
+}
+
+// absentTools is for a minimal system, such as EL8's, which has no tar.
+func absentTools(install *choose.Install, installer *facts.Install) (findings []report.Finding) {
+	host := installer.HostOf(install.Node)
+	for _, tool := range install.Manifest.Install.Prerequisites.Tools {
+		runsEarly := host != nil && slices.Contains(host.Roles, tool.EarlyOn)
+		comesAlong := install.InstallerInstalls() && slices.ContainsFunc(install.Prediction.Install, func(step deps.Step) bool { return step.Name == tool.Name })
+		if runsEarly || !comesAlong {
+			absent := words.Sprintf("%s is not installed, and %s runs it on this node. Install the package of that name first.", tool.Name, install.Manifest.Title)
+			findings = append(findings, demandProgram(install.Node, tool.Name, absent)...)
 		}
 	}
 	return findings
+}
+
+// demandProgram fails with that sentence if the node lacks the program.
+func demandProgram(node *facts.Node, program, absent string) []report.Finding {
+	has, searched := node.System.Prerequisites.Has[program]
+	switch {
+	case !searched:
+		return []report.Finding{report.NotChecked(report.Prerequisites, words.Sprintf("These facts do not say whether the node has %s.", program), gatherAgain(node))}
+	case !has:
+		finding := fail(absent)
+		finding.Subject = program
+		return []report.Finding{finding}
+	}
+	return nil
 }
 
 func absentSourcePaths(install *choose.Install) (findings []report.Finding) {

@@ -64,6 +64,17 @@ func TestKubeKey3OnRPM(t *testing.T) {
 	})
 }
 
+func TestTarMayComeWithThePackages(t *testing.T) {
+	withoutGolden(t)
+	in := onRocky(t)
+	delete(in.system, "usr/bin/tar")
+	in.config += "  system: {rpms: [tar]}\n"
+	in.files[in.iso] = in.isoWith(osdetect.RPM, samplePackages(each("conntrack socat ipset ebtables chrony ipvsadm openssl tar", "1-1.el9 x86_64")...))
+	in.packed().check(1).has(report.Prerequisites, report.Fail, "tar is not installed") // kk init registry comes before the packages
+	in.set(", registry: [node1]", "")
+	in.packed().check(0).has(report.Prerequisites, report.Pass, "meets")
+}
+
 func TestKubeKey4OnKylin11(t *testing.T) {
 	diagnoses(t, onKylin11, []damage{
 		{"sound", func(*install) {}, report.Packages, report.Pass, "6 to install"},

@@ -130,6 +130,7 @@ func TestEachCauseThatStopsKubeKey3(t *testing.T) {
 		{"GBK comment", setting("spec:", "spec: # \xb1\xbe"), config, fail, "not UTF-8"},
 		{"unknown release", func(in *install) { in.release = "v3.2.0" }, binaries, report.Skip, "--installer-version"},
 		{"k3s", setting("v1.28.8", "v1.21.4-k3s"), binaries, report.Skip, "k3s"},
+		{"no tar", lacking("usr/bin/tar"), report.Prerequisites, fail, "tar is not installed"},
 	})
 }
 
@@ -170,6 +171,7 @@ func TestEachCauseThatStopsKubeKey4(t *testing.T) {
 		{"template", setting("v1.33.3", `"{{ .mine }}"`), binaries, report.Skip, "template"},
 		{"stranger in a group", setting("kube_worker: {hosts: [node1]}", "kube_worker: {hosts: [node9]}"), config, fail, "node9"},
 		{"release that never uses the ISO", func(in *install) { in.release = "v4.0.4" }, report.Prerequisites, fail, "--mount"},
+		{"no tar", lacking("usr/bin/tar"), report.Prerequisites, fail, "tar is not installed"},
 	})
 }
 
@@ -241,7 +243,7 @@ func TestCleanMakesThePathsThatKubeKeyMoves(t *testing.T) {
 	root := filepath.Join(in.dir, "root")
 	rig.Write(t, root, ubuntu("22.04.3"))
 	rig.Write(t, root, map[string]string{
-		"usr/bin/sudo": "", "tmp/": "", "etc/apt/": "",
+		"usr/bin/sudo": "", "usr/bin/tar": "", "tmp/": "", "etc/apt/": "",
 		"var/lib/dpkg/status": "Package: bash\nStatus: install ok installed\nArchitecture: amd64\nVersion: 5\n",
 	})
 	before := rig.Tree(t, root)

@@ -84,7 +84,8 @@ func newInstall(t testing.TB, release, workFolder, iso, images string) *install 
 		alter: func(*facts.Node) {}, spoil: func(map[string]string) {},
 	}
 	maps.Copy(in.system, map[string]string{
-		"usr/bin/sudo": "", "etc/apt/sources.list": "", "etc/apt/sources.list.d/": "", "tmp/": "", "proc/sys/kernel/osrelease": "5.15.0-91-generic\n",
+		"usr/bin/sudo": "", "usr/bin/tar": "", "etc/apt/sources.list": "", "etc/apt/sources.list.d/": "", "tmp/": "",
+		"proc/sys/kernel/osrelease": "5.15.0-91-generic\n",
 	})
 	for name := range strings.FieldsSeq(images) {
 		in.images[name] = "amd64"

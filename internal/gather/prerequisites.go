@@ -27,10 +27,10 @@ func readPrerequisites(root rootfs.Root, installers []*manifests.Manifest) *fact
 	for _, installer := range installers {
 		demands := installer.Install.Prerequisites
 		for _, program := range demands.Programs {
-			found.Has[program] = slices.ContainsFunc(programFolders, func(folder string) bool {
-				_, exists := node.files().Stat(path.Join(folder, program))
-				return exists
-			})
+			found.Has[program] = hasProgram(node, program)
+		}
+		for _, tool := range demands.Tools {
+			found.Has[tool.Name] = hasProgram(node, tool.Name)
 		}
 		for _, moved := range demands.Moves {
 			_, err := root.Lstat(moved.Path) // mv takes a dangling link too
@@ -49,6 +49,13 @@ func readPrerequisites(root rootfs.Root, installers []*manifests.Manifest) *fact
 		settingsIn(node, "/etc/dpkg/dpkg.cfg", "/etc/dpkg/dpkg.cfg.d") + settingsIn(node, "/etc/apt/apt.conf", "/etc/apt/apt.conf.d"))
 	found.NeedrestartAsks = needrestartAsks(node)
 	return found
+}
+
+func hasProgram(node nodeFiles, name string) bool {
+	return slices.ContainsFunc(programFolders, func(folder string) bool {
+		_, exists := node.files().Stat(path.Join(folder, name))
+		return exists
+	})
 }
 
 // measureRoom records nothing for a folder that is not there.

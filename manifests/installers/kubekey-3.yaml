@@ -253,6 +253,7 @@ install:
 
   prerequisites:
     programs: sudo
+    tools: [{name: tar, early_on: registry}]
     moves:
       - {family: deb, path: /etc/apt/sources.list}
       - {family: deb, path: /etc/apt/sources.list.d, folder: true}
