@@ -21,8 +21,8 @@ func InstallerConfig(manifest *manifests.Manifest, install *facts.Install, nodes
 		return withoutConfig(install)
 	}
 	findings := slices.Concat(
-		unclearFiles(config), unreadableToInstaller(manifest, config), strangers(config), cautions(manifest, install),
-		kubernetesVersion(manifest, install), wrongArches(install, nodes))
+		unclearFiles(config), unreadableToInstaller(manifest, config), strangers(config), misnamedHosts(manifest, config),
+		cautions(manifest, install), kubernetesVersion(manifest, install), wrongArches(install, nodes))
 	if len(findings) == 0 {
 		count := len(config.Hosts)
 		findings = append(findings, pass(words.Plural(count, "%s: %d host, for %s %s.", "%s: %d hosts, for %s %s.",
@@ -78,6 +78,15 @@ func strangers(config facts.Config) (findings []report.Finding) {
 	for _, member := range config.Strangers {
 		finding := fail(words.Sprintf("%s is in the role %s, but is not among the hosts.", member.Name, member.Role))
 		finding.Subject = member.Role + "/" + member.Name
+		findings = append(findings, finding)
+	}
+	return findings
+}
+
+func misnamedHosts(manifest *manifests.Manifest, config facts.Config) (findings []report.Finding) {
+	for _, name := range config.Misnamed {
+		finding := fail(words.Sprintf("%s refuses the host name %s. Use only lower-case letters and digits, with dashes or dots between them.", manifest.Title, name))
+		finding.Subject = name
 		findings = append(findings, finding)
 	}
 	return findings

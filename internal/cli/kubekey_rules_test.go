@@ -151,6 +151,24 @@ func TestWhatTheConfigMakesKubeKey4Need(t *testing.T) {
 	})
 }
 
+func TestWhatKubeKey4sOwnPrecheckRefuses(t *testing.T) {
+	const fail, pass, config = report.Fail, report.Pass, report.Config
+	pods := func(count string) func(*install) {
+		return setting("v1.33.3}", "v1.33.3, kubelet: {max_pods: "+count+"}}")
+	}
+	diagnoses(t, version4, []damage{
+		{"capital in a name", setting("node1", "Node1"), config, fail, "refuses the host name Node1"},
+		{"underscore in a name", setting("node1", "node_1"), config, fail, "refuses the host name node_1"},
+		{"dashes and dots in a name", setting("node1", "k8s--node.1"), config, pass, ""},
+		{"name that is no hostname", both(setting("node1", "Node1"), adding("native: {set_hostname: false}")), config, pass, ""},
+		{"pods that just fit", pods("254"), config, pass, ""},
+		{"one pod too many", pods("255"), config, fail, "max_pods = 255"},
+		{"range too small for the default", setting("type: flannel", "type: flannel, ipv4_mask_size: 26"), config, fail, "ipv4_mask_size = 26"},
+		{"Spiderpool on flannel", setting("type: flannel", "type: flannel, multi_cni: spiderpool"), config, fail, "cni.multi_cni = spiderpool"},
+		{"two NFS servers", setting("  groups:\n", "    node2: {}\n  groups:\n    nfs: {hosts: [node1, node2]}\n"), config, fail, "roles.nfs = 2"},
+	})
+}
+
 func TestEachFileThatKubeKeyNeedsIsMissed(t *testing.T) {
 	for name, sound := range map[string]func(testing.TB) *install{"3": version3, "4": version4} {
 		t.Run(name, func(t *testing.T) {

@@ -64,6 +64,8 @@ type Config struct {
 	Unquoted  []int
 	Hosts     []ConfiguredHost
 	Strangers []RoleMember
+	// Misnamed are the hosts whose names are no lower-case DNS names, if the installer demands those.
+	Misnamed []string
 	// ISOName overrides the name of the ISO for all hosts.
 	ISOName string
 	// OtherWorkFolder is a work folder that it names, and that was not looked at since it lies outside the bundle.

@@ -2,6 +2,7 @@ package kubekey
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -27,6 +28,7 @@ func (r *Reader) describe(nodes []*facts.Node) *facts.Install {
 	install.Program.KubernetesKey = r.format.versionKey
 	install.Computed = r.computed
 	install.Config.Hosts = r.matchHosts(nodes)
+	install.Config.Misnamed = r.misnamedHosts()
 	if !r.config.Has(config.Cluster) {
 		install.Config.ISOName = r.config.Settings.Text("iso_name")
 	}
@@ -60,6 +62,20 @@ func (r *Reader) matchHosts(nodes []*facts.Node) (hosts []facts.ConfiguredHost) 
 		hosts = append(hosts, matched)
 	}
 	return hosts
+}
+
+var dnsNamePattern = regexp.MustCompile(`^[a-z0-9]+(-+[a-z0-9]+|\.[a-z0-9]+)*$`)
+
+func (r *Reader) misnamedHosts() (names []string) {
+	if r.settings["kk.dns_host_names"] != "true" {
+		return nil
+	}
+	for _, host := range r.config.Hosts {
+		if !dnsNamePattern.MatchString(host.Name) {
+			names = append(names, host.Name)
+		}
+	}
+	return names
 }
 
 // areAlone says that there is one node, and one host in the config.

@@ -178,6 +178,11 @@ install:
     - {when: cni.calico_version = v3.29.7, set: kk.tigera_operator=v1.36.16}
     - {when: cni.calico_version = v3.30.5, set: kk.tigera_operator=v1.38.9}
     - {when: cni.calico_version = v3.31.3, set: kk.tigera_operator=v1.40.3}
+    # It tests the inventory's names only where it is to make them the hostnames.
+    - {when: release >= v4.0.1, set: kk.dns_host_names=true}
+    - {when: [release < v4.0.3, set_hostname = false], set: kk.dns_host_names=false}
+    - {when: [release >= v4.0.3, native.set_hostname = false], set: kk.dns_host_names=false}
+    - {when: release >= v4.0.4, set: [kubernetes.kubelet.max_pods=110, cni.ipv4_mask_size=24]}
 
   cautions:
     - {effect: needs-artifact, when: release < v4.0.4}
@@ -185,6 +190,7 @@ install:
     - {effect: refused, when: roles.k8s_cluster = 0}
     - {effect: refused, when: roles.kube_control_plane = 0}
     - {effect: refused, when: roles.etcd = 0|2|4|6|8}
+    - {effect: refused, when: roles.nfs >= 2}
     - {effect: refused, when: kubernetes.kube_version < v1.23}
     - {effect: refused, when: [kubernetes.kube_version >= v1.34, release < v4.0.3]}
     - {effect: refused, when: [kubernetes.kube_version >= v1.35, release is set]}
@@ -203,6 +209,15 @@ install:
     - {effect: refused, when: [release >= v4.0.6, etcd.etcd_version < v3.5.21, kubernetes.kube_version >= v1.33.6]}
     - {effect: refused, when: [release >= v4.0.6, etcd.etcd_version < v3.5.24, kubernetes.kube_version >= v1.34.2]}
     - {effect: refused, when: [release >= v4.0.6, etcd.etcd_version < v3.5.24, kubernetes.kube_version = v1.31.14|v1.32.10|v1.32.11]}
+    - {effect: refused, when: [release >= v4.0.4, cni.multi_cni = spiderpool, cni.type != calico|cilium]}
+    # A node's pods must fit into its range of addresses, less two.
+    - {effect: refused, when: [release >= v4.0.4, cni.ipv4_mask_size = 22, kubernetes.kubelet.max_pods >= 1023]}
+    - {effect: refused, when: [release >= v4.0.4, cni.ipv4_mask_size = 23, kubernetes.kubelet.max_pods >= 511]}
+    - {effect: refused, when: [release >= v4.0.4, cni.ipv4_mask_size = 24, kubernetes.kubelet.max_pods >= 255]}
+    - {effect: refused, when: [release >= v4.0.4, cni.ipv4_mask_size = 25, kubernetes.kubelet.max_pods >= 127]}
+    - {effect: refused, when: [release >= v4.0.4, cni.ipv4_mask_size = 26, kubernetes.kubelet.max_pods >= 63]}
+    - {effect: refused, when: [release >= v4.0.4, cni.ipv4_mask_size = 27, kubernetes.kubelet.max_pods >= 31]}
+    - {effect: refused, when: [release >= v4.0.4, cni.ipv4_mask_size = 28, kubernetes.kubelet.max_pods >= 15]}
     - {effect: online, when: download.fetch = true}
     - {effect: extra, when: cni.type = cilium}
     - {effect: extra, when: cni.multi_cni = spiderpool}
