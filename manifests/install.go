@@ -101,6 +101,8 @@ type Prerequisites struct {
 	CopiesTo string `yaml:"copies_to" check:"node-path"`
 	// Terminal is set when apt runs on a terminal, where it waits for the answer to any question.
 	Terminal bool `yaml:"terminal"`
+	// SecurePath is set when it adds to sudo's secure_path, and so takes every other folder away where there is none.
+	SecurePath bool `yaml:"secure_path"`
 	// Conffiles make dpkg ask, if they are there before their package.
 	Conffiles []Conffile `yaml:"conffiles"`
 	// Systems is the key of the setting that lists the allowed IDs, each as os-release spells it, with any quotes.

@@ -28,8 +28,9 @@ func Prerequisites(install *choose.Install, installer *facts.Install) []report.F
 		return []report.Finding{report.NotChecked(report.Prerequisites, reason, gatherAgain(install.Node))}
 	}
 	findings := slices.Concat(
-		absentPrograms(install), absentTools(install, installer), absentSourcePaths(install), roomForCopies(install, installer),
-		aptQuestions(install), allowedSystem(install, installer), ignoredISO(install, installer.Program), unread(found.Unread))
+		absentPrograms(install), absentTools(install, installer), securePath(install), foreignAddresses(install, installer),
+		absentSourcePaths(install), roomForCopies(install, installer), aptQuestions(install),
+		allowedSystem(install, installer), ignoredISO(install, installer.Program), unread(found.Unread))
 	if len(findings) == 0 {
 		findings = append(findings, pass(words.Sprintf("The node meets what %s demands.", install.Manifest.Title)))
 	}
@@ -70,6 +71,42 @@ func demandProgram(node *facts.Node, program, absent string) []report.Finding {
 		return []report.Finding{finding}
 	}
 	return nil
+}
+
+func securePath(install *choose.Install) []report.Finding {
+	isSet := install.Node.System.Prerequisites.SecurePath
+	switch {
+	case !install.Manifest.Install.Prerequisites.SecurePath:
+	case isSet == nil:
+		return []report.Finding{report.NotChecked(report.Prerequisites, words.Sprintf("/etc/sudoers could not be read, which takes root."), gatherAgain(install.Node))}
+	case !*isSet:
+		finding := fail(words.Sprintf("/etc/sudoers sets no secure_path. %s would set it to /usr/local/bin alone, and sudo would find no other program.", install.Manifest.Title))
+		finding.Subject = "/etc/sudoers"
+		finding.Evidence = []string{words.Sprintf("Put this into %s:", "/etc/sudoers"), `Defaults secure_path="/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"`}
+		finding.Remedy = onNode("visudo", "-f", install.Node.System.FileForCommand("/etc/sudoers"))
+		return []report.Finding{finding}
+	}
+	return nil
+}
+
+// foreignAddresses finds an address that the config gives the node and that it lacks, such as a cloud's public one.
+func foreignAddresses(install *choose.Install, installer *facts.Install) (findings []report.Finding) {
+	host := installer.HostOf(install.Node)
+	if host == nil || len(host.Addresses) == 0 {
+		return nil
+	}
+	own := install.Node.System.Prerequisites.Addresses
+	if len(own) == 0 {
+		return []report.Finding{report.NotChecked(report.Prerequisites, words.Sprintf("Only a running node tells its addresses."), gatherAgain(install.Node))}
+	}
+	for _, address := range host.Addresses {
+		if !slices.Contains(own, address) {
+			finding := fail(words.Sprintf("The config gives %s the internal address %s, but it has only %s.", host.Name, address, words.List(own, 5)))
+			finding.Subject = address
+			findings = append(findings, finding)
+		}
+	}
+	return findings
 }
 
 func absentSourcePaths(install *choose.Install) (findings []report.Finding) {

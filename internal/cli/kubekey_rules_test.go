@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/report"
 	"github.com/gapready/gapready/osdetect"
 )
@@ -167,6 +168,32 @@ func TestWhatKubeKey4sOwnPrecheckRefuses(t *testing.T) {
 		{"Spiderpool on flannel", setting("type: flannel", "type: flannel, multi_cni: spiderpool"), config, fail, "cni.multi_cni = spiderpool"},
 		{"two NFS servers", setting("  groups:\n", "    node2: {}\n  groups:\n    nfs: {hosts: [node1, node2]}\n"), config, fail, "roles.nfs = 2"},
 	})
+}
+
+func TestWhatKubeKey4DemandsOfANode(t *testing.T) {
+	const id = report.Prerequisites
+	addressed := func(addresses string) func(*install) { return setting("node1: {", "node1: {"+addresses+", ") }
+	notRunning := func(in *install) {
+		in.alter = func(node *facts.Node) { node.System.Prerequisites.Addresses = nil }
+	}
+	diagnoses(t, version4, []damage{
+		{"its own addresses", addressed(`internal_ipv4: 192.0.2.1, internal_ipv6: "2001:DB8:0::1"`), id, report.Pass, "meets"},
+		{"another address", addressed("internal_ipv4: 192.0.2.7"), id, report.Fail, "internal address 192.0.2.7"},
+		{"addresses not known", both(addressed("internal_ipv4: 192.0.2.1"), notRunning), id, report.Skip, "tells its addresses"},
+		{"no secure_path", onNode(map[string]string{"etc/sudoers": "# Defaults secure_path=/usr/bin\n"}), id, report.Fail, "sets no secure_path"},
+		{"sudoers not read", lacking("etc/sudoers"), id, report.Skip, "takes root"},
+	})
+}
+
+func TestContainerImagesThatAreNotJudgedAreStillPushed(t *testing.T) {
+	withoutGolden(t)
+	in := version4(t)
+	in.set("type: docker-registry, ", "")
+	in.set("    image_registry: {hosts: [node1]}\n", "")
+	in.set("v1.33.3}", "v1.33.3, image_repository: hub.test/kubernetes}")
+	const push = "./kk artifact images --push -c config.yaml"
+	in.packed().check(0).has(report.ContainerImages, report.Skip, "image_repository").says(push)
+	in.unpacked().check(0).says(push)
 }
 
 func TestEachFileThatKubeKeyNeedsIsMissed(t *testing.T) {

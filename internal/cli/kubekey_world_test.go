@@ -85,7 +85,7 @@ func newInstall(t testing.TB, release, workFolder, iso, images string) *install 
 	}
 	maps.Copy(in.system, map[string]string{
 		"usr/bin/sudo": "", "usr/bin/tar": "", "etc/apt/sources.list": "", "etc/apt/sources.list.d/": "", "tmp/": "",
-		"proc/sys/kernel/osrelease": "5.15.0-91-generic\n",
+		"etc/sudoers": "Defaults\tsecure_path=\"/usr/bin\"\n", "proc/sys/kernel/osrelease": "5.15.0-91-generic\n",
 	})
 	for name := range strings.FieldsSeq(images) {
 		in.images[name] = "amd64"
@@ -238,6 +238,7 @@ func (in *install) describe() {
 	rig.Must(in, json.Unmarshal(data, &node))
 	node.System.Live = true
 	node.System.Prerequisites.FreeMiB["/tmp"] = facts.AmpleMiB
+	node.System.Prerequisites.Addresses = []string{"127.0.0.1", "192.0.2.1", "2001:db8::1"}
 	in.alter(&node)
 	data, err = json.Marshal(node)
 	rig.Must(in, err)

@@ -78,6 +78,8 @@ type ConfiguredHost struct {
 	Roles []string
 	// Arch is empty when the installer asks the node.
 	Arch string
+	// Addresses must be among the node's own.
+	Addresses []string
 	// Node is the name of the judged node that it is, if any.
 	Node string
 	// ISOName overrides the name of its ISO.

@@ -8,6 +8,10 @@ type Prerequisites struct {
 	FreeMiB map[string]int64 `json:"free_mib,omitempty"`
 	// Kernel is the release of the running kernel.
 	Kernel string `json:"kernel,omitempty"`
+	// Addresses are those of a running node's interfaces.
+	Addresses []string `json:"addresses,omitempty"`
+	// SecurePath says whether /etc/sudoers itself sets secure_path. It is nil if that could not be read, as by all but root.
+	SecurePath *bool `json:"secure_path,omitempty"`
 	// ConffilesSettled says that dpkg is told which version of a configuration file to keep, so that it does not ask.
 	ConffilesSettled bool `json:"conffiles_settled,omitempty"`
 	// NeedrestartAsks says that needrestart is hooked into apt, and would ask which services to restart.

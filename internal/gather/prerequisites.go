@@ -7,7 +7,9 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/gapready/gapready/internal/base/machine"
 	"github.com/gapready/gapready/internal/base/rootfs"
+	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/manifests"
 )
@@ -15,7 +17,8 @@ import (
 var (
 	programFolders = []string{"/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"}
 
-	forceConfPattern = regexp.MustCompile(`(?m)^[^#/\n]*force-conf(old|new)\b`)
+	forceConfPattern  = regexp.MustCompile(`(?m)^[^#/\n]*force-conf(old|new)\b`)
+	securePathPattern = regexp.MustCompile(`(?m)^Defaults.*secure_path`)
 	// needrestart's mode is l for list, i for interactive, or a for automatic.
 	restartModePattern = regexp.MustCompile(`(?m)^\s*\$nrconf\{restart\}\s*=\s*['"](\w)['"]`)
 )
@@ -45,6 +48,12 @@ func readPrerequisites(root rootfs.Root, installers []*manifests.Manifest) *fact
 		}
 	}
 	found.Kernel = strings.TrimSpace(node.text("/proc/sys/kernel/osrelease"))
+	if root == rootfs.Live {
+		found.Addresses = machine.Addresses()
+	}
+	if sudoers, err := textfile.Read(root, "/etc/sudoers"); err == nil {
+		found.SecurePath = new(securePathPattern.MatchString(sudoers))
+	}
 	found.ConffilesSettled = forceConfPattern.MatchString(
 		settingsIn(node, "/etc/dpkg/dpkg.cfg", "/etc/dpkg/dpkg.cfg.d") + settingsIn(node, "/etc/apt/apt.conf", "/etc/apt/apt.conf.d"))
 	found.NeedrestartAsks = needrestartAsks(node)

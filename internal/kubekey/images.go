@@ -20,6 +20,11 @@ const imagesFolder = "images"
 
 func isBlob(name string) bool { return strings.HasPrefix(name, imagesFolder+"/blobs/") }
 
+// holdsBlobs knows the names that versions 3 and 4 give them.
+func (s store) holdsBlobs() bool {
+	return len(s.glob(imagesFolder+"/blobs/sha256/*")) > 0 || len(s.glob(imagesFolder+"/blobs/sha256:*")) > 0
+}
+
 // manifest is an image's manifest or an index of them, in OCI's format or Docker's, which agree on these fields.
 type manifest struct {
 	Manifests []oci.Descriptor

@@ -130,7 +130,7 @@ func (r *Reader) observe(ctx context.Context, nodes []*facts.Node) Observation {
 		r.readImages(ctx, seen.Install, work)
 		r.findWholeCopies(ctx, seen.Install, seen.Artifacts)
 		r.probe(ctx, seen.Install)
-		r.describeRun(seen.Install, seen.Artifacts)
+		r.describeRun(seen.Install, seen.Artifacts, work)
 	}
 	return seen
 }

@@ -19,7 +19,7 @@ import (
 func storedInLayout(r *Reader, install *facts.Install, work store) (images []storedImage) {
 	install.IndexPath = path.Join(imagesFolder, oci.ImageIndexFile)
 	data, err := work.document(install.IndexPath)
-	if errors.Is(err, fs.ErrNotExist) && len(work.glob(imagesFolder+"/blobs/sha256/*")) == 0 {
+	if errors.Is(err, fs.ErrNotExist) && !work.holdsBlobs() {
 		return nil
 	}
 	if err != nil {

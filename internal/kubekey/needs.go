@@ -2,6 +2,7 @@ package kubekey
 
 import (
 	"cmp"
+	"net/netip"
 	"regexp"
 	"slices"
 	"strings"
@@ -53,6 +54,7 @@ func (r *Reader) matchHosts(nodes []*facts.Node) (hosts []facts.ConfiguredHost) 
 		matched := facts.ConfiguredHost{Name: host.Name, Roles: host.Roles, Arch: host.Arch}
 		if !r.config.Has(config.Cluster) {
 			matched.ISOName = r.config.SettingsOf(host).Text("iso_name")
+			matched.Addresses = internalAddresses(r.config.SettingsOf(host))
 		}
 		for _, node := range nodes {
 			if r.areAlone(nodes) || r.isNode(host, node) {
@@ -62,6 +64,16 @@ func (r *Reader) matchHosts(nodes []*facts.Node) (hosts []facts.ConfiguredHost) 
 		hosts = append(hosts, matched)
 	}
 	return hosts
+}
+
+// internalAddresses leaves out a template, which is no address.
+func internalAddresses(settings config.Settings) (addresses []string) {
+	for _, key := range []string{"internal_ipv4", "internal_ipv6"} {
+		if address, err := netip.ParseAddr(settings.Text(key)); err == nil {
+			addresses = append(addresses, address.String())
+		}
+	}
+	return addresses
 }
 
 var dnsNamePattern = regexp.MustCompile(`^[a-z0-9]+(-+[a-z0-9]+|\.[a-z0-9]+)*$`)

@@ -31,7 +31,7 @@ func storedInRepositories(r *Reader, install *facts.Install, work store) (images
 		install.IndexPath = exportedSettings
 		listed, install.Index = exportedImages(work)
 	}
-	if len(work.glob(imagesFolder+"/blobs/*")) == 0 && !install.Registry.Installed {
+	if !work.holdsBlobs() && !install.Registry.Installed {
 		return nil // nothing will be pushed
 	}
 	pushedArches := r.config.Settings.List(archesKey)

@@ -131,11 +131,13 @@ func (r *Reader) Packages() manifests.Names {
 }
 
 // describeRun sets what the manifest's commands need to know of the bundle.
-func (r *Reader) describeRun(install *facts.Install, artifacts []facts.Artifact) {
+func (r *Reader) describeRun(install *facts.Install, artifacts []facts.Artifact, work store) {
+	// Container images that are not judged are not read, but the nodes need them no less.
+	holdsUnread := len(install.Wanted) == 0 && install.Registry.Address != "" && work.holdsBlobs()
 	run := manifests.Settings{
 		"run.config":            cmp.Or(r.fileOf[config.Cluster], r.fileOf[config.Variables]),
 		"run.inventory":         r.fileOf[config.Inventory],
-		"run.push":              strconv.FormatBool(pushesAny(install)),
+		"run.push":              strconv.FormatBool(pushesAny(install) || holdsUnread),
 		"run.installs_registry": strconv.FormatBool(install.Registry.Installed),
 	}
 	if len(artifacts) > 0 {

@@ -475,6 +475,7 @@ install:
   prerequisites:
     programs: sudo
     tools: [{name: tar}]
+    secure_path: true
     copies_to: /tmp
     systems: cluster_require.supported_os_distributions
     any_system: cluster_require.allow_unsupported_distribution_setup

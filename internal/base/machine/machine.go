@@ -3,20 +3,22 @@ package machine
 
 import (
 	"net"
-	"net/netip"
 	"slices"
 	"sync"
 )
 
-// HasAddress reports whether one of its interfaces has that IP address.
-func HasAddress(address string) bool {
-	return slices.ContainsFunc(addresses(), func(own net.Addr) bool {
-		prefix, err := netip.ParsePrefix(own.String())
-		return err == nil && prefix.Addr().String() == address
-	})
-}
+// Addresses returns the IP addresses of its interfaces, or none if they cannot be read.
+func Addresses() []string { return slices.Clone(addresses()) }
 
-var addresses = sync.OnceValue(func() []net.Addr {
-	found, _ := net.InterfaceAddrs() // without them, a host is only taken for another machine
-	return found
+// HasAddress reports whether that IP address is one of them.
+func HasAddress(address string) bool { return slices.Contains(addresses(), address) }
+
+var addresses = sync.OnceValue(func() (all []string) {
+	found, _ := net.InterfaceAddrs()
+	for _, address := range found {
+		if network, isIP := address.(*net.IPNet); isIP {
+			all = append(all, network.IP.String())
+		}
+	}
+	return all
 })
