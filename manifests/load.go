@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/gapready/gapready/internal/base/parallel"
 	"github.com/gapready/gapready/internal/base/strictyaml"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/osdetect"
@@ -35,15 +36,14 @@ func Builtin() []*Manifest {
 var parseBuiltin = sync.OnceValue(func() []*Manifest {
 	entries, err := installers.ReadDir("installers")
 	mustBeEmbedded(err)
-	var all []*Manifest
-	for _, entry := range entries {
+	// Every run waits for this.
+	return parallel.Map(parallel.Cores(), entries, func(entry fs.DirEntry) *Manifest {
 		data, err := installers.ReadFile("installers/" + entry.Name())
 		mustBeEmbedded(err)
 		manifest, err := Parse(entry.Name(), data)
 		mustBeEmbedded(err)
-		all = append(all, manifest)
-	}
-	return all
+		return manifest
+	})
 })
 
 // mustBeEmbedded guards files that are part of the binary, where an error is a fault in the build.

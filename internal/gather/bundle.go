@@ -199,7 +199,7 @@ func (in *Inspector) openImages(ctx context.Context, bundle *facts.Bundle) error
 	parallel.Each(imagesAtOnce(bundle), slices.Collect(maps.Values(in.opened)), func(image *openImage) {
 		isRepository := slices.Contains(bundle.Images, image.Image)
 		image.probe(ctx, isRepository)
-		if isRepository && len(bundle.Images) > maxHeldIndexes && len(image.Contents) == 0 {
+		if isRepository && isLarge(bundle) && len(image.Contents) == 0 {
 			image.closeFiles() // the lists of files of fifty DVDs take more room than the indexes that are held
 		}
 	})

@@ -14,11 +14,14 @@ import (
 )
 
 // maxHeldIndexes is how many indexes are held before those that no node will get are let go. A DVD's takes 10 MiB.
-const maxHeldIndexes = 4
+const maxHeldIndexes = 2
+
+// isLarge says that a bundle has so many images that memory matters more than time.
+func isLarge(bundle *facts.Bundle) bool { return len(bundle.Images) > 4 }
 
 // imagesAtOnce keeps the memory that a large bundle takes from growing with the number of cores.
 func imagesAtOnce(bundle *facts.Bundle) int {
-	if len(bundle.Images) > maxHeldIndexes {
+	if isLarge(bundle) {
 		return 2
 	}
 	return parallel.Cores()
