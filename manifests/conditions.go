@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/lists"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/repo/identity"
 )
@@ -30,9 +31,7 @@ func (c Conditions) Hold(settings Settings) bool {
 // Keys returns the keys that the conditions read, each once.
 func (c Conditions) Keys() (keys []string) {
 	for _, condition := range c {
-		if key := keyOf(condition); !slices.Contains(keys, key) {
-			keys = append(keys, key)
-		}
+		keys = lists.AppendNew(keys, keyOf(condition))
 	}
 	return keys
 }

@@ -1,6 +1,6 @@
 package manifests
 
-import "slices"
+import "github.com/gapready/gapready/internal/repo/identity"
 
 // Playbooks describes an installer that is a checkout of Ansible playbooks, and takes its settings from an inventory.
 type Playbooks struct {
@@ -32,6 +32,5 @@ type Playbooks struct {
 
 // Covers reports whether a release lies within Oldest and the series of Newest.
 func (p Playbooks) Covers(release string) bool {
-	series := releaseNumbers(release)[:2]
-	return CompareReleases(release, p.Oldest) >= 0 && slices.Compare(series, releaseNumbers(p.Newest)[:2]) <= 0
+	return identity.Compare(release, p.Oldest) >= 0 && identity.Compare(seriesOf(release), seriesOf(p.Newest)) <= 0
 }

@@ -3,9 +3,10 @@ package manifests
 import (
 	"regexp"
 	"slices"
-	"strconv"
 
+	"github.com/gapready/gapready/internal/base/lists"
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/repo/identity"
 	"github.com/gapready/gapready/osdetect"
 )
 
@@ -54,10 +55,10 @@ func (t Target) Select(rows []Row) Selection {
 		switch {
 		case !mayHold:
 		case len(undecided) > 0:
-			selection.Maybe = appendNew(selection.Maybe, row.Names)
-			selection.Undecided = appendNew(selection.Undecided, undecided)
+			selection.Maybe = lists.AppendNew(selection.Maybe, row.Names...)
+			selection.Undecided = lists.AppendNew(selection.Undecided, undecided...)
 		default:
-			selection.Names = appendNew(selection.Names, row.Names)
+			selection.Names = lists.AppendNew(selection.Names, row.Names...)
 		}
 	}
 	selection.Maybe = slices.DeleteFunc(selection.Maybe, func(name string) bool { return slices.Contains(selection.Names, name) })
@@ -70,9 +71,9 @@ func (t Target) InAny(groups []string) bool { return t.Groups == nil || allows(g
 func (t Target) isCovered(row Row) bool {
 	matches := func(match Match) bool { return match.matches(t.OS) }
 	switch {
-	case row.Since != "" && CompareReleases(t.Release, row.Since) < 0:
+	case row.Since != "" && identity.Compare(t.Release, row.Since) < 0:
 		return false
-	case row.Before != "" && CompareReleases(t.Release, row.Before) >= 0:
+	case row.Before != "" && identity.Compare(t.Release, row.Before) >= 0:
 		return false
 	case len(row.When) > 0 && !slices.ContainsFunc(row.When, matches):
 		return false
@@ -95,29 +96,10 @@ func (t Target) evaluate(conditions []string) (mayHold bool, undecided []string)
 	return true, undecided
 }
 
-func appendNew(list, names []string) []string {
-	for _, name := range names {
-		if !slices.Contains(list, name) {
-			list = append(list, name)
-		}
-	}
-	return list
-}
+var releasePattern = regexp.MustCompile(`^v?\d+\.\d+`)
 
-var releasePattern = regexp.MustCompile(`^v?(\d+)\.(\d+)(?:\.(\d+))?`)
-
-// CompareReleases orders releases such as "2.9" and "v2.28.1" by their first three numbers.
-func CompareReleases(a, b string) int { return slices.Compare(releaseNumbers(a), releaseNumbers(b)) }
-
-func releaseNumbers(release string) []int {
-	numbers := make([]int, 3)
-	if match := releasePattern.FindStringSubmatch(release); match != nil {
-		for i, digits := range match[1:] {
-			numbers[i], _ = strconv.Atoi(digits) // an absent number is 0
-		}
-	}
-	return numbers
-}
+// seriesOf returns 2.28 for v2.28.1.
+func seriesOf(release string) string { return releasePattern.FindString(release) }
 
 func checkRelease(value string) error {
 	if !releasePattern.MatchString(value) {

@@ -3,8 +3,8 @@ package check
 import (
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/repo/identity"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/manifests"
 )
 
 // AnsibleRange is the part of ansible.python that compares Ansible with what the checkout, which may be nil, asks for.
@@ -13,8 +13,8 @@ func AnsibleRange(title string, ansible *facts.Ansible, playbooks *facts.Playboo
 		return nil
 	}
 	from, below := playbooks.AnsibleFrom, playbooks.AnsibleBelow
-	tooOld := from != "" && manifests.CompareReleases(ansible.Version, from) < 0
-	tooNew := below != "" && manifests.CompareReleases(ansible.Version, below) >= 0
+	tooOld := from != "" && identity.Compare(ansible.Version, from) < 0
+	tooNew := below != "" && identity.Compare(ansible.Version, below) >= 0
 	if !tooOld && !tooNew {
 		return nil
 	}

@@ -3,9 +3,9 @@ package check
 import (
 	"cmp"
 	"path"
-	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/lists"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/choose"
 	"github.com/gapready/gapready/internal/facts"
@@ -255,9 +255,7 @@ func seriesNames(nodes []*facts.Node) string {
 	var names []string
 	for _, node := range nodes {
 		name := node.OS.Name + " " + cmp.Or(identity.SeriesOf(node.OS), node.OS.Release) + " " + node.OS.Arch
-		if !slices.Contains(names, name) {
-			names = append(names, name)
-		}
+		names = lists.AppendNew(names, name)
 	}
 	return words.List(names, len(names))
 }

@@ -3,6 +3,7 @@ package check
 import (
 	"slices"
 
+	"github.com/gapready/gapready/internal/base/lists"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/choose"
 	"github.com/gapready/gapready/internal/facts"
@@ -65,9 +66,7 @@ func groupAddresses(installs []*choose.Install) []*addressUse {
 				known[key] = use
 				uses = append(uses, use)
 			}
-			if !slices.Contains(use.variables, address.Variable) {
-				use.variables = append(use.variables, address.Variable)
-			}
+			use.variables = lists.AppendNew(use.variables, address.Variable)
 			use.nodes = slices.Compact(append(use.nodes, install.Node.Name))
 		}
 	}

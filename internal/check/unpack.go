@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/lists"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/choose"
 	"github.com/gapready/gapready/internal/facts"
@@ -60,9 +61,7 @@ func unpack(manifest *manifests.Manifest, bundle *facts.Bundle, artifact *facts.
 	spec := manifest.Artifact
 	inTheWay := linksInWorkFolder(manifest, bundle)
 	for _, link := range artifact.Links {
-		if name := filepath.Join(bundle.Top, link.Path); !slices.Contains(inTheWay, name) {
-			inTheWay = append(inTheWay, name)
-		}
+		inTheWay = lists.AppendNew(inTheWay, filepath.Join(bundle.Top, link.Path))
 	}
 	if spec.InPlace {
 		inTheWay = append(inTheWay, artifact.Longer...)

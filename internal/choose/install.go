@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gapready/gapready/internal/ansible/variables"
+	"github.com/gapready/gapready/internal/base/lists"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/node/sources"
@@ -46,9 +47,7 @@ func newInstall(request Request, setup setup, node *facts.Node) *Install {
 	required, optional := install.fromTables()
 	packages := install.Manifest.Packages
 	for _, name := range slices.Concat(packages.Required.For(node.OS.Family), required, request.Packages.For(node.OS.Family)) {
-		if !slices.Contains(install.Required, name) {
-			install.Required = append(install.Required, name)
-		}
+		install.Required = lists.AppendNew(install.Required, name)
 	}
 	for _, name := range slices.Concat(packages.Optional.For(node.OS.Family), optional) {
 		if !slices.Contains(install.Required, name) {

@@ -3,6 +3,7 @@ package deps
 import (
 	"slices"
 
+	"github.com/gapready/gapready/internal/base/lists"
 	"github.com/gapready/gapready/internal/base/words"
 )
 
@@ -15,7 +16,7 @@ func (p *pool) aptJob(name string, matches []*Package) (job, error) {
 	slices.SortStableFunc(matches, func(a, b *Package) int { return trueFirst(p.isNative(a), p.isNative(b)) })
 	var providers []string
 	for _, q := range matches {
-		providers = appendNew(providers, q.Name)
+		providers = lists.AppendNew(providers, q.Name)
 	}
 	switch len(providers) {
 	case 0:
@@ -68,7 +69,7 @@ func (a *aptState) run(jobs []job) {
 		s := a.slot(j.best[0])
 		s.chosen = s.candidate
 		s.fixed = true
-		wanted = appendNew(wanted, s.candidate)
+		wanted = lists.AppendNew(wanted, s.candidate)
 	}
 	for _, q := range wanted {
 		a.mark(a.slot(q))

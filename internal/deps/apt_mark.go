@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/gapready/gapready/internal/base/lists"
 )
 
 // maxMarkDepth is where apt itself gives up on a chain of dependencies.
@@ -188,7 +190,7 @@ func (m *marking) clear(targets []*Package) {
 
 func (m *marking) evict(s *slot) bool {
 	if !m.certain {
-		m.evictions = appendNew(m.evictions, s)
+		m.evictions = lists.AppendNew(m.evictions, s)
 		return s.removable()
 	}
 	if !s.remove(m.pkg) {
@@ -203,7 +205,7 @@ func (m *marking) evict(s *slot) bool {
 func (m *marking) findStranded(s *slot) {
 	for _, d := range slices.Backward(m.dependents[s.current]) {
 		if !d.slot.installing() && !slices.Contains(d.targets, m.pkg) {
-			m.upgrades = appendNew(m.upgrades, d.slot)
+			m.upgrades = lists.AppendNew(m.upgrades, d.slot)
 		}
 	}
 }
@@ -281,7 +283,7 @@ func (m *marking) fixOnlyProvider(d dependency) bool {
 	possible := func(q *Package) bool { return (m.isCandidate(q) || m.onNode[q]) && !m.ruledOut(q) }
 	var options []*Package
 	for _, option := range d.alternatives {
-		options = appendNew(options, filter(option.targets, possible)...)
+		options = lists.AppendNew(options, filter(option.targets, possible)...)
 	}
 	if len(options) != 1 || m.slot(options[0]).fixed {
 		return true

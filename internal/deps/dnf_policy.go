@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/gapready/gapready/internal/base/lists"
 )
 
 // best keeps the packages that dnf likes most, in its order, as libsolv's policy_filter_unwanted does.
@@ -67,7 +69,7 @@ func (f *formula) addSplits(old *Package, successors []*Package) {
 	for _, q := range successors {
 		for _, entry := range f.split(q.Replaces) {
 			if names(f.parse(entry), old) {
-				entries = appendNew(entries, entry)
+				entries = lists.AppendNew(entries, entry)
 				parts[entry] = append(parts[entry], q)
 			}
 		}

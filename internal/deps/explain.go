@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/gapready/gapready/internal/base/lists"
 	"github.com/gapready/gapready/internal/base/words"
 )
 
@@ -123,7 +124,7 @@ func (c *contradiction) reach(r *clause) []*Package {
 
 // bestFirst puts the newest version of each name before its older ones.
 func (p *pool) bestFirst(packages []*Package) []*Package {
-	return appendNew(slices.Clone(p.best(packages)), packages...)
+	return lists.AppendNew(slices.Clone(p.best(packages)), packages...)
 }
 
 // culprit returns the rule to blame: the most curable one, and among equals the nearest to what is wanted.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/gapready/gapready/internal/base/lists"
 	"github.com/gapready/gapready/osdetect"
 )
 
@@ -61,7 +62,7 @@ func (x *Index) searchFileLists(paths []string) error {
 	err := x.fileLists(slices.Sorted(maps.Keys(owners)), func(path string, owner Package) {
 		for q := range x.names().find(owner.Name) {
 			if q.Version == owner.Version && q.Arch == owner.Arch {
-				owners[path] = appendNew(owners[path], q)
+				owners[path] = lists.AppendNew(owners[path], q)
 			}
 		}
 	})

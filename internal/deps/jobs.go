@@ -1,6 +1,10 @@
 package deps
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/gapready/gapready/internal/base/lists"
+)
 
 // job is one wanted name.
 type job struct {
@@ -12,7 +16,7 @@ type job struct {
 // jobsOf turns names into jobs. A name that cannot be one is recorded in the result.
 func (p *pool) jobsOf(request Request, result *Result) []job {
 	var jobs []job
-	for _, name := range appendNew(nil, slices.Concat(request.Wanted, request.Optional)...) {
+	for _, name := range lists.AppendNew(nil, slices.Concat(request.Wanted, request.Optional)...) {
 		matches := p.matchesOf(name)
 		if len(matches) == 0 {
 			p.lookUpPaths(name)

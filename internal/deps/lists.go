@@ -20,16 +20,6 @@ func every[T any](list []T, test func(T) bool) bool {
 	return !slices.ContainsFunc(list, func(item T) bool { return !test(item) })
 }
 
-// appendNew appends the items that the list lacks.
-func appendNew[T comparable](list []T, items ...T) []T {
-	for _, item := range items {
-		if !slices.Contains(list, item) {
-			list = append(list, item)
-		}
-	}
-	return list
-}
-
 func setOf(packages []*Package) map[*Package]bool {
 	set := make(map[*Package]bool, len(packages))
 	for _, q := range packages {

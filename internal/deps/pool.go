@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/lists"
 	"github.com/gapready/gapready/osdetect"
 )
 
@@ -175,7 +176,7 @@ func (p *pool) inImage(name string) []*Package {
 func (p *pool) providers(r relation) []*Package {
 	found, known := p.found[r]
 	if !known && p.effort.manageable(r.name, MaxProviders, p.index.names(), p.index.provides(), p.installed.provides()) {
-		found = p.offered(p.installed.providers(r), appendNew(p.index.providers(r), p.owners[r.name]...))
+		found = p.offered(p.installed.providers(r), lists.AppendNew(p.index.providers(r), p.owners[r.name]...))
 		p.found[r] = found
 	}
 	return found
@@ -190,7 +191,7 @@ func (p *pool) lookUpPaths(text string) {
 		path := strings.Trim(word, "()")
 		_, known := p.owners[path]
 		if !known && isPath(path) && !InPrimary(path) {
-			p.pathsToLookUp = appendNew(p.pathsToLookUp, path)
+			p.pathsToLookUp = lists.AppendNew(p.pathsToLookUp, path)
 		}
 	}
 }
@@ -231,7 +232,7 @@ func (p *pool) replacers(in *catalog, old *Package) []*Package {
 	for _, name := range names {
 		for q := range in.replaces().find(name) {
 			if (p.onNode[q] || p.visible(q)) && p.replaces(q, old) {
-				found = appendNew(found, q)
+				found = lists.AppendNew(found, q)
 			}
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/gapready/gapready/internal/base/lists"
 )
 
 // Manager is a package manager.
@@ -86,7 +88,7 @@ type problem struct {
 // note passes over a problem whose cure is already listed: a package that pins five siblings is one problem.
 func (r *Result) note(p problem) {
 	if p.bring.Name == "" || r.bring(p.bring) {
-		r.Problems = appendNew(r.Problems, p.text)
+		r.Problems = lists.AppendNew(r.Problems, p.text)
 	}
 }
 

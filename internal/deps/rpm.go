@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/gapready/gapready/internal/base/lists"
 	"github.com/gapready/gapready/osdetect"
 )
 
@@ -15,7 +16,7 @@ func (p *pool) rpmJob(name string, matches []*Package) job {
 	for _, q := range matches {
 		if q.Name == name {
 			obsoleters := p.offered(p.replacers(&p.installed.catalog, q), p.replacers(&p.index.catalog, q))
-			all = appendNew(all, obsoleters...)
+			all = lists.AppendNew(all, obsoleters...)
 		}
 	}
 	return job{name: name, matches: all, best: p.best(all)}

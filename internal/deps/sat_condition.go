@@ -3,6 +3,7 @@ package deps
 import (
 	"slices"
 
+	"github.com/gapready/gapready/internal/base/lists"
 	"github.com/gapready/gapready/osdetect"
 )
 
@@ -149,7 +150,7 @@ func (p *pool) matches(e *expression) []*Package {
 		inOthers := func(q *Package) bool { return slices.Contains(others, q) }
 		switch e.operator {
 		case "or":
-			found = appendNew(found, others...)
+			found = lists.AppendNew(found, others...)
 		case "without":
 			found = slices.DeleteFunc(found, inOthers)
 		default:

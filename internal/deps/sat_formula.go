@@ -3,6 +3,7 @@ package deps
 import (
 	"slices"
 
+	"github.com/gapready/gapready/internal/base/lists"
 	"github.com/gapready/gapready/osdetect"
 )
 
@@ -138,7 +139,7 @@ func (f *formula) allowReinstalls(keeps []*clause) {
 		for q := range f.index.names().find(keep.owner.Name) {
 			v, known := f.variables[q]
 			if known && f.reached[v] && sameBuild(q, keep.owner) {
-				keep.literals = appendNew(keep.literals, positive(v))
+				keep.literals = lists.AppendNew(keep.literals, positive(v))
 			}
 		}
 	}
@@ -163,7 +164,7 @@ func (f *formula) impose(r rule, c condition) {
 func (f *formula) add(r rule, terms []term) *clause {
 	c := &clause{rule: r, literals: make([]literal, 0, len(terms))}
 	for _, t := range terms {
-		c.literals = appendNew(c.literals, f.literalOf(t))
+		c.literals = lists.AppendNew(c.literals, f.literalOf(t))
 	}
 	f.effort.spend(100 + len(terms)*len(terms)/8)
 	f.clauses = append(f.clauses, c)

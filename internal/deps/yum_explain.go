@@ -3,6 +3,7 @@ package deps
 import (
 	"slices"
 
+	"github.com/gapready/gapready/internal/base/lists"
 	"github.com/gapready/gapready/internal/base/words"
 )
 
@@ -35,7 +36,7 @@ func (y *yum) judgeFailure(jobs []job, result *Result) error {
 	return nil
 }
 
-func (y *yum) fail(p problem) { y.problems = appendNew(y.problems, p) }
+func (y *yum) fail(p problem) { y.problems = lists.AppendNew(y.problems, p) }
 
 // chain says how a package comes in.
 func (y *yum) chain(q *Package) chain {

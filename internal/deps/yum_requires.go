@@ -2,6 +2,8 @@ package deps
 
 import (
 	"slices"
+
+	"github.com/gapready/gapready/internal/base/lists"
 )
 
 // processNeed follows _processReq.
@@ -139,7 +141,7 @@ func (y *yum) worthAdding(q *Package) bool {
 func (y *yum) providerByUpdate(providers []*Package, requirer *Package) *Package {
 	var names []string
 	for _, q := range providers {
-		names = appendNew(names, q.Name)
+		names = lists.AppendNew(names, q.Name)
 	}
 	y.effort.spend(len(providers) * len(names))
 	newest := y.newestByName(providers)

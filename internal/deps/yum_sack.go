@@ -3,6 +3,8 @@ package deps
 import (
 	"cmp"
 	"slices"
+
+	"github.com/gapready/gapready/internal/base/lists"
 )
 
 // The sack is yum's word for the packages that its repositories offer.
@@ -80,7 +82,7 @@ func (y *yum) offersOf(q *Package) map[string][]relation {
 	if offers == nil {
 		offers = map[string][]relation{q.Name: {q.self()}}
 		for _, r := range relationsOf(q.Provides) {
-			offers[r.name] = appendNew(offers[r.name], r)
+			offers[r.name] = lists.AppendNew(offers[r.name], r)
 		}
 		y.effort.spend(10 * len(offers))
 		y.offers[q] = offers
@@ -143,7 +145,7 @@ func (y *yum) indexRequirements(q *Package) {
 // lostOffers returns what one package provides and another does not, word for word, in the order of names.
 func (y *yum) lostOffers(old, successor *Package) []relation {
 	var lost []relation
-	for _, offer := range appendNew(relationsOf(old.Provides), old.self()) {
+	for _, offer := range lists.AppendNew(relationsOf(old.Provides), old.self()) {
 		if successor == nil || !slices.Contains(y.offersOf(successor)[offer.name], offer) {
 			lost = append(lost, offer)
 		}

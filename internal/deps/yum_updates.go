@@ -2,6 +2,8 @@ package deps
 
 import (
 	"slices"
+
+	"github.com/gapready/gapready/internal/base/lists"
 )
 
 // What updates what, and what obsoletes what, as rpmUtils.updates works it out.
@@ -35,7 +37,7 @@ func (y *yum) updatesOf(name string) []update {
 			continue
 		}
 		if y.isNewer(next, old) && y.dropped[next.build()] == nil {
-			updates = appendNew(updates, update{old, next})
+			updates = lists.AppendNew(updates, update{old, next})
 		}
 	}
 	return updates
@@ -62,7 +64,7 @@ func (y *yum) obsoletedOnNode(q *Package) []*Package {
 	for _, r := range relationsOf(q.Replaces) {
 		for _, old := range y.installed.Named(r.name) {
 			if yumRangesMeet(r, old.self()) {
-				found = appendNew(found, old)
+				found = lists.AppendNew(found, old)
 			}
 		}
 	}

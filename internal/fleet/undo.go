@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gapready/gapready/internal/base/lists"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/change"
 	"github.com/gapready/gapready/internal/change/plan"
@@ -104,9 +105,7 @@ func Inventories(stateDir string) []string {
 	runs, _ := loadRecords(recordsDir(stateDir)) // Undo tells what cannot be read
 	var inventories []string
 	for _, run := range runs {
-		if !slices.Contains(inventories, run.Inventory) {
-			inventories = append(inventories, run.Inventory)
-		}
+		inventories = lists.AppendNew(inventories, run.Inventory)
 	}
 	return inventories
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/lists"
 	"github.com/gapready/gapready/internal/base/parallel"
 	"github.com/gapready/gapready/internal/base/stall"
 	"github.com/gapready/gapready/internal/base/words"
@@ -191,9 +192,7 @@ func (in *Inspector) openImages(ctx context.Context, bundle *facts.Bundle) error
 		if slices.ContainsFunc(bundle.Entries, func(entry *facts.Entry) bool { return entry.Companion && entry.Image == bundle.Forced }) {
 			return words.Errorf("cannot use %s as the ISO: it is one of the installer's own, not a package repository", in.ISO)
 		}
-		if !slices.Contains(bundle.Images, bundle.Forced) {
-			bundle.Images = append(bundle.Images, bundle.Forced)
-		}
+		bundle.Images = lists.AppendNew(bundle.Images, bundle.Forced)
 	}
 	slices.SortFunc(bundle.Images, func(a, b *facts.Image) int { return strings.Compare(a.Name, b.Name) })
 	parallel.Each(imagesAtOnce(bundle), slices.Collect(maps.Values(in.opened)), func(image *openImage) {

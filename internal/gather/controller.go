@@ -8,6 +8,7 @@ import (
 
 	"github.com/gapready/gapready/internal/ansible"
 	"github.com/gapready/gapready/internal/ansible/netaddr"
+	"github.com/gapready/gapready/internal/base/lists"
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/manifests"
@@ -72,9 +73,7 @@ func otherModules(needs manifests.Python, required []string) []string {
 		names = append(names, module.Name)
 	}
 	for _, name := range required {
-		if !slices.Contains(names, name) {
-			names = append(names, name)
-		}
+		names = lists.AppendNew(names, name)
 	}
 	return slices.DeleteFunc(names, func(name string) bool { return name == facts.NetaddrModule })
 }

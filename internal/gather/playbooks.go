@@ -8,6 +8,7 @@ import (
 
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/kubespray"
+	"github.com/gapready/gapready/internal/repo/identity"
 	"github.com/gapready/gapready/manifests"
 )
 
@@ -42,7 +43,7 @@ func readPlaybooks(bundle string, manifest *manifests.Manifest) *facts.Playbooks
 	if len(all) == 0 {
 		return nil
 	}
-	newest := slices.MaxFunc(all, func(a, b *facts.Playbooks) int { return manifests.CompareReleases(a.Release, b.Release) })
+	newest := slices.MaxFunc(all, func(a, b *facts.Playbooks) int { return identity.Compare(a.Release, b.Release) })
 	for _, other := range all {
 		if other != newest {
 			newest.Others = append(newest.Others, other.Path)

@@ -14,10 +14,11 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/gapready/gapready/internal/ansible/variables"
+	"github.com/gapready/gapready/internal/base/lists"
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/manifests"
+	"github.com/gapready/gapready/internal/repo/identity"
 )
 
 // Where the releases keep each thing. Of two files with defaults, the later wins.
@@ -68,9 +69,7 @@ func (c checkout) text(name string) string {
 
 func (c checkout) cannotRead(name string, cause error) {
 	note := words.Sprintf("cannot read %s: %v", name, cause)
-	if !slices.Contains(c.found.Unread, note) {
-		c.found.Unread = append(c.found.Unread, note)
-	}
+	c.found.Unread = lists.AppendNew(c.found.Unread, note)
 }
 
 // decodeAll returns the contents of the YAML files that match the patterns.
@@ -135,7 +134,7 @@ func (c checkout) readRelease() {
 		c.found.Release = file.Version
 	}
 	match := oldestKubernetes.FindStringSubmatch(c.found.Defaults["kube_version_min_required"])
-	if match == nil || manifests.CompareReleases(c.found.Release, "2.24") >= 0 {
+	if match == nil || identity.Compare(c.found.Release, "2.24") >= 0 {
 		return
 	}
 	minor, _ := strconv.Atoi(match[1]) // two digits

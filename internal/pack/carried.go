@@ -4,9 +4,10 @@ import (
 	"bytes"
 	"encoding/xml"
 	"fmt"
-	"slices"
+	"strings"
 	"time"
 
+	"github.com/gapready/gapready/internal/base/lists"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/rpm"
 )
@@ -14,7 +15,7 @@ import (
 // carried is what the sources' indexes say that their packages do not.
 type carried struct {
 	// groups are the insides of <comps> elements, and modules are YAML streams.
-	groups, modules [][]byte
+	groups, modules []string
 	// modular are the packages that the modules list, as name-epoch:version-release.arch.
 	modular []string
 	// released is the newest date of a Release file.
@@ -24,12 +25,12 @@ type carried struct {
 func (c *carried) addGroups(text []byte) error {
 	var comps struct {
 		XMLName xml.Name `xml:"comps"`
-		Inside  []byte   `xml:",innerxml"`
+		Inside  string   `xml:",innerxml"`
 	}
 	if err := xml.Unmarshal(text, &comps); err != nil {
 		return err
 	}
-	c.groups = appendNew(c.groups, comps.Inside)
+	c.groups = lists.AppendNew(c.groups, comps.Inside)
 	return nil
 }
 
@@ -51,29 +52,22 @@ func (c *carried) addModules(text []byte) error {
 	if !bytes.HasSuffix(text, []byte("\n")) {
 		text = append(text, '\n')
 	}
-	c.modules = appendNew(c.modules, text)
+	c.modules = lists.AppendNew(c.modules, string(text))
 	return nil
-}
-
-func appendNew(texts [][]byte, text []byte) [][]byte {
-	if slices.ContainsFunc(texts, func(known []byte) bool { return bytes.Equal(known, text) }) {
-		return texts
-	}
-	return append(texts, text)
 }
 
 func (c *carried) groupsDocument() []byte {
 	if len(c.groups) == 0 {
 		return nil
 	}
-	return slices.Concat([]byte(xmlDeclaration+"\n<comps>"), slices.Concat(c.groups...), []byte("</comps>\n"))
+	return []byte(xmlDeclaration + "\n<comps>" + strings.Join(c.groups, "") + "</comps>\n")
 }
 
 func (c *carried) modulesDocument() []byte {
 	if len(c.modules) == 0 {
 		return nil
 	}
-	return slices.Concat(c.modules...)
+	return []byte(strings.Join(c.modules, ""))
 }
 
 // orphans returns a note on the modular packages that no module lists, if there are any.

@@ -112,12 +112,3 @@ func (r *Report) repairSteps() []step {
 	}
 	return todo.steps()
 }
-
-func appendNew(list []string, items ...string) []string {
-	for _, item := range items {
-		if !slices.Contains(list, item) {
-			list = append(list, item)
-		}
-	}
-	return list
-}

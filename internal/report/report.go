@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gapready/gapready/internal/base/lists"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/change/plan"
 )
@@ -215,7 +216,7 @@ func (r *Report) Refusals() error {
 	var causes []string
 	for _, finding := range r.Findings {
 		if finding.Refused != "" {
-			causes = appendNew(causes, finding.Refused)
+			causes = lists.AppendNew(causes, finding.Refused)
 		}
 	}
 	if causes == nil {

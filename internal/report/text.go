@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/lists"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/change/plan"
 )
@@ -180,7 +181,7 @@ func (t *textWriter) passed(findings []Finding) {
 	var ids []string
 	for _, finding := range findings {
 		if finding.Status == Pass && !shown[finding.ID] {
-			ids = appendNew(ids, string(finding.ID))
+			ids = lists.AppendNew(ids, string(finding.ID))
 		}
 	}
 	if len(ids) > 0 {

@@ -3,6 +3,7 @@ package report
 import (
 	"slices"
 
+	"github.com/gapready/gapready/internal/base/lists"
 	"github.com/gapready/gapready/internal/base/words"
 )
 
@@ -55,7 +56,7 @@ func listUnchecked(findings []Finding) []Unchecked {
 func (r *Report) uncheckedIDs() string {
 	var ids []string
 	for _, entry := range r.Unchecked {
-		ids = appendNew(ids, string(entry.ID))
+		ids = lists.AppendNew(ids, string(entry.ID))
 	}
 	return words.List(ids, len(ids))
 }

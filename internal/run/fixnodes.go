@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/lists"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/change/plan"
 	"github.com/gapready/gapready/internal/choose"
@@ -105,9 +106,7 @@ func installersNodes(installs []*choose.Install) (nodes []*facts.Node) {
 func absentSourcePaths(installs []*choose.Install) (absent []manifests.Moved) {
 	for _, install := range installs {
 		for _, moved := range install.AbsentSourcePaths() {
-			if !slices.Contains(absent, moved) {
-				absent = append(absent, moved)
-			}
+			absent = lists.AppendNew(absent, moved)
 		}
 	}
 	return absent
