@@ -79,8 +79,19 @@ type Binary struct {
 type ContainerImage struct {
 	When Conditions `yaml:"when" check:"condition"`
 	// Roles are those of the hosts that pull them.
-	Roles []string `yaml:"roles" required:"true" check:"name"`
-	Names []string `yaml:"names" required:"true" check:"line"`
+	Roles     []string     `yaml:"roles" required:"true" check:"name"`
+	Names     []string     `yaml:"names" required:"true" check:"line"`
+	RenamedBy RenamingKeys `yaml:"renamed_by"`
+}
+
+// RenamingKeys are the settings that replace a part of REGISTRY/NAMESPACE/NAME in the name that the nodes pull.
+type RenamingKeys struct {
+	// Of the Registry keys, the first that is set counts.
+	Registry  []string `yaml:"registry" check:"name"`
+	Namespace string   `yaml:"namespace" check:"name"`
+	// Folder replaces REGISTRY/NAMESPACE, and Repository replaces NAMESPACE/NAME.
+	Folder     string `yaml:"folder" check:"name"`
+	Repository string `yaml:"repository" check:"name"`
 }
 
 // ExportKeys are the keys of two lists, with dots between their parts.

@@ -96,6 +96,8 @@ func (in *Install) Keys() []string {
 	}
 	for _, row := range in.ContainerImages {
 		keys = append(keys, row.When.Keys()...)
+		keys = append(keys, row.RenamedBy.Registry...)
+		keys = append(keys, row.RenamedBy.Namespace, row.RenamedBy.Folder, row.RenamedBy.Repository)
 		templates = append(templates, row.Names...)
 	}
 	for _, row := range in.Commands {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/lists"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/report"
@@ -21,7 +22,7 @@ func ContainerImages(manifest *manifests.Manifest, install *facts.Install, bundl
 	if install.Index.Any() {
 		return withID(id, brokenIndex(manifest, install))
 	}
-	findings := slices.Concat(damagedImages(manifest, install), absentImages(manifest, install))
+	findings := slices.Concat(damagedImages(manifest, install), absentImages(manifest, install), outsideImages(install))
 	if len(install.Unnamed) > 0 {
 		reason := words.Sprintf("gapready does not know which tag of %s goes with the versions in the config.", words.List(install.Unnamed, 3))
 		findings = append(findings, report.NotChecked(id, reason, report.Remedy{}))
@@ -47,12 +48,16 @@ func brokenIndex(manifest *manifests.Manifest, install *facts.Install) report.Fi
 // copiesOf returns the stored images that are the wanted one, in whatever namespace.
 func copiesOf(install *facts.Install, wanted facts.WantedImage) (copies []facts.StoredImage) {
 	for _, stored := range install.Stored {
-		sameName := path.Base(stored.Name) == path.Base(wanted.Name)
-		if sameName && stored.Arch == wanted.Arch {
+		if isCopyOf(stored, wanted) {
 			copies = append(copies, stored)
 		}
 	}
 	return copies
+}
+
+func isCopyOf(stored facts.StoredImage, wanted facts.WantedImage) bool {
+	sameName := path.Base(stored.Name) == path.Base(wanted.Name) || stored.PushedAs == wanted.PulledAs
+	return sameName && stored.Arch == wanted.Arch
 }
 
 func isMisbuilt(stored facts.StoredImage) bool {
@@ -82,9 +87,7 @@ func damagedImages(manifest *manifests.Manifest, install *facts.Install) []repor
 	var spoiled []string
 	var artifact string
 	for _, stored := range install.Stored {
-		isWanted := slices.ContainsFunc(install.Wanted, func(wanted facts.WantedImage) bool {
-			return wanted.Arch == stored.Arch && path.Base(wanted.Name) == path.Base(stored.Name)
-		})
+		isWanted := slices.ContainsFunc(install.Wanted, func(wanted facts.WantedImage) bool { return isCopyOf(stored, wanted) })
 		switch {
 		case stored.Fault.Any():
 			finding.Evidence = append(finding.Evidence, words.Sprintf("%s for %s: %s", stored.Name, stored.Arch, stored.Fault.Cause))
@@ -147,6 +150,35 @@ func absentImages(manifest *manifests.Manifest, install *facts.Install) []report
 	}
 	finding.Evidence = append(finding.Evidence, exportLines(manifest, install)...)
 	return []report.Finding{finding}
+}
+
+// outsideImages tells of those that the config has the nodes pull from a host to which nothing is pushed.
+func outsideImages(install *facts.Install) []report.Finding {
+	var names, keys, public, publicKeys []string
+	for _, image := range install.Elsewhere {
+		names = lists.AppendNew(names, image.PulledAs)
+		keys = lists.AppendNew(keys, image.RenamedBy...)
+		if image.Public && !install.Registry.Mirrored {
+			public = lists.AppendNew(public, image.PulledAs)
+			publicKeys = lists.AppendNew(publicKeys, image.RenamedBy...)
+		}
+	}
+	switch {
+	case len(public) > 0:
+		finding := fail(words.Sprintf("The nodes will pull %s from the internet.", words.List(public, 3)))
+		finding.Subject = "internet"
+		finding.Evidence = []string{unsetRenaming(publicKeys)}
+		return []report.Finding{finding}
+	case len(names) > 0:
+		reason := words.Sprintf("With %s, the nodes will pull %s from another host than the config's registry, which gapready does not ask.",
+			words.List(keys, 3), words.List(names, 3))
+		return []report.Finding{report.NotChecked(report.ContainerImages, reason, report.Remedy{})}
+	}
+	return nil
+}
+
+func unsetRenaming(keys []string) string {
+	return words.Sprintf("Take %s out of the config, and the nodes pull the usual names.", words.List(keys, len(keys)))
 }
 
 func describeAbsent(install *facts.Install, wanted facts.WantedImage) string {

@@ -115,21 +115,31 @@ func TestContainerImages(t *testing.T) {
 	otherTag := func(asked, inRegistry bool) func(*setup) {
 		return func(s *setup) {
 			s.Stored[0].Name = "docker.io/k/pause:2"
+			s.Stored[0].PushedAs = "hub/k/pause:2"
 			s.Wanted[0].Asked = asked
 			s.Wanted[0].InRegistry = inRegistry
 		}
 	}
+	outside := func(public, mirrored bool) func(*setup) {
+		return func(s *setup) {
+			s.Elsewhere = []facts.OutsideImage{{PulledAs: "other/dns:1", RenamedBy: []string{"dns.registry"}, Public: public}}
+			s.Registry.Mirrored = mirrored
+		}
+	}
 	setupRows{
-		"pass All 1 that the nodes will pull":    asItIs,
-		"pass All 1":                             otherTag(true, true),
-		"fail .*neither the artifact nor":        otherTag(true, false),
-		"unknown .*instead docker.io/k/pause:2":  otherTag(false, false),
-		"fail .*it was built for arm64":          func(s *setup) { s.Stored[0].BuiltFor = "arm64" },
-		"fail .*pause:3 for amd64: gone":         func(s *setup) { s.Stored[0].Fault = facts.Fault{State: facts.Absent, Cause: "gone"} },
-		"fail .*cannot be used: why":             func(s *setup) { s.Index = facts.Fault{State: facts.Damaged, Cause: "why"} },
-		"skip The artifact has no container":     func(s *setup) { s.Stored = nil },
-		"skip .*which tag of quay.io/a/operator": func(s *setup) { s.Unnamed = []string{"quay.io/a/operator"} },
-		"skip a.tgz could not be read":           cutShort,
+		"skip With dns.registry, .*another host":      outside(false, false),
+		"skip With dns.registry":                      outside(true, true),
+		"fail .*from the internet.*Take dns.registry": outside(true, false),
+		"pass All 1 that the nodes will pull":         asItIs,
+		"pass All 1":                                  otherTag(true, true),
+		"fail .*neither the artifact nor":             otherTag(true, false),
+		"unknown .*instead docker.io/k/pause:2":       otherTag(false, false),
+		"fail .*it was built for arm64":               func(s *setup) { s.Stored[0].BuiltFor = "arm64" },
+		"fail .*pause:3 for amd64: gone":              func(s *setup) { s.Stored[0].Fault = facts.Fault{State: facts.Absent, Cause: "gone"} },
+		"fail .*cannot be used: why":                  func(s *setup) { s.Index = facts.Fault{State: facts.Damaged, Cause: "why"} },
+		"skip The artifact has no container":          func(s *setup) { s.Stored = nil },
+		"skip .*which tag of quay.io/a/operator":      func(s *setup) { s.Unnamed = []string{"quay.io/a/operator"} },
+		"skip a.tgz could not be read":                cutShort,
 	}.run(t, report.ContainerImages, func(s *setup) []report.Finding { return check.ContainerImages(s.manifest, &s.Install, s.bundle) })
 }
 

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/lists"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/report"
@@ -69,7 +70,10 @@ func pushedNames(install *facts.Install) []report.Finding {
 	finding.Evidence = evidence[:min(count, 3)]
 	lines := install.Registry.Lines
 	namespace, cures := curingNamespace(install)
+	renaming := harmfulRenaming(install)
 	switch {
+	case len(renaming) > 0:
+		finding.Evidence = append(finding.Evidence, unsetRenaming(renaming))
 	case lines.Namespace != "" && cures:
 		finding = withConfigLine(finding, install, lines.Namespace+" "+strconv.Quote(namespace))
 	case lines.Pushed != "":
@@ -78,6 +82,18 @@ func pushedNames(install *facts.Install) []report.Finding {
 		finding.Evidence = append(finding.Evidence, words.Sprintf("No one setting finds them all. Export them under their usual names, or all from one namespace."))
 	}
 	return []report.Finding{finding}
+}
+
+// harmfulRenaming returns the settings without which the nodes would find an image that they now miss.
+func harmfulRenaming(install *facts.Install) (keys []string) {
+	for _, wanted := range install.Wanted {
+		usual := facts.WantedImage{PulledAs: wanted.UsuallyPulledAs, Arch: wanted.Arch}
+		isMissed := !wanted.InRegistry && !install.Pushes(wanted)
+		if isMissed && install.Pushes(usual) {
+			keys = lists.AppendNew(keys, wanted.RenamedBy...)
+		}
+	}
+	return keys
 }
 
 // curingNamespace returns the override under which every stored image that is wanted would be found. It may be none at all.
@@ -102,9 +118,7 @@ func curingNamespace(install *facts.Install) (override string, found bool) {
 	}
 	candidates := []string{""}
 	for _, stored := range install.Stored {
-		if !slices.Contains(candidates, pushedTo(stored)) {
-			candidates = append(candidates, pushedTo(stored))
-		}
+		candidates = lists.AppendNew(candidates, pushedTo(stored))
 	}
 	i := slices.IndexFunc(candidates, cures)
 	if i < 0 {

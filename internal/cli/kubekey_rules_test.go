@@ -190,9 +190,9 @@ func TestContainerImagesThatAreNotJudgedAreStillPushed(t *testing.T) {
 	in := version4(t)
 	in.set("type: docker-registry, ", "")
 	in.set("    image_registry: {hosts: [node1]}\n", "")
-	in.set("v1.33.3}", "v1.33.3, image_repository: hub.test/kubernetes}")
+	in.set("flannel}", "kube-ovn}")
 	const push = "./kk artifact images --push -c config.yaml"
-	in.packed().check(0).has(report.ContainerImages, report.Skip, "image_repository").says(push)
+	in.packed().check(0).has(report.ContainerImages, report.Skip, "cni.type = kube-ovn").says(push)
 	in.unpacked().check(0).says(push)
 }
 

@@ -26,6 +26,8 @@ type Install struct {
 	Stored []StoredImage
 	// Unnamed are container images whose tag is not known, each up to its tag.
 	Unnamed []string
+	// Elsewhere are those that the config has the nodes pull from another host than its registry.
+	Elsewhere []OutsideImage
 	// Index is why the list of the stored container images cannot be used, and IndexPath is that list in the work folder.
 	Index     Fault
 	IndexPath string
@@ -128,6 +130,17 @@ type WantedImage struct {
 	Arch           string
 	// Asked says that the registry answered whether it has it, and InRegistry that it has.
 	Asked, InRegistry bool
+	// RenamedBy are the config's settings that replace a part of PulledAs, which would otherwise be UsuallyPulledAs.
+	RenamedBy       []string
+	UsuallyPulledAs string
+}
+
+// OutsideImage is a container image on a host to which nothing is pushed.
+type OutsideImage struct {
+	PulledAs  string
+	RenamedBy []string
+	// Public says that the host is a well-known one on the internet.
+	Public bool
 }
 
 // StoredImage is a container image in the work folder, for one arch.

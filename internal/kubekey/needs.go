@@ -164,24 +164,3 @@ func (r *Reader) wantedBinaries(hosts []facts.ConfiguredHost, nodes []*facts.Nod
 	}
 	return binaries
 }
-
-func (r *Reader) addWantedImages(install *facts.Install, nodes []*facts.Node, registry registry) {
-	for _, row := range r.Manifest.Install.ContainerImages {
-		if !row.When.Hold(r.settings) {
-			continue
-		}
-		for _, template := range row.Names {
-			name, unset := r.settings.Expand(template)
-			if len(unset) > 0 {
-				install.Unnamed = append(install.Unnamed, parseReference(name).withoutTag())
-				continue
-			}
-			for _, arch := range archesOf(row.Roles, install.Config.Hosts, nodes) {
-				wanted := facts.WantedImage{Name: name, PulledAs: registry.pulledAs(parseReference(name)), Arch: arch}
-				if !slices.Contains(install.Wanted, wanted) {
-					install.Wanted = append(install.Wanted, wanted)
-				}
-			}
-		}
-	}
-}

@@ -81,6 +81,9 @@ func (c *registryClient) askForImages(ctx context.Context, install *facts.Instal
 
 // has reports whether the registry has an image for an arch.
 func (c *registryClient) has(ctx context.Context, name, arch string) (bool, error) {
+	if strings.Contains(name, "//") {
+		return false, nil // a registry would tidy the path, but a runtime refuses the name
+	}
 	_, inRegistry, _ := strings.Cut(name, "/")
 	repository, tag, _ := strings.Cut(inRegistry, ":")
 	scope := "repository:" + repository + ":pull"

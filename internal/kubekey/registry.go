@@ -52,22 +52,11 @@ func hostOf(address string) string {
 	return host
 }
 
-func (r registry) nameIn(namespace string, image reference) string {
-	return path.Join(r.Address, namespace, image.name) + ":" + image.tag
-}
-
 func (r registry) pushedAs(image reference) string {
 	if r.Address == "" {
 		return ""
 	}
-	return r.nameIn(r.pushNamespace(image), image)
-}
-
-func (r registry) pulledAs(image reference) string {
-	if r.Address == "" {
-		return image.String()
-	}
-	return r.nameIn(r.pullNamespace(image), image)
+	return path.Join(r.Address, r.pushNamespace(image), image.name) + ":" + image.tag
 }
 
 // withoutUserinfo drops a password that was written into an address.

@@ -222,19 +222,20 @@ install:
     - {effect: extra, when: cni.type = cilium}
     - {effect: extra, when: cni.multi_cni = spiderpool}
     - {effect: extra, when: etcd.deployment_type = internal}
+    # A chart's own values can name other container images, or switch more on.
+    - {effect: extra, when: [cni.type = calico, cni.calico.values is set]}
+    - {effect: extra, when: [cni.type = flannel, cni.flannel.values is set]}
+    - {effect: extra, when: [cni.type = kubeovn, cni.kubeovn.values is set]}
+    - {effect: extra, when: [cni.type = hybridnet, cni.hybridnet.values is set]}
+    - {effect: extra, when: [storage_class.local.enabled = true, storage_class.local.values is set]}
+    - {effect: extra, when: [storage_class.nfs.enabled = true, storage_class.nfs.values is set]}
+    # Only for these versions is it known which other container images the chart starts.
+    - {effect: extra, when: [cni.type = flannel, cni.flannel_version != v0.27.4, release >= v4.0.4]}
+    - {effect: extra, when: [cni.type = hybridnet, cni.hybridnet_version != 0.6.8]}
+    - {effect: extra, when: [storage_class.local.enabled = true, storage_class.localpv_provisioner_version != 4.4.0, release >= v4.0.4]}
+    - {effect: extra, when: [storage_class.nfs.enabled = true, storage_class.nfs_provisioner_version != 4.0.18, release >= v4.0.4]}
     - {effect: other-container-images, when: release < v4.0.4}
     - {effect: other-container-images, when: cni.type != calico|flannel|cilium|kubeovn|hybridnet|none}
-    - {effect: other-container-images, when: kubernetes.image_repository is set}
-    - {effect: other-container-images, when: kubernetes.sandbox_image.registry is set}
-    - {effect: other-container-images, when: kubernetes.sandbox_image.repository is set}
-    - {effect: other-container-images, when: dns.coredns.image.registry is set}
-    - {effect: other-container-images, when: dns.coredns.image.repository is set}
-    - {effect: other-container-images, when: dns.nodelocaldns.image.registry is set}
-    - {effect: other-container-images, when: dns.nodelocaldns.image.repository is set}
-    - {effect: other-container-images, when: image_registry.dockerio_registry is set}
-    - {effect: other-container-images, when: image_registry.quayio_registry is set}
-    - {effect: other-container-images, when: image_registry.ghcrio_registry is set}
-    - {effect: other-container-images, when: image_registry.k8sio_registry is set}
 
   binaries:
     - name: kubeadm
@@ -424,26 +425,54 @@ install:
   # It cannot push registry.k8s.io/pause and the like, so those are named as they are on its mirror.
   container_images:
     - roles: k8s_cluster
-      names:
-        - hub.kubesphere.com.cn/kubernetes/pause:{kubernetes.sandbox_image.tag}
-        - hub.kubesphere.com.cn/kubernetes/kube-proxy:{kubernetes.kube_version}
-        - registry.k8s.io/coredns/coredns:{dns.coredns.image.tag}
+      names: hub.kubesphere.com.cn/kubernetes/pause:{kubernetes.sandbox_image.tag}
+      renamed_by:
+        registry: [kubernetes.sandbox_image.registry, image_registry.k8sio_registry]
+        repository: kubernetes.sandbox_image.repository
+    - roles: k8s_cluster
+      when: kubernetes.kube_proxy.manage.enabled != true
+      names: hub.kubesphere.com.cn/kubernetes/kube-proxy:{kubernetes.kube_version}
+      renamed_by: &kubeadm {registry: image_registry.k8sio_registry, folder: kubernetes.image_repository}
+    - roles: k8s_cluster
+      when: kubernetes.kube_proxy.manage.enabled = true
+      names: hub.kubesphere.com.cn/kubernetes/kube-proxy:{kubernetes.kube_version}
+      renamed_by: &k8sio {registry: image_registry.k8sio_registry}
+    - roles: k8s_cluster
+      names: registry.k8s.io/coredns/coredns:{dns.coredns.image.tag}
+      renamed_by:
+        registry: [dns.coredns.image.registry, image_registry.k8sio_registry]
+        namespace: dns.coredns.image.repository
     - roles: kube_control_plane
       names:
         - hub.kubesphere.com.cn/kubernetes/kube-apiserver:{kubernetes.kube_version}
         - hub.kubesphere.com.cn/kubernetes/kube-controller-manager:{kubernetes.kube_version}
         - hub.kubesphere.com.cn/kubernetes/kube-scheduler:{kubernetes.kube_version}
-    - {roles: k8s_cluster, when: dns.nodelocaldns.enabled = true, names: "registry.k8s.io/dns/k8s-dns-node-cache:{dns.nodelocaldns.image.tag}"}
+      renamed_by: *kubeadm
+    - roles: k8s_cluster
+      when: dns.nodelocaldns.enabled = true
+      names: registry.k8s.io/dns/k8s-dns-node-cache:{dns.nodelocaldns.image.tag}
+      renamed_by:
+        registry: [dns.nodelocaldns.image.registry, image_registry.k8sio_registry]
+        repository: dns.nodelocaldns.image.repository
     - roles: kube_worker
       when: kubernetes.control_plane_endpoint.type = haproxy
       names: docker.io/library/haproxy:{kubernetes.control_plane_endpoint.haproxy.image.tag}
+      renamed_by:
+        registry: [kubernetes.control_plane_endpoint.haproxy.image.registry, image_registry.dockerio_registry]
+        repository: kubernetes.control_plane_endpoint.haproxy.image.repository
     - roles: kube_control_plane
       when: kubernetes.control_plane_endpoint.type = kube-vip
       names: docker.io/plndr/kube-vip:{kubernetes.control_plane_endpoint.kube_vip.image.tag}
+      renamed_by:
+        registry: [kubernetes.control_plane_endpoint.kube_vip.image.registry, image_registry.dockerio_registry]
+        repository: kubernetes.control_plane_endpoint.kube_vip.image.repository
+    - roles: k8s_cluster
+      when: cni.type = calico
+      names: quay.io/tigera/operator:{kk.tigera_operator}
+      renamed_by: &quayio {registry: image_registry.quayio_registry}
     - roles: k8s_cluster
       when: cni.type = calico
       names:
-        - quay.io/tigera/operator:{kk.tigera_operator}
         - docker.io/calico/apiserver:{cni.calico_version}
         - docker.io/calico/cni:{cni.calico_version}
         - docker.io/calico/csi:{cni.calico_version}
@@ -452,23 +481,45 @@ install:
         - docker.io/calico/node-driver-registrar:{cni.calico_version}
         - quay.io/calico/pod2daemon-flexvol:{cni.calico_version}
         - docker.io/calico/typha:{cni.calico_version}
+      renamed_by: &dockerio {registry: image_registry.dockerio_registry}
     - roles: k8s_cluster
       when: cni.type = cilium
       names: ["quay.io/cilium/cilium:v{cni.cilium_version}", "quay.io/cilium/operator-generic:v{cni.cilium_version}"]
-    - {roles: k8s_cluster, when: cni.type = flannel, names: "ghcr.io/flannel-io/flannel:{cni.flannel_version}"}
-    - {roles: k8s_cluster, when: [cni.type = flannel, cni.flannel_version = v0.27.4], names: "ghcr.io/flannel-io/flannel-cni-plugin:v1.8.0-flannel1"}
-    - {roles: k8s_cluster, when: cni.type = kubeovn, names: "docker.io/kubeovn/kube-ovn:{cni.kubeovn_version}"}
-    - {roles: k8s_cluster, when: [cni.type = hybridnet, cni.hybridnet_version = 0.6.8], names: "docker.io/hybridnetdev/hybridnet:v0.8.8"}
-    - {roles: k8s_cluster, when: cni.multi_cni = multus, names: "ghcr.io/k8snetworkplumbingwg/multus-cni:{cni.multus.image.tag}"}
+      renamed_by: *quayio
+    - roles: k8s_cluster
+      when: cni.type = flannel
+      names: ghcr.io/flannel-io/flannel:{cni.flannel_version}
+      renamed_by: &ghcrio {registry: image_registry.ghcrio_registry}
+    - roles: k8s_cluster
+      when: [cni.type = flannel, cni.flannel_version = v0.27.4]
+      names: ghcr.io/flannel-io/flannel-cni-plugin:v1.8.0-flannel1
+      renamed_by: *ghcrio
+    - roles: k8s_cluster
+      when: cni.type = kubeovn
+      names: docker.io/kubeovn/kube-ovn:{cni.kubeovn_version}
+      renamed_by: *dockerio
+    - roles: k8s_cluster
+      when: [cni.type = hybridnet, cni.hybridnet_version = 0.6.8]
+      names: docker.io/hybridnetdev/hybridnet:v0.8.8
+      renamed_by: *dockerio
+    - roles: k8s_cluster
+      when: cni.multi_cni = multus
+      names: ghcr.io/k8snetworkplumbingwg/multus-cni:{cni.multus.image.tag}
+      renamed_by:
+        registry: [cni.multus.image.registry, image_registry.ghcrio_registry]
+        repository: cni.multus.image.repository
     - roles: k8s_cluster
       when: storage_class.local.enabled = true
       names: docker.io/openebs/provisioner-localpv:{storage_class.localpv_provisioner_version}
+      renamed_by: *dockerio
     - roles: k8s_cluster
       when: [storage_class.local.enabled = true, storage_class.localpv_provisioner_version = 4.4.0]
       names: docker.io/openebs/linux-utils:4.3.0
+      renamed_by: *dockerio
     - roles: k8s_cluster
       when: [storage_class.nfs.enabled = true, storage_class.nfs_provisioner_version = 4.0.18]
       names: registry.k8s.io/sig-storage/nfs-subdir-external-provisioner:v4.0.2
+      renamed_by: *k8sio
 
   export: {arches: spec.download.arch, container_images: spec.image_manifests}
 
