@@ -44,7 +44,7 @@ func ask(ctx context.Context, client *web.Client, address string, isGood func(st
 	}
 	response.Body.Close()
 	if !isGood(response.StatusCode) {
-		return answerOf(&web.StatusError{Code: response.StatusCode})
+		return answerOf(web.StatusOf(response))
 	}
 	return facts.Answer{}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/gapready/gapready/internal/base/web"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/node/sources"
 	"github.com/gapready/gapready/internal/repo"
 	"github.com/gapready/gapready/internal/repo/mirror"
 	"github.com/gapready/gapready/osdetect"
@@ -29,7 +30,7 @@ func (in *Inspector) inspectServed(ctx context.Context, bundle *facts.Bundle, sy
 }
 
 func openServed(ctx context.Context, url string, systems []osdetect.Release) *openImage {
-	files := mirror.New(ctx, web.New(web.Options{Attempts: 2}), url)
+	files := mirror.New(ctx, web.New(web.Options{Attempts: 2, Avoids: sources.PublicHost}), url)
 	for _, system := range systems {
 		files.Codenames = append(files.Codenames, cmp.Or(system.Codename, repo.Codename(system.ID, system.Series)))
 	}

@@ -29,9 +29,14 @@ type StatusError struct {
 	Code int
 	// RetryAfter is how long the server asked to be left alone, or 0.
 	RetryAfter time.Duration
+	// RedirectsTo is the host of a redirect that was not followed.
+	RedirectsTo string
 }
 
 func (e *StatusError) Error() string {
+	if e.RedirectsTo != "" {
+		return words.Sprintf("the server redirects to %s, which an offline node cannot reach", e.RedirectsTo)
+	}
 	if e.RetryAfter > longestWait {
 		return words.Sprintf("the server answered %d %s, and asks for a wait of %s", e.Code, http.StatusText(e.Code), e.RetryAfter.Round(time.Second))
 	}
@@ -43,8 +48,12 @@ func (e *StatusError) Is(target error) bool {
 	return target == fs.ErrNotExist && (e.Code == http.StatusNotFound || e.Code == http.StatusGone)
 }
 
-func statusError(response *http.Response) *StatusError {
+// StatusOf describes an answer that was not the one wanted.
+func StatusOf(response *http.Response) *StatusError {
 	failure := &StatusError{Code: response.StatusCode}
+	if target, err := response.Location(); err == nil && target.Host != response.Request.URL.Host {
+		failure.RedirectsTo = target.Host
+	}
 	value := response.Header.Get("Retry-After")
 	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil {
 		failure.RetryAfter = time.Duration(seconds) * time.Second

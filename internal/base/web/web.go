@@ -82,7 +82,7 @@ func (c *Client) Do(ctx context.Context, method, address string, header http.Hea
 			}
 			return nil, cmp.Or(ctx.Err(), err)
 		}
-		if !c.waitToRetry(ctx, attempt, statusError(response)) {
+		if !c.waitToRetry(ctx, attempt, StatusOf(response)) {
 			return response, nil
 		}
 		response.Body.Close()
@@ -120,7 +120,7 @@ func (c *Client) readOnce(ctx context.Context, address string, use func(io.Reade
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return statusError(response)
+		return StatusOf(response)
 	}
 	return use(response.Body)
 }

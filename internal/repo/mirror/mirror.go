@@ -78,7 +78,7 @@ func (f *FS) request(method, name string) (*http.Response, error) {
 	response, err := f.client.Do(f.ctx, method, web.Join(f.base, name), nil)
 	if err == nil && response.StatusCode != http.StatusOK {
 		response.Body.Close()
-		err = &web.StatusError{Code: response.StatusCode}
+		err = web.StatusOf(response)
 	}
 	if err != nil {
 		f.note(err)
