@@ -151,7 +151,7 @@ func wrongArches(install *facts.Install, nodes []*facts.Node) (findings []report
 		host := install.HostOf(node)
 		var finding report.Finding
 		switch {
-		case node.Unreachable != "":
+		case node.Unreachable != "" || install.IsIdle(node):
 			continue
 		case host != nil && !mayBe(*host):
 			finding = fail(words.Sprintf("The config takes %s for %s, but it is %s. Give that host `arch: %s`.", host.Name, host.Arch, arch, arch))

@@ -16,7 +16,7 @@ import (
 
 // Prerequisites asks whether the node meets what the installer demands of it. Nearly all of that takes a config.
 func Prerequisites(install *choose.Install, installer *facts.Install) []report.Finding {
-	if installer == nil || !hasKnownManager(install.Node) {
+	if installer == nil || install.PassedOver() || !hasKnownManager(install.Node) {
 		return nil
 	}
 	if !installer.Configured() {

@@ -30,7 +30,8 @@ func spareISOs(p *predictor, request Request, installs []*Install) {
 		}
 	}
 	// Any other installer installs on all the nodes or on none.
-	if !request.Manifest.Packages.SkipInstalled && len(complete) < len(installs) {
+	workedOn := slices.DeleteFunc(slices.Clone(installs), (*Install).PassedOver)
+	if !request.Manifest.Packages.SkipInstalled && len(complete) < len(workedOn) {
 		return
 	}
 	for _, spared := range complete {

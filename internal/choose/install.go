@@ -39,10 +39,14 @@ type Install struct {
 	NeedsNoISO bool
 	// NewISO is where the operator would pack an ISO that does better.
 	NewISO NewISO
+
+	// idle says that the installer's config gives the host no role.
+	idle bool
 }
 
 func newInstall(request Request, setup setup, node *facts.Node) *Install {
 	install := &Install{Manifest: request.Install.ManifestFor(request.Manifest, node), Node: node, Manager: managerOf(node)}
+	install.idle = request.Install.IsIdle(node)
 	setup.placeInTables(install)
 	required, optional := install.fromTables()
 	packages := install.Manifest.Packages
@@ -73,7 +77,9 @@ func managerOf(node *facts.Node) deps.Manager {
 func (i *Install) WantsPackages() bool { return len(i.Required)+len(i.Optional) > 0 }
 
 // InstallerInstalls is false on a system where the installer leaves the packages to the operator, or has none to install.
-func (i *Install) InstallerInstalls() bool { return i.Manifest.InstallsOn(i.Node.OS) && !i.NeedsNoISO }
+func (i *Install) InstallerInstalls() bool {
+	return i.Manifest.InstallsOn(i.Node.OS) && !i.NeedsNoISO && !i.idle
+}
 
 // InstallerMounts says that the installer mounts an ISO by itself.
 func (i *Install) InstallerMounts() bool {

@@ -275,6 +275,20 @@ func TestOtherHostsOfTheConfigAreUnchecked(t *testing.T) {
 	in.packed().check(3, "--strict").says("config.yaml also names node2")
 }
 
+func TestAHostWithoutARoleIsNotJudged(t *testing.T) {
+	withoutGolden(t)
+	in := version3(t)
+	in.set("  roleGroups:", "  - {name: spare}\n  roleGroups:")
+	in.node("spare", rocky("9.3"), "bash 5-1.el9 x86_64") // it has no ISO and no sudo
+	in.packed().check(0, "--strict").has(report.Packages, report.Skip, "none of the groups").says("--with-packages")
+
+	in.installed = each(kubeKeyPackages, "1-1 amd64")
+	in.packed().check(0, "--strict").installsWith(install3)
+
+	in.set("worker: [node1]", "worker: [spare]")
+	in.packed().check(1).has(report.Prerequisites, report.Fail, "sudo is not installed")
+}
+
 func TestAnotherWorkFolder(t *testing.T) {
 	in := version4(t)
 	in.workFolder = "work/kubekey"

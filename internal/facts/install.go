@@ -86,6 +86,14 @@ type ConfiguredHost struct {
 	Node string
 	// ISOName overrides the name of its ISO.
 	ISOName string
+	// Idle says that the installer will not log in to it.
+	Idle bool
+}
+
+// IsIdle says that the config lists the node, and that the installer will leave it alone.
+func (in *Install) IsIdle(node *Node) bool {
+	host := in.HostOf(node)
+	return host != nil && host.Idle
 }
 
 // HostOf returns the host that a node is, or nil.
@@ -244,6 +252,11 @@ func (in *Install) ManifestFor(manifest *manifests.Manifest, node *Node) *manife
 		host = &ConfiguredHost{ISOName: in.Config.ISOName}
 	}
 	own := *manifest
+	if host.Idle {
+		own.Images.Rules = nil
+		own.Packages = manifests.Packages{}
+		return &own
+	}
 	own.Images.Rules = slices.Clone(own.Images.Rules)
 	for i, rule := range own.Images.Rules {
 		if host.ISOName != "" {

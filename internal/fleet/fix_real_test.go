@@ -140,6 +140,17 @@ func TestRealFixCuresEveryNodeAndUndoRestoresIt(t *testing.T) {
 	})
 }
 
+func TestRealFixLeavesAHostWithoutARoleAlone(t *testing.T) {
+	l := newLabWithoutAnsible(t)
+	worker, spare := l.start(withDebris()), l.start(withDebris())
+	l.kubeKey(worker.as("n1", asRoot), spare.as("spare", asRoot), "  roleGroups: {etcd: [n1], control-plane: [n1], worker: [n1]}\n")
+	l.run(0, cure+" --profile kubekey-3 --ignore config --ignore mount --ignore prerequisites", "On n1:")
+	if l.difference(worker) == "" {
+		t.Error("the worker was not repaired")
+	}
+	l.expectRestored(spare)
+}
+
 // cable passes connections on to a node, for as long as it is not cut.
 type cable struct {
 	node

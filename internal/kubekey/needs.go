@@ -52,7 +52,10 @@ func (r *Reader) describe(nodes []*facts.Node) *facts.Install {
 func (r *Reader) matchHosts(nodes []*facts.Node) (hosts []facts.ConfiguredHost) {
 	for _, host := range r.config.Hosts {
 		matched := facts.ConfiguredHost{Name: host.Name, Roles: host.Roles, Arch: host.Arch}
-		if !r.config.Has(config.Cluster) {
+		if r.config.Has(config.Cluster) {
+			// Version 4 runs its first plays on all hosts.
+			matched.Idle = len(host.Roles) == 0 && len(r.config.Roles) > 0
+		} else {
 			matched.ISOName = r.config.SettingsOf(host).Text("iso_name")
 			matched.Addresses = internalAddresses(r.config.SettingsOf(host))
 		}
