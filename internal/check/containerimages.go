@@ -155,7 +155,7 @@ func absentImages(manifest *manifests.Manifest, install *facts.Install) []report
 // outsideImages tells of those that the config has the nodes pull from a host to which nothing is pushed.
 func outsideImages(install *facts.Install) []report.Finding {
 	var names, keys, public, publicKeys []string
-	for _, image := range install.Elsewhere {
+	for _, image := range install.Outside {
 		names = lists.AppendNew(names, image.PulledAs)
 		keys = lists.AppendNew(keys, image.RenamedBy...)
 		if image.Public && !install.Registry.Mirrored {

@@ -122,7 +122,7 @@ func TestContainerImages(t *testing.T) {
 	}
 	outside := func(public, mirrored bool) func(*setup) {
 		return func(s *setup) {
-			s.Elsewhere = []facts.OutsideImage{{PulledAs: "other/dns:1", RenamedBy: []string{"dns.registry"}, Public: public}}
+			s.Outside = []facts.OutsideImage{{PulledAs: "other/dns:1", RenamedBy: []string{"dns.registry"}, Public: public}}
 			s.Registry.Mirrored = mirrored
 		}
 	}

@@ -50,9 +50,8 @@ func newInstall(request Request, setup setup, node *facts.Node) *Install {
 	setup.placeInTables(install)
 	required, optional := install.fromTables()
 	packages := install.Manifest.Packages
-	for _, name := range slices.Concat(packages.Required.For(node.OS.Family), required, request.Packages.For(node.OS.Family)) {
-		install.Required = lists.AppendNew(install.Required, name)
-	}
+	required = slices.Concat(packages.Required.For(node.OS.Family), required, request.Packages.For(node.OS.Family))
+	install.Required = lists.AppendNew(nil, required...)
 	for _, name := range slices.Concat(packages.Optional.For(node.OS.Family), optional) {
 		if !slices.Contains(install.Required, name) {
 			install.Optional = append(install.Optional, name)

@@ -26,8 +26,8 @@ type Install struct {
 	Stored []StoredImage
 	// Unnamed are container images whose tag is not known, each up to its tag.
 	Unnamed []string
-	// Elsewhere are those that the config has the nodes pull from another host than its registry.
-	Elsewhere []OutsideImage
+	// Outside are those that the config has the nodes pull from another host than its registry.
+	Outside []OutsideImage
 	// Index is why the list of the stored container images cannot be used, and IndexPath is that list in the work folder.
 	Index     Fault
 	IndexPath string

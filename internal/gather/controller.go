@@ -72,9 +72,7 @@ func otherModules(needs manifests.Python, required []string) []string {
 	for _, module := range needs.Modules {
 		names = append(names, module.Name)
 	}
-	for _, name := range required {
-		names = lists.AppendNew(names, name)
-	}
+	names = lists.AppendNew(names, required...)
 	return slices.DeleteFunc(names, func(name string) bool { return name == facts.NetaddrModule })
 }
 

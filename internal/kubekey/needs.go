@@ -53,7 +53,7 @@ func (r *Reader) matchHosts(nodes []*facts.Node) (hosts []facts.ConfiguredHost) 
 	for _, host := range r.config.Hosts {
 		matched := facts.ConfiguredHost{Name: host.Name, Roles: host.Roles, Arch: host.Arch}
 		if r.config.Has(config.Cluster) {
-			// Version 4 runs its first plays on all hosts.
+			// Version 3 logs in only to the hosts of its roles. A bare list of hosts leaves none out.
 			matched.Idle = len(host.Roles) == 0 && len(r.config.Roles) > 0
 		} else {
 			matched.ISOName = r.config.SettingsOf(host).Text("iso_name")

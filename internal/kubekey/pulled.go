@@ -23,7 +23,8 @@ func (r *Reader) addWantedImages(install *facts.Install, nodes []*facts.Node, re
 				continue
 			}
 			wanted := r.wantedImage(name, row.RenamedBy, registry)
-			for _, wanted.Arch = range arches {
+			for _, arch := range arches {
+				wanted.Arch = arch
 				addWantedImage(install, wanted)
 			}
 		}
@@ -34,7 +35,7 @@ func addWantedImage(install *facts.Install, wanted facts.WantedImage) {
 	isOutside := len(wanted.RenamedBy) > 0 && hostOf(wanted.PulledAs) != hostOf(install.Registry.Address)
 	if isOutside {
 		isPublic := sources.PublicHost(parseReference(wanted.PulledAs).host)
-		install.Elsewhere = append(install.Elsewhere, facts.OutsideImage{PulledAs: wanted.PulledAs, RenamedBy: wanted.RenamedBy, Public: isPublic})
+		install.Outside = append(install.Outside, facts.OutsideImage{PulledAs: wanted.PulledAs, RenamedBy: wanted.RenamedBy, Public: isPublic})
 		return
 	}
 	isSame := func(other facts.WantedImage) bool {

@@ -105,9 +105,7 @@ func installersNodes(installs []*choose.Install) (nodes []*facts.Node) {
 // absentSourcePaths are those that the installer will move, and that some node lacks.
 func absentSourcePaths(installs []*choose.Install) (absent []manifests.Moved) {
 	for _, install := range installs {
-		for _, moved := range install.AbsentSourcePaths() {
-			absent = lists.AppendNew(absent, moved)
-		}
+		absent = lists.AppendNew(absent, install.AbsentSourcePaths()...)
 	}
 	return absent
 }

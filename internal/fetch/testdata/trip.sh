@@ -38,7 +38,8 @@ packages: {required: {all: [loop-tool, loop-top]}}
 END
 gapready check bundle --profile profile.yaml "${node[@]}" >report.txt && exit 1
 cat report.txt
-paste() { grep -E "^ +$1" /srv/work/report.txt | head -n 1; }
+report=$PWD/report.txt # some commands are pasted in another folder
+paste() { grep -E "^ +$1" "$report" | head -n 1; }
 
 installs() {
   mount -o loop,ro $image mnt
