@@ -96,16 +96,22 @@ func (in *Install) IsIdle(node *Node) bool {
 	return host != nil && host.Idle
 }
 
-// HostOf returns the host that a node is, or nil.
+// HostOf returns the host that a node is, or nil. Of several, one that the installer works on comes first.
 func (in *Install) HostOf(node *Node) *ConfiguredHost {
 	if !in.Configured() {
 		return nil
 	}
-	i := slices.IndexFunc(in.Config.Hosts, func(host ConfiguredHost) bool { return host.Node == node.Name })
-	if i < 0 {
-		return nil
+	var idle *ConfiguredHost
+	for i, host := range in.Config.Hosts {
+		if host.Node != node.Name {
+			continue
+		}
+		if !host.Idle {
+			return &in.Config.Hosts[i]
+		}
+		idle = &in.Config.Hosts[i]
 	}
-	return &in.Config.Hosts[i]
+	return idle
 }
 
 // RoleMember is a name in a role.

@@ -37,3 +37,20 @@ spec:
 		}
 	}
 }
+
+func TestAMachineThatIsListedTwiceIsTheHostWithARole(t *testing.T) {
+	top := t.TempDir()
+	rig.Write(t, top, map[string]string{"config.yaml": `apiVersion: kubekey.kubesphere.io/v1alpha2
+kind: Cluster
+spec:
+  hosts: [{name: alias, address: 192.0.2.1}, {name: node1, address: 192.0.2.1}]
+  roleGroups: {worker: [node1]}
+`})
+	request := Request{Manifest: Recognise(t.Context(), Request{Top: top}), Top: top, IsThisMachine: func(string) bool { return true }}
+	reader, err := Open(t.Context(), request)
+	rig.Must(t, err)
+	node := &facts.Node{Name: "node1", System: facts.System{Live: true}}
+	if host := reader.describe([]*facts.Node{node}).HostOf(node); host.Name != "node1" || host.Idle {
+		t.Errorf("the node is taken for %+v", host)
+	}
+}
