@@ -52,6 +52,7 @@ func TestAChartThatMayStartOtherContainerImagesIsUnchecked(t *testing.T) {
 	}
 	diagnoses(t, version4, []damage{
 		{"its own values", setting("type: flannel", `type: flannel, flannel: {values: "token: s3cr3t"}`), report.Config, report.Skip, "cni.flannel.values"},
+		{"its own values, as a mapping", setting("type: flannel", "type: flannel, flannel: {values: {token: s3cr3t}}"), report.Config, report.Skip, "cni.flannel.values"},
 		{"another version", olderFlannel, report.Config, report.Skip, "cni.flannel_version = v0.26.0"},
 	})
 }

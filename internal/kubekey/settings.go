@@ -40,7 +40,7 @@ func (r *Reader) configured(key string) string {
 		return ""
 	case strings.Contains(lower, "password") || strings.Contains(lower, "private_key"):
 		return ""
-	case strings.HasSuffix(key, ".values") && r.config.Settings.Summary(key) != "":
+	case strings.HasSuffix(key, ".values") && r.config.Settings.Has(key):
 		return "..." // a chart's values may hold a password
 	case section == "roles":
 		return strconv.Itoa(len(r.config.Roles[rest]))

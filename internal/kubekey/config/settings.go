@@ -52,6 +52,9 @@ func (s Settings) Text(key string) string {
 	return strings.TrimSpace(text)
 }
 
+// Has reports whether the key has a value of any shape.
+func (s Settings) Has(key string) bool { return s.Summary(key) != "" || len(s.Under(key).tree) > 0 }
+
 // Secret returns the value exactly as it is.
 func (s Settings) Secret(key string) Secret {
 	text, _ := s.value(key).(string)
