@@ -51,7 +51,8 @@ func (e *StatusError) Is(target error) bool {
 // StatusOf describes an answer that was not the one wanted.
 func StatusOf(response *http.Response) *StatusError {
 	failure := &StatusError{Code: response.StatusCode}
-	if target, err := response.Location(); err == nil && target.Host != response.Request.URL.Host {
+	isRedirect := response.StatusCode/100 == 3
+	if target, err := response.Location(); isRedirect && err == nil && target.Host != response.Request.URL.Host {
 		failure.RedirectsTo = target.Host
 	}
 	value := response.Header.Get("Retry-After")

@@ -116,6 +116,15 @@ func TestAPasswordStaysWithItsHost(t *testing.T) {
 	}
 }
 
+func TestARefusalWithALocationIsNoRedirect(t *testing.T) {
+	address, _ := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		http.Redirect(w, r, "http://login.test/", http.StatusUnauthorized)
+	})
+	if _, err := New(Options{}).ReadAll(t.Context(), address, 100); err == nil || !strings.Contains(err.Error(), "401") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestNoRedirectIsFollowedToAnAvoidedHost(t *testing.T) {
 	avoided, requests := serve(t, whole)
 	address, _ := serve(t, redirect(avoided))
