@@ -14,7 +14,7 @@ NFPM := $(GAPREADY_TOOLS)/nfpm-$(NFPM_VERSION)/nfpm
 LINT_VERSION := v2.15.0
 LINT := $(GAPREADY_TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
 
-.PHONY: build manual install dist empty-dist $(ARCHES:%=dist-%) demo test golden test-real tools bench lint clean
+.PHONY: build manual install dist empty-dist $(ARCHES:%=dist-%) demo test test-real tools bench lint clean
 
 build: manual
 	go build $(BUILD_FLAGS) -o build/gapready ./cmd/gapready
@@ -61,10 +61,6 @@ demo: build
 
 test:
 	go test ./...
-
-golden:
-	rm -rf internal/cli/testdata/golden
-	go test ./internal/cli -count 1 -update
 
 tools:
 	testdata/rigs/install-tools

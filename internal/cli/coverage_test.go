@@ -71,7 +71,6 @@ func TestTheControllerIsUncheckedWithFactsFiles(t *testing.T) {
 }
 
 func TestNoFormOfTheReportSaysABareReady(t *testing.T) {
-	withoutGolden(t)
 	w := centOS78World(t)
 	w.el7Image(iso78)
 	w.node("node1", centOS("7.8"), yum3, bash)
@@ -136,14 +135,12 @@ func TestMendingUTF16KeepsTheMode(t *testing.T) {
 }
 
 func TestHelpShowsSwitchesBare(t *testing.T) {
-	withoutGolden(t)
 	if help := runText(t, 0, "fix", "--help").says("--strict ").Stdout; strings.Contains(help, "true|false") {
 		t.Error(help)
 	}
 }
 
 func TestAnEmptyInventoryHidesNoHost(t *testing.T) {
-	withoutGolden(t)
 	w := centOS78World(t)
 	w.el7Image(iso78)
 	w.write(map[string]string{"conf/hosts.ini": "\r\n"})

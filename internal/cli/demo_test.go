@@ -35,7 +35,6 @@ func TestDemoCommandsWorkAsPrinted(t *testing.T) {
 }
 
 func TestReadmesOpenOnARealRun(t *testing.T) {
-	withoutGolden(t)
 	t.Cleanup(func() { words.Speak(words.English) })
 	for name, locale := range map[string]string{"README.md": "C.UTF-8", "README.zh-CN.md": "zh_CN.UTF-8"} {
 		t.Setenv("LC_ALL", locale)

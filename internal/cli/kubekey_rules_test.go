@@ -66,7 +66,6 @@ func TestKubeKey3OnRPM(t *testing.T) {
 }
 
 func TestTarMayComeWithThePackages(t *testing.T) {
-	withoutGolden(t)
 	in := onRocky(t)
 	delete(in.system, "usr/bin/tar")
 	in.config += "  system: {rpms: [tar]}\n"
@@ -186,7 +185,6 @@ func TestWhatKubeKey4DemandsOfANode(t *testing.T) {
 }
 
 func TestContainerImagesThatAreNotJudgedAreStillPushed(t *testing.T) {
-	withoutGolden(t)
 	in := version4(t)
 	in.set("type: docker-registry, ", "")
 	in.set("    image_registry: {hosts: [node1]}\n", "")
@@ -221,14 +219,12 @@ func TestASpoiltConfigIsNotTakenForNone(t *testing.T) {
 		{"empty", func(in *install) { in.inventory = "\n" }, report.Config, report.Unknown, "inventory.yaml was not read"},
 		{"another file, with both found", func(in *install) { in.write(map[string]string{"notes.yaml": ""}) }, report.Config, report.Pass, ""},
 	})
-	withoutGolden(t)
 	in := version3(t)
 	in.set("kind: Cluster", "kind: cluster")
 	in.unpacked().check(3, "--strict").has(report.Config, report.Skip, "config.yaml was not read")
 }
 
 func TestKubeKey3DropsALinkInTheArtifact(t *testing.T) {
-	withoutGolden(t)
 	in := version3(t)
 	in.files[path.Dir(in.iso)+"/real.iso"] = in.files[in.iso]
 	in.files[in.iso] = "-> real.iso"
@@ -236,7 +232,6 @@ func TestKubeKey3DropsALinkInTheArtifact(t *testing.T) {
 }
 
 func TestTheAbsentISOThatKubeKey4WouldIgnore(t *testing.T) {
-	withoutGolden(t)
 	in := onKylin11(t)
 	in.files["repository/kylin-v10-rpms-amd64.iso"] = in.files[in.iso]
 	delete(in.files, in.iso)
@@ -245,7 +240,6 @@ func TestTheAbsentISOThatKubeKey4WouldIgnore(t *testing.T) {
 }
 
 func TestAnArtifactOfKubeKey4IsKnownByAnyFirstName(t *testing.T) {
-	withoutGolden(t)
 	for _, first := range []string{"storageclass/a", "image-registry/a", "cri-dockerd/a", "manifests.yaml"} {
 		in := version4(t)
 		in.describe()
@@ -281,7 +275,6 @@ func tokenRegistry(t *testing.T, tokenKey string) (host string) {
 }
 
 func TestARegistryThatLogsInByToken(t *testing.T) {
-	withoutGolden(t)
 	using := func(host string, change func(*install)) *install {
 		in := version3(t)
 		in.set(", registry: [node1]", "")

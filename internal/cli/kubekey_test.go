@@ -62,7 +62,6 @@ func diagnoses(t *testing.T, sound func(testing.TB) *install, damages []damage) 
 	exits := map[report.Status]int{report.Fail: 1, report.Unknown: 3}
 	for i, damage := range damages {
 		t.Run(damage.name, func(t *testing.T) {
-			withoutGolden(t)
 			in := sound(t)
 			damage.do(in)
 			if i%2 == 0 {
@@ -276,7 +275,6 @@ func TestOtherHostsOfTheConfigAreUnchecked(t *testing.T) {
 }
 
 func TestAHostWithoutARoleIsNotJudged(t *testing.T) {
-	withoutGolden(t)
 	in := version3(t)
 	in.set("  roleGroups:", "  - {name: spare}\n  roleGroups:")
 	in.node("spare", rocky("9.3"), "bash 5-1.el9 x86_64") // it has no ISO and no sudo
@@ -323,7 +321,6 @@ func TestAKKAsItIsReleasedIsRecognised(t *testing.T) {
 }
 
 func TestKubeKey2IsRecognisedAndItsReleaseIsNotGuessed(t *testing.T) {
-	withoutGolden(t)
 	in := version3(t).packed()
 	in.buildKK("github.com/kubesphere/kubekey", "v2.3.1")
 	in.check(3, "--strict").has(report.Binaries, report.Skip, "--installer-version")

@@ -43,7 +43,6 @@ func TestTheDemoAndItsPageInChinese(t *testing.T) {
 }
 
 func TestHelpAndErrorsInChinese(t *testing.T) {
-	withoutGolden(t)
 	inChineseLocale(t)
 	for _, command := range []string{"", "check", "fix", "undo", "facts", "fetch", "pack", "serve", "cluster", "demo"} {
 		hasNoEnglish(t, runText(t, 0, strings.Fields(command+" --help")...).Stdout)

@@ -88,7 +88,6 @@ func TestNoImageNameAddsALine(t *testing.T) {
 }
 
 func TestRepairsStayInsideTheRoot(t *testing.T) {
-	withoutGolden(t)
 	outside := t.TempDir()
 	before := rig.Tree(t, outside)
 	n := ubuntuTree(t, map[string]string{"mnt": "-> " + outside + "/mnt", "etc/apt": "-> ../../../../../../../.." + outside}).withImage(nobleISO, "socat 1 amd64")

@@ -35,7 +35,6 @@ type site struct {
 }
 
 func newSite(t testing.TB, packages string) *site {
-	withoutGolden(t) // the reports have ports
 	s := &site{nodeTree: ubuntuTree(t, nil)}
 	s.write(map[string]string{"cluster.yml": "", "roles/": "", "galaxy.yml": "version: 2.28.1\n"})
 	s.scope = []string{s.bundle}

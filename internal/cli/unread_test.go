@@ -87,7 +87,6 @@ func TestNoFileOfSumsIsPassedOver(t *testing.T) {
 		"another file's own": {map[string]string{"isos/kk": "", "isos/kk.sha256": "-> gone"}, report.Pass},
 	} {
 		t.Run(name, func(t *testing.T) {
-			withoutGolden(t) // an ISO holds the time of its making
 			w := rocky93World(t)
 			w.image("isos/dvd.iso", osdetect.RPM, "socat 1-1.el9 x86_64")
 			data, err := os.ReadFile(w.path("isos/dvd.iso"))
@@ -111,7 +110,6 @@ func TestTheBestOfManyISOsWins(t *testing.T) {
 	name := func(minor int) string { return fmt.Sprintf("Repos/centos-7.%d-amd64.iso", minor) }
 	for _, good := range [][]int{{}, {1}, {7}, {14}, {2, 9, 12}, {3, 6}} {
 		t.Run(fmt.Sprint(good), func(t *testing.T) {
-			withoutGolden(t)
 			w := centOS78World(t)
 			for _, minor := range []int{1, 2, 3, 4, 5, 6, 7, 9, 10, 11, 12, 13, 14} {
 				if slices.Contains(good, minor) {

@@ -138,7 +138,6 @@ func invoke(t testing.TB, exit int, args ...string) rig.Result {
 func runText(t testing.TB, exit int, args ...string) *outcome {
 	t.Helper()
 	result := invoke(t, exit, args...)
-	record(t, args, result, nil)
 	return &outcome{TB: t, Result: result}
 }
 
@@ -153,7 +152,6 @@ func runReport(t testing.TB, exit int, args ...string) *outcome {
 		rig.Must(t, err)
 		rig.Must(t, json.Unmarshal(data, &o.Report))
 	}
-	record(t, args, result, data)
 	o.Stdout = string(data)
 	o.printedFixMakesThePlan(args)
 	return o

@@ -14,7 +14,7 @@ import (
 
 	"github.com/gapready/gapready/internal/ansible"
 	"github.com/gapready/gapready/internal/base/words"
-	"github.com/gapready/gapready/internal/kubekey/config"
+	"github.com/gapready/gapready/internal/installer/kubekey/config"
 )
 
 const (

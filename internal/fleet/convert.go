@@ -9,7 +9,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/gapready/gapready/internal/base/words"
-	"github.com/gapready/gapready/internal/kubekey/config"
+	"github.com/gapready/gapready/internal/installer/kubekey/config"
 )
 
 // convertKubeKey writes a KubeKey config as an Ansible inventory in the private folder.

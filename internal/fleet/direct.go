@@ -13,7 +13,7 @@ import (
 	"github.com/gapready/gapready/internal/base/parallel"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/fleet/shell"
-	"github.com/gapready/gapready/internal/kubekey/config"
+	"github.com/gapready/gapready/internal/installer/kubekey/config"
 )
 
 // defaultForks is how many nodes are visited at a time without Ansible.

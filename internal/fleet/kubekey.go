@@ -12,7 +12,7 @@ import (
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/base/words"
-	"github.com/gapready/gapready/internal/kubekey/config"
+	"github.com/gapready/gapready/internal/installer/kubekey/config"
 )
 
 // readKubeKey returns the KubeKey config that an inventory is, or nil for any other.

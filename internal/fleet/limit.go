@@ -9,7 +9,7 @@ import (
 
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/base/words"
-	"github.com/gapready/gapready/internal/kubekey/config"
+	"github.com/gapready/gapready/internal/installer/kubekey/config"
 )
 
 // limitHosts returns the hosts that --limit selects. It follows Ansible's InventoryManager._evaluate_patterns:

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/gapready/gapready/internal/dev/rig"
-	"github.com/gapready/gapready/internal/kubekey/config"
+	"github.com/gapready/gapready/internal/installer/kubekey/config"
 )
 
 func TestALimitThatWouldPassOverANodeIsAnError(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/kubekey"
+	"github.com/gapready/gapready/internal/installer/kubekey"
 )
 
 // This file joins what the installer's own files tell to the look at the bundle's ISOs.

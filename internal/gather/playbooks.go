@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/kubespray"
+	"github.com/gapready/gapready/internal/installer/kubespray"
 	"github.com/gapready/gapready/internal/repo/identity"
 	"github.com/gapready/gapready/manifests"
 )

@@ -7,7 +7,7 @@ import (
 
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/gather"
-	"github.com/gapready/gapready/internal/kubekey"
+	"github.com/gapready/gapready/internal/installer/kubekey"
 	"github.com/gapready/gapready/manifests"
 )
 

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
 	"syscall"
@@ -16,9 +15,20 @@ import (
 
 // Source returns a path in the project's checkout.
 func Source(elem ...string) string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(append([]string{filepath.Dir(file), "..", "..", ".."}, elem...)...)
+	return filepath.Join(append([]string{checkout}, elem...)...)
 }
+
+// checkout is the folder with go.mod, above the one in which the test was started.
+var checkout = func() string {
+	dir, _ := os.Getwd()
+	for filepath.Dir(dir) != dir {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			break
+		}
+		dir = filepath.Dir(dir)
+	}
+	return dir
+}()
 
 // Corpus returns a path in the folder of public data that GAPREADY_CORPUS names, or skips the test.
 func Corpus(t testing.TB, elem ...string) string {
