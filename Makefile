@@ -62,7 +62,9 @@ demo: build
 test:
 	go test ./...
 
-tools:
+# The tests cannot reach the network, so everything that they build with is downloaded here.
+tools: $(NFPM)
+	go mod download
 	testdata/rigs/install-tools
 
 test-real: tools

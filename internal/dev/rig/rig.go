@@ -11,6 +11,8 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+
+	_ "github.com/gapready/gapready/internal/dev/offline" // keeps the tests off the network
 )
 
 // Source returns a path in the project's checkout.

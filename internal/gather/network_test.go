@@ -1,0 +1,3 @@
+package gather_test
+
+import _ "github.com/gapready/gapready/internal/dev/offline" // keeps the tests off the network
