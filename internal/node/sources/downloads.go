@@ -5,18 +5,17 @@ import "strings"
 // downloadDomains are hosts, with all below them, that serve programs and container images on the internet.
 var downloadDomains = []string{
 	// Files.
-	"github.com", "githubusercontent.com", "storage.googleapis.com", "helm.sh", "docker.com", "gitee.com", "qingstor.com",
+	"github.com", "githubusercontent.com", "helm.sh", "docker.com", "gitee.com", "qingstor.com",
 
 	// Registries.
 	"docker.io", "quay.io", "ghcr.io", "gcr.io", "pkg.dev", "public.ecr.aws", "mcr.microsoft.com", "nvcr.io",
 
 	// Their mirrors in China.
-	"daocloud.io", "hub.kubesphere.com.cn", "registry.aliyuncs.com", "ghproxy.com", "dockerproxy.com", "azk8s.cn",
+	"daocloud.io", "hub.kubesphere.com.cn", "ghproxy.com", "dockerproxy.com", "azk8s.cn",
 }
 
 // PublicHost says that a host, which may have a port, is a well-known one on the internet for packages, files or container images.
 func PublicHost(host string) bool {
 	location := Location{Host: strings.ToLower(host)}
-	isAliyunRegistry := strings.HasPrefix(location.Host, "registry.") && location.within([]string{"aliyuncs.com"})
-	return isAliyunRegistry || location.Public() || location.within(downloadDomains)
+	return location.Public() || location.within(downloadDomains)
 }

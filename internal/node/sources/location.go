@@ -65,16 +65,24 @@ func host(rest string) string {
 func (l Location) Local() bool { return l.Path != "" && !l.List }
 
 // Public says that the host is a well-known one on the internet.
-func (l Location) Public() bool { return l.within(publicDomains) && !l.cloud() }
+func (l Location) Public() bool {
+	return l.within(publicDomains) && !l.cloud() || isPublicCloud(l.name())
+}
 
-func (l Location) cloud() bool { return l.within(cloudDomains) }
+// cloud says that the host answers only inside one provider's network.
+func (l Location) cloud() bool { return l.within(cloudDomains) && !isPublicCloud(l.name()) }
+
+// name returns the host without its port and without a final dot.
+func (l Location) name() string {
+	name, _, _ := strings.Cut(l.Host, ":")
+	return strings.TrimSuffix(name, ".")
+}
 
 // internal says that the location may well be reached without the internet.
 func (l Location) internal() bool { return !l.Public() && !l.cloud() }
 
 func (l Location) within(domains []string) bool {
-	name, _, _ := strings.Cut(l.Host, ":")
-	name = "." + strings.TrimSuffix(name, ".")
+	name := "." + l.name()
 	return slices.ContainsFunc(domains, func(domain string) bool {
 		above, found := strings.CutSuffix(name, domain)
 		return found && strings.HasSuffix(above, ".")
