@@ -14,7 +14,7 @@ NFPM := $(GAPREADY_TOOLS)/nfpm-$(NFPM_VERSION)/nfpm
 LINT_VERSION := v2.15.0
 LINT := $(GAPREADY_TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
 
-.PHONY: build manual install dist empty-dist $(ARCHES:%=dist-%) demo test test-real tools bench lint clean
+.PHONY: build manual install dist empty-dist $(ARCHES:%=dist-%) demo test test-real test-installers tools bench lint clean
 
 build: manual
 	go build $(BUILD_FLAGS) -o build/gapready ./cmd/gapready
@@ -69,6 +69,11 @@ tools: $(NFPM)
 
 test-real: tools
 	go test -tags real -run '^TestReal' -count 1 -timeout 30m ./...
+
+# Compares gapready's verdicts with real installers: make test-installers KK3=PATH KK4=PATH
+test-installers: export LAB_CACHE ?= $(GAPREADY_TOOLS)/lab
+test-installers: $(if $(KK3)$(KK4),build)
+	GAPREADY=build/gapready testdata/rigs/lab/compare
 
 bench: tools
 	go test -tags real -run '^$$' -bench '^BenchmarkReal' -benchtime 5x -p 1 -timeout 60m ./... | grep -v -e '^PASS' -e '^ok' -e '^?'
