@@ -14,7 +14,7 @@ import (
 
 	"github.com/gapready/gapready/internal/ansible"
 	"github.com/gapready/gapready/internal/base/words"
-	"github.com/gapready/gapready/internal/installer/kubekey/config"
+	"github.com/gapready/gapready/internal/facts"
 )
 
 const (
@@ -29,8 +29,8 @@ const errStalled = words.Error("ansible-playbook stopped answering")
 //go:embed playbook/playbook.yml playbook/action_plugins/gapready_job.py
 var playbook embed.FS
 
-// visitByAnsible runs a job through the user's ansible-playbook. The config is nil for an inventory of Ansible's own.
-func (r Request) visitByAnsible(ctx context.Context, program string, kubeKey *config.Config, job job) ([]Note, error) {
+// visitByAnsible runs a job through the user's ansible-playbook.
+func (r Request) visitByAnsible(ctx context.Context, program string, job job) ([]facts.Note, error) {
 	fence := ansible.Fence(r.Bundle)
 	workspace, err := ansible.NewWorkspace(fence)
 	if err != nil {
@@ -38,12 +38,7 @@ func (r Request) visitByAnsible(ctx context.Context, program string, kubeKey *co
 	}
 	defer workspace.Close()
 
-	var inventory inventory
-	if kubeKey != nil {
-		inventory, err = convertKubeKey(kubeKey, workspace.Dir)
-	} else {
-		inventory, err = prepareInventory(r.Inventory, workspace.Dir)
-	}
+	inventory, err := prepareInventory(r.Inventory, workspace.Dir)
 	if err != nil {
 		return nil, err
 	}
@@ -78,8 +73,8 @@ func (r Request) visitByAnsible(ctx context.Context, program string, kubeKey *co
 }
 
 // unusedConfigNote names the bundle's ansible.cfg, which may hold the settings that a login needs.
-func unusedConfigNote(config string) Note {
-	return Note{File: config, Text: words.Sprintf(
+func unusedConfigNote(config string) facts.Note {
+	return facts.Note{File: config, Text: words.Sprintf(
 		"The bundle's %s was not used, since it can load programs. To use it, set ANSIBLE_CONFIG=%s.",
 		filepath.Base(config), words.Quote(config))}
 }

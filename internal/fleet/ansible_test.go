@@ -8,11 +8,12 @@ import (
 	"time"
 
 	"github.com/gapready/gapready/internal/dev/rig"
+	"github.com/gapready/gapready/internal/installer"
 )
 
 func TestWithoutAnsibleTheErrorShowsTheFactsRoute(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
-	if _, err := Gather(t.Context(), Request{Inventory: "a,b"}); err == nil || !strings.Contains(err.Error(), "gapready check --facts") {
+	if _, err := Gather(t.Context(), Request{Inventory: "a,b", Logins: installer.Inventory{NeedsAnsible: errors.New("no file")}}); err == nil || !strings.Contains(err.Error(), "gapready check --facts") {
 		t.Errorf("got %v", err)
 	}
 }

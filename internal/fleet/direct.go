@@ -13,19 +13,19 @@ import (
 	"github.com/gapready/gapready/internal/base/parallel"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/fleet/shell"
-	"github.com/gapready/gapready/internal/installer/kubekey/config"
+	"github.com/gapready/gapready/internal/installer"
 )
 
 // defaultForks is how many nodes are visited at a time without Ansible.
 const defaultForks = 10
 
 // visitDirectly runs a job on the hosts of a KubeKey config, logging in as kk does.
-func (r Request) visitDirectly(ctx context.Context, kubeKey *config.Config, job job) error {
-	hosts, err := r.limitHosts(kubeKey)
+func (r Request) visitDirectly(ctx context.Context, job job) error {
+	hosts, err := r.limitHosts()
 	if err != nil {
 		return err
 	}
-	hosts = slices.DeleteFunc(hosts, func(host config.Host) bool { return !job.isFor(host.Name) })
+	hosts = slices.DeleteFunc(hosts, func(host installer.Host) bool { return !job.isFor(host.Name) })
 	parcels, err := r.pack(job)
 	if err != nil {
 		return err
@@ -35,12 +35,12 @@ func (r Request) visitDirectly(ctx context.Context, kubeKey *config.Config, job 
 		return err
 	}
 	hostKeys.AcceptNew = r.NewHosts != nil
-	courier := courier{parcels: parcels, preambles: job.preambles(), hostKeys: hostKeys, version4: kubeKey.Has(config.Inventory)}
+	courier := courier{parcels: parcels, preambles: job.preambles(), hostKeys: hostKeys, become: r.Become}
 
 	var oneAtATime sync.Mutex
 	done := 0
 	r.progress(done, len(hosts))
-	parallel.Each(cmp.Or(r.Forks, defaultForks), hosts, func(host config.Host) {
+	parallel.Each(cmp.Or(r.Forks, defaultForks), hosts, func(host installer.Host) {
 		visiting, hangUp := context.WithTimeout(ctx, r.timeout())
 		defer hangUp()
 		answer, err := courier.deliver(visiting, host)
@@ -65,10 +65,10 @@ type courier struct {
 	parcels   parcels
 	preambles map[string]string
 	hostKeys  *shell.HostKeys
-	version4  bool
+	become    bool
 }
 
-func (c courier) deliver(ctx context.Context, host config.Host) (answer, error) {
+func (c courier) deliver(ctx context.Context, host installer.Host) (answer, error) {
 	node, err := c.logIn(ctx, host)
 	if err != nil {
 		return answer{}, err
@@ -86,32 +86,37 @@ func (c courier) deliver(ctx context.Context, host config.Host) (answer, error) 
 		return answer{}, words.Errorf("cannot open %s: %w", parcel.Binary, words.Cause(err))
 	}
 	defer binary.Close()
-	output, err := node.RunAsRoot(c.preambles[host.Name]+parcel.Script, io.NewSectionReader(binary, 0, parcel.Size))
+	run := node.RunAsRoot
+	if !*cmp.Or(host.Become, &c.become) {
+		run = func(script string, input *io.SectionReader) (string, error) { return node.Run(script, input) }
+	}
+	output, err := run(c.preambles[host.Name]+parcel.Script, io.NewSectionReader(binary, 0, parcel.Size))
 	if err != nil {
 		return answer{}, commandError(err, host)
 	}
 	return readAnswer(output)
 }
 
-func (c courier) logIn(ctx context.Context, host config.Host) (*shell.Shell, error) {
-	if isLocal(host) {
-		return shell.Local(ctx, string(host.Password)), nil
+func (c courier) logIn(ctx context.Context, host installer.Host) (*shell.Shell, error) {
+	if host.Local {
+		return shell.Local(ctx, string(host.SudoPassword)), nil
 	}
-	keys, err := privateKeys(host, c.version4)
+	dir, _ := os.Getwd()
+	keys, err := privateKeys(host, dir)
 	if err != nil {
 		return nil, err
 	}
-	login := shell.Login{Address: host.Address, Port: host.Port, User: host.User, Password: string(host.Password), Keys: keys}
+	login := shell.Login{Address: host.Address, Port: host.Port, User: host.User, Password: string(host.Password), SudoPassword: string(host.SudoPassword), Keys: keys}
 	return shell.Dial(ctx, login, c.hostKeys)
 }
 
 // commandError explains a command that failed, by what it printed.
-func commandError(err error, host config.Host) error {
+func commandError(err error, host installer.Host) error {
 	exit, exited := errors.AsType[*shell.ExitError](err)
 	if !exited {
 		return err
 	}
-	printed := hidePassword(exit.Printed, string(host.Password))
+	printed := hidePassword(hidePassword(exit.Printed, string(host.Password)), string(host.SudoPassword))
 	switch {
 	case exit.Status == 0:
 		return noShell(printed)

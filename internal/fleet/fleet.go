@@ -4,15 +4,14 @@ package fleet
 import (
 	"cmp"
 	"context"
-	"os"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/gapready/gapready/internal/ansible"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/installer"
 	"github.com/gapready/gapready/manifests"
 )
 
@@ -23,7 +22,9 @@ const NodeTimeout = 5 * time.Minute
 type Request struct {
 	// Inventory is anything that ansible-playbook takes after -i, or a KubeKey config.
 	Inventory string
-	Limit     string
+	// Logins is what gapready itself can read of the Inventory.
+	Logins installer.Inventory
+	Limit  string
 	// Forks is 0 for the user's Ansible setting, or defaultForks.
 	Forks int
 	// Become is for an Ansible inventory. The hosts of a KubeKey config are always visited as root.
@@ -56,14 +57,7 @@ type Request struct {
 type Result struct {
 	// Nodes has every host that was selected, by inventory name. One that gave no facts has Unreachable set.
 	Nodes []*facts.Node
-	// RPMs and Debs are the extra packages that a KubeKey config lists.
-	RPMs, Debs []string
-	Notes      []Note
-}
-
-// Note is something that the operator should know about a file.
-type Note struct {
-	File, Text string
+	Notes []facts.Note
 }
 
 // Gather runs `gapready facts` on each node. It leaves nothing there or here, also when the context is cancelled.
@@ -106,25 +100,24 @@ func (a answer) facts(decoder *facts.Decoder) (*facts.Node, error) {
 
 // visit runs a job on the hosts. The result has all but the Nodes.
 func (r Request) visit(ctx context.Context, job job) (Result, error) {
-	kubeKey, err := readKubeKey(r.Inventory)
-	if err != nil {
-		return Result{}, err
-	}
-	var result Result
-	if kubeKey != nil {
-		result.RPMs = kubeKey.RPMs
-		result.Debs = kubeKey.Debs
-	}
 	program, err := ansible.Fence(r.Bundle).Find("ansible-playbook")
-	switch {
-	case err == nil:
-		result.Notes, err = r.visitByAnsible(ctx, program, kubeKey, job)
-	case kubeKey != nil:
-		err = r.visitDirectly(ctx, kubeKey, job)
-	default:
-		err = r.withoutAnsible(program, err)
+	needsAnsible := r.Logins.NeedsAnsible
+	if slices.ContainsFunc(r.Logins.Hosts, func(host installer.Host) bool { return host.Name == r.JumpHost }) {
+		needsAnsible = words.Errorf("the nodes are reached through the host %s", r.JumpHost)
 	}
-	return result, err
+	switch {
+	case needsAnsible == nil && (r.Logins.Direct || err != nil):
+		return Result{Notes: r.Logins.Notes}, r.visitDirectly(ctx, job)
+	case err != nil:
+		return Result{}, words.Errorf(`the inventory %s needs Ansible: %w
+Cannot run %s: %w
+Without Ansible, copy gapready to each node and run there:
+  gapready facts > "$(hostname).json"
+Then bring those files into one folder here, and give it in place of -i:
+  gapready check --facts FOLDER`, r.Inventory, needsAnsible, cmp.Or(program, "ansible-playbook"), err)
+	}
+	notes, err := r.visitByAnsible(ctx, program, job)
+	return Result{Notes: notes}, err
 }
 
 func (r Request) progress(done, total int) {
@@ -134,15 +127,3 @@ func (r Request) progress(done, total int) {
 }
 
 func (r Request) timeout() time.Duration { return cmp.Or(r.Timeout, NodeTimeout) }
-
-// withoutAnsible explains an inventory that is no KubeKey config, where there is no Ansible to run.
-func (r Request) withoutAnsible(program string, cause error) error {
-	if _, err := os.Stat(r.Inventory); err != nil && !strings.Contains(r.Inventory, ",") {
-		return words.Errorf("cannot open %s: %w", r.Inventory, words.Cause(err))
-	}
-	return words.Errorf(`cannot run %s: %w
-Only a KubeKey config is read without Ansible. Otherwise copy gapready to each node and run there:
-  gapready facts > "$(hostname).json"
-Then bring those files into one folder here, and give it in place of -i:
-  gapready check --facts FOLDER`, cmp.Or(program, "ansible-playbook"), cause)
-}

@@ -357,11 +357,11 @@ spec:
 		l.enter()
 		result, err := fleet.Gather(t.Context(), fleet.Request{Inventory: "config-sample.yaml", Binary: rig.Binary(t), Limit: "control-plane,worker"})
 		rig.Must(t, err)
-		got := fmt.Sprint(result.RPMs, result.Debs)
+		got := ""
 		for _, node := range result.Nodes {
 			got += " " + node.Name + "=" + cmp.Or(node.OS.Release, node.Unreachable)
 		}
-		if !regexp.MustCompile(`^\[nfs-utils] \[nfs-common] node1=18.04.4 node2=18.04.4 node3=18.04.4 node4=.*(?i)(denied|incorrect)`).MatchString(got) || len(result.Nodes) != 4 {
+		if !regexp.MustCompile(`^ node1=18.04.4 node2=18.04.4 node3=18.04.4 node4=.*(?i)(denied|incorrect)`).MatchString(got) || len(result.Nodes) != 4 {
 			t.Errorf("got %s", got)
 		}
 		l.expectNoTrace()

@@ -9,12 +9,12 @@ import (
 
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/base/words"
-	"github.com/gapready/gapready/internal/installer/kubekey/config"
+	"github.com/gapready/gapready/internal/installer"
 )
 
 // limitHosts returns the hosts that --limit selects. It follows Ansible's InventoryManager._evaluate_patterns:
 // the plain patterns are joined, then those with & narrow that, and those with ! take from it.
-func (r Request) limitHosts(kubeKey *config.Config) ([]config.Host, error) {
+func (r Request) limitHosts() ([]installer.Host, error) {
 	patterns, err := splitLimit(r.Limit)
 	if err != nil {
 		return nil, err
@@ -22,7 +22,7 @@ func (r Request) limitHosts(kubeKey *config.Config) ([]config.Host, error) {
 	var anyOf, allOf, noneOf [][]string
 	for _, pattern := range patterns {
 		bare := strings.TrimLeft(pattern, "&!")
-		names, found := hostsMatching(kubeKey, bare)
+		names, found := hostsMatching(r.Logins, bare)
 		if !found {
 			return nil, r.unmatched(bare)
 		}
@@ -35,8 +35,8 @@ func (r Request) limitHosts(kubeKey *config.Config) ([]config.Host, error) {
 			anyOf = append(anyOf, names)
 		}
 	}
-	var selected []config.Host
-	for _, host := range kubeKey.Hosts {
+	var selected []installer.Host
+	for _, host := range r.Logins.Hosts {
 		has := func(names []string) bool { return slices.Contains(names, host.Name) }
 		lacks := func(names []string) bool { return !has(names) }
 		joined := len(anyOf) == 0 || slices.ContainsFunc(anyOf, has)
@@ -46,7 +46,7 @@ func (r Request) limitHosts(kubeKey *config.Config) ([]config.Host, error) {
 		}
 	}
 	if len(selected) == 0 {
-		return nil, r.noneWithinLimit()
+		return nil, r.noneSelected()
 	}
 	return selected, nil
 }
@@ -75,17 +75,17 @@ func splitLimit(limit string) ([]string, error) {
 	return patterns, nil
 }
 
-// hostsMatching returns the hosts that a pattern names, by themselves or by a role. A role may be found and be empty.
-func hostsMatching(kubeKey *config.Config, pattern string) (names []string, found bool) {
-	for role := range kubeKey.Roles {
-		found = found || nameMatches(pattern, role)
+// hostsMatching returns the hosts that a pattern names, by themselves or by a group. A group may be found and be empty.
+func hostsMatching(logins installer.Inventory, pattern string) (names []string, found bool) {
+	for _, group := range logins.Groups {
+		found = found || nameMatches(pattern, group)
 	}
-	for _, host := range kubeKey.Hosts {
-		callings := append([]string{"all", host.Name}, host.Roles...)
-		if len(host.Roles) == 0 {
-			callings = append(callings, "ungrouped")
+	for _, host := range logins.Hosts {
+		matchable := append([]string{"all", host.Name}, host.Groups...)
+		if len(host.Groups) == 0 {
+			matchable = append(matchable, "ungrouped")
 		}
-		if slices.ContainsFunc(callings, func(name string) bool { return nameMatches(pattern, name) }) {
+		if slices.ContainsFunc(matchable, func(name string) bool { return nameMatches(pattern, name) }) {
 			names = append(names, host.Name)
 		}
 	}

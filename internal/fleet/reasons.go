@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gapready/gapready/internal/ansible/inventory"
 	"github.com/gapready/gapready/internal/base/words"
 )
 
@@ -106,7 +107,10 @@ func (r Request) unmatched(pattern string) error {
 	return words.Errorf("%q matches no host or group in %s", pattern, r.Inventory)
 }
 
-func (r Request) noneWithinLimit() error {
+func (r Request) noneSelected() error {
+	if r.Limit == "" {
+		return words.Errorf("the inventory %s has no hosts", r.Inventory)
+	}
 	return words.Errorf("no host in %s matches --limit %s", r.Inventory, words.Quote(r.Limit))
 }
 
@@ -131,10 +135,7 @@ func (r Request) unreadable(remarks string) error {
 // noHosts says why a run had no hosts, although its inventory could be read.
 func (r Request) noHosts(remarks string, started bool) error {
 	if started || matches(`does not match any hosts|no\s+hosts\s+to\s+target`, remarks) {
-		if r.Limit != "" {
-			return r.noneWithinLimit()
-		}
-		return words.Errorf("the inventory %s has no hosts", r.Inventory)
+		return r.noneSelected()
 	}
 	if cause := fatalLine(remarks); cause != "" {
 		return words.Errorf("ansible-playbook failed: %s\n%s", cause, r.seeForYourself())
@@ -176,7 +177,7 @@ func (r Request) parseError(remarks string) error {
 		return words.Errorf("Ansible cannot parse a file in the group_vars or host_vars of %s", r.Inventory)
 	case err == nil && info.IsDir():
 		return words.Errorf("Ansible cannot parse a file in %s, or finds none there (older versions pass over .ini files in a folder); name the file itself", r.Inventory)
-	case !isYAML(r.Inventory):
+	case !inventory.IsYAML(r.Inventory):
 		line = find(`with ini plugin: \S+?:(\d+):`, remarks)
 	}
 	if line == "" {

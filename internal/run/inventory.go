@@ -2,20 +2,21 @@ package run
 
 import (
 	"context"
-	"slices"
 
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/fleet"
+	"github.com/gapready/gapready/internal/installer/known"
 )
 
 // fleetRequest is how the options say to reach the nodes.
-func (o Options) fleetRequest() fleet.Request {
-	request := fleet.Request{Inventory: o.Inventory, Limit: o.Limit, Forks: int(o.Forks), Become: o.Become}
+func (o Options) fleetRequest(profile string) (fleet.Request, error) {
+	logins, err := known.ReadInventory(o.Inventory, profile)
+	request := fleet.Request{Inventory: o.Inventory, Logins: logins, Limit: o.Limit, Forks: int(o.Forks), Become: o.Become}
 	if o.AcceptNewHosts {
 		request.NewHosts = &fleet.NewHosts{}
 	}
-	return request
+	return request, err
 }
 
 // metered shows a visit to the nodes under a title.
@@ -26,7 +27,10 @@ func metered(request fleet.Request, meter *Stages, title string) fleet.Request {
 
 // openInventory settles how every visit of this run reaches the nodes, and makes the first.
 func (s *session) openInventory(ctx context.Context) error {
-	s.fleet = s.options.fleetRequest()
+	var err error
+	if s.fleet, err = s.options.fleetRequest(s.manifest.Name); err != nil {
+		return err
+	}
 	s.fleet.Leftovers = s.manifest.Leftovers
 	s.fleet.Probe = s.options.probes()
 	s.fleet.JumpHost = s.manifest.Playbooks.JumpHost
@@ -40,7 +44,7 @@ func (s *session) openInventory(ctx context.Context) error {
 	return s.visitInventory(ctx)
 }
 
-// visitInventory gathers the facts of the inventory's nodes, and takes the packages that it adds.
+// visitInventory gathers the facts of the inventory's nodes.
 func (s *session) visitInventory(ctx context.Context) error {
 	meter := Stages{Meter: s.progress.Items}
 	defer meter.Finish()
@@ -57,13 +61,7 @@ func (s *session) visitInventory(ctx context.Context) error {
 		node.FromInventory = true
 		node.Host = hosts[node.Name]
 	}
-	s.surveyor.InventoryNotes = nil
-	for _, note := range result.Notes {
-		s.surveyor.InventoryNotes = append(s.surveyor.InventoryNotes, facts.Note(note))
-	}
+	s.surveyor.InventoryNotes = result.Notes
 	s.surveyor.Remote = result.Nodes
-	configured := s.surveyor.Installer.Packages()
-	s.packages.RPM = slices.Concat(configured.RPM, result.RPMs)
-	s.packages.Deb = slices.Concat(configured.Deb, result.Debs)
 	return nil
 }

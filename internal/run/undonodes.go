@@ -22,7 +22,11 @@ func UndoNodes(ctx context.Context, options Options, leave []string, progress Pr
 	}
 	meter := Stages{Meter: progress.Items}
 	defer meter.Finish()
-	request := metered(options.fleetRequest(), &meter, words.Sprintf("Undoing on the nodes"))
+	request, err := options.fleetRequest("")
+	if err != nil {
+		return nil, err
+	}
+	request = metered(request, &meter, words.Sprintf("Undoing on the nodes"))
 	undoing, err := fleet.Undo(ctx, request, fleet.UndoOptions{StateDir: dir, DryRun: options.Journal.DryRun, Leave: leave})
 	if undoing == nil || err != nil {
 		return undoing, err

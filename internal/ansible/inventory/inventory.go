@@ -1,5 +1,4 @@
-// Package inventory lists the hosts of a plain Ansible inventory without running Ansible, only to tell whom a run left out.
-// To reach them, Ansible itself reads the file.
+// Package inventory reads Ansible's inventories without running Ansible. No error of it quotes a value, which may be a password.
 package inventory
 
 import (
@@ -12,7 +11,7 @@ import (
 	"github.com/gapready/gapready/internal/facts"
 )
 
-// Hosts takes the text of an INI or YAML inventory, and its name. A range such as node[1:9] stays one name.
+// Hosts lists the hosts of an INI or YAML inventory leniently, only to tell whom a run left out. A range such as node[1:9] stays one name.
 func Hosts(name, text string) ([]facts.InventoryHost, error) {
 	var list hostList
 	if extension := path.Ext(name); extension != ".yaml" && extension != ".yml" {

@@ -24,9 +24,9 @@ type Login struct {
 	Address string
 	Port    int
 	User    string
-	// Password is for the login and for sudo. It is tried before the keys.
-	Password string
-	Keys     []ssh.Signer
+	// Password is tried before the keys.
+	Password, SudoPassword string
+	Keys                   []ssh.Signer
 }
 
 // Dial logs in. The node's host key is checked before anything else is sent. Ending the context closes the connection.
@@ -43,7 +43,7 @@ func Dial(ctx context.Context, login Login, hostKeys *HostKeys) (*Shell, error) 
 		return nil, err
 	}
 	start := func(command string, terminal bool) (*process, error) { return startRemote(client, command, terminal) }
-	return &Shell{start: start, isRoot: login.User == "root", password: login.Password}, nil
+	return &Shell{start: start, isRoot: login.User == "root", password: login.SudoPassword}, nil
 }
 
 // networkCause drops the address, which the message has already.
