@@ -35,7 +35,9 @@ func OtherNodes(survey facts.Survey) []report.Finding {
 			continue
 		}
 		visit := report.Again(report.Here, report.Rerun{Verb: report.Check, Inventory: inventory.Path, AllHosts: true})
-		findings = append(findings, report.NotChecked(report.OtherNodes, reason, visit))
+		finding := report.NotChecked(report.OtherNodes, reason, visit)
+		finding.NotCovered = words.Sprintf("the other nodes")
+		findings = append(findings, finding)
 	}
 	return findings
 }
@@ -82,13 +84,15 @@ func noPackagesNamed(bundle *facts.Bundle) report.Finding {
 		nodeOnly := report.Remedy{RunOn: report.Here, Commands: []report.Command{{Args: []string{"check", "--node-only"}}}}
 		return report.NotChecked(report.Packages, reason, nodeOnly)
 	}
-	return report.NotChecked(report.Packages, words.Sprintf("No packages are wanted; --package names some."), report.Remedy{})
+	return report.NotChecked(report.Packages, words.Sprintf("No packages are wanted; --package names some."), report.Again(report.Here, report.Rerun{Verb: report.Check, Packages: "NAME"}))
 }
 
 // mountsOfATree is for a node that was not running.
 func mountsOfATree() report.Finding {
 	reason := words.Sprintf("The node was not running, so its mounts and its kernel could not be seen. Check it again once it runs.")
-	return report.NotChecked(report.Mount, reason, report.Remedy{})
+	finding := report.NotChecked(report.Mount, reason, report.Remedy{})
+	finding.NotCovered = words.Sprintf("what only a running node shows")
+	return finding
 }
 
 // gatherAgain makes a facts file on the node.

@@ -16,8 +16,18 @@ const mostListedFiles = 200
 
 // ImageIntegrity judges the chosen image's files or, where none is chosen, the images that would have served.
 func ImageIntegrity(install *choose.Install) []report.Finding {
-	if install.Contents() != nil {
-		return withID(report.ImageIntegrity, chosenImage(install))
+	if contents := install.Contents(); contents != nil {
+		finding := chosenImage(install)
+		if contents.Hashed || finding.Open() {
+			return withID(report.ImageIntegrity, finding)
+		}
+		unhashed := report.NotChecked(report.ImageIntegrity, words.Sprintf("%s: the checksums were not verified.", install.Image.Name),
+			report.Again(report.Here, report.Rerun{Verb: report.Check, Deep: true}))
+		unhashed.Subject = finding.Subject
+		if finding.Status == report.Pass {
+			return []report.Finding{unhashed}
+		}
+		return withID(report.ImageIntegrity, finding, unhashed)
 	}
 	if len(install.Choice.Broken) == 0 {
 		return withID(report.ImageIntegrity, skip(words.Sprintf("No ISO was chosen.")))

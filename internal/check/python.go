@@ -73,7 +73,9 @@ func perhapsNoController(manifest *manifests.Manifest, bundle *facts.Bundle, rea
 	if manifest.Python.Ansible != "used" || bundle == nil {
 		return skip(reason)
 	}
-	return report.NotChecked(report.AnsiblePython, reason, report.Again(report.Here, report.Rerun{Verb: report.Check, Controller: true}))
+	finding := report.NotChecked(report.AnsiblePython, reason, report.Again(report.Here, report.Rerun{Verb: report.Check, Controller: true}))
+	finding.NotCovered = words.Sprintf("the controller")
+	return finding
 }
 
 func workingAnsible(manifest *manifests.Manifest, ansible *facts.Ansible) report.Finding {

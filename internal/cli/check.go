@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/report"
 	"github.com/gapready/gapready/internal/run"
 )
 
@@ -13,19 +14,18 @@ func checkCommand() command {
 	return command{
 		name: "check", args: "[BUNDLE]", maxArgs: 1,
 		summary: words.Sprintf("Report whether the install will get through; changes nothing"),
-		about: words.Sprintf("Reports whether the install will get through on this node, why not, and what to run next.\n" +
-			"It changes nothing and needs no root. BUNDLE is the unpacked offline package or its repository\n" +
-			"folder; the default is the current folder."),
+		about: words.Sprintf("Checks every node, file and server that the install needs, and says what to run next. It changes nothing.\n" +
+			"BUNDLE is the unpacked offline package; the default is the current folder. The bundle's own config or\n" +
+			"inventory names the nodes, and this machine is the controller."),
 		examples: []example{
-			{words.Sprintf("This node"), "gapready check /data/kubesphere-all-offline-v2.1.1"},
-			{words.Sprintf("Every node, in a page to hand on"), "gapready check /data/bundle -i conf/hosts.ini -o report.html"},
+			{words.Sprintf("Everything, from the bundle's folder"), "gapready check"},
+			{words.Sprintf("The same, in a page to hand on"), "gapready check /data/bundle -o report.html"},
+			{words.Sprintf("Only the node that you are on"), "gapready check /data/bundle --node-only"},
 			{words.Sprintf("Will these packages install from that ISO?"), "gapready check /data/isos --package docker-ce --package socat"},
-			{words.Sprintf("A worker that does not have the bundle"), "gapready check --node-only --profile kubekey-3"},
 		},
 		define: func(flags *pflag.FlagSet) action {
 			var s scope
-			s.define(flags)
-			flags.StringVar(&s.options.Journal.StateDir, "state-dir", "", words.Sprintf("look for an unfinished fix in the journal in `DIR`, if fix was given one"))
+			s.define(flags, report.Check)
 			return s.check
 		},
 	}

@@ -30,7 +30,7 @@ func clusterCommand() command {
 			flags.StringVar(&c.manifest, "manifest", "", words.Sprintf("check the objects in `FILE`, the output of helm template; - is standard input"))
 			flags.StringVar(&c.options.Release.Name, "helm-release", "", words.Sprintf("the release `NAME` that is to be installed; a conflict with it is a failure"))
 			flags.StringVarP(&c.options.Release.Namespace, "namespace", "n", "", words.Sprintf("the release goes into `NS` (default: that of the known release, or of the context)"))
-			flags.BoolVar(&c.options.Strict, "strict", false, words.Sprintf("count what was not checked as unknown (exit code 3)"))
+			flags.BoolVar(&c.options.Strict, "strict", true, words.Sprintf("exit with 3 when something is unchecked (default); --strict=false exits with 0 if nothing failed"))
 			defineTarget(flags, &c.options.Target)
 			defineJournal(flags, &c.options.Journal)
 			c.output.define(flags)

@@ -64,7 +64,7 @@ func TestTheControllerIsUncheckedWithFactsFiles(t *testing.T) {
 	if gap := w.check(0).leavesOut(report.AnsibleNetaddr); !strings.HasSuffix(gap.Next, " --controller") || gap.RunOn != report.Here {
 		t.Errorf("%+v", gap)
 	}
-	if o := w.check(3, "--strict"); o.Nodes[0].Verdict != report.Undetermined {
+	if o := w.check(3, "--strict"); o.Nodes[0].Verdict != report.Incomplete {
 		t.Error(o.Stdout)
 	}
 	w.check(0, "--strict", "--ignore", "ansible.python", "--ignore", "ansible.netaddr", "--ignore", "mount")

@@ -45,12 +45,12 @@ func runDemo(ctx context.Context, env *environment, keepIn string) (int, error) 
 		return exitRefused, words.Errorf("cannot build the demo: %w", err)
 	}
 	state, page := filepath.Join(dir, "state"), filepath.Join(dir, "fleet.html")
-	check := []string{"check", scene.Bundle, "--facts", scene.Facts}
-	fix := []string{"fix", scene.Bundle, "--facts", scene.Facts, "--state-dir", state}
+	check := []string{"check", scene.Bundle, "--facts", scene.Facts, "--strict=false"}
+	fix := []string{"fix", scene.Bundle, "--facts", scene.Facts, "--state-dir", state, "--strict=false"}
 	undo := []string{"undo", "--state-dir", state}
 	vendorISO, fetched := filepath.Join(scene.Bundle, "Repos", "centos-7.7-amd64.iso"), filepath.Join(dir, "centos-7.8-fetched.iso")
 	fetch := []string{"fetch", vendorISO, "--facts", scene.Fleet, "--profile", "kubesphere-2", "--from", scene.Mirror}
-	fixFleet := []string{"fix", scene.Bundle, "--facts", scene.Fleet, "--iso", fetched, "--state-dir", state}
+	fixFleet := []string{"fix", scene.Bundle, "--facts", scene.Fleet, "--iso", fetched, "--state-dir", state, "--strict=false"}
 	for _, step := range []struct {
 		story string
 		args  []string

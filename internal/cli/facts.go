@@ -25,12 +25,8 @@ func factsCommand() command {
 		},
 		define: func(flags *pflag.FlagSet) action {
 			var f factsFlags
-			defineLocalNode(flags, &f.options)
+			defineOptions(flags, f.options.Flags(report.Facts))
 			flags.StringVar(&f.name, "name", "", words.Sprintf("call the node `NAME` (default: its host name)"))
-			flags.StringVar(&f.options.Profile, "profile", run.DefaultProfile, words.Sprintf("also look for the leftovers that the manifest in `FILE` names"))
-			flags.BoolVar(&f.options.Probe, "probe", false, words.Sprintf("also try the node's internal package sources; never a public host"))
-			flags.StringVarP(&f.options.Inventory, "inventory", "i", "", words.Sprintf("take the facts of the nodes in `FILE`, an Ansible inventory or a KubeKey config"))
-			defineReach(flags, &f.options)
 			flags.StringVarP(&f.file, "output", "o", "", words.Sprintf("write to `FILE`; with -i, to a folder"))
 			return f.run
 		},

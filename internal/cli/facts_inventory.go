@@ -14,7 +14,7 @@ import (
 	"github.com/gapready/gapready/internal/run"
 )
 
-// runOnInventory writes a file for each node that answers, and names those that do not.
+// runOnInventory writes a file for each node. That of a node which is down says so, and replaces any older one.
 func (f *factsFlags) runOnInventory(ctx context.Context, env *environment) (int, error) {
 	if f.file == "" || f.file == "-" || f.name != "" {
 		return exitUsage, words.Errorf("with -i, facts writes a file for each node under the inventory's name for it: give -o FOLDER, and no --name")
@@ -30,7 +30,8 @@ func (f *factsFlags) runOnInventory(ctx context.Context, env *environment) (int,
 	for _, node := range nodes {
 		if node.Unreachable != "" {
 			unreached = append(unreached, words.Errorf("no facts of %s: %s", node.Name, node.Unreachable))
-		} else if err := writeFactsIn(f.file, node); err != nil {
+		}
+		if err := writeFactsIn(f.file, node); err != nil {
 			return exitUsage, err
 		}
 	}

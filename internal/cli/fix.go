@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/report"
 	"github.com/gapready/gapready/internal/run"
 )
 
@@ -25,23 +26,12 @@ func fixCommand() command {
 		},
 		define: func(flags *pflag.FlagSet) action {
 			var s scope
-			s.defineFix(flags)
+			s.define(flags, report.Fix)
+			defineDryRun(flags, &s.options.Journal)
 			defineFleetRun(flags, &s.options.Journal)
 			return s.fix
 		},
 	}
-}
-
-func (s *scope) defineFix(flags *pflag.FlagSet) {
-	repairs := &s.options.Repairs
-	flags.BoolVar(&repairs.Mount, "mount", false, words.Sprintf("mount the ISO under /mnt/gapready, and add its fstab line and package source"))
-	flags.BoolVar(&repairs.Extract, "extract", false, words.Sprintf("like --mount, but copy the files out: for containers, and kernels without iso9660"))
-	flags.BoolVar(&repairs.AddSource, "add-source", false, words.Sprintf("make the repository at --repo a package source of the node"))
-	flags.BoolVar(&repairs.Netaddr, "netaddr", false, words.Sprintf("unpack the bundle's netaddr into the Python that Ansible runs on"))
-	flags.BoolVar(&repairs.DisableOnline, "disable-online", false, words.Sprintf("turn off the public package sources"))
-	flags.BoolVar(&repairs.Clean, "clean", false, words.Sprintf("unmount what an earlier install left, and restore the package sources that it moved"))
-	defineJournal(flags, &s.options.Journal)
-	s.define(flags)
 }
 
 func (s *scope) fix(ctx context.Context, env *environment, args []string) (int, error) {

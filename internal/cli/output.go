@@ -138,13 +138,13 @@ func (o *output) finish(env *environment, r *report.Report) (int, error) {
 	if err := o.write(env, r); err != nil {
 		return exitUsage, err
 	}
-	switch r.Verdict {
-	case report.Ready:
-		return exitOK, nil
-	case report.NotReady:
+	switch {
+	case r.Verdict == report.NotReady:
 		return exitNotReady, nil
+	case r.Verdict == report.Incomplete && r.Strict:
+		return exitUnknown, nil
 	}
-	return exitUnknown, nil
+	return exitOK, nil
 }
 
 // finishChanging is finish for a command that makes changes. The refusal is why one was not made, or nil.

@@ -125,11 +125,14 @@ func runWith(t testing.TB, args []string, stdout, stderr io.Writer) int {
 	return cli.Run(t.Context(), append([]string{"gapready"}, args...), strings.NewReader(""), stdout, stderr)
 }
 
+// nothingFailed stands for an exit code: 0, or 3 for what the run did not try to check.
+const nothingFailed = -1
+
 func invoke(t testing.TB, exit int, args ...string) rig.Result {
 	t.Helper()
 	var stdout, stderr bytes.Buffer
 	code := runWith(t, args, &stdout, &stderr)
-	if code != exit {
+	if code != exit && (exit != nothingFailed || (code != 0 && code != 3)) {
 		t.Fatalf("gapready %s: exit code %d, want %d\n%s%s", strings.Join(args, " "), code, exit, &stdout, &stderr)
 	}
 	return rig.Result{Stdout: stdout.String(), Stderr: stderr.String(), Exit: code}
@@ -142,8 +145,12 @@ func runText(t testing.TB, exit int, args ...string) *outcome {
 }
 
 // runReport has both forms from one run. The outcome's Stdout is the JSON.
+// Most scenarios are a part of a site, so an exit of 0 means nothingFailed here. isReady demands more.
 func runReport(t testing.TB, exit int, args ...string) *outcome {
 	t.Helper()
+	if exit == 0 {
+		exit = nothingFailed
+	}
 	file := filepath.Join(t.TempDir(), "report.json")
 	result := invoke(t, exit, append(slices.Clone(args), "-o", file)...)
 	data, err := os.ReadFile(file)
@@ -153,7 +160,19 @@ func runReport(t testing.TB, exit int, args ...string) *outcome {
 		rig.Must(t, json.Unmarshal(data, &o.Report))
 	}
 	o.Stdout = string(data)
+	if exit == nothingFailed && slices.ContainsFunc(o.Findings, report.Finding.Open) {
+		t.Fatalf("gapready %s: a check failed, or could not be made\n%s", strings.Join(args, " "), o.Text)
+	}
 	o.printedFixMakesThePlan(args)
+	return o
+}
+
+// isReady requires that nothing failed and nothing is unchecked.
+func (o *outcome) isReady() *outcome {
+	o.Helper()
+	if o.Exit != 0 || o.Verdict != report.Ready {
+		o.Fatalf("the verdict is %s, with exit code %d:\n%s", o.Verdict, o.Exit, o.Text)
+	}
 	return o
 }
 

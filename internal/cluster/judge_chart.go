@@ -17,6 +17,9 @@ func (j judge) missingManifestFindings() []report.Finding {
 	reason := words.Sprintf("No chart was given. To check its objects, give the output of helm template with --manifest, and name it with --helm-release.")
 	finding := report.NotChecked(report.HelmOwnership, reason, report.Remedy{})
 	finding.Subject = "manifest"
+	if named == nil {
+		finding.NotCovered = words.Sprintf("the objects of your own chart (--manifest and --helm-release name it)")
+	}
 	return []report.Finding{finding}
 }
 

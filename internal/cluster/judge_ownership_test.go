@@ -55,7 +55,7 @@ func TestOptionalComponentOnlyWarns(t *testing.T) {
 func TestUnreadObjectIsUnknownBesideAConflict(t *testing.T) {
 	denied := sighting{Object: account, resource: "secrets", err: forbidden("get", resource{name: "secrets"}, "argocd")}
 	expect(t, only(t, judgeRelease(t, Release{}, denied), report.HelmOwnership), report.Unknown, "permission to get secrets in namespace argocd")
-	if findings := judgeRelease(t, Release{Component: "DevOps"}, denied, taken(t, "")); report.VerdictOf(findings) != report.Undetermined || len(findings) != 2 {
+	if findings := judgeRelease(t, Release{Component: "DevOps"}, denied, taken(t, "")); report.VerdictOf(findings) != report.Incomplete || len(findings) != 2 {
 		t.Errorf("got %+v", findings)
 	}
 }

@@ -91,7 +91,7 @@ func TestOddServerIsNeverReady(t *testing.T) {
 	} {
 		findings := Judge(serve(t, "", handler).Observe(t.Context(), knownReleases()), Target{})
 		text := fmt.Sprint(findings)
-		if report.VerdictOf(findings) != report.Undetermined || strings.Contains(text, " pass ") || !strings.Contains(text, want) || strings.Contains(text, "hunter2") {
+		if report.VerdictOf(findings) != report.Incomplete || strings.Contains(text, " pass ") || !strings.Contains(text, want) || strings.Contains(text, "hunter2") {
 			t.Errorf("want only unknowns, with %q: %s", want, text)
 		}
 	}

@@ -39,7 +39,7 @@ func (d *Decoder) Decode(data []byte) (*Node, error) {
 	// A field of the wrong type does not stop the decoding, so a newer schema is named whatever it changed.
 	err := json.Unmarshal([]byte(text), &file)
 	node := file.Node
-	namesSystem := node.OS.ID != "" || node.OSError != ""
+	namesSystem := node.OS.ID != "" || node.OSError != "" || node.Unreachable != ""
 	describesSystem := node.OS.Series != "" && node.OS.Family != "" && node.OS.Arch != ""
 	switch {
 	case node.Schema > Schema:

@@ -4,6 +4,7 @@ package facts
 import (
 	"cmp"
 	"strings"
+	"time"
 
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/repo/identity"
@@ -27,13 +28,16 @@ type Node struct {
 	// Journal is root's. It is nil in a file from version 0.1.0.
 	Journal *Journal `json:"journal,omitempty"`
 
+	// Taken is when the facts were written. It is zero in a file from before version 0.3.0.
+	Taken time.Time `json:"taken,omitzero"`
+
 	// Remote is set for another machine, and FromInventory when this run visited it.
 	Remote        bool `json:"-"`
 	FromInventory bool `json:"-"`
 	// Host is nil unless the installer reads the inventory's groups and variables, and they could be listed.
 	Host *Host `json:"-"`
 	// Unreachable is why a node of an inventory gave no facts. Nothing else but the name is set then.
-	Unreachable string `json:"-"`
+	Unreachable string `json:"unreachable,omitempty"`
 }
 
 // Survey is everything that one run observed.

@@ -93,7 +93,7 @@ func (r Request) startRecord(dir string, repair Repair) (*record, error) {
 }
 
 func (r Request) repair(ctx context.Context, repair Repair, id string) ([]Repaired, error) {
-	arguments := []string{"fix", "--node-only", "--format=json", "--profile", profileOnNode, "--" + RunFlag + "=" + id}
+	arguments := []string{"fix", "--node-only", "--deep=false", "--probe=false", "--format=json", "--profile", profileOnNode, "--" + RunFlag + "=" + id}
 	if repair.DryRun {
 		arguments = append(arguments, "--dry-run")
 	}

@@ -18,7 +18,7 @@ import (
 // controller probes Ansible and Python on this machine. It searches the bundle, which may be nil, only when something is lacking.
 func (s *Surveyor) controller(ctx context.Context, bundle *facts.Bundle) facts.Controller {
 	needs := s.Manifest.Python
-	if needs.Ansible == "unused" && !s.WholeController {
+	if (needs.Ansible == "unused" || s.NotController) && !s.WholeController {
 		return facts.Controller{}
 	}
 	if s.Root != rootfs.Live {

@@ -35,6 +35,8 @@ type Surveyor struct {
 	ControllerRequired bool
 	// WholeController has Ansible tried and the bundle's copies of netaddr read, whatever the installer needs.
 	WholeController bool
+	// NotController is set when this machine is known to be only a node.
+	NotController bool
 	// Probe has the local node's internal sources tried.
 	Probe bool
 }

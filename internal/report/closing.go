@@ -19,37 +19,6 @@ func (r *Report) headline() string {
 	return headline
 }
 
-func (r *Report) verdictClause() string {
-	counts := map[Status]int{}
-	for _, problem := range r.problems(hostList) {
-		if !problem.Ignored {
-			counts[problem.Status]++
-		}
-	}
-	failures := words.Plural(counts[Fail], "Not ready: %d problem", "Not ready: %d problems", counts[Fail])
-	unknowns := words.Plural(counts[Unknown], "%d check could not be made", "%d checks could not be made", counts[Unknown])
-	warnings := counts[Warn]
-	switch {
-	case r.Verdict == NotReady && counts[Unknown] > 0:
-		return words.Sprintf("%s, and %s", failures, unknowns)
-	case r.Verdict == NotReady:
-		return failures
-	case r.Verdict == Undetermined && counts[Unknown] > 0:
-		return words.Sprintf("Unknown: nothing failed, but %s", unknowns)
-	case r.Verdict == Undetermined:
-		return words.Sprintf("Unknown: nothing failed, but this run did not check %s", r.uncheckedIDs())
-	case len(r.Unchecked) > 0 && warnings > 0:
-		return words.Plural(warnings,
-			"Ready so far, with %d warning, but this run did not check %s",
-			"Ready so far, with %d warnings, but this run did not check %s", warnings, r.uncheckedIDs())
-	case len(r.Unchecked) > 0:
-		return words.Sprintf("Ready so far, but this run did not check %s", r.uncheckedIDs())
-	case warnings > 0:
-		return words.Plural(warnings, "Ready, with %d warning", "Ready, with %d warnings", warnings)
-	}
-	return words.Sprintf("Ready")
-}
-
 func (r *Report) triedAndFailed() bool {
 	return r.NodeUnrepaired || slices.ContainsFunc(r.Changes, func(c Change) bool { return c.State == plan.Failed })
 }
@@ -84,7 +53,7 @@ func (r *Report) nextSteps() []step {
 		steps = append(steps, step{words.Sprintf("To check the rest. %s", check.Title), check.Commands})
 	}
 	if r.Install != "" {
-		steps = append(steps, step{words.Sprintf("That holds for this install command. On this machine:"), []string{r.Install}})
+		steps = append(steps, step{words.Sprintf("Install with:"), []string{r.Install}})
 	}
 	return steps
 }

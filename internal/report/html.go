@@ -65,6 +65,9 @@ type page struct {
 	// Quiet are the passed and skipped checks. Of many nodes, the matrix alone tells.
 	Quiet   []card
 	CanUndo bool
+
+	FactsDate, NotCoveredLine string
+	NotAttempted              []Unchecked
 }
 
 // card is a finding with its nodes. Number is what the matrix links to.
@@ -83,8 +86,9 @@ type tally struct {
 
 func (r *Report) page() page {
 	p := page{
-		Report: r, Subject: r.subject(), Mark: r.verdictMark(r.Verdict), Headline: r.headline(), Steps: r.nextSteps(),
+		Report: r, Subject: r.subject(), Mark: r.verdictStatus().mark(), Headline: r.headline(), Steps: r.nextSteps(),
 		Bring: r.shipments(), Entries: r.entryRows(), CanUndo: r.canUndo(),
+		FactsDate: r.factsDate(), NotCoveredLine: r.notCoveredLine(), NotAttempted: r.notAttempted(),
 	}
 	shown := map[string]bool{"": true}
 	newCard := func(problem problem, number int) card {
@@ -127,7 +131,7 @@ func (r *Report) subject() string {
 }
 
 // worstFirst is the order of verdicts on the page.
-func worstFirst() []Verdict { return []Verdict{NotReady, Undetermined, Ready} }
+func worstFirst() []Verdict { return []Verdict{NotReady, Incomplete, Ready} }
 
 func (r *Report) tally() []tally {
 	nodes := map[Verdict]int{}
@@ -137,7 +141,7 @@ func (r *Report) tally() []tally {
 	var tallies []tally
 	for _, verdict := range worstFirst() {
 		if nodes[verdict] > 0 {
-			tallies = append(tallies, tally{r.verdictMark(verdict), nodes[verdict]})
+			tallies = append(tallies, tally{verdict.mark(), nodes[verdict]})
 		}
 	}
 	return tallies

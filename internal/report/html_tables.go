@@ -64,7 +64,7 @@ func (r *Report) matrix(cards []card) matrix {
 	})
 	for _, group := range groups {
 		_, image := path.Split(group.Image.Chosen)
-		m.Rows = append(m.Rows, row{group.Names, group.System(), image, r.verdictMark(group.Verdict), cells(m.Columns, group.Findings, numbers)})
+		m.Rows = append(m.Rows, row{group.Names, group.System(), image, group.Verdict.mark(), cells(m.Columns, group.Findings, numbers)})
 	}
 	m.Shared = cells(shared, r.findingsByNode()[""], numbers)
 	return m

@@ -25,19 +25,9 @@ func (s Status) mark() mark {
 	return mark{string(s), "–", words.Sprintf("skip")}
 }
 
-func (v Verdict) status() Status {
-	switch v {
-	case Ready:
-		return Pass
-	case NotReady:
-		return Fail
-	}
-	return Unknown
-}
-
-func (r *Report) verdictMark(verdict Verdict) mark {
-	m := verdict.status().mark()
-	m.Word = r.verdictWord(verdict)
+func (v Verdict) mark() mark {
+	m := v.status().mark()
+	m.Word = v.word()
 	return m
 }
 

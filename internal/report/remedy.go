@@ -55,9 +55,9 @@ type Rerun struct {
 	AllHosts  bool
 	// Controller has this machine judged as the one that runs Ansible.
 	Controller bool
-	// Repo, Config, InstallerVersion and Probe are the flags of those names. Packages are more to want, with spaces between them.
-	Repo, Config, InstallerVersion, Packages string
-	Probe                                    bool
+	// These are the flags of those names. Packages are more to want, with spaces between them.
+	Repo, Config, InstallerVersion, Packages, Ignore string
+	Probe, Deep, AcceptNewHosts                      bool
 	// Output is the file that it writes.
 	Output string
 }

@@ -72,16 +72,6 @@ const (
 	Skip    Status = "skip"
 )
 
-// Verdict is the answer for a node or a whole run.
-type Verdict string
-
-// The verdicts.
-const (
-	Ready        Verdict = "ready"
-	NotReady     Verdict = "not-ready"
-	Undetermined Verdict = "unknown"
-)
-
 // Finding is what one check saw.
 type Finding struct {
 	ID     ID     `json:"id"`
@@ -104,6 +94,8 @@ type Finding struct {
 	Remedy Remedy `json:"-"`
 	// NotMade is set by NotChecked. An unknown finding may have it too.
 	NotMade bool `json:"-"`
+	// NotCovered names, in a few words, what was not checked, if a run may leave that out and still be ready. See LeaveOut.
+	NotCovered string `json:"-"`
 	// AtOwnRisk is a command that is shown, but not advised. Finish makes it the last line of the evidence.
 	AtOwnRisk Offer `json:"-"`
 }
@@ -145,13 +137,20 @@ type Report struct {
 	Cluster  *Cluster  `json:"cluster,omitempty"`
 	Nodes    []Node    `json:"nodes"`
 	Findings []Finding `json:"findings"`
-	// Unchecked is what the verdict does not cover.
+	// Unchecked is what this run left unknown.
 	Unchecked []Unchecked `json:"unchecked"`
 	Changes   []Change    `json:"changes"`
 	// Install is the installer's command line for which a ready verdict holds, where its flags matter. Finish clears it for any other.
 	Install string `json:"install,omitempty"`
+	// NotCovered names what the verdict says nothing about, in a few words each.
+	NotCovered []string `json:"not_covered,omitempty"`
+	// NodeOnly is set when the verdict is about the nodes alone, and not about the install.
+	NodeOnly bool `json:"node_only,omitempty"`
+	// FactsTaken is the time of the oldest facts file, in RFC 3339. FactsUndated is set instead if a file has none.
+	FactsTaken   string `json:"facts_taken,omitempty"`
+	FactsUndated bool   `json:"-"`
 
-	// Strict makes what is unchecked count as unknown.
+	// Strict makes Incomplete end in an exit code of its own.
 	Strict bool `json:"-"`
 	// Time is when the report was made. Only the page shows it.
 	Time time.Time `json:"-"`
@@ -184,12 +183,12 @@ func (r *Report) Finish(ignores []Ignore) {
 	}
 	byNode := r.findingsByNode()
 	for i, node := range r.Nodes {
-		r.Nodes[i].Verdict = r.verdictOf(slices.Concat(byNode[""], byNode[node.Name]))
+		r.Nodes[i].Verdict = VerdictOf(slices.Concat(byNode[""], byNode[node.Name]))
 	}
-	r.Verdict = r.verdictOf(r.Findings)
-	r.Unchecked = listUnchecked(r.Findings)
+	r.Verdict = VerdictOf(r.Findings)
+	r.Unchecked = r.listUnchecked()
 	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool { return f.ID == OtherNodes })
-	if r.Verdict != Ready {
+	if r.Verdict != Ready || r.NodeOnly {
 		r.Install = ""
 	}
 }
@@ -239,18 +238,4 @@ func orEmpty[T any](list []T) []T {
 		return []T{}
 	}
 	return list
-}
-
-// VerdictOf weighs the findings that are not ignored: a failure wins over an unknown.
-func VerdictOf(findings []Finding) Verdict {
-	has := func(status Status) bool {
-		return slices.ContainsFunc(findings, func(f Finding) bool { return f.Status == status && !f.Ignored })
-	}
-	switch {
-	case has(Fail):
-		return NotReady
-	case has(Unknown):
-		return Undetermined
-	}
-	return Ready
 }

@@ -51,9 +51,9 @@ func asText(t *testing.T, r *Report, terminal Terminal) string {
 
 func TestVerdict(t *testing.T) {
 	for want, findings := range map[Verdict][]Finding{
-		Ready:        {{Status: Pass}, {Status: Warn}, {Status: Skip}, {Status: Fail, Ignored: true}},
-		Undetermined: {{Status: Pass}, {Status: Unknown}},
-		NotReady:     {{Status: Unknown}, {Status: Fail}},
+		Ready:      {{Status: Pass}, {Status: Warn}, {Status: Skip}, {Status: Fail, Ignored: true}},
+		Incomplete: {{Status: Pass}, {Status: Unknown}},
+		NotReady:   {{Status: Unknown}, {Status: Fail}},
 	} {
 		if got := VerdictOf(findings); got != want {
 			t.Errorf("%v: %s, want %s", findings, got, want)

@@ -71,14 +71,14 @@ func (t *textWriter) fleet(r *Report) {
 	groups := r.nodeGroups()
 	width := 0
 	for _, group := range groups {
-		width = max(width, words.Width(r.verdictWord(group.Verdict)))
+		width = max(width, words.Width(group.Verdict.word()))
 	}
 	for _, group := range groups {
 		text := hostList(group.Names) + ": " + group.System()
 		if group.Image.Chosen != "" {
 			text += ", " + group.Image.Chosen
 		}
-		t.line("  "+t.paint(group.Verdict.status(), words.Pad(r.verdictWord(group.Verdict), width))+"  ", text)
+		t.line("  "+t.paint(group.Verdict.status(), words.Pad(group.Verdict.word(), width))+"  ", text)
 	}
 	t.line("", "")
 	for _, alike := range byKind(r.problems(shortHostList)) {
@@ -149,13 +149,14 @@ func (t *textWriter) problem(p problem, nodes string, mostLines int) {
 // unchecked gives each reason one row, so that "ready" is never taken to cover it.
 func (t *textWriter) unchecked(r *Report) {
 	const mostRows = 8
-	for i, entry := range r.Unchecked {
+	entries := r.notAttempted()
+	for i, entry := range entries {
 		reason := entry.Reason
 		switch {
 		case i == mostRows:
-			t.row(Skip, entry.ID, andMore(len(r.Unchecked)-i))
+			t.row(Skip, entry.ID, andMore(len(entries)-i))
 			return
-		case i > 0 && reason == r.Unchecked[i-1].Reason && slices.Equal(entry.Nodes, r.Unchecked[i-1].Nodes):
+		case i > 0 && reason == entries[i-1].Reason && slices.Equal(entry.Nodes, entries[i-1].Nodes):
 			reason = words.Sprintf("The same.")
 		case len(r.Nodes) > 1:
 			reason = labelNodes(reason, shortHostList(entry.Nodes))
@@ -239,7 +240,14 @@ func (r *Report) canUndo() bool {
 
 func (t *textWriter) closing(r *Report) {
 	t.line("", "")
-	t.line(t.paint(r.Verdict.status(), words.Sentence(r.headline())), "")
+	verdict := t.paint(r.verdictStatus(), words.Sentence(r.headline()))
+	if date := r.factsDate(); date != "" {
+		verdict = words.Join(verdict, date)
+	}
+	t.line(verdict, "")
+	if line := r.notCoveredLine(); line != "" {
+		t.line("", line)
+	}
 	for _, step := range r.nextSteps() {
 		t.line("", step.Title)
 		for _, command := range step.Commands {

@@ -2,6 +2,7 @@ package report
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/gapready/gapready/internal/base/lists"
 	"github.com/gapready/gapready/internal/base/words"
@@ -20,6 +21,9 @@ type Unchecked struct {
 	// Nodes is empty for the bundle, the controller or the cluster.
 	Nodes   []string `json:"nodes,omitempty"`
 	Ignored bool     `json:"ignored,omitempty"`
+
+	// isProblem is set when the entry's finding is shown among the problems.
+	isProblem bool
 }
 
 // NotChecked is the finding by which any check says that it was not made. Finish lists it in Unchecked.
@@ -28,22 +32,45 @@ func NotChecked(id ID, reason string, next Remedy) Finding {
 	return Finding{ID: id, Status: Skip, Summary: reason, Remedy: next, NotMade: true}
 }
 
+// Accept is the remedy for what cannot be checked: this run again, with the --ignore that accepts it.
+func Accept(id ID, subject string) Remedy {
+	return Again(Here, Rerun{Verb: Check, Ignore: strings.TrimSuffix(string(id)+":"+subject, ":")})
+}
+
+func (f Finding) isUnchecked() bool { return f.NotMade || f.Status == Unknown }
+
+// LeaveOut moves the findings that have NotCovered to the line of that name, so that they do not prevent Ready.
+func (r *Report) LeaveOut() {
+	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool {
+		if f.NotCovered != "" {
+			r.NotCovered = lists.AppendNew(r.NotCovered, f.NotCovered)
+		}
+		return f.NotCovered != ""
+	})
+}
+
 // listUnchecked has one entry for all the nodes that share a reason and a command.
-func listUnchecked(findings []Finding) []Unchecked {
+func (r *Report) listUnchecked() []Unchecked {
 	type gap struct {
 		id           ID
 		reason, next string
 	}
 	list := []Unchecked{}
 	position := map[gap]int{}
-	for _, finding := range findings {
-		if !finding.NotMade {
+	for _, finding := range r.Findings {
+		if !finding.isUnchecked() {
 			continue
+		}
+		if finding.Next == "" && finding.Status == Unknown && r.Spell != nil && r.Cluster == nil && r.FactsTaken == "" && !r.FactsUndated {
+			finding.Next = r.Spell.line(Again(Here, Rerun{Verb: Check}))
+			finding.RunOn = Here
 		}
 		key := gap{finding.ID, finding.Summary, finding.Next}
 		if _, listed := position[key]; !listed {
 			position[key] = len(list)
-			list = append(list, Unchecked{ID: finding.ID, Reason: finding.Summary, Next: finding.Next, RunOn: finding.RunOn, Ignored: finding.Ignored})
+			list = append(list, Unchecked{
+				ID: finding.ID, Reason: finding.Summary, Next: finding.Next, RunOn: finding.RunOn, Ignored: finding.Ignored, isProblem: !finding.quiet(),
+			})
 		}
 		if entry := &list[position[key]]; finding.Node != "" {
 			entry.Nodes = append(entry.Nodes, finding.Node)
@@ -56,30 +83,14 @@ func listUnchecked(findings []Finding) []Unchecked {
 func (r *Report) uncheckedIDs() string {
 	var ids []string
 	for _, entry := range r.Unchecked {
-		ids = lists.AppendNew(ids, string(entry.ID))
+		if !entry.Ignored {
+			ids = lists.AppendNew(ids, string(entry.ID))
+		}
 	}
 	return words.List(ids, len(ids))
 }
 
-// verdictOf is VerdictOf, where a strict report does not take what is unchecked for ready.
-func (r *Report) verdictOf(findings []Finding) Verdict {
-	verdict := VerdictOf(findings)
-	hasGap := slices.ContainsFunc(findings, func(f Finding) bool { return f.NotMade && !f.Ignored })
-	if verdict == Ready && r.Strict && hasGap {
-		return Undetermined
-	}
-	return verdict
-}
-
-// verdictWord is a verdict for people, who must not read a bare "ready" while something is unchecked.
-func (r *Report) verdictWord(verdict Verdict) string {
-	switch {
-	case verdict == NotReady:
-		return words.Sprintf("not ready")
-	case verdict == Undetermined:
-		return words.Sprintf("unknown")
-	case len(r.Unchecked) > 0:
-		return words.Sprintf("ready so far")
-	}
-	return words.Sprintf("ready")
+// notAttempted returns the entries of Unchecked that are not shown among the problems.
+func (r *Report) notAttempted() []Unchecked {
+	return slices.DeleteFunc(slices.Clone(r.Unchecked), func(entry Unchecked) bool { return entry.isProblem })
 }

@@ -50,6 +50,7 @@ func Cluster(ctx context.Context, options ClusterOptions) (*report.Report, error
 			return words.Command(append([]string{options.Program}, command.Args...)...)
 		},
 	}
+	r.LeaveOut()
 	r.SetChanges(steps)
 	return r, refusal
 }

@@ -1,9 +1,11 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/base/words"
@@ -18,11 +20,12 @@ func Facts(ctx context.Context, options Options) (*facts.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	manifest, err := loadProfile(ctx, options.Profile)
+	manifest, err := loadProfile(ctx, cmp.Or(options.Profile, DefaultProfile))
 	if err != nil {
 		return nil, err
 	}
 	node := gather.Node(ctx, root, arch, manifest)
+	node.Taken = now()
 	if options.Probe {
 		gather.Probe(ctx, node)
 	}
@@ -37,8 +40,14 @@ func FactsOfInventory(ctx context.Context, options Options, progress Progress) (
 		return nil, err
 	}
 	defer s.close()
+	for _, node := range s.surveyor.Remote {
+		node.Schema = facts.Schema
+		node.Taken = now() // the node's own clock may be wrong
+	}
 	return s.surveyor.Remote, nil
 }
+
+func now() time.Time { return time.Now().UTC().Truncate(time.Second) }
 
 // localNode returns the node's root, and its arch in Go's spelling if one was given.
 func localNode(dir, arch string) (rootfs.Root, string, error) {

@@ -65,7 +65,7 @@ func (s *session) repairNodes(ctx context.Context, installs []*choose.Install) (
 	if err != nil {
 		return nil, err
 	}
-	flags := commandLine(s.options.repairFlags())
+	flags := commandLine(spellFlags(s.options.repairFlags()))
 	flags.value("ignore", s.options.Ignore...) // an ignored journal lifts a refusal
 	asked := fleet.Repair{
 		Flags: flags, DryRun: s.options.Journal.DryRun, StateDir: dir, Command: s.options.Journal.Command,

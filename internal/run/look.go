@@ -42,7 +42,7 @@ func (s *session) look(ctx context.Context) (sight, error) {
 	}
 	r := check.Judge(check.Input{Survey: survey, Decisions: decisions, Manifest: s.manifest, WhyUnverified: onNode.whyUnverified})
 	r.Spell = s.spell
-	r.Strict = s.options.Strict
+	s.setScope(r, survey.Nodes)
 	if s.fixing {
 		showRefusals(r, cures)
 	}

@@ -1,7 +1,6 @@
 package run
 
 import (
-	"strconv"
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/words"
@@ -9,15 +8,17 @@ import (
 	"github.com/gapready/gapready/internal/report"
 )
 
-// Options are what the user asked of a run. Each field has the name of its flag.
+// Options are what the user asked of a run. Each field has the name of its flag; flags.go has the table.
 type Options struct {
 	// Program is how suggested commands name gapready.
 	Program string
 	Lang    string
 	// Bundle is empty for the current folder.
 	Bundle string
+	// inBundle is set when Bundle was empty, and has been made the current folder's path.
+	inBundle bool
 
-	// Which nodes are judged. Without Facts or Inventory it is the one on this machine.
+	// Which nodes are checked.
 	Root, Arch     string
 	Facts          []string
 	Inventory      string
@@ -25,12 +26,17 @@ type Options struct {
 	Forks          uint16
 	Become         bool
 	AcceptNewHosts bool
+	// ExtraVars and VaultPasswordFile are passed to Ansible.
+	ExtraVars         []string
+	VaultPasswordFile string
 
 	// What they are judged against.
-	NodeOnly         bool
-	Profile          string
-	Packages         []string
-	Controller       bool
+	NodeOnly   bool
+	Profile    string
+	Packages   []string
+	Controller bool
+	// ControllerTyped is set when the user asked for Controller, which is also a default.
+	ControllerTyped  bool
 	Deep             bool
 	ISO              string
 	Repo             string
@@ -60,7 +66,8 @@ func (o Options) tunesInventory() bool {
 func (o Options) Validate() error {
 	repairs := o.Repairs
 	namesLocalNode := o.Root != "" || o.Arch != ""
-	readsBundle := o.ISO != "" || o.Deep || len(o.Packages) > 0
+	readsBundle := o.ISO != "" || len(o.Packages) > 0
+	noBundle := o.NodeOnly && o.Bundle == ""
 	switch {
 	case repairs.AddSource && o.Repo == "":
 		return words.Errorf("--add-source needs the address of the repository; give it with --repo")
@@ -68,8 +75,8 @@ func (o Options) Validate() error {
 		return words.Errorf("with --repo the repository is served already, so it cannot go with --iso, --mount or --extract")
 	case repairs.Mount && repairs.Extract:
 		return words.Errorf("--mount and --extract are two ways to one repository; give one")
-	case o.NodeOnly && (repairs.Serve() || repairs.Netaddr):
-		return words.Errorf("--mount, --extract and --netaddr take from the bundle, so they cannot go with --node-only")
+	case noBundle && (repairs.Serve() || repairs.Netaddr):
+		return words.Errorf("--mount, --extract and --netaddr take from the bundle; with --node-only, name the bundle")
 	case len(o.Facts) > 0 && repairs != report.Repairs{}:
 		return words.Errorf("with --facts, fix changes only the bundle; run the other repairs on the node itself, or name the nodes with -i")
 	case o.Inventory != "" && repairs.Serve():
@@ -81,10 +88,8 @@ func (o Options) Validate() error {
 		return words.Errorf("--facts and -i are two ways to name the nodes; give one")
 	case o.remote() && namesLocalNode:
 		return words.Errorf("--root and --arch describe one node on this machine, so they cannot go with --facts or -i")
-	case o.NodeOnly && o.Bundle != "":
-		return words.Errorf("--node-only looks at no bundle, but %s was named; --profile names the installer", o.Bundle)
-	case o.NodeOnly && readsBundle && o.Repo == "":
-		return words.Errorf("--iso, --package and --deep need a bundle, so they cannot go with --node-only")
+	case noBundle && readsBundle && o.Repo == "":
+		return words.Errorf("--iso and --package need a bundle; with --node-only, name the bundle")
 	case o.tunesInventory() && o.Inventory == "":
 		return words.Errorf("--limit, --forks, --become and --accept-new-hosts say how to reach the nodes, so they need -i")
 	}
@@ -101,58 +106,6 @@ func (o Options) Validate() error {
 
 func isPackageName(name string) bool {
 	return !strings.HasPrefix(name, "-") && !strings.ContainsAny(name, " ,") && words.Printable(name) == name
-}
-
-// CommandLine returns the arguments, the program first, that give a command those of these options that it takes.
-func (o Options) CommandLine(verb report.Verb) []string {
-	line := commandLine{o.Program, string(verb)}
-	if o.Bundle != "" && verb != report.Facts {
-		line = append(line, o.Bundle)
-	}
-	line.value("root", o.Root)
-	line.value("arch", o.Arch)
-	line.value("inventory", o.Inventory)
-	line.value("limit", o.Limit)
-	if o.Forks != 0 {
-		line.value("forks", strconv.Itoa(int(o.Forks)))
-	}
-	line.toggle("become", o.Become)
-	line.toggle("accept-new-hosts", o.AcceptNewHosts)
-	if verb == report.Facts {
-		line.value("profile", o.Profile)
-		line.toggle("probe", o.Probe)
-		return line
-	}
-	line.value("facts", o.Facts...)
-	line.value("state-dir", o.Journal.StateDir)
-	line.toggle("node-only", o.NodeOnly)
-	line.value("profile", o.Profile)
-	line.value("package", o.Packages...)
-	line.toggle("controller", o.Controller)
-	line.value("ignore", o.Ignore...)
-	line.value("config", o.Config)
-	line.value("installer-version", o.InstallerVersion)
-	line.toggle("probe", o.Probe)
-	line.toggle("strict", o.Strict)
-	line.value("lang", o.Lang)
-	line.toggle("deep", o.Deep)
-	line.value("iso", o.ISO)
-	line.value("repo", o.Repo)
-	if verb == report.Fix {
-		line = append(line, o.repairFlags()...)
-	}
-	return line
-}
-
-func (o Options) repairFlags() []string {
-	var line commandLine
-	line.toggle("mount", o.Repairs.Mount)
-	line.toggle("extract", o.Repairs.Extract)
-	line.toggle("add-source", o.Repairs.AddSource)
-	line.toggle("disable-online", o.Repairs.DisableOnline)
-	line.toggle("clean", o.Repairs.Clean)
-	line.toggle("netaddr", o.Repairs.Netaddr)
-	return line
 }
 
 type commandLine []string

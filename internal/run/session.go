@@ -59,9 +59,10 @@ func open(ctx context.Context, options Options, progress Progress) (*session, er
 		Manifest: manifest, Root: root, Arch: arch, Installer: installer, StateDir: options.Journal.StateDir,
 		Probe:   options.probes(),
 		Limited: options.Limit != "",
-		// An installer that uses Ansible is run where its inventory is.
-		ControllerRequired: options.Controller || (options.Inventory != "" && manifest.Python.Ansible == "used"),
-		WholeController:    options.Controller || options.Repairs.Netaddr,
+		// An installer that uses no Ansible has its controller checked only on request.
+		ControllerRequired: options.Controller && (manifest.Python.Ansible == "used" || options.ControllerTyped),
+		WholeController:    options.ControllerTyped || options.Repairs.Netaddr,
+		NotController:      options.NodeOnly && options.Bundle != "",
 	}
 	if options.Bundle != "" || options.Repo != "" {
 		s.surveyor.Inspector = &gather.Inspector{
@@ -95,10 +96,11 @@ func (s *session) close() {
 // withAbsolutePaths also refuses a path that cannot be a bundle.
 func withAbsolutePaths(ctx context.Context, options Options) (Options, error) {
 	onlyServed := options.Repo != "" && options.Bundle == "" && !isInstallersFolder(ctx)
-	if options.NodeOnly || onlyServed {
+	if (options.NodeOnly && options.Bundle == "") || onlyServed {
 		return options, nil
 	}
 	var err error
+	options.inBundle = options.Bundle == ""
 	options.Bundle, err = filepath.Abs(options.Bundle)
 	if err == nil && options.ISO != "" {
 		options.ISO, err = filepath.Abs(options.ISO)

@@ -30,6 +30,9 @@ func (s *session) spell(command report.Command, runOn report.Machine) string {
 	if (options.remote() && runOn == report.OnNode) || rerun.ThisMachine {
 		options = s.aboutOneMachine(options, rerun)
 	}
+	if runOn == report.Here && s.options.inBundle && !options.NodeOnly {
+		options.Bundle = ""
+	}
 	return words.Command(rerunOptions(options, rerun).CommandLine(rerun.Verb)...) + outputFlag(rerun.Output)
 }
 
@@ -42,13 +45,15 @@ func outputFlag(file string) string {
 
 // rerunOptions leaves all that a rerun does not name as it was given, so that the command makes the plan that this run showed.
 func rerunOptions(options Options, rerun report.Rerun) Options {
-	if rerun.Bundle != "" {
-		options.Bundle = rerun.Bundle
-		options.NodeOnly = false
-	}
+	options.Bundle = cmp.Or(rerun.Bundle, options.Bundle)
 	if rerun.Inventory != "" {
+		if !options.runsOnController() {
+			options.Controller = true
+			options.Probe = true
+		}
 		options.Inventory = rerun.Inventory
 		options.Facts = nil
+		options.NodeOnly = false
 		options.Root = ""
 		options.Arch = ""
 	}
@@ -66,6 +71,11 @@ func rerunOptions(options Options, rerun report.Rerun) Options {
 	options.Packages = slices.Concat(options.Packages, strings.Fields(rerun.Packages))
 	options.Config = cmp.Or(rerun.Config, options.Config)
 	options.Probe = options.Probe || rerun.Probe
+	options.Deep = options.Deep || rerun.Deep
+	options.AcceptNewHosts = options.AcceptNewHosts || rerun.AcceptNewHosts
+	if rerun.Ignore != "" {
+		options.Ignore = append(slices.Clip(options.Ignore), rerun.Ignore)
+	}
 	options.Controller = options.Controller || rerun.Controller
 	options.Repairs = options.Repairs.With(rerun.Repairs)
 	return options
@@ -76,20 +86,18 @@ func (s *session) aboutOneMachine(options Options, rerun report.Rerun) Options {
 	if !options.remote() && options.Root == "" {
 		return options
 	}
-	local := Options{Program: options.Program, Lang: options.Lang, Profile: cmp.Or(options.Profile, s.manifest.Name), Ignore: options.Ignore}
+	local := Options{
+		Program: options.Program, Lang: options.Lang, Profile: cmp.Or(options.Profile, s.manifest.Name), Ignore: options.Ignore,
+		NodeOnly: true, Deep: options.Deep, Probe: true, Strict: options.Strict,
+	}
 	if rerun.Repairs.AddSource || rerun.Controller {
 		local.Repo = options.Repo
 		local.InstallerVersion = s.release
 	}
-	needsBundle := rerun.Repairs.Serve() || rerun.Repairs.Netaddr || rerun.Controller
-	if !needsBundle || options.Bundle == "" {
-		local.NodeOnly = true
-		return local
+	if needsBundle := rerun.Repairs.Serve() || rerun.Repairs.Netaddr || rerun.Controller; needsBundle && options.Bundle != "" {
+		local.Bundle = options.Bundle
+		local.ISO = options.ISO
+		local.Packages = options.Packages
 	}
-	// These decide which ISO is chosen.
-	local.Bundle = options.Bundle
-	local.ISO = options.ISO
-	local.Packages = options.Packages
-	local.Deep = options.Deep
 	return local
 }
