@@ -31,6 +31,8 @@ type System struct {
 	Packaging PackageManager `json:"package_manager"`
 	// Prerequisites is nil in facts from an earlier version.
 	Prerequisites *Prerequisites `json:"prerequisites,omitempty"`
+	// State is nil for a node that was not running, and in facts from an earlier version.
+	State *NodeState `json:"state,omitempty"`
 
 	// Root is the node's "/" on this machine, and empty in facts from another.
 	Root string `json:"-"`

@@ -12,6 +12,7 @@ import (
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/node/state"
 	"github.com/gapready/gapready/internal/rpm/yumconf"
 	"github.com/gapready/gapready/manifests"
 	"github.com/gapready/gapready/osdetect"
@@ -47,6 +48,9 @@ func readSystem(ctx context.Context, root rootfs.Root, node *facts.Node, manifes
 	describeMounts(ctx, root, mounted, &system)
 	system.Packaging = readPackageManager(root, system.Manager)
 	system.Prerequisites = readPrerequisites(root, installers)
+	if system.Live {
+		system.State = state.Read(ctx)
+	}
 	return system
 }
 
