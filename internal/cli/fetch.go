@@ -14,6 +14,7 @@ import (
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/fetch"
+	"github.com/gapready/gapready/internal/fetch/download"
 	"github.com/gapready/gapready/internal/pack"
 	"github.com/gapready/gapready/internal/run"
 )
@@ -37,7 +38,8 @@ func fetchCommand() command {
 			var o run.FetchOptions
 			sources := &o.Fetch.Sources
 			flags.StringVarP(&o.Fetch.Output, "output", "o", "", words.Sprintf("write the ISO to `FILE`, which must not exist; a folder for nodes of several systems"))
-			flags.StringArrayVar(&sources.From, "from", nil, words.Sprintf("a `SOURCE`: repository URL, folder, ISO, 'deb ...' line or source list (repeatable; default: this machine's)"))
+			flags.StringArrayVar(&sources.From, "from", nil, words.Sprintf("a `SOURCE`: repository URL, folder, ISO, 'deb ...' line or source list (repeatable; default: this machine's, or built in)"))
+			flags.StringArrayVar(&o.Mirrors, "mirror", nil, words.Sprintf("`HOST=URL`: download from URL in place of HOST; or cn, for the mirrors in China (repeatable)"))
 			flags.StringArrayVar(&o.Facts, "facts", nil, words.Sprintf("the nodes are in `PATH`, a facts file or a folder of them (repeatable)"))
 			flags.StringVar(&o.OS, "os", "", words.Sprintf("the nodes are of the system `NAME`, such as rocky-9.4; with --facts, take only those"))
 			defineLocalNode(flags, &o.Options)
@@ -46,7 +48,7 @@ func fetchCommand() command {
 			defineInstaller(flags, &o.Options)
 			flags.StringArrayVar(&sources.Keyrings, "keyring", nil, words.Sprintf("trust an index that is signed by a key in `FILE` (repeatable)"))
 			flags.BoolVar(&sources.AllowUnauthenticated, "allow-unauthenticated", false, words.Sprintf("take a plain HTTP source that nothing vouches for"))
-			flags.BoolVar(&o.Fetch.DryRun, "dry-run", false, words.Sprintf("list the packages and their size, and download only the indexes"))
+			flags.BoolVar(&o.Fetch.DryRun, "dry-run", false, words.Sprintf("list each address and size, and download only the indexes"))
 			return func(ctx context.Context, env *environment, args []string) (int, error) {
 				return runFetch(ctx, env, o, args)
 			}
@@ -65,6 +67,9 @@ func runFetch(ctx context.Context, env *environment, options run.FetchOptions, a
 	if err := options.Validate(); err != nil {
 		return exitUsage, err
 	}
+	options.Fetch.Sources.Contacts = &download.Contacts{Announce: func(hosts []string) {
+		printLines(env.stdout, []string{words.Sprintf("Contacting %s.", words.Commas(hosts))})
+	}}
 	outcomes, err := run.Fetch(ctx, options, env.progress())
 	for _, outcome := range outcomes {
 		printLines(env.stdout, outcome.Notes)
@@ -72,7 +77,12 @@ func runFetch(ctx context.Context, env *environment, options run.FetchOptions, a
 		case len(outcome.Failures) > 0:
 			printLines(env.stdout, failureLines(outcome))
 		case err == nil:
-			printLines(env.stdout, slices.Concat(addedLines(outcome), resultLines(outcome, options.Fetch.DryRun)))
+			printLines(env.stdout, slices.Concat(addedLines(outcome, options.Fetch.DryRun), resultLines(outcome, options.Fetch.DryRun)))
+		}
+	}
+	if failed, isDownload := errors.AsType[*fetch.DownloadError](err); isDownload {
+		for _, failure := range failed.Failures {
+			printLines(env.stderr, []string{"gapready: " + failure.Error()})
 		}
 	}
 	_, isInput := errors.AsType[fetch.InputError](err)
@@ -96,7 +106,7 @@ func printLines(w io.Writer, lines []string) {
 	}
 }
 
-func addedLines(outcome *fetch.Outcome) []string {
+func addedLines(outcome *fetch.Outcome, withAddresses bool) []string {
 	system, count := outcome.System.Release, len(outcome.Added)
 	if count == 0 {
 		return []string{words.Sprintf("The %s %s nodes (%s) lack nothing.", system.Name, system.Series, system.Arch)}
@@ -104,7 +114,11 @@ func addedLines(outcome *fetch.Outcome) []string {
 	lines := []string{words.Plural(count, "%d package to add for %s %s (%s), %s:", "%d packages to add for %s %s (%s), %s:",
 		count, system.Name, system.Series, system.Arch, words.Size(outcome.DownloadSize()))}
 	for _, p := range outcome.Added {
-		lines = append(lines, fmt.Sprintf("  %s %s  %s", p, p.Arch, words.Size(p.Size)))
+		line := fmt.Sprintf("  %s %s  %s", p, p.Arch, words.Size(p.Size))
+		if withAddresses {
+			line += "  " + outcome.Addresses[p]
+		}
+		lines = append(lines, line)
 	}
 	return lines
 }

@@ -20,6 +20,8 @@ type Release struct {
 	NotAutomatic bool
 	// AllInEachArch says that binary-all only repeats what the index of each architecture has.
 	AllInEachArch bool
+	// ByHash says that each index can also be had under its checksum.
+	ByHash bool
 }
 
 // ParseRelease reads a Release file, or the signed text of an InRelease file. It does not check the signature.
@@ -41,6 +43,7 @@ func ParseRelease(text string) (Release, error) {
 		Names:         strings.Fields(fields.Get("suite") + " " + fields.Get("codename") + " " + fields.Get("version")),
 		NotAutomatic:  fields.Get("notautomatic") == "yes",
 		AllInEachArch: fields.Get("no-support-for-architecture-all") == "Packages",
+		ByHash:        fields.Get("acquire-by-hash") == "yes",
 	}
 	for _, layout := range []string{"Mon, 2 Jan 2006 15:04:05 MST", "Mon, 2 Jan 2006 15:04:05 -0700"} {
 		if date, err := time.Parse(layout, fields.Get("valid-until")); err == nil {

@@ -12,9 +12,11 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/gapready/gapready/internal/base/web"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/fetch/download"
 	"github.com/gapready/gapready/internal/fetch/pick"
 	"github.com/gapready/gapready/internal/fetch/source"
 	"github.com/gapready/gapready/internal/pack"
@@ -53,6 +55,8 @@ type Outcome struct {
 	// Added are the packages from the sources, by name. Kept counts those from the bundle.
 	Added []*deps.Package
 	Kept  int
+	// Addresses has where each added package comes from, without any password.
+	Addresses map[*deps.Package]string
 	// Failures are set when no choice of packages serves every node. No ISO is kept then, for any system.
 	Failures []pick.Failure
 	// Notes are sentences on what was left out or taken on trust. They hold raw names.
@@ -101,7 +105,7 @@ func Fetch(ctx context.Context, systems []System, options Options) ([]*Outcome, 
 	if options.DryRun {
 		return outcomes, nil
 	}
-	return outcomes, writeAll(ctx, plans)
+	return outcomes, writeAll(ctx, plans, options.Sources.Client)
 }
 
 // outputPaths finds at once a name that is taken.
@@ -135,8 +139,8 @@ func checkOutput(path string, options Options) error {
 	return pack.CheckOutput(filepath.Clean(path))
 }
 
-// writeAll leaves, after a failure, only the downloads that are whole, and those only if a rerun can use them.
-func writeAll(ctx context.Context, plans []*plan) error {
+// writeAll leaves, after a failure, only the downloads, and those only if a rerun can use them.
+func writeAll(ctx context.Context, plans []*plan, client *web.Client) error {
 	folder := filepath.Dir(plans[0].Path)
 	err := os.Mkdir(folder, 0o755)
 	if err == nil {
@@ -144,16 +148,20 @@ func writeAll(ctx context.Context, plans []*plan) error {
 	} else if !errors.Is(err, fs.ErrExist) {
 		return words.Errorf("cannot write %s: %w", folder, words.Cause(err))
 	}
+	downloads, err := download.Open(plans[0].Path+downloadsSuffix, client)
+	if err != nil {
+		return err
+	}
+	defer downloads.Close()
 	for _, p := range plans {
-		err = p.write(ctx)
-		if err != nil {
+		if err = p.write(ctx, downloads); err != nil {
 			break
 		}
 	}
+	if err == nil || errors.Is(err, ErrNotProven) {
+		downloads.Clear()
+	}
 	for _, p := range plans {
-		if err == nil || errors.Is(err, ErrNotProven) {
-			p.downloads().clear()
-		}
 		if err != nil {
 			p.withdraw()
 		}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/gapready/gapready/internal/base/web"
 	"github.com/gapready/gapready/internal/dev/rig"
+	"github.com/gapready/gapready/internal/fetch/download"
 	"github.com/gapready/gapready/iso"
 	"github.com/gapready/gapready/osdetect"
 )
@@ -93,7 +94,9 @@ func TestThisMachinesSourcesServeOnlyItsOwnSeries(t *testing.T) {
 		"etc/yum.repos.d/a.repo":     "[a]\nbaseurl=" + w.secure + "/$contentdir/$releasever\n",
 		"etc/yum.repos.d/a.repo.bak": "[b]\nbaseurl=" + w.secure + "/gone\n",
 	})
-	w.fails("this machine is not rocky 9")
+	w.options.Sources.Mirrors = w.mirrors("dl.rockylinux.org=" + w.secure + "/built-in")
+	w.fails("cannot use the source " + w.secure + "/built-in/pub/rocky/9/BaseOS/x86_64/os")
+	w.options.Sources.Mirrors = download.Mirrors{}
 	rig.Write(t, w.options.Sources.Machine, map[string]string{"etc/os-release": "NAME=\"Rocky Linux\"\nID=rocky\nVERSION_ID=9.6\n"})
 	w.succeeds()
 }
@@ -106,9 +109,9 @@ func TestASourceOfAnotherSeriesIsLeftOut(t *testing.T) {
 
 func TestDownloadThatFails(t *testing.T) {
 	for want, fault := range map[string]http.HandlerFunc{
-		"404 Not Found": http.NotFound,
-		"does not match the checksum in its index": answer("<html>Please log in</html>"),
-		"closed the connection too early":          func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Length", "9") },
+		"404 Not Found":                   http.NotFound,
+		"does not match its checksum":     answer("<html>Please log in</html>"),
+		"closed the connection too early": func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Length", "9") },
 	} {
 		w := newWorld(t, rocky)
 		w.fail("lib-1", func(response http.ResponseWriter, request *http.Request) {
@@ -116,7 +119,7 @@ func TestDownloadThatFails(t *testing.T) {
 			fault(response, request)
 		})
 		err := w.failure(want, w.secure)
-		contains(t, err.Error(), "cannot download lib 1-1")
+		contains(t, said(err), "cannot download lib 1-1")
 		if _, isInput := errors.AsType[InputError](err); isInput || len(w.downloaded("*")) != 1 {
 			t.Errorf("%v, and the downloads are %q", err, w.downloaded("*"))
 		}
@@ -159,7 +162,7 @@ func TestAnotherMirrorStandsIn(t *testing.T) {
 	w.succeeds(w.file("a.repo", "[a]\nbaseurl="+w.secure+"/stale "+w.secure+"\n"))
 }
 
-func TestStallAndInterruptionLeaveNothingHalfMade(t *testing.T) {
+func TestStallAndInterruptionLeaveNoISO(t *testing.T) {
 	w := newWorld(t, rocky)
 	ctx, interrupt := context.WithCancel(t.Context())
 	w.fail(".rpm", func(response http.ResponseWriter, request *http.Request) {
@@ -169,7 +172,7 @@ func TestStallAndInterruptionLeaveNothingHalfMade(t *testing.T) {
 		<-request.Context().Done()
 	})
 	w.options.Sources.From = []string{w.secure}
-	if _, err := Fetch(ctx, []System{w.system}, w.options); !errors.Is(err, context.Canceled) || w.left() != "" {
+	if _, err := Fetch(ctx, []System{w.system}, w.options); !errors.Is(err, context.Canceled) || strings.TrimSuffix(w.left(), "new.iso.downloads") != "" {
 		t.Errorf("%v, and it left %q", err, w.left())
 	}
 	w.options.Sources.Client = web.New(web.Options{Patience: 50 * time.Millisecond, Attempts: 1})
@@ -185,7 +188,7 @@ func TestAWriteThatFailsIsNotBlamedOnTheServer(t *testing.T) {
 	rig.Must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 3 << 20, Max: limit.Max}))
 	_, err := w.fetch(w.secure)
 	rig.Must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit))
-	if !errors.Is(err, syscall.EFBIG) || !strings.HasPrefix(err.Error(), "cannot write in") || w.left() != "" {
+	if !errors.Is(err, syscall.EFBIG) || !strings.HasPrefix(err.Error(), "cannot write in") || w.left() != "new.iso.downloads" {
 		t.Errorf("%v, and it left %q", err, w.left())
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/fetch/download"
 	"github.com/gapready/gapready/internal/fetch/pick"
 	"github.com/gapready/gapready/internal/fetch/source"
 	"github.com/gapready/gapready/internal/pack"
@@ -77,7 +78,7 @@ func (s System) forSources(oneOfSeveral bool) source.System {
 			add(deps.GoArch(installed.Arch))
 		}
 	}
-	return source.System{Release: s.Release, Manager: s.Nodes[0].Request.Manager, Arches: arches, OneOfSeveral: oneOfSeveral}
+	return source.System{Release: s.Release, Manager: s.Nodes[0].Request.Manager, Installed: s.Nodes[0].Installed.Packages(), Arches: arches, OneOfSeveral: oneOfSeveral}
 }
 
 // keepImages returns what the bundle's images hold whole. A damaged file is left out, so that a source can stand in for it.
@@ -90,7 +91,7 @@ func (p *plan) keepImages(ctx context.Context, reader *source.Reader, system sou
 			return nil, words.Errorf("cannot read %s: %w", image.Path, words.Cause(err))
 		}
 		repository := image.Contents[system.Arch].Repository
-		wrong, err := repo.Verify(ctx, files, repository, p.counter(words.Sprintf("checking"), repository.Bytes))
+		wrong, err := repo.Verify(ctx, files, repository, counter(p.progress, words.Sprintf("checking"), repository.Bytes))
 		if err != nil {
 			return nil, err
 		}
@@ -135,12 +136,15 @@ func (p *plan) leaveOut(image *facts.Image, files []facts.DamagedFile) (map[stri
 // noteSources finds the repository of each added package. Module metadata is taken only when one of them is modular,
 // and then from all, since a module may require one of another repository.
 func (p *plan) noteSources(repositories []*source.Repository) {
+	p.Addresses = map[*deps.Package]string{}
 	p.sourceOf = map[*deps.Package]*source.Repository{}
 	modular := false
 	for _, repository := range repositories {
 		for _, pkg := range p.Added {
 			if slices.Contains(repository.Index.Named(pkg.Name), pkg) {
 				p.sourceOf[pkg] = repository
+				item, _ := repository.Item(pkg) // what is wrong with it is reported by the download
+				p.Addresses[pkg] = item.Origins[0].Address
 			}
 		}
 		modular = modular || repository.Index.ListsAsModular(p.Added)
@@ -153,27 +157,38 @@ func (p *plan) noteSources(repositories []*source.Repository) {
 }
 
 // write downloads, packs and proves.
-func (p *plan) write(ctx context.Context) error {
+func (p *plan) write(ctx context.Context, folder *download.Folder) error {
 	if len(p.Added)+p.Kept == 0 {
 		return nil
 	}
-	downloads := p.downloads()
-	lacking := downloads.lacking(p.Added)
-	if err := p.checkRoom(sizeOf(lacking)); err != nil {
+	if err := p.checkRoom(p.stillToDownload(folder)); err != nil {
 		return words.Errorf("cannot write %s: %w", p.Path, err)
 	}
-	if err := downloads.get(ctx, lacking, p.sourceOf, p.counter(words.Sprintf("downloading"), sizeOf(lacking))); err != nil {
+	count := counter(p.progress, words.Sprintf("downloading"), sizeOf(p.Added))
+	results, err := getAll(ctx, download.AtOnce, p.Added, func(ctx context.Context, pkg *deps.Package) (download.File, error) {
+		return p.getPackage(ctx, folder, pkg, count)
+	})
+	if err != nil {
 		return err
 	}
 	options := pack.Options{Output: p.Path, Listed: p.kept, Modules: p.modules, Progress: p.progress}
 	options.Approve = func(path string) error { return p.prove(ctx, path) }
-	for _, pkg := range p.Added {
-		options.Listed = append(options.Listed, downloads.listed(pkg))
+	var failed DownloadError
+	for i, got := range results {
+		if got.err != nil {
+			failed.Failures = append(failed.Failures, got.err)
+		}
+		options.Listed = append(options.Listed, pack.Listed{Label: p.Added[i].Path, Size: got.Size, Checksum: "sha256:" + got.SHA256, Open: got.Open})
+	}
+	if len(failed.Failures) > 0 {
+		if !folder.IsEmpty() {
+			failed.Kept = folder.Path
+		}
+		return &failed
 	}
 	for _, image := range p.System.Images {
 		options.IndexesOf = append(options.IndexesOf, image.Path)
 	}
-	var err error
 	p.Written, err = pack.Pack(ctx, options)
 	p.Notes = append(p.Notes, p.Written.Notes...)
 	return err
@@ -219,16 +234,5 @@ func (p *plan) withdraw() {
 		os.Remove(p.Path)
 		os.Remove(p.Written.ChecksumFile)
 		p.Written = pack.Result{}
-	}
-}
-
-// counter returns a function that adds bytes to a stage's progress. It is for one goroutine at a time.
-func (p *plan) counter(stage string, total int64) func(bytes int64) {
-	var done int64
-	return func(bytes int64) {
-		done += bytes
-		if p.progress != nil {
-			p.progress(stage, min(done, total), total)
-		}
 	}
 }

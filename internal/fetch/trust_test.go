@@ -140,8 +140,8 @@ func TestAMirrorIsNoMoreSecureThanItsList(t *testing.T) {
 	w.fails("redirects from HTTPS to plain HTTP", w.secure+"/moved")
 }
 
-func TestAnIndexCannotPointOutsideItsRepository(t *testing.T) {
-	for _, outside := range []string{"../", "a/../../", "SERVER/elsewhere/"} {
+func TestAnIndexCannotPointToAnotherServer(t *testing.T) {
+	for _, outside := range []string{"SERVER/elsewhere/", "file:///etc/"} {
 		w := newWorld(t, debian)
 		w.rewriteIndex("Filename: ./lib", "Filename: "+strings.Replace(outside, "SERVER", w.plain, 1)+"lib")
 		outcomes, err := w.fetch(w.secure)
@@ -181,7 +181,7 @@ func TestAPasswordIsSentAndNeverShown(t *testing.T) {
 	}
 	w.fail("/private", nil)
 	w.fail(".rpm", http.NotFound)
-	shown = append(shown, w.failure("404", with(w.secure, "s3cret")))
+	shown = append(shown, said(w.failure("404", with(w.secure, "s3cret"))))
 	w = newWorld(t, debian)
 	shown = append(shown, w.failure("malformed", "deb "+with(w.secure, "s3cret")), w.failure("404", "deb "+with(w.secure, "s3cret")+" gone main"))
 	if text := fmt.Sprint(shown...); strings.Contains(text, "s3cret") {

@@ -1,6 +1,8 @@
 package fetch
 
 import (
+	"errors"
+	"fmt"
 	"io/fs"
 	"net/http"
 	"net/http/httptest"
@@ -14,6 +16,7 @@ import (
 	"github.com/gapready/gapready/internal/base/web"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/dev/rig"
+	"github.com/gapready/gapready/internal/fetch/download"
 	"github.com/gapready/gapready/internal/fetch/pick"
 	"github.com/gapready/gapready/internal/fetch/source"
 	"github.com/gapready/gapready/internal/pack"
@@ -150,13 +153,27 @@ func (w *world) fails(want string, from ...string) {
 func (w *world) failure(want string, from ...string) error {
 	w.Helper()
 	_, err := w.fetch(from...)
-	if err == nil || !strings.Contains(err.Error(), want) {
+	if err == nil || !strings.Contains(said(err), want) {
 		w.Fatalf("from %q: want %q, got %v", from, want, err)
 	}
 	if left := w.left(); left != "" && left != "new.iso.downloads" {
 		w.Errorf("left behind: %s", left)
 	}
 	return err
+}
+
+// said is an error with each download that it counts.
+func said(err error) string {
+	if failed, isDownload := errors.AsType[*DownloadError](err); isDownload {
+		return fmt.Sprint(err, failed.Failures)
+	}
+	return err.Error()
+}
+
+func (w *world) mirrors(values ...string) download.Mirrors {
+	mirrors, err := download.ParseMirrors(values)
+	rig.Must(w, err)
+	return mirrors
 }
 
 // left names what is in the output's folder.

@@ -56,8 +56,7 @@ func TestRealHardPlacesLeaveNothingBehind(t *testing.T) {
 		"no inode for the checksum: 4 no space left on device []",
 		"write fails: 4 file too large []",
 		"read-only: 4 read-only file system []",
-		"few open files: 4 raise the limit with ulimit -n []",
-		"few open files, as root: 0  [new.iso new.iso.sha256sum.txt]",
+		"few open files: 0  [new.iso new.iso.sha256sum.txt]",
 		"not root: 4 permission denied []",
 		"no root, no program, umask 077: 0  [new.iso new.iso.sha256sum.txt]",
 	}, inGuest(t, `
@@ -76,8 +75,7 @@ func TestRealHardPlacesLeaveNothingBehind(t *testing.T) {
 		try 'no inode for the checksum' nr_inodes=2 'no space left on device'
 		try 'write fails' rw 'file too large' prlimit --fsize=200000
 		try read-only ro 'read-only file system'
-		try 'few open files' rw 'raise the limit with ulimit -n' "${nobody[@]}" prlimit --nofile=50
-		try 'few open files, as root' rw . prlimit --nofile=50
+		try 'few open files' rw . "${nobody[@]}" prlimit --nofile=50
 		try 'not root' mode=755 'permission denied' "${nobody[@]}"
 		umask 077
 		try 'no root, no program, umask 077' rw . "${nobody[@]}" env PATH=`))

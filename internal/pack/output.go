@@ -82,9 +82,6 @@ func (o output) fill(ctx context.Context, temp *os.File, c *contents, progress P
 	if err := disk.CheckRoom(c.room(), 0); err != nil {
 		return written{}, err
 	}
-	if err := allowOpenFiles(len(c.entries)); err != nil {
-		return written{}, err
-	}
 	image, err := c.writeTo(ctx, temp, progress)
 	if err != nil {
 		return written{}, err
@@ -95,22 +92,6 @@ func (o output) fill(ctx context.Context, temp *os.File, c *contents, progress P
 		}
 	}
 	return image, o.publish(temp.Name(), image.sha256)
-}
-
-// allowOpenFiles makes room for go-diskfs, which holds every file of an image open at once.
-// EL7 allows 4,096, fewer than a large repository has packages, but lets root ask for more.
-func allowOpenFiles(files int) error {
-	const others = 64
-	var limit syscall.Rlimit
-	need := uint64(files) + others
-	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil || limit.Cur >= need {
-		return err
-	}
-	err := syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: need, Max: max(need, limit.Max)})
-	if err != nil && limit.Cur < uint64(files) {
-		return words.Errorf("cannot hold %d files open at once: raise the limit with ulimit -n", need)
-	}
-	return nil
 }
 
 func (o output) publish(temp, sum string) error {

@@ -12,6 +12,7 @@ import (
 	"github.com/gapready/gapready/internal/choose"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/fetch"
+	"github.com/gapready/gapready/internal/fetch/download"
 	"github.com/gapready/gapready/internal/fetch/pick"
 	"github.com/gapready/gapready/internal/gather"
 )
@@ -21,8 +22,10 @@ type FetchOptions struct {
 	// Options name the installer and the nodes. Its Bundle may be one ISO, and is empty for none.
 	Options
 	// OS stands for the nodes. Beside Facts it selects some of them, as Arch does.
-	OS    string
-	Fetch fetch.Options
+	OS string
+	// Mirrors are the values of --mirror.
+	Mirrors []string
+	Fetch   fetch.Options
 }
 
 // Validate refuses options that cannot go together.
@@ -42,6 +45,10 @@ func (o FetchOptions) Validate() error {
 
 // Fetch writes an ISO for each series of the nodes. An error that is the user's to mend is a fetch.InputError.
 func Fetch(ctx context.Context, options FetchOptions, progress Progress) ([]*fetch.Outcome, error) {
+	var err error
+	if options.Fetch.Sources.Mirrors, err = download.ParseMirrors(options.Mirrors); err != nil {
+		return nil, fetch.InputError{Err: err}
+	}
 	systems, err := systemsToFetch(ctx, options, progress)
 	if err != nil {
 		return nil, fetch.InputError{Err: err}

@@ -132,6 +132,13 @@ func (r indexReader) aptPackages(ctx context.Context, dir, folder string, releas
 		if checksum == "" && len(release.Checksums) > 0 {
 			continue
 		}
+		// A mirror that is being updated may have another index under the usual name.
+		if kind, digits, found := strings.Cut(checksum, ":"); found && release.ByHash {
+			byHash := path.Join(dir, folder, "by-hash", strings.Replace(strings.ToUpper(kind), "MD5", "MD5Sum", 1), digits)
+			if packages, err := r.packagesIn(ctx, byHash, checksum, deb.ReadPackages); !isAbsent(err) {
+				return packages, err
+			}
+		}
 		packages, err := r.packagesIn(ctx, path.Join(dir, folder, form), checksum, deb.ReadPackages)
 		if !isAbsent(err) {
 			return packages, err

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/xml"
-	"errors"
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,7 +15,9 @@ import (
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/base/web"
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/fetch/download"
 	"github.com/gapready/gapready/internal/node/sources"
+	"github.com/gapready/gapready/internal/rpm/yumconf"
 )
 
 // maxMirrors bounds how many of a list are tried.
@@ -50,6 +52,41 @@ func (m mirror) read(ctx context.Context, name string, use func(io.Reader) error
 	return nil
 }
 
+// has says whether a package's place, as an index gives it, is in the repository or at least on the same server.
+func (m mirror) has(name string) bool {
+	return isInside(name) || m.files == nil && m.locate(name) != ""
+}
+
+// locate returns the address of a package, or nothing if that is on another server.
+func (m mirror) locate(name string) string {
+	if isInside(name) {
+		return web.Join(m.address, cleanName(name))
+	}
+	base, err := web.Parse(m.address)
+	if err != nil {
+		return ""
+	}
+	if strings.Contains(name, "://") {
+		absolute, err := web.Parse(name)
+		if err != nil || absolute.Host != base.Host {
+			return ""
+		}
+		name = absolute.Path
+	} else {
+		name = path.Join("/", base.Path, name)
+	}
+	base.Path, base.RawPath = "", ""
+	return web.Join(base.String(), cleanName(name))
+}
+
+func (m mirror) origin(name, label string) download.Origin {
+	if m.files == nil {
+		return download.At(m.client.ForChecksummed(), m.locate(name))
+	}
+	open := func() (io.ReadCloser, error) { return openFile(m.files, cleanName(name)) }
+	return download.Origin{Address: label + "/" + cleanName(name), Open: open}
+}
+
 // fileError names the file of a repository that a cause is about.
 type fileError struct {
 	name string
@@ -61,19 +98,28 @@ func (e *fileError) Error() string { return words.Sprintf("cannot get %s: %v", e
 func (e *fileError) Unwrap() error { return e.err }
 
 func readFile(ctx context.Context, files fs.FS, name string, use func(io.Reader) error) error {
-	info, err := fs.Stat(files, name)
-	if err := cmp.Or(ctx.Err(), err); err != nil {
-		return words.Cause(err)
+	if err := ctx.Err(); err != nil {
+		return err
 	}
-	if !info.Mode().IsRegular() {
-		return textfile.ErrSpecial
-	}
-	file, err := files.Open(name)
+	file, err := openFile(files, name)
 	if err != nil {
-		return words.Cause(err)
+		return err
 	}
 	defer file.Close()
 	return use(file)
+}
+
+// openFile refuses a pipe or a device, which might never end.
+func openFile(files fs.FS, name string) (io.ReadCloser, error) {
+	info, err := fs.Stat(files, name)
+	if err != nil {
+		return nil, words.Cause(err)
+	}
+	if !info.Mode().IsRegular() {
+		return nil, textfile.ErrSpecial
+	}
+	file, err := files.Open(name)
+	return file, words.Cause(err)
 }
 
 // readAll returns a small file, such as repomd.xml.
@@ -91,9 +137,8 @@ func readFromAny(ctx context.Context, mirrors []mirror, name string, use func(io
 	var firstErr error
 	for _, m := range mirrors {
 		err := m.read(ctx, name, use)
-		_, isOurDisk := errors.AsType[*fs.PathError](err)
-		if err == nil || isOurDisk {
-			return err
+		if err == nil {
+			return nil
 		}
 		firstErr = cmp.Or(firstErr, err)
 	}
@@ -101,7 +146,7 @@ func readFromAny(ctx context.Context, mirrors []mirror, name string, use func(io
 }
 
 // mirrorsOf returns at least one. A list that cannot be read matters only if there is no other mirror.
-func (r *Reader) mirrorsOf(ctx context.Context, p place) ([]mirror, error) {
+func (r *Reader) mirrorsOf(ctx context.Context, p place, vars yumconf.Vars) ([]mirror, error) {
 	if p.files != nil {
 		return []mirror{{files: p.files, secure: true}}, nil
 	}
@@ -115,14 +160,20 @@ func (r *Reader) mirrorsOf(ctx context.Context, p place) ([]mirror, error) {
 		firstErr = cmp.Or(firstErr, err)
 	}
 	for _, list := range p.MirrorLists {
-		listed, err := r.readMirrorList(ctx, list)
+		listed, err := r.readMirrorList(ctx, list, vars)
 		mirrors = append(mirrors, listed...)
 		firstErr = cmp.Or(firstErr, err)
 	}
 	if len(mirrors) == 0 {
 		return nil, cmp.Or(firstErr, words.Errorf("its list of mirrors has no http or https address"))
 	}
-	return mirrors[:min(len(mirrors), maxMirrors)], nil
+	mirrors = mirrors[:min(len(mirrors), maxMirrors)]
+	var addresses []string
+	for _, m := range mirrors {
+		addresses = append(addresses, m.address)
+	}
+	r.Contacts.Add(addresses...)
+	return mirrors, nil
 }
 
 // mirrorAt takes an http, https or file address.
@@ -134,6 +185,7 @@ func (r *Reader) mirrorAt(address string) (mirror, error) {
 	if location, _ := sources.Locate(address); location.Local() {
 		return mirror{files: os.DirFS(location.Path), secure: true}, nil
 	}
+	address = r.Mirrors.Redirect(address)
 	parsed, err := web.Parse(address)
 	if err != nil {
 		return mirror{}, err
@@ -147,13 +199,15 @@ func (r *Reader) readAddress(ctx context.Context, address string) (data []byte, 
 		data, err = readLocal(location.Path)
 		return data, true, words.Cause(err)
 	}
+	address = r.Mirrors.Redirect(address)
+	r.Contacts.Add(address)
 	data, err = r.Client.ReadAll(ctx, address, textfile.MaxConfigSize)
 	return data, strings.HasPrefix(address, "https:"), err
 }
 
 // readMirrorList takes only http and https mirrors, since a server has no business naming this machine's files.
 // Whoever can change the list chooses the host, so a mirror is no more secure than the list.
-func (r *Reader) readMirrorList(ctx context.Context, list string) ([]mirror, error) {
+func (r *Reader) readMirrorList(ctx context.Context, list string, vars yumconf.Vars) ([]mirror, error) {
 	data, secure, err := r.readAddress(ctx, list)
 	if err != nil {
 		return nil, words.Errorf("cannot get its list of mirrors: %w", err)
@@ -161,7 +215,7 @@ func (r *Reader) readMirrorList(ctx context.Context, list string) ([]mirror, err
 	addresses, sums := parseMirrorList(data)
 	var mirrors []mirror
 	for _, address := range addresses {
-		m, err := r.mirrorAt(address)
+		m, err := r.mirrorAt(vars.Expand(address))
 		if err != nil || m.files != nil {
 			continue
 		}

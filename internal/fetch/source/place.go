@@ -34,16 +34,8 @@ type place struct {
 }
 
 // places returns those that may be for the system.
-func (r *Reader) places(system System) ([]place, error) {
+func (r *Reader) places(from []string, system System) ([]place, error) {
 	lists := sources.Reader{Manager: system.Manager, Vars: r.yumVars(system)}
-	from := r.From
-	if len(from) == 0 {
-		var err error
-		from, err = r.ownLists(lists, system)
-		if err != nil {
-			return nil, err
-		}
-	}
 	var all []place
 	for _, source := range from {
 		places, err := r.placesOf(source, lists, system.Family)
@@ -157,12 +149,13 @@ func (r *Reader) Open(name string) (fs.FS, error) {
 	return image, nil
 }
 
-// ownLists returns the paths of this machine's source lists, if it is of the nodes' series.
-func (r *Reader) ownLists(lists sources.Reader, system System) ([]string, error) {
+// ownLists returns the paths of this machine's source lists, if it is of the nodes' series and arch.
+func (r *Reader) ownLists(system System) ([]string, error) {
 	own, err := osdetect.Detect(rootfs.Root(r.Machine))
-	if err != nil || own.ID != system.ID || own.Series != system.Series {
-		return nil, words.Errorf("this machine is not %s %s, so its own sources will not do; name some with --from", system.Name, system.Series)
+	if err != nil || own.ID != system.ID || own.Series != system.Series || cmp.Or(own.Arch, system.Arch) != system.Arch {
+		return nil, nil //nolint:nilerr // a machine that cannot be told is of another system
 	}
+	lists := sources.Reader{Manager: system.Manager}
 	var found []string
 	dir := sources.RepoDir
 	if system.Family == osdetect.Debian {
@@ -199,10 +192,6 @@ func (r *Reader) filesIn(dir string) ([]string, error) {
 // yumVars are this machine's own, such as Rocky's contentdir, with the nodes' series and architecture.
 func (r *Reader) yumVars(system System) yumconf.Vars {
 	vars := yumconf.Vars{}
-	if major, _, _ := strings.Cut(system.Series, " "); major == system.Series {
-		vars["releasever"] = major
-		vars["releasever_major"] = major
-	}
 	for _, dir := range []string{"/etc/yum/vars", "/etc/dnf/vars"} {
 		names, _ := r.filesIn(dir) // a variable that stays unset is reported where it is used
 		for _, name := range names {
@@ -212,10 +201,27 @@ func (r *Reader) yumVars(system System) yumconf.Vars {
 			}
 		}
 	}
+	vars["releasever"] = releasever(system)
+	vars["releasever_major"], vars["releasever_minor"], _ = strings.Cut(vars["releasever"], ".")
 	named, _ := arch.Named(system.Arch)
 	vars["basearch"] = cmp.Or(named.RPM, system.Arch)
 	vars["arch"] = cmp.Or(named.Machine, system.Arch)
 	return vars
+}
+
+// releasever is the value that the nodes' own manager has. Without their packages it is the usual one of the series.
+func releasever(system System) string {
+	if own := yumconf.Releasever(system.Manager, system.Installed); own != "" {
+		return own
+	}
+	switch system.ID {
+	case "openEuler":
+		return eulerRelease(system.Series, "LTS", "_")
+	case "kylin":
+		major, _, _ := strings.Cut(strings.TrimPrefix(system.Series, "V"), " ")
+		return major
+	}
+	return system.Series
 }
 
 func readLocal(name string) ([]byte, error) {

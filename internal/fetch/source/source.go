@@ -18,6 +18,7 @@ import (
 	"github.com/gapready/gapready/internal/base/web"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/fetch/download"
 	"github.com/gapready/gapready/internal/repo"
 	"github.com/gapready/gapready/internal/repo/identity"
 	"github.com/gapready/gapready/osdetect"
@@ -28,8 +29,10 @@ const indexesAtOnce = 3
 
 // Options says where packages come from, and what vouches for them.
 type Options struct {
-	// From holds addresses, folders, ISOs, apt lines and source lists. With none, Machine's own lists are read.
-	From []string
+	// From holds addresses, folders, ISOs, apt lines and source lists. With none, Machine's own lists or the built-in sources are read.
+	From     []string
+	Mirrors  download.Mirrors
+	Contacts *download.Contacts
 	// Keyrings are files with the keys for signed indexes.
 	Keyrings             []string
 	AllowUnauthenticated bool
@@ -42,6 +45,8 @@ type Options struct {
 type System struct {
 	osdetect.Release
 	Manager deps.Manager
+	// Installed are the packages of one of the nodes, which tell its $releasever.
+	Installed []*deps.Package
 	// Arches are those of the nodes' packages, in Go's spelling. The nodes' own comes first.
 	Arches []string
 	// OneOfSeveral says that some sources will be meant for other systems.
@@ -57,6 +62,8 @@ type Repository struct {
 	Modules []byte
 
 	mirrors []mirror
+	// packageKeys is set when nothing vouches for the index, so that each package must be signed by one of these.
+	packageKeys openpgp.EntityList
 	// notAutomatic marks an apt suite, such as backports, that is meant only for what the others lack.
 	notAutomatic bool
 	notes        []string
@@ -84,10 +91,56 @@ func (r *Reader) Close() {
 
 // Read returns the repositories for a system, and sentences on what was left out or taken on trust.
 func (r *Reader) Read(ctx context.Context, system System) ([]*Repository, []string, error) {
-	places, err := r.places(system)
+	if len(r.From) > 0 {
+		return r.readFrom(ctx, r.From, system)
+	}
+	public := builtIn(system.Release, r.Mirrors.China)
+	own, err := r.ownLists(system)
+	var notes []string
+	if (len(own) > 0 || err != nil) && !r.mirrorsAny(public) {
+		var repositories []*Repository
+		if err == nil {
+			repositories, notes, err = r.readFrom(ctx, own, system)
+		}
+		if err == nil || len(public) == 0 || ctx.Err() != nil {
+			return repositories, notes, err
+		}
+		notes = []string{words.Sprintf("Used the built-in sources, as this machine's own failed: %v.", err)}
+	}
+	if len(public) == 0 {
+		return nil, nil, words.Errorf("gapready knows no public source for %s %s; name one with --from, such as the system's DVD", system.Name, system.Series)
+	}
+	repositories, more, err := r.readPlaces(ctx, public, system)
+	return repositories, append(notes, more...), err
+}
+
+// mirrorsAny says whether --mirror is meant for one of the places.
+func (r *Reader) mirrorsAny(places []place) bool {
+	return slices.ContainsFunc(places, func(p place) bool {
+		address := slices.Concat(p.Addresses, p.MirrorLists)[0]
+		return r.Mirrors.China || r.Mirrors.Redirect(address) != address
+	})
+}
+
+func (r *Reader) readFrom(ctx context.Context, from []string, system System) ([]*Repository, []string, error) {
+	places, err := r.places(from, system)
 	if err != nil {
 		return nil, nil, err
 	}
+	return r.readPlaces(ctx, places, system)
+}
+
+func (r *Reader) readPlaces(ctx context.Context, places []place, system System) ([]*Repository, []string, error) {
+	var addresses []string
+	for i, p := range places {
+		for _, address := range slices.Concat(p.Addresses, p.MirrorLists) {
+			addresses = append(addresses, r.Mirrors.Redirect(address))
+		}
+		if address, _, _ := strings.Cut(p.label, " "); r.Mirrors.Redirect(address) != address {
+			places[i].label = web.Redact(r.Mirrors.Redirect(address)) + p.label[len(address):]
+		}
+	}
+	r.Contacts.Add(addresses...)
 	type reading struct {
 		repository *Repository
 		err        error
@@ -124,27 +177,30 @@ func (r *Reader) Read(ctx context.Context, system System) ([]*Repository, []stri
 	return repositories, notes, nil
 }
 
-// readPlace takes the index from the first mirror that gives it.
+// readPlace takes the index from the first mirror that gives it. It waits to retry only when every mirror has failed.
 func (r *Reader) readPlace(ctx context.Context, p place, system System) (*Repository, error) {
-	mirrors, err := r.mirrorsOf(ctx, p)
+	mirrors, err := r.mirrorsOf(ctx, p, r.yumVars(system))
 	if err != nil {
 		return nil, err
 	}
-	var firstErr error
-	for i, m := range mirrors {
-		repository := &Repository{Label: p.label, mirrors: slices.Concat(mirrors[i:], mirrors[:i])}
-		read := indexReader{Reader: r, place: p, system: system, mirror: m, repository: repository}
-		if system.Family == osdetect.Debian {
-			err = read.apt(ctx)
-		} else {
-			err = read.yum(ctx)
+	for attempt := 1; ; attempt++ {
+		var firstErr, temporary error
+		for i, m := range mirrors {
+			repository := &Repository{Label: p.label, mirrors: slices.Concat(mirrors[i:], mirrors[:i])}
+			m.client = r.Client.Once()
+			err := indexReader{Reader: r, place: p, system: system, mirror: m, repository: repository}.read(ctx)
+			if err == nil {
+				return repository, nil
+			}
+			firstErr = cmp.Or(firstErr, err)
+			if web.Temporary(err) {
+				temporary = err
+			}
 		}
-		if err == nil {
-			return repository, nil
+		if !r.Client.WaitToRetry(ctx, attempt, temporary) {
+			return nil, cmp.Or(temporary, firstErr)
 		}
-		firstErr = cmp.Or(firstErr, err)
 	}
-	return nil, firstErr
 }
 
 // indexReader reads one repository's index from one mirror.
@@ -156,6 +212,13 @@ type indexReader struct {
 	repository *Repository
 }
 
+func (r indexReader) read(ctx context.Context) error {
+	if r.system.Family == osdetect.Debian {
+		return r.apt(ctx)
+	}
+	return r.yum(ctx)
+}
+
 // packagesIn returns the packages of one index file that the system can use.
 func (r indexReader) packagesIn(ctx context.Context, name, checksum string, parse func(io.Reader, func(*deps.Package) error) error) ([]*deps.Package, error) {
 	var packages []*deps.Package
@@ -165,7 +228,7 @@ func (r indexReader) packagesIn(ctx context.Context, name, checksum string, pars
 		case len(packages) == repo.MaxPackages:
 			return words.Errorf("it lists more than %d packages", repo.MaxPackages)
 		case !r.system.Takes(p):
-		case !isInside(p.Path):
+		case !r.mirror.has(p.Path):
 			outside++
 		default:
 			packages = append(packages, p)
@@ -173,7 +236,6 @@ func (r indexReader) packagesIn(ctx context.Context, name, checksum string, pars
 		return nil
 	}
 	err := r.mirror.read(ctx, name, func(file io.Reader) error {
-		packages, outside = nil, 0 // a retry starts again
 		return repo.Parse(file, checksum, func(text io.Reader) error { return parse(text, add) })
 	})
 	if outside > 0 {
@@ -225,13 +287,16 @@ func keepBackportsForGaps(repositories []*Repository) {
 	}
 }
 
-// Download passes a package's file to save, and checks it against the index. After a failure save is called again,
-// with the file from its start, until every mirror has been tried.
-func (r *Repository) Download(ctx context.Context, p *deps.Package, save func(io.Reader) error) error {
-	if _, digits, _ := strings.Cut(p.Checksum, ":"); digits == "" {
-		return words.Errorf("its index has no checksum for it")
+// Item is the download of a package, from any of the mirrors.
+func (r *Repository) Item(p *deps.Package) (download.Item, error) {
+	item := download.Item{Checksum: p.Checksum, Size: p.Size}
+	for _, m := range r.mirrors {
+		if m.has(p.Path) {
+			item.Origins = append(item.Origins, m.origin(p.Path, r.Label))
+		}
 	}
-	return readFromAny(ctx, r.mirrors, p.Path, func(file io.Reader) error {
-		return repo.Check(io.LimitReader(file, p.Size+1), p.Checksum, save)
-	})
+	if _, digits, _ := strings.Cut(p.Checksum, ":"); digits == "" {
+		return item, words.Errorf("its index has no checksum for it")
+	}
+	return item, nil
 }

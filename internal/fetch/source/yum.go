@@ -3,6 +3,7 @@ package source
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"slices"
 
@@ -60,7 +61,10 @@ func (r indexReader) repomd(ctx context.Context) (map[string]rpm.IndexFile, erro
 	case len(r.mirror.repomdSums) > 0:
 		return nil, words.Errorf("%s is not the one that its metalink describes", repomdPath)
 	case !r.mirror.secure:
-		if err := r.trust(r.verifyDetached(ctx, data, repomdPath+".asc")); err != nil {
+		doubt := r.verifyDetached(ctx, data, repomdPath+".asc")
+		if keys := r.keys(ctx); errors.Is(doubt, errUnsigned) && len(keys) > 0 && !r.AllowUnauthenticated {
+			r.repository.packageKeys = keys
+		} else if err := r.trust(doubt); err != nil {
 			return nil, err
 		}
 	}

@@ -1,6 +1,11 @@
 package rpmfile
 
-import "io"
+import (
+	"bytes"
+	"io"
+
+	"github.com/gapready/gapready/internal/base/words"
+)
 
 // Tags of the signature header that hold an OpenPGP signature.
 const (
@@ -25,4 +30,27 @@ func Signature(r io.Reader) []byte {
 		}
 	}
 	return nil
+}
+
+// Signed returns a package's OpenPGP signature, and the bytes that it is made over. The signature covers all of the
+// package: either directly, or through the header's checksum of the payload, which Signed has then verified.
+func Signed(r io.Reader, size int64) (signature []byte, signed io.Reader, err error) {
+	_, both, err := readHead(r, size)
+	if err != nil {
+		return nil, nil, err
+	}
+	header := bytes.NewReader(both.main.raw)
+	for _, kind := range []tag{sigPGP, sigGPG} {
+		if signature := both.signature.binary(kind); len(signature) > 0 {
+			return signature, io.MultiReader(header, r), nil
+		}
+	}
+	algorithm := both.main.number(tagPayloadAlgo)
+	coversPayload := both.main.text(tagPayloadDigest) != "" && (algorithm == algoSHA256 || algorithm == algoSHA512)
+	for _, kind := range []tag{sigRSA, sigDSA} {
+		if signature := both.signature.binary(kind); len(signature) > 0 && coversPayload {
+			return signature, header, checkPayload(r, both.signature, both.main)
+		}
+	}
+	return nil, nil, words.Errorf("it is not signed")
 }

@@ -32,6 +32,11 @@ func (c *Conf) builtinVars(system System) Vars {
 	return vars
 }
 
+// Releasever returns the $releasever that a manager with its default settings takes from the installed packages, or "".
+func Releasever(manager deps.Manager, installed []*deps.Package) string {
+	return (&Conf{Manager: manager}).releasever(installed)
+}
+
 // releasever follows dnf's detect_releasever and yum's _getsysver: the version with which the release package
 // provides a name, or else that package's own.
 func (c *Conf) releasever(packages []*deps.Package) string {
