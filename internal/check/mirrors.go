@@ -6,6 +6,7 @@ import (
 
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/choose"
+	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/node/sources"
 	"github.com/gapready/gapready/internal/repo/identity"
@@ -22,7 +23,7 @@ func judgeMirrors(install *choose.Install) []report.Finding {
 	system := install.Node.System
 	var findings []report.Finding
 	for _, mirror := range system.Sources.Mirrors {
-		summary := whatIsWrongWithMirror(mirror)
+		summary := whatIsWrongWithMirror(system.Manager, mirror)
 		judged := slices.ContainsFunc(findings, func(finding report.Finding) bool { return finding.Summary == summary })
 		if summary == "" || judged || install.PutsAside(mirror.File) {
 			continue
@@ -38,7 +39,7 @@ func judgeMirrors(install *choose.Install) []report.Finding {
 	return findings
 }
 
-func whatIsWrongWithMirror(mirror facts.Mirror) string {
+func whatIsWrongWithMirror(manager deps.Manager, mirror facts.Mirror) string {
 	switch mirror.Trouble {
 	case facts.NoSuchHost:
 		return words.Sprintf("%s names %s, whose host the node cannot look up: %s.", mirror.Place, mirror.Server, mirror.Cause)
@@ -50,7 +51,7 @@ func whatIsWrongWithMirror(mirror facts.Mirror) string {
 		return words.Sprintf("%s names %s, which gives no index: %s.", mirror.Place, mirror.Server, mirror.Cause)
 	}
 	if mirror.Untrusted != "" {
-		return words.Sprintf("%s names %s, from which apt will not install: %s.", mirror.Place, mirror.Server, mirror.Untrusted)
+		return words.Sprintf("%s names %s, from which %s will not install: %s.", mirror.Place, mirror.Server, manager, mirror.Untrusted)
 	}
 	return ""
 }

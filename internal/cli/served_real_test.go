@@ -19,7 +19,7 @@ import (
 
 // startServe runs the real binary until the test ends, when Ctrl-C must end it well.
 func startServe(t *testing.T, image string) (url string) {
-	cmd := exec.Command(rig.Binary(t), "serve", image, "--listen", "127.0.0.1:0")
+	cmd := exec.Command(rig.Binary(t), "serve", image, "--listen", "127.0.0.1:0", "--state-dir", t.TempDir())
 	output, err := cmd.StdoutPipe()
 	rig.Must(t, err)
 	rig.Must(t, cmd.Start())

@@ -37,7 +37,7 @@ type Mirror struct {
 	Unverified bool     `json:"unverified,omitempty"`
 	// Restricted says that a yum source which fix did not write checks signatures, or hides packages.
 	Restricted bool `json:"restricted,omitempty"`
-	// Untrusted is why apt will not install from it.
+	// Untrusted is why the package manager will not install from it.
 	Untrusted string `json:"untrusted,omitempty"`
 }
 

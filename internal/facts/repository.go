@@ -67,3 +67,13 @@ func (s RepositorySource) ReleaseDir() string {
 	}
 	return path.Join(s.Dir, "dists", s.Suite)
 }
+
+// SignedIndex returns the paths of the repository's top index and of its detached signature.
+func (s RepositorySource) SignedIndex(family osdetect.Family) (index, signature string) {
+	if family == osdetect.RPM {
+		index = path.Join(s.Dir, "repodata/repomd.xml")
+		return index, index + ".asc"
+	}
+	index = path.Join(s.ReleaseDir(), "Release")
+	return index, index + ".gpg"
+}

@@ -22,6 +22,10 @@ type Serving struct {
 	Lost string
 	// Unread is why a server did not give every signature.
 	Unread string
+	// ServerKey is the key with which gapready serve signed every index, in the form that the node reads. It is nil for another server.
+	ServerKey []byte
+	// PinnedKey is the node's file for that key.
+	PinnedKey Editable
 }
 
 // Key is a signing key. Its file is a path of the node or in the image, and is empty for a key that the node already trusts.

@@ -90,7 +90,7 @@ func (p prober) mirrorsOf(ctx context.Context, s source) []facts.Mirror {
 }
 
 func (p prober) try(ctx context.Context, s source, address sources.Address) facts.Mirror {
-	found := facts.Mirror{Place: facts.Place{File: s.file, Line: s.Line}, Server: address.String(), Unverified: s.Unverified}
+	found := facts.Mirror{Place: facts.Place{File: s.file, Line: s.Line}, Server: address.String(), Unverified: s.Unverified && !s.VerifyIndex}
 	if !address.Expanded() {
 		found.Answer = facts.Answer{Trouble: facts.Untried, Cause: words.Sprintf("its address has a variable whose value is not known")}
 		return found
@@ -111,11 +111,14 @@ func (p prober) try(ctx context.Context, s source, address sources.Address) fact
 		return found
 	}
 	found.Fingerprint = sum
-	if p.manager == deps.Apt {
+	switch {
+	case p.manager == deps.Apt:
 		found.Components = s.Components
 		found.Untrusted = p.whyAptRefuses(ctx, files, s.Entry, address.Suite)
-	} else if s.file != sources.OurFile(p.manager) {
+	case s.file != sources.OurFile(p.manager):
 		found.Restricted = !s.Unverified || s.VerifyIndex || len(s.Excludes)+len(s.Includes) > 0
+	case s.VerifyIndex:
+		found.Untrusted = p.whyPinnedKeyFails(files)
 	}
 	return found
 }

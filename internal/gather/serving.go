@@ -39,6 +39,10 @@ func (in *Inspector) Serving(ctx context.Context, node *facts.Node, record *fact
 	if served, overHTTP := image.files.(*mirror.FS); overHTTP && served.Trouble() != nil {
 		serving.Unread = served.Trouble().Error()
 	}
+	if image.OverHTTP {
+		serving.ServerKey = serverKey(image.files, image.Info, isApt)
+		serving.PinnedKey = nodeFiles{root, new([]string)}.read(sources.OurKeyFile(node.System.Manager))
+	}
 	copyFolder := image.CopyFolder(node.System.Mounts)
 	keyFiles := image.files
 	if copied && image.Folder {

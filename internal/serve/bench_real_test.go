@@ -36,7 +36,7 @@ func BenchmarkRealServe(b *testing.B) {
 	}
 	image := filepath.Join(dir, "repo.iso")
 	rig.Run(b, "genisoimage", "-quiet", "-r", "-o", image, dir+"/repo")
-	ours := startServer(b, rig.Binary(b), "serve", image, "--listen", "127.0.0.1:0")
+	ours := startServer(b, rig.Binary(b), "serve", image, "--listen", "127.0.0.1:0", "--state-dir", b.TempDir())
 	peer := startServer(b, "/usr/bin/python3", "-u", "-m", "http.server", "--bind", "127.0.0.1", "--directory", dir+"/repo", "0")
 	for b.Loop() {
 		ours.fetchAll(b, sums)

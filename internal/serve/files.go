@@ -1,32 +1,61 @@
 package serve
 
 import (
-	"io"
+	"context"
+	"errors"
 	"io/fs"
 	"os"
+	"time"
 
+	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/base/textfile"
+	"github.com/gapready/gapready/internal/repo/indexkey"
 	"github.com/gapready/gapready/iso"
 )
 
-// files is an ISO or a folder. Neither follows a link that is absolute or climbs out of it.
-type files interface {
-	fs.FS
-	io.Closer
+// source is an open ISO or folder, with what is offered of it.
+type source struct {
+	offer   *offer
+	changed func() bool
+	close   func() error
 }
 
-func open(path string) (files, error) {
-	info, err := os.Stat(path)
+func open(ctx context.Context, path string, key *indexkey.Key) (source, error) {
+	before, err := os.Stat(path)
 	if err != nil {
-		return nil, err
+		return source{}, err
 	}
-	if !info.IsDir() {
-		return iso.Open(path)
+	if before.IsDir() {
+		return openFolder(ctx, path, key)
 	}
-	root, err := os.OpenRoot(path)
-	return folder{root}, err
+	file, err := rootfs.Open(path)
+	if err != nil {
+		return source{}, err
+	}
+	image, err := iso.Open(path)
+	if err != nil {
+		return source{}, errors.Join(err, file.Close())
+	}
+	opened := source{changed: watchISO(file, before), close: func() error { return errors.Join(image.Close(), file.Close()) }}
+	if opened.offer, _, err = newOffer(ctx, image, key, before.ModTime()); err != nil {
+		return source{}, errors.Join(err, opened.close())
+	}
+	return opened, nil
 }
 
+func openFolder(ctx context.Context, path string, key *indexkey.Key) (source, error) {
+	root, err := os.OpenRoot(path)
+	if err != nil {
+		return source{}, err
+	}
+	offer, info, err := newOffer(ctx, folder{root}, key, time.Time{})
+	if err != nil {
+		return source{}, errors.Join(err, root.Close())
+	}
+	return source{offer, watchIndexes(folder{root}, info), root.Close}, nil
+}
+
+// folder follows no link that is absolute or climbs out of it, as an ISO does not.
 type folder struct{ *os.Root }
 
 // Open refuses a pipe, on which it would hang, and a device, which would show what lies outside the folder.
@@ -40,3 +69,6 @@ func (f folder) Open(name string) (fs.File, error) {
 	}
 	return f.FS().Open(name)
 }
+
+// ReadLink makes folder an fs.ReadLinkFS.
+func (f folder) ReadLink(name string) (string, error) { return f.Readlink(name) }

@@ -1,4 +1,4 @@
-// Package serve offers an ISO or a repository folder over HTTP, read-only.
+// Package serve offers the repositories of an ISO or folder over HTTP, read-only and signed.
 package serve
 
 import (
@@ -12,8 +12,7 @@ import (
 	"time"
 
 	"github.com/gapready/gapready/internal/base/words"
-	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/repo"
+	"github.com/gapready/gapready/internal/repo/indexkey"
 )
 
 // How long a client may take to ask, stay idle between requests, and take nothing of an answer.
@@ -25,40 +24,33 @@ const (
 
 const maxHeaderBytes = 32 << 10
 
+// ErrChanged ends a server whose ISO was written to, or whose folder was indexed again.
+const ErrChanged = words.Error("it changed while it was served; start `gapready serve` again")
+
 // Server has an ISO or folder open, and holds its port.
 type Server struct {
-	// Repository is what was found in the ISO or folder.
-	Repository facts.RepositoryInfo
-
-	files    files
+	source   source
 	listener net.Listener
 }
 
-// Listen opens the ISO or folder at path, and takes the port. Requests wait until Serve is called.
-func Listen(path, address string) (*Server, error) {
+// Listen opens the ISO or folder at path, signs its indexes with the key, and takes the port. Requests wait until Serve is called.
+func Listen(ctx context.Context, path, address string, key *indexkey.Key) (*Server, error) {
 	network, err := networkOf(address)
 	if err != nil {
 		return nil, err
 	}
-	files, err := open(path)
+	source, err := open(ctx, path, key)
 	if err != nil {
 		return nil, words.Errorf("cannot serve %s: %w", path, words.Cause(err))
 	}
-	// A folder without a repository was named by mistake, and may hold anything.
-	repository, err := repo.Probe(files)
-	if err != nil {
-		files.Close()
-		return nil, words.Errorf("cannot serve %s: %w", path, err)
-	}
 	listener, err := net.Listen(network, address)
 	if err != nil {
-		files.Close()
 		if operation, found := errors.AsType[*net.OpError](err); found {
 			err = operation.Err
 		}
-		return nil, words.Errorf("cannot listen on %s: %w", address, err)
+		return nil, errors.Join(words.Errorf("cannot listen on %s: %w", address, err), source.close())
 	}
-	return &Server{Repository: repository, files: files, listener: listener}, nil
+	return &Server{source, listener}, nil
 }
 
 // networkOf keeps 0.0.0.0 to IPv4 and :: to IPv6. With "tcp", Go would listen on both.
@@ -82,11 +74,21 @@ func (s *Server) Address() netip.AddrPort {
 	return s.listener.Addr().(*net.TCPAddr).AddrPort()
 }
 
-// Serve answers until ctx ends, which is no error. It then closes every connection, the port and the files.
+// Serve answers until ctx ends, which is no error, or until ErrChanged. It then closes every connection, the port and the files.
 func (s *Server) Serve(ctx context.Context) error {
-	defer s.files.Close()
+	defer s.source.close() //nolint:errcheck // nothing was written
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	changed := func() bool {
+		if s.source.changed() {
+			// The client that asked gets its answer before the server stops.
+			time.AfterFunc(time.Second, func() { end(ErrChanged) })
+			return true
+		}
+		return false
+	}
 	server := &http.Server{
-		Handler:        handler{files: s.files, stall: stallTimeout},
+		Handler:        handler{offer: s.source.offer, changed: changed, stall: stallTimeout},
 		ReadTimeout:    askTimeout,
 		WriteTimeout:   stallTimeout,
 		IdleTimeout:    idleTimeout,
@@ -98,7 +100,10 @@ func (s *Server) Serve(ctx context.Context) error {
 	stop := context.AfterFunc(ctx, func() { server.Close() })
 	defer stop()
 	err := server.Serve(s.listener)
-	if errors.Is(err, http.ErrServerClosed) {
+	switch {
+	case errors.Is(context.Cause(ctx), ErrChanged):
+		return ErrChanged
+	case errors.Is(err, http.ErrServerClosed):
 		return nil
 	}
 	return err

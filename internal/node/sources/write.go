@@ -16,6 +16,14 @@ const (
 	OurListFile = ListDir + "/gapready.list"
 )
 
+// OurKeyFile returns the node's path of the key of gapready serve, once it is pinned.
+func OurKeyFile(m deps.Manager) string {
+	if m == deps.Apt {
+		return "/etc/apt/keyrings/gapready.gpg"
+	}
+	return "/etc/pki/rpm-gpg/RPM-GPG-KEY-gapready"
+}
+
 const (
 	ourID  = "gapready"
 	header = "# Written by gapready fix. gapready undo takes it away.\n"
@@ -32,6 +40,8 @@ type Repository struct {
 	// Verify keeps signature checking on, with the key files in Keys, or else with those that the node trusts.
 	Verify bool
 	Keys   []string
+	// Pinned says that the index must be signed by the key in OurKeyFile.
+	Pinned bool
 }
 
 // OurFile returns the node's path of the source list that we write for the manager.
@@ -115,23 +125,30 @@ func (r Repository) yumSection(number int) string {
 		id = fmt.Sprintf("%s-%d", ourID, number)
 	}
 	// With a warm cache, yum would go on listing the packages of an image that is no longer there.
-	text := fmt.Sprintf("\n[%s]\nname=%s\nbaseurl=%s\nenabled=1\nmetadata_expire=0\nskip_if_unavailable=0\nrepo_gpgcheck=0\n",
-		id, id, r.address(r.Dir))
-	if !r.Verify {
-		return text + "gpgcheck=0\n"
+	text := fmt.Sprintf("\n[%s]\nname=%s\nbaseurl=%s\nenabled=1\nmetadata_expire=0\nskip_if_unavailable=0\n", id, id, r.address(r.Dir))
+	setting := map[bool]int{false: 0, true: 1}
+	text += fmt.Sprintf("repo_gpgcheck=%d\ngpgcheck=%d\n", setting[r.Pinned], setting[r.Verify])
+	var keys []string
+	if r.Verify {
+		keys = escapeAll(r.Keys)
 	}
-	text += "gpgcheck=1\n"
-	if len(r.Keys) > 0 {
-		text += "gpgkey=file://" + strings.Join(escapeAll(r.Keys), " file://") + "\n"
+	if r.Pinned {
+		keys = append(keys, OurKeyFile(deps.Dnf))
+	}
+	if len(keys) > 0 {
+		text += "gpgkey=file://" + strings.Join(keys, " file://") + "\n"
 	}
 	return text
 }
 
 func (r Repository) aptLine() string {
 	options := "check-valid-until=no" // the Release file of an image is as old as the image
-	if !r.Verify {
+	switch {
+	case r.Pinned:
+		options = "signed-by=" + OurKeyFile(deps.Apt) + " " + options
+	case !r.Verify:
 		options = "trusted=yes " + options
-	} else if len(r.Keys) > 0 {
+	case len(r.Keys) > 0:
 		options = "signed-by=" + strings.Join(escapeAll(r.Keys), ",") + " " + options
 	}
 	line := []string{"deb", "[" + options + "]"}

@@ -23,9 +23,11 @@ type Key struct {
 }
 
 const (
-	signatureTag = 2
-	keyTag       = 6
-	subkeyTag    = 14
+	signatureTag    = 2
+	secretKeyTag    = 5
+	keyTag          = 6
+	secretSubkeyTag = 7
+	subkeyTag       = 14
 )
 
 // The types of a signature's subpackets.
@@ -51,6 +53,13 @@ func Keys(data []byte) []Key {
 		}
 	})
 	return ring.keys
+}
+
+// OnlyPublicKeys says that a file holds OpenPGP public keys, and no private key.
+func OnlyPublicKeys(data []byte) bool {
+	private := strings.Contains(string(data), "PRIVATE KEY")
+	eachPacket(data, func(tag byte, _ []byte) { private = private || tag == secretKeyTag || tag == secretSubkeyTag })
+	return !private && len(Keys(data)) > 0
 }
 
 // keyring takes the packets of a key file in order. A signature is about the last key before it.
