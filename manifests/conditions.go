@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gapready/gapready/internal/base/lists"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/repo/identity"
 )
@@ -23,17 +22,13 @@ func checkCondition(value string) error {
 	return nil
 }
 
-// Hold reports whether the settings meet every condition. A setting without a value is neither less nor more than any.
-func (c Conditions) Hold(settings Settings) bool {
-	return !slices.ContainsFunc(c, func(condition string) bool { return !holds(condition, settings[keyOf(condition)]) })
-}
+var assignmentPattern = regexp.MustCompile(`^[\w.-]+=`)
 
-// Keys returns the keys that the conditions read, each once.
-func (c Conditions) Keys() (keys []string) {
-	for _, condition := range c {
-		keys = lists.AppendNew(keys, keyOf(condition))
+func checkAssignment(value string) error {
+	if !assignmentPattern.MatchString(value) {
+		return words.Errorf("expected KEY=VALUE, found %q", value)
 	}
-	return keys
+	return checkLine(value)
 }
 
 func keyOf(condition string) string {

@@ -3,6 +3,7 @@ package manifests
 import (
 	"cmp"
 	"embed"
+	"errors"
 	"io/fs"
 	"path"
 	"regexp"
@@ -57,10 +58,19 @@ func mustBeEmbedded(err error) {
 func Parse(file string, data []byte) (*Manifest, error) {
 	var manifest Manifest
 	if err := strictyaml.Decode(file, data, &manifest, checks()); err != nil {
-		return nil, err
+		return nil, withUpgradeStep(err)
 	}
 	manifest.Title = cmp.Or(manifest.Title, manifest.Name)
 	return &manifest, nil
+}
+
+// withUpgradeStep says what to do about a block that profiles had before version 0.3.0.
+func withUpgradeStep(err error) error {
+	unknown, isUnknown := errors.AsType[*strictyaml.UnknownKeyError](err)
+	if !isUnknown || unknown.Key != "install" {
+		return err
+	}
+	return words.Errorf("%w\nDelete the block %s: since version 0.3.0 gapready asks the installer itself. Keep the `name` of the built-in profile that yours is a copy of, or name that profile with --profile", err, unknown.Key)
 }
 
 var (
@@ -83,9 +93,7 @@ func checks() strictyaml.Checks {
 		"bundle-pattern": checkBundlePattern,
 		"node-path":      checkNodePath,
 		"port":           checkPort,
-		"format":         oneOf("kubekey-3", "kubekey-4"),
 		"assignment":     checkAssignment,
-		"effect":         checkEffect,
 		"template":       checkTemplate,
 		"release":        checkRelease,
 		"condition":      checkCondition,

@@ -19,7 +19,6 @@ type Manifest struct {
 	Leftovers Leftovers `yaml:"leftovers"`
 	Python    Python    `yaml:"python"`
 	Playbooks Playbooks `yaml:"playbooks"`
-	Install   Install   `yaml:"install"`
 	Basis     []Basis   `yaml:"basis"`
 }
 
@@ -98,6 +97,15 @@ type Packages struct {
 	KeepsAptLists bool `yaml:"keeps_apt_lists"`
 	// OnlyOn lists the nodes on which the installer installs anything. Empty means all.
 	OnlyOn []Match `yaml:"only_on"`
+	// Moves are the sources that it sets aside while it installs packages. It stops if one is absent.
+	Moves []Moved `yaml:"moves"`
+}
+
+// Moved is a source list, or a folder of them, on the nodes of one family.
+type Moved struct {
+	Path   string `yaml:"path" required:"true" check:"node-path"`
+	Family string `yaml:"family" required:"true" check:"family"`
+	Folder bool   `yaml:"folder"`
 }
 
 // Names are package names, for both families and for each.

@@ -3,15 +3,20 @@ package check
 import (
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/installer"
 	"github.com/gapready/gapready/internal/report"
 	"github.com/gapready/gapready/manifests"
 )
 
-// Artifact asks whether the tarball is whole, and whether unpacking it will spoil anything.
-// settings are those of the install, and nil without a config.
-func Artifact(manifest *manifests.Manifest, bundle *facts.Bundle, settings manifests.Settings) []report.Finding {
+// Artifact asks whether the tarball is whole, whether there is room to unpack it, and whether that will spoil anything.
+func Artifact(manifest *manifests.Manifest, bundle *facts.Bundle, plan installer.Plan, installsPackages bool) []report.Finding {
+	hasSteps := len(plan.Steps) > 0
+	if len(bundle.Artifacts) == 0 && plan.PackagesNeedArtifact && installsPackages {
+		reason := words.Sprintf("The artifact is not in the bundle. %s must be given it, and will unpack it over the work folder. Put it, or a link to it, at the top of the bundle.", manifest.Title)
+		return []report.Finding{report.NotChecked(report.Artifact, reason, checkAgain())}
+	}
 	if len(bundle.Artifacts) == 0 {
-		return withID(report.Artifact, noArtifact(manifest, bundle, settings)...)
+		return nil
 	}
 	artifact := &bundle.Artifacts[0]
 	var finding report.Finding
@@ -23,7 +28,7 @@ func Artifact(manifest *manifests.Manifest, bundle *facts.Bundle, settings manif
 			finding.Evidence = []string{words.Sprintf("Copy it again, and compare its SHA-256 sum on both sides.")}
 		}
 	case artifact.Unpacked:
-		finding = unpackedArtifact(artifact, settings != nil)
+		finding = unpackedArtifact(artifact, hasSteps)
 	default:
 		finding = packedArtifact(manifest, bundle, artifact)
 	}
@@ -31,23 +36,9 @@ func Artifact(manifest *manifests.Manifest, bundle *facts.Bundle, settings manif
 	return withID(report.Artifact, append([]report.Finding{finding}, otherArtifacts(bundle)...)...)
 }
 
-func noArtifact(manifest *manifests.Manifest, bundle *facts.Bundle, settings manifests.Settings) []report.Finding {
-	switch {
-	case settings == nil:
-		return nil
-	case len(manifest.Install.Cautioned(manifests.NeedsArtifact, settings)) == 0:
-		return []report.Finding{pass(words.Sprintf("No artifact is needed: the install can take all from the work folder."))}
-	case bundle.Marked:
-		return []report.Finding{warn(words.Sprintf(
-			"The artifact is not in the bundle, and %s must be given it. In the place of %s, name the very one that was unpacked here.", manifest.Title, absentArtifact))}
-	}
-	reason := words.Sprintf("The artifact is not in the bundle. %s must be given it, and will unpack it over the work folder. Put it, or a link to it, at the top of the bundle.", manifest.Title)
-	return []report.Finding{report.NotChecked(report.Artifact, reason, checkAgain())}
-}
-
-func unpackedArtifact(artifact *facts.Artifact, configured bool) report.Finding {
-	// With a config, the report ends with a command that does not unpack.
-	if len(artifact.Links) == 0 || configured {
+func unpackedArtifact(artifact *facts.Artifact, hasSteps bool) report.Finding {
+	// The command that the report gives does not unpack.
+	if len(artifact.Links) == 0 || hasSteps {
 		return pass(words.Sprintf("%s is unpacked.", artifact.Name))
 	}
 	return warn(words.Sprintf("Do not give %s to the installer: it is unpacked, and unpacking it again would replace the link %s.", artifact.Name, artifact.Links[0].Path))
@@ -74,8 +65,10 @@ func packedArtifact(manifest *manifests.Manifest, bundle *facts.Bundle, artifact
 		finding.Evidence = evidence
 		finding.Remedy = unpack(manifest, bundle, artifact)
 		return finding
-	case artifact.MD5 != artifact.WantedMD5:
-		return fail(words.Sprintf("The MD5 sum of %s is %s, and the config demands %s.", artifact.Name, artifact.MD5, artifact.WantedMD5))
+	case artifact.RoomNeeded > artifact.RoomFree:
+		finding := fail(words.Sprintf("Unpacking %s takes %s, and the disk has %s free.", artifact.Name, words.Size(artifact.RoomNeeded), words.Size(artifact.RoomFree)))
+		finding.Remedy = here("df", "-h", bundle.Top)
+		return finding
 	}
 	return pass(words.Plural(artifact.Files, "%s is whole, with %d file, and still packed.", "%s is whole, with %d files, and still packed.", artifact.Name, artifact.Files))
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/gapready/gapready/internal/choose"
 	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/installer"
+	"github.com/gapready/gapready/internal/need"
 	"github.com/gapready/gapready/internal/report"
 	"github.com/gapready/gapready/manifests"
 )
@@ -18,21 +20,23 @@ type Input struct {
 	facts.Survey
 	choose.Decisions
 	Manifest *manifests.Manifest
+	Plan     installer.Plan
+	// Gaps has one for each of the plan's needs.
+	Gaps []need.Gap
 	// WhyUnverified is why the source that fix wrote checks no signatures. Only a repair reads enough to tell.
 	WhyUnverified string
 }
 
 // Judge returns the report, not yet finished.
 func Judge(in Input) *report.Report {
-	r := &report.Report{Profile: in.Manifest.Name}
+	r := &report.Report{Profile: in.Manifest.Name, NotCovered: slices.Clone(in.Plan.NotCovered)}
 	if in.Bundle != nil {
 		r.Bundle = listBundle(in.Bundle)
 		r.Findings = BundleLayout(in.Bundle)
 	}
 	r.Findings = append(r.Findings, OwnJournal(in.Journal)...)
-	var ofInstaller []report.Finding
-	ofInstaller, r.Install = judgeInstaller(in)
-	r.Findings = append(r.Findings, ofInstaller...)
+	r.Findings = append(r.Findings, checkInstaller(in)...)
+	r.Install = installCommand(in)
 	names := map[*choose.Choice]report.Finding{}
 	for _, install := range in.Installs {
 		if _, judged := names[install.Choice]; !judged && install.Choice != nil {
@@ -43,7 +47,7 @@ func Judge(in Input) *report.Report {
 			r.Findings = append(r.Findings, about(install.Node, NodeJournal(install.Node, in.Journal))...)
 		}
 		ofNode := afterUnpacking(in.Bundle, install, judgeNode(in.Bundle, install, names[install.Choice], in.WhyUnverified))
-		r.Findings = append(r.Findings, about(install.Node, append(ofNode, Prerequisites(install, in.Install)...))...)
+		r.Findings = append(r.Findings, about(install.Node, append(ofNode, Prerequisites(install, in.Plan, in.Gaps)...))...)
 	}
 	r.Findings = slices.Concat(r.Findings, OneImageForAll(in.Manifest, r.Nodes), InventoryNotes(in.InventoryNotes), OtherNodes(in.Survey), judgePlaybooks(in), []report.Finding{
 		AnsiblePython(in.Manifest, in.Controller, in.Bundle),
@@ -70,7 +74,7 @@ func judgeNode(bundle *facts.Bundle, install *choose.Install, imageName report.F
 	if !hasKnownManager(node) {
 		return append(findings, systemNotGathered(node)...)
 	}
-	findings = slices.Concat(findings, Mount(install, whyUnverified), RepoSources(install, whyUnverified), Leftovers(install.Manifest, node), PackageManager(node.System))
+	findings = slices.Concat(findings, Mount(install, whyUnverified), RepoSources(install, whyUnverified), Leftovers(install), PackageManager(node.System))
 	return withGapsInSettings(node, findings)
 }
 

@@ -220,7 +220,7 @@ func TestLeftovers(t *testing.T) {
 		`fail /etc/a is gone.*\$ fix Clean$`:        left(facts.Leftovers{Swaps: []facts.Swap{{Path: "/etc/a", Backups: []facts.Backup{{Path: "/etc/a.bak", Own: true}}}}}),
 		"unknown .*permission denied":               left(facts.Leftovers{Unread: []string{"permission denied"}}),
 		`unknown .*without this profile.*\$ facts$`: func(_ *bundle, i *install) { i.Manifest.Leftovers.Mounts = []string{"/kk"} },
-	}.run(t, report.Leftovers, func(_ *bundle, i *install) []report.Finding { return check.Leftovers(i.Manifest, i.Node) })
+	}.run(t, report.Leftovers, func(_ *bundle, i *install) []report.Finding { return check.Leftovers(i) })
 }
 
 func TestPackageManager(t *testing.T) {

@@ -12,7 +12,8 @@ import (
 )
 
 // Leftovers judges what any known installer left, not only the profile's: a node keeps the debris of each that was tried.
-func Leftovers(manifest *manifests.Manifest, node *facts.Node) []report.Finding {
+func Leftovers(install *choose.Install) []report.Finding {
+	manifest, node := install.Manifest, install.Node
 	leftovers := node.System.Leftovers
 	var findings []report.Finding
 	for _, folder := range leftovers.Folders {
@@ -31,7 +32,7 @@ func Leftovers(manifest *manifests.Manifest, node *facts.Node) []report.Finding 
 	}
 	for _, place := range leftovers.Strays {
 		findings = append(findings, report.Finding{
-			Status:  failIf(manifest.Sources == "used"),
+			Status:  failIf(install.Sources() == "used"),
 			Subject: place.String(),
 			Summary: words.Sprintf("The source at %s points at an installer's own repository. Where that installer put the node's sources is not known, so restore them by hand.", place),
 			Remedy:  edit(node.System, place),

@@ -2,25 +2,23 @@ package check
 
 import (
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/choose"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/repo/identity"
+	"github.com/gapready/gapready/internal/installer"
+	"github.com/gapready/gapready/internal/need"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/osdetect"
 )
 
-// Prerequisites asks whether the node meets what the installer demands of it. Nearly all of that takes a config.
-func Prerequisites(install *choose.Install, installer *facts.Install) []report.Finding {
-	if installer == nil || install.PassedOver() || !hasKnownManager(install.Node) {
+// Prerequisites asks whether the node meets what the installer demands of it.
+func Prerequisites(install *choose.Install, plan installer.Plan, gaps []need.Gap) []report.Finding {
+	if install.PassedOver() || !hasKnownManager(install.Node) {
 		return nil
 	}
-	if !installer.Configured() {
-		return withID(report.Prerequisites, ignoredISO(install, installer.Program)...)
+	if install.Planned.Demands == nil {
+		return withID(report.Prerequisites, ignoredISO(install, plan)...)
 	}
 	found := install.Node.System.Prerequisites
 	if found == nil {
@@ -28,9 +26,9 @@ func Prerequisites(install *choose.Install, installer *facts.Install) []report.F
 		return []report.Finding{report.NotChecked(report.Prerequisites, reason, gatherAgain(install.Node))}
 	}
 	findings := slices.Concat(
-		absentPrograms(install), absentTools(install, installer), securePath(install), foreignAddresses(install, installer),
-		absentSourcePaths(install), roomForCopies(install, installer), aptQuestions(install),
-		allowedSystem(install, installer), ignoredISO(install, installer.Program), unread(found.Unread))
+		absentPrograms(install), missingTools(install), securePath(install), foreignAddresses(install),
+		absentSourcePaths(install), roomForCopies(install, gaps), aptQuestions(install),
+		ignoredISO(install, plan), unread(found.Unread))
 	if len(findings) == 0 {
 		findings = append(findings, pass(words.Sprintf("The node meets what %s demands.", install.Manifest.Title)))
 	}
@@ -38,22 +36,20 @@ func Prerequisites(install *choose.Install, installer *facts.Install) []report.F
 }
 
 func absentPrograms(install *choose.Install) (findings []report.Finding) {
-	for _, program := range install.Manifest.Install.Prerequisites.Programs {
+	for _, program := range install.Planned.Demands.Programs {
 		absent := words.Sprintf("%s is not installed, and %s runs it before it installs anything, even as root.", program, install.Manifest.Title)
 		findings = append(findings, demandProgram(install.Node, program, absent)...)
 	}
 	return findings
 }
 
-// absentTools is for a minimal system, such as EL8's, which has no tar.
-func absentTools(install *choose.Install, installer *facts.Install) (findings []report.Finding) {
-	host := installer.HostOf(install.Node)
-	for _, tool := range install.Manifest.Install.Prerequisites.Tools {
-		runsEarly := host != nil && slices.Contains(host.Roles, tool.EarlyOn)
-		comesAlong := install.InstallerInstalls() && slices.ContainsFunc(install.Prediction.Install, func(step deps.Step) bool { return step.Name == tool.Name })
-		if runsEarly || !comesAlong {
-			absent := words.Sprintf("%s is not installed, and %s runs it on this node. Install the package of that name first.", tool.Name, install.Manifest.Title)
-			findings = append(findings, demandProgram(install.Node, tool.Name, absent)...)
+// missingTools returns the tools that the node lacks and the install will not add in time.
+func missingTools(install *choose.Install) (findings []report.Finding) {
+	for _, tool := range install.Planned.Demands.Tools {
+		comesAlong := install.InstallerInstalls() && slices.ContainsFunc(install.Prediction.Install, func(step deps.Step) bool { return step.Name == tool })
+		if !comesAlong {
+			absent := words.Sprintf("%s is not installed, and %s runs it on this node. Install the package of that name first.", tool, install.Manifest.Title)
+			findings = append(findings, demandProgram(install.Node, tool, absent)...)
 		}
 	}
 	return findings
@@ -76,7 +72,7 @@ func demandProgram(node *facts.Node, program, absent string) []report.Finding {
 func securePath(install *choose.Install) []report.Finding {
 	isSet := install.Node.System.Prerequisites.SecurePath
 	switch {
-	case !install.Manifest.Install.Prerequisites.SecurePath:
+	case !install.Planned.Demands.SecurePath:
 	case isSet == nil:
 		return []report.Finding{report.NotChecked(report.Prerequisites, words.Sprintf("/etc/sudoers could not be read, which takes root."), gatherAgain(install.Node))}
 	case !*isSet:
@@ -90,18 +86,18 @@ func securePath(install *choose.Install) []report.Finding {
 }
 
 // foreignAddresses finds an address that the config gives the node and that it lacks, such as a cloud's public one.
-func foreignAddresses(install *choose.Install, installer *facts.Install) (findings []report.Finding) {
-	host := installer.HostOf(install.Node)
-	if host == nil || len(host.Addresses) == 0 {
+func foreignAddresses(install *choose.Install) (findings []report.Finding) {
+	addresses := install.Planned.Demands.Addresses
+	if len(addresses) == 0 {
 		return nil
 	}
 	own := install.Node.System.Prerequisites.Addresses
 	if len(own) == 0 {
 		return []report.Finding{report.NotChecked(report.Prerequisites, words.Sprintf("Only a running node tells its addresses."), gatherAgain(install.Node))}
 	}
-	for _, address := range host.Addresses {
+	for _, address := range addresses {
 		if !slices.Contains(own, address) {
-			finding := fail(words.Sprintf("The config gives %s the internal address %s, but it has only %s.", host.Name, address, words.List(own, 5)))
+			finding := fail(words.Sprintf("The config gives %s the internal address %s, but it has only %s.", install.Node.Name, address, words.List(own, 5)))
 			finding.Subject = address
 			findings = append(findings, finding)
 		}
@@ -119,8 +115,8 @@ func absentSourcePaths(install *choose.Install) (findings []report.Finding) {
 }
 
 // roomForCopies fails when the largest file does not fit, and warns when they would not all fit at once.
-func roomForCopies(install *choose.Install, installer *facts.Install) []report.Finding {
-	folder := install.Manifest.Install.Prerequisites.CopiesTo
+func roomForCopies(install *choose.Install, gaps []need.Gap) []report.Finding {
+	folder := install.Planned.Demands.CopiesTo
 	if folder == "" {
 		return nil
 	}
@@ -132,8 +128,8 @@ func roomForCopies(install *choose.Install, installer *facts.Install) []report.F
 	if install.Image != nil && install.InstallerMounts() {
 		sizes = append(sizes, install.Image.Size)
 	}
-	for _, binary := range installer.Binaries {
-		if binary.Arch == install.Node.OS.Arch {
+	for _, binary := range gaps {
+		if binary.Kind == need.File && binary.Arch == install.Node.OS.Arch {
 			sizes = append(sizes, binary.Size)
 		}
 	}
@@ -158,20 +154,18 @@ func roomForCopies(install *choose.Install, installer *facts.Install) []report.F
 
 // aptQuestions finds what would wait for an answer on a terminal at which nobody sits.
 func aptQuestions(install *choose.Install) (findings []report.Finding) {
-	demands := install.Manifest.Install.Prerequisites
+	demands := install.Planned.Demands
 	system := install.Node.System
 	if !demands.Terminal || install.Manager != deps.Apt || !install.InstallerInstalls() {
 		return nil
 	}
-	for _, conffile := range demands.Conffiles {
-		isNew := len(install.Node.Installed.Named(conffile.Package)) == 0
-		if isNew && system.Prerequisites.Has[conffile.Path] && !system.Prerequisites.ConffilesSettled {
-			finding := fail(words.Sprintf("%s is there before the package %s, so dpkg will ask which to keep, and %s will wait for ever.", conffile.Path, conffile.Package, install.Manifest.Title))
-			file := system.FileForCommand(conffile.Path)
-			finding.Subject = conffile.Path
-			finding.Remedy = onNode("mv", "-n", file, file+".before")
-			findings = append(findings, finding)
-		}
+	isNew := len(install.Node.Installed.Named("chrony")) == 0
+	if isNew && system.Prerequisites.Has[facts.ChronyConf] && !system.Prerequisites.ConffilesSettled {
+		finding := fail(words.Sprintf("%s is there before the package %s, so dpkg will ask which to keep, and %s will wait for ever.", facts.ChronyConf, "chrony", install.Manifest.Title))
+		file := system.FileForCommand(facts.ChronyConf)
+		finding.Subject = facts.ChronyConf
+		finding.Remedy = onNode("mv", "-n", file, file+".before")
+		findings = append(findings, finding)
 	}
 	if system.Prerequisites.NeedrestartAsks {
 		finding := warn(words.Sprintf("needrestart may ask which services to restart, and then %s waits for ever.", install.Manifest.Title))
@@ -183,61 +177,15 @@ func aptQuestions(install *choose.Install) (findings []report.Finding) {
 	return findings
 }
 
-func allowedSystem(install *choose.Install, installer *facts.Install) (findings []report.Finding) {
-	demands := install.Manifest.Install.Prerequisites
-	settings := installer.Settings
-	if demands.Systems == "" && demands.Kernel == "" {
-		return nil
-	}
-	if installer.Program.Release == "" {
-		reason, remedy := unknownRelease(install.Manifest)
-		return []report.Finding{report.NotChecked(report.Prerequisites, reason, remedy)}
-	}
-	allowed := strings.Fields(settings[demands.Systems])
-	limited := len(allowed) > 0 && settings[demands.AnySystem] != "true"
-	if limited && !slices.Contains(allowed, idAsWritten(install.Node.OS)) {
-		finding := fail(words.Sprintf("This release of %s allows only %s, and this node is %s.", install.Manifest.Title, words.List(allowed, 10), idAsWritten(install.Node.OS)))
-		finding.Subject = "system"
-		findings = append(findings, withConfigLine(finding, installer, configLine(demands.AnySystem, "true")))
-	}
-	oldest := settings[demands.Kernel]
-	kernel, _, _ := strings.Cut(install.Node.System.Prerequisites.Kernel, "-")
-	switch {
-	case oldest == "":
-	case kernel == "":
-		findings = append(findings, report.NotChecked(report.Prerequisites, words.Sprintf("Only a running node tells its kernel."), gatherAgain(install.Node)))
-	case identity.Compare(kernel, oldest) < 0:
-		finding := fail(words.Sprintf("The kernel is %s, and %s demands %s or newer.", kernel, install.Manifest.Title, oldest))
-		finding.Subject = "kernel"
-		findings = append(findings, withConfigLine(finding, installer, configLine(demands.Kernel, kernel)))
-	}
-	return findings
-}
-
-// idAsWritten is the ID as os-release has it: RPM systems put it in quotes, and Debian's do not.
-func idAsWritten(system osdetect.Release) string {
-	if system.Family == osdetect.RPM {
-		return strconv.Quote(system.ID)
-	}
-	return system.ID
-}
-
-// configLine is a setting as withConfigLine takes it.
-func configLine(key, value string) string {
-	key = "spec." + key
-	last := strings.LastIndex(key, ".")
-	return key[:last] + " " + key[last+1:] + ": " + value
-}
-
 // ignoredISO is for a release that installs from the node's own sources, and goes on when that fails.
-func ignoredISO(install *choose.Install, program facts.Program) []report.Finding {
-	if !program.IgnoresISO || !install.InstallerInstalls() || install.HasEverything {
+func ignoredISO(install *choose.Install, plan installer.Plan) []report.Finding {
+	if !plan.IgnoresISO || !install.InstallerInstalls() || install.HasEverything {
 		return nil
 	}
 	if install.Image != nil && install.Image.IndexedIn(install.Node.System.Sources.Folders) {
 		return nil
 	}
-	finding := fail(words.Sprintf("%s %s never uses the ISO, and no source of the node is known to have the packages that it lacks.", install.Manifest.Recognise.Program, program.Release))
+	finding := fail(words.Sprintf("%s %s never uses the ISO, and no source of the node is known to have the packages that it lacks.", install.Manifest.Recognise.Program, plan.Release))
 	finding.Subject = "release"
 	if install.CanBeServed() {
 		finding = offerFix(finding, install.Node, serving(install))

@@ -29,7 +29,7 @@ func artifactPending(manifest *manifests.Manifest, bundle *facts.Bundle, choice 
 		finding.Evidence = append(finding.Evidence,
 			words.Sprintf("It lies beside %s. If the install will not use %s, move it out of the folder instead.", words.List(others, 3), awaited.Name))
 	}
-	if len(linksInWorkFolder(manifest, bundle)) > 0 {
+	if len(linksInWorkFolder(bundle)) > 0 {
 		finding.Evidence = append(finding.Evidence, words.Sprintf("The command first removes the links that it could write through; fix makes those that are still needed."))
 	}
 	if !awaited.Fault.Any() {
@@ -59,7 +59,7 @@ func artifactsBesides(bundle *facts.Bundle, one *facts.Artifact) (names []string
 // unpack first removes what unpacking would write through, or would leave a tail of.
 func unpack(manifest *manifests.Manifest, bundle *facts.Bundle, artifact *facts.Artifact) report.Remedy {
 	spec := manifest.Artifact
-	inTheWay := linksInWorkFolder(manifest, bundle)
+	inTheWay := linksInWorkFolder(bundle)
 	for _, link := range artifact.Links {
 		inTheWay = lists.AppendNew(inTheWay, filepath.Join(bundle.Top, link.Path))
 	}
@@ -73,14 +73,14 @@ func unpack(manifest *manifests.Manifest, bundle *facts.Bundle, artifact *facts.
 	if len(spec.Command) > 0 {
 		commands = append(commands, append(slices.Clone(spec.Command), artifact.Name))
 	} else {
-		commands = append(commands, []string{"mkdir", "-p", "./" + spec.Into}, untar(manifest, artifact.Name))
+		commands = append(commands, []string{"mkdir", "-p", "./" + bundle.WorkFolder.Dir}, untar(bundle, artifact.Name))
 	}
 	return report.Shell(report.Here, atTop(bundle.Top, commands...))
 }
 
 // untar takes some files out of an artifact, or with no names all.
-func untar(manifest *manifests.Manifest, artifact string, names ...string) []string {
-	return append([]string{"tar", "-xzf", "./" + artifact, "-C", "./" + manifest.Artifact.Into}, names...)
+func untar(bundle *facts.Bundle, artifact string, names ...string) []string {
+	return append([]string{"tar", "-xzf", "./" + artifact, "-C", "./" + bundle.WorkFolder.Dir}, names...)
 }
 
 // atTop is a shell line that runs commands in the installer's folder, each if the one before it succeeded.
@@ -92,9 +92,9 @@ func atTop(top string, commands ...[]string) string {
 	return strings.Join(lines, " && ")
 }
 
-func linksInWorkFolder(manifest *manifests.Manifest, bundle *facts.Bundle) []string {
-	folder := path.Clean(manifest.Artifact.Into)
-	if facts.Within(manifest.Images.Folder, folder) {
+func linksInWorkFolder(bundle *facts.Bundle) []string {
+	folder := path.Clean(bundle.WorkFolder.Dir)
+	if facts.Within(bundle.FolderFromTop, folder) {
 		folder = bundle.Folder // the same links, also when the bundle is named by a folder below its top
 	}
 	var links []string

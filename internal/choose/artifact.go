@@ -8,35 +8,29 @@ import (
 	"github.com/gapready/gapready/manifests"
 )
 
-// spareISOs marks the nodes that have every package, and on which the install can therefore leave the ISO alone.
-// That takes a config, since it is true only of the command line that the report gives.
-func spareISOs(p *predictor, request Request, installs []*Install) {
-	if !request.Install.Configured() || request.Bundle.Forced != nil {
+// skipPackages marks the nodes that have every package, and on which the install can therefore leave the ISO alone.
+func skipPackages(p *predictor, request Request, installs []*Install) {
+	if !request.Plan.CanSkipPackages || request.Bundle.Forced != nil {
 		return
 	}
+	decidesByNode := request.Manifest.Packages.SkipInstalled
 	var complete []*Install
 	for _, install := range installs {
-		manifest := *install.Manifest
-		manifest.Packages.SkipInstalled = true
-		spared := *install
-		spared.Manifest = &manifest
-		spared.NeedsNoISO = true
-		if install.Node.Installed == nil || !install.InstallerMounts() || p.resolve(&spared, nil, false).Verdict != deps.Installable {
+		if install.Node.Installed == nil || !install.InstallerMounts() || p.resolve(install, nil, false).Verdict != deps.Installable {
 			continue
 		}
 		// An installer that installs only what is absent still mounts whatever stands at the name.
-		if !install.Manifest.Packages.SkipInstalled || nameIsEmpty(request.Bundle, install) {
-			complete = append(complete, &spared)
+		if !decidesByNode || nameIsEmpty(request.Bundle, install) {
+			complete = append(complete, install)
 		}
 	}
 	// Any other installer installs on all the nodes or on none.
 	workedOn := slices.DeleteFunc(slices.Clone(installs), (*Install).PassedOver)
-	if !request.Manifest.Packages.SkipInstalled && len(complete) < len(workedOn) {
+	if !decidesByNode && len(complete) < len(workedOn) {
 		return
 	}
-	for _, spared := range complete {
-		i := slices.IndexFunc(installs, func(install *Install) bool { return install.Node == spared.Node })
-		installs[i] = spared
+	for _, install := range complete {
+		install.NeedsNoISO = true
 	}
 }
 
@@ -59,8 +53,7 @@ func (c *Choice) heedArtifacts(request Request, install *Install) {
 	if c.Reason != Linked {
 		return
 	}
-	host := request.Install.HostOf(install.Node)
-	if host != nil && host.Arch != "" && host.Arch != install.Node.OS.Arch {
+	if arch := install.Planned.Arch; arch != "" && arch != install.Node.OS.Arch {
 		c.withdraw(NameForOtherArch)
 	} else if c.absentArtifactMayHoldName(request) {
 		c.withdraw(ArtifactElsewhere)
@@ -75,7 +68,7 @@ func (c *Choice) withdraw(reason Reason) {
 func (c *Choice) awaitedArtifact(request Request, install *Install) *facts.Artifact {
 	bundle := request.Bundle
 	name := bundle.FromTop(c.Name)
-	configured := request.Install.Configured()
+	configured := len(request.Plan.Steps) > 0
 	if pending := bundle.Pending(); pending != nil && (!configured || !c.standsWhilePacked(install, pending.Holds(name))) {
 		return pending
 	}
@@ -111,12 +104,12 @@ func (c *Choice) absentArtifactMayHoldName(request Request) bool {
 	if bundle.FilledByHand {
 		return c.Entry.Target == "" && c.Entry.Image != nil
 	}
-	return request.Install.Configured()
+	return len(request.Plan.Steps) > 0
 }
 
 // AbsentSourcePaths returns what the installer will move aside on the node, and is not there to be moved.
 func (i *Install) AbsentSourcePaths() (absent []manifests.Moved) {
-	for _, moved := range i.Manifest.Install.Prerequisites.Moves {
+	for _, moved := range i.Manifest.Packages.Moves {
 		applies := i.InstallerInstalls() && moved.Family == string(i.Node.OS.Family)
 		if applies && i.Node.System.Prerequisites.Lacks(moved.Path) {
 			absent = append(absent, moved)

@@ -8,6 +8,7 @@ import (
 	"path"
 
 	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/installer"
 	"github.com/gapready/gapready/internal/repo/identity"
 	"github.com/gapready/gapready/manifests"
 )
@@ -16,6 +17,7 @@ import (
 type Request struct {
 	facts.Survey
 	Manifest *manifests.Manifest
+	Plan     installer.Plan
 	// Packages are wanted besides the manifest's.
 	Packages manifests.Names
 	// InstallerVersion is the installer's release, if the user gave it.
@@ -47,7 +49,7 @@ func Decide(request Request) Decisions {
 		return decisions
 	}
 	predictor := newPredictor()
-	spareISOs(predictor, request, decisions.Installs)
+	skipPackages(predictor, request, decisions.Installs)
 	groups := groupByName(request.Bundle, decisions.Installs)
 	for _, group := range groups {
 		for _, install := range group {
@@ -98,16 +100,14 @@ func groupByName(bundle *facts.Bundle, installs []*Install) [][]*Install {
 
 func newChoice(bundle *facts.Bundle, install *Install) *Choice {
 	choice := &Choice{ByContents: !install.InstallerMounts()}
-	opensNone := len(install.Manifest.Images.Rules) == 0 || install.NeedsNoISO
+	opensNone := !install.opensISO() || install.NeedsNoISO
 	if opensNone || install.Node.OSError != "" {
 		return choice
 	}
-	name, err := install.Manifest.ImagePath(install.Node.OS)
-	if err != nil {
-		choice.NameErr = err
-		return choice
+	choice.NameErr = install.isoPathErr
+	if choice.NameErr == nil {
+		choice.Name = path.Join(bundle.Folder, install.isoPath)
 	}
-	choice.Name = path.Join(bundle.Folder, name)
 	return choice
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/gapready/gapready/internal/base/lists"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/installer"
 	"github.com/gapready/gapready/internal/node/sources"
 	"github.com/gapready/gapready/manifests"
 )
@@ -15,6 +16,8 @@ import (
 type Install struct {
 	Manifest *manifests.Manifest
 	Node     *facts.Node
+	// Planned is what the installer's own files add to the manifest for this node.
+	Planned installer.Node
 	// Manager is the one whose rules the predictions follow. It is empty when the installed packages are not known.
 	Manager deps.Manager
 	// Target selects rows of the manifest's tables, and Variables are the inventory's over the checkout's.
@@ -40,19 +43,24 @@ type Install struct {
 	// NewISO is where the operator would pack an ISO that does better.
 	NewISO NewISO
 
-	// idle says that the installer's config gives the host no role.
-	idle bool
+	// isoPath is the name of the ISO that the installer opens, unless isoPathErr says why there is none.
+	isoPath    string
+	isoPathErr error
+	ignoresISO bool
 }
 
 func newInstall(request Request, setup setup, node *facts.Node) *Install {
-	install := &Install{Manifest: request.Install.ManifestFor(request.Manifest, node), Node: node, Manager: managerOf(node)}
-	install.idle = request.Install.IsIdle(node)
+	install := &Install{Manifest: request.Manifest, Node: node, Planned: request.Plan.On(node), Manager: managerOf(node), ignoresISO: request.Plan.IgnoresISO}
 	setup.placeInTables(install)
+	if install.Planned.Idle {
+		return install
+	}
+	install.isoPath, install.isoPathErr = request.Plan.ISOPath(request.Manifest, node)
 	required, optional := install.fromTables()
 	packages := install.Manifest.Packages
-	required = slices.Concat(packages.Required.For(node.OS.Family), required, request.Packages.For(node.OS.Family))
+	required = slices.Concat(packages.Required.For(node.OS.Family), required, install.Planned.Packages, request.Packages.For(node.OS.Family))
 	install.Required = lists.AppendNew(nil, required...)
-	for _, name := range slices.Concat(packages.Optional.For(node.OS.Family), optional) {
+	for _, name := range slices.Concat(packages.Optional.For(node.OS.Family), optional, install.Planned.OptionalPackages) {
 		if !slices.Contains(install.Required, name) {
 			install.Optional = append(install.Optional, name)
 		}
@@ -77,27 +85,42 @@ func (i *Install) WantsPackages() bool { return len(i.Required)+len(i.Optional) 
 
 // InstallerInstalls is false on a system where the installer leaves the packages to the operator, or has none to install.
 func (i *Install) InstallerInstalls() bool {
-	return i.Manifest.InstallsOn(i.Node.OS) && !i.NeedsNoISO && !i.idle
+	return i.Manifest.InstallsOn(i.Node.OS) && !i.NeedsNoISO && !i.Planned.Idle
+}
+
+func (i *Install) opensISO() bool {
+	return len(i.Manifest.Images.Rules) > 0 && !i.ignoresISO && !i.Planned.Idle
 }
 
 // InstallerMounts says that the installer mounts an ISO by itself.
 func (i *Install) InstallerMounts() bool {
-	return len(i.Manifest.Images.Rules) > 0 && i.InstallerInstalls()
+	return i.opensISO() && i.InstallerInstalls()
 }
+
+// Sources is how the installer treats the node's own package sources, in the manifest's words.
+func (i *Install) Sources() string {
+	if i.ignoresISO {
+		return "used"
+	}
+	return i.Manifest.Sources
+}
+
+// SkipsInstalled says that a package which is already there is not upgraded.
+func (i *Install) SkipsInstalled() bool { return i.Manifest.Packages.SkipInstalled || i.NeedsNoISO }
 
 // InstallerRunsManager is false when the operator installs with the command that fix prints, which leaves weak dependencies out.
 func (i *Install) InstallerRunsManager() bool {
-	return i.Manifest.Sources != "" && i.InstallerInstalls()
+	return i.Sources() != "" && i.InstallerInstalls()
 }
 
 // InstallerUsesSources says that the installer installs from the node's own sources.
 func (i *Install) InstallerUsesSources() bool {
-	return i.Manifest.Sources == "used" && i.InstallerInstalls()
+	return i.Sources() == "used" && i.InstallerInstalls()
 }
 
 // InstallerReplacesSources says that the installer puts the node's sources aside while it installs.
 func (i *Install) InstallerReplacesSources() bool {
-	return i.Manifest.Sources == "replaced" && i.InstallerInstalls()
+	return i.Sources() == "replaced" && i.InstallerInstalls()
 }
 
 // PutsAside says that the installer moves this source list: it is a usual one, or one that the manifest says it backs up.
@@ -132,7 +155,7 @@ func (i *Install) NamesToInstall() []string {
 	}
 	var names []string
 	for _, name := range i.Required {
-		if !i.Manifest.Packages.SkipInstalled || hasName(i.Lacking, name) {
+		if !i.SkipsInstalled() || hasName(i.Lacking, name) {
 			names = append(names, name)
 		}
 	}

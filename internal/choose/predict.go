@@ -76,7 +76,7 @@ func (p *predictor) resolve(install *Install, index *deps.Index, weak bool) deps
 		index = deps.NewIndex(node.Installed.Family(), nil, deps.Modules{}, nil)
 		request.SkipInstalled = true
 	} else {
-		request.SkipInstalled = install.Manifest.Packages.SkipInstalled
+		request.SkipInstalled = install.SkipsInstalled()
 		request.Optional = install.Optional
 	}
 	p.results[key] = deps.Resolve(node.Installed, index, request)
@@ -85,7 +85,7 @@ func (p *predictor) resolve(install *Install, index *deps.Index, weak bool) deps
 
 // findLacking runs before the choice, which depends on it for an installer that skips what is installed.
 func (p *predictor) findLacking(install *Install) {
-	if install.Manifest.Packages.SkipInstalled && install.Node.Installed != nil && len(install.Required) > 0 {
+	if install.SkipsInstalled() && install.Node.Installed != nil && len(install.Required) > 0 {
 		install.HasEverything = p.resolve(install, nil, false).Verdict == deps.Installable
 	}
 }
@@ -110,7 +110,7 @@ func (p *predictor) settle(install *Install) {
 
 // lackingMatters spares the usual run a resolution.
 func lackingMatters(install *Install) bool {
-	return install.Image == nil || install.Manifest.Packages.SkipInstalled || !install.InstallerInstalls()
+	return install.Image == nil || install.SkipsInstalled() || !install.InstallerInstalls()
 }
 
 // weakDependenciesMatter says whether they could spoil an install that is sound without them. yum 3 has none.

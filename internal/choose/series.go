@@ -54,7 +54,7 @@ func (i *Install) Request() deps.Request {
 		Arch:          i.Node.OS.Arch,
 		Wanted:        i.Required,
 		Optional:      i.Optional,
-		SkipInstalled: i.Manifest.Packages.SkipInstalled,
+		SkipInstalled: i.SkipsInstalled(),
 		Weak:          followsWeak && i.InstallerRunsManager(),
 	}
 }

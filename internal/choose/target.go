@@ -61,7 +61,9 @@ func (s setup) condition(own variables.Set, name string) (value string, known bo
 }
 
 // PassedOver says that the host is in none of the groups that the installer works on.
-func (i *Install) PassedOver() bool { return i.idle || !i.Target.InAny(i.Manifest.Playbooks.Groups) }
+func (i *Install) PassedOver() bool {
+	return i.Planned.Idle || !i.Target.InAny(i.Manifest.Playbooks.Groups)
+}
 
 // fromTables returns the packages of the manifest's tables. One that may or may not be asked for is optional.
 func (i *Install) fromTables() (required, optional []string) {

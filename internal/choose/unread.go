@@ -15,7 +15,9 @@ import (
 func IndexesToRead(manifest *manifests.Manifest, bundle *facts.Bundle, system osdetect.Release) []*facts.Image {
 	var current *facts.Image
 	if name, err := manifest.ImagePath(system); err == nil {
-		current = bundle.Entry(path.Join(bundle.Folder, name)).Image
+		if entry := bundle.Entry(path.Join(bundle.Folder, name)); entry != nil {
+			current = entry.Image
+		}
 	}
 	var own, others []*facts.Image
 	for _, image := range bundle.Images {

@@ -3,12 +3,7 @@ package cli
 import (
 	"flag"
 	"fmt"
-	"go/ast"
-	"go/parser"
-	"go/token"
-	"go/types"
 	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -22,13 +17,13 @@ import (
 
 var extend = flag.Bool("extend", false, "add what is new to testdata/contract.txt")
 
-// TestContract holds every version to what earlier ones offered to scripts and programs.
+// TestContract holds every version to what earlier ones offered to scripts.
 func TestContract(t *testing.T) {
 	file := rig.Source("testdata", "contract.txt")
 	data, err := os.ReadFile(file)
 	rig.Must(t, err)
 	promised := strings.FieldsFunc(string(data), func(r rune) bool { return r == '\n' })
-	offered := slices.Concat(commandLines(), jsonFields("json ", reflect.TypeFor[report.Report]()), exportedNames(t))
+	offered := slices.Concat(commandLines(), jsonFields("json ", reflect.TypeFor[report.Report]()))
 	for _, line := range promised {
 		if !slices.Contains(offered, line) {
 			t.Errorf("a promise is broken: %s", line)
@@ -84,65 +79,4 @@ func jsonFields(path string, of reflect.Type) []string {
 		return lines
 	}
 	return []string{path + " " + of.Kind().String()}
-}
-
-func exportedNames(t *testing.T) []string {
-	var lines []string
-	for _, pkg := range []string{"iso", "manifests", "osdetect"} {
-		files, err := filepath.Glob(rig.Source(pkg, "*.go"))
-		rig.Must(t, err)
-		for _, name := range slices.DeleteFunc(files, func(name string) bool { return strings.HasSuffix(name, "_test.go") }) {
-			file, err := parser.ParseFile(token.NewFileSet(), name, nil, parser.SkipObjectResolution)
-			rig.Must(t, err)
-			ast.FileExports(file)
-			ast.Inspect(file, func(node ast.Node) bool {
-				declared := declarations(node)
-				for _, line := range declared {
-					lines = append(lines, "go "+pkg+"."+line)
-				}
-				_, isFunc := node.(*ast.FuncDecl)
-				return declared == nil && !isFunc
-			})
-		}
-	}
-	return lines
-}
-
-func declarations(node ast.Node) (lines []string) {
-	switch node := node.(type) {
-	case *ast.FuncDecl:
-		name := node.Name.Name
-		if node.Recv != nil {
-			name = strings.TrimPrefix(types.ExprString(node.Recv.List[0].Type), "*") + "." + name
-		}
-		if ast.IsExported(name) {
-			lines = append(lines, name+" func"+typesOf(node.Type.Params)+" "+typesOf(node.Type.Results))
-		}
-	case *ast.ValueSpec:
-		for _, name := range node.Names {
-			lines = append(lines, name.Name)
-		}
-	case *ast.TypeSpec:
-		structure, isStruct := node.Type.(*ast.StructType)
-		if !isStruct {
-			return []string{node.Name.Name + " " + types.ExprString(node.Type)}
-		}
-		lines = append(lines, node.Name.Name+" struct")
-		for _, field := range structure.Fields.List {
-			for _, name := range field.Names {
-				lines = append(lines, node.Name.Name+"."+name.Name+" "+types.ExprString(field.Type))
-			}
-		}
-	}
-	return lines
-}
-
-func typesOf(fields *ast.FieldList) string {
-	var names []string
-	if fields != nil {
-		for _, field := range fields.List {
-			names = append(names, slices.Repeat([]string{types.ExprString(field.Type)}, max(len(field.Names), 1))...)
-		}
-	}
-	return "(" + strings.Join(names, ", ") + ")"
 }

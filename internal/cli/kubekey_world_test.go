@@ -20,15 +20,14 @@ import (
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/pack"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/manifests"
 	"github.com/gapready/gapready/osdetect"
 )
 
-// install is a sound KubeKey bundle for one Ubuntu node, which a test may damage before it is written.
+// install is a valid KubeKey 3 bundle for one Ubuntu node, which a test may damage before it is written.
 type install struct {
 	*world
 	release, workFolder, iso string
-	config, inventory        string
+	config                   string
 	// files are those of the artifact, but for the container images, which are given with the arch that they were built for.
 	files  map[string]string
 	images map[string]string
@@ -47,34 +46,12 @@ kind: Cluster
 metadata: {name: sample}
 spec:
   hosts:
-  - {name: node1, address: 192.0.2.1, password: "s3cr3t"}
+  - {name: node1, address: 127.0.0.1, password: "s3cr3t"}
   roleGroups: {etcd: [node1], control-plane: [node1], worker: [node1], registry: [node1]}
   kubernetes: {version: v1.28.8, containerManager: containerd}
   registry:
     privateRegistry: hub.test
     auths: {hub.test: {username: admin, password: "s3cr3t", skipTLSVerify: true}}
-`
-
-const version4Config = `apiVersion: kubekey.kubesphere.io/v1
-kind: Config
-spec:
-  kubernetes: {kube_version: v1.33.3}
-  cni: {type: flannel}
-  storage_class: {local: {enabled: false}}
-  image_registry: {type: docker-registry, auth: {registry: hub.test, password: "s3cr3t"}}
-`
-
-const version4Inventory = `apiVersion: kubekey.kubesphere.io/v1
-kind: Inventory
-spec:
-  hosts:
-    node1: {connector: {host: 192.0.2.1, password: "s3cr3t"}}
-  groups:
-    k8s_cluster: {groups: [kube_control_plane, kube_worker]}
-    kube_control_plane: {hosts: [node1]}
-    kube_worker: {hosts: [node1]}
-    etcd: {hosts: [node1]}
-    image_registry: {hosts: [node1]}
 `
 
 func newInstall(t testing.TB, release, workFolder, iso, images string) *install {
@@ -123,25 +100,6 @@ func version3(t testing.TB) *install {
 
 const etcdTarball = "etcd/v3.5.24/amd64/etcd-v3.5.24-linux-amd64.tar.gz"
 
-func version4(t testing.TB) *install {
-	in := newInstall(t, "v4.0.6", "kubekey/kubekey", "repository/ubuntu-22.04-debs-amd64.iso", `
-		hub.kubesphere.com.cn/kubernetes/pause:3.10 registry.k8s.io/coredns/coredns:v1.12.0 registry.k8s.io/dns/k8s-dns-node-cache:1.25.0
-		hub.kubesphere.com.cn/kubernetes/kube-apiserver:v1.33.3 hub.kubesphere.com.cn/kubernetes/kube-controller-manager:v1.33.3
-		hub.kubesphere.com.cn/kubernetes/kube-scheduler:v1.33.3 hub.kubesphere.com.cn/kubernetes/kube-proxy:v1.33.3
-		ghcr.io/flannel-io/flannel:v0.27.4 ghcr.io/flannel-io/flannel-cni-plugin:v1.8.0-flannel1 docker.io/library/haproxy:2.9.6-alpine`)
-	in.config = version4Config
-	in.inventory = version4Inventory
-	for name := range strings.FieldsSeq(etcdTarball + `
-		kube/v1.33.3/amd64/kubeadm kube/v1.33.3/amd64/kubelet kube/v1.33.3/amd64/kubectl runc/v1.1.12/amd64/runc.amd64
-		helm/v3.18.5/amd64/helm-v3.18.5-linux-amd64.tar.gz cni/plugins/v1.9.1/amd64/cni-plugins-linux-amd64-v1.9.1.tgz
-		crictl/v1.33.0/amd64/crictl-v1.33.0-linux-amd64.tar.gz containerd/v1.7.13/amd64/containerd-1.7.13-linux-amd64.tar.gz
-		cni/flannel/flannel-v0.27.4.tgz docker/25.0.5/amd64/docker-25.0.5.tgz image-registry/docker-compose/v2.20.3/amd64/docker-compose
-		image-registry/docker-registry/2.8.3/amd64/docker-registry-2.8.3-linux-amd64.tgz`) {
-		in.files[name] = gzipped(name)
-	}
-	return in
-}
-
 func sumOf(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
 
 func gzipped(text string) string {
@@ -164,13 +122,12 @@ func (in *install) isoWith(family osdetect.Family, packages []pack.SamplePackage
 	return string(data)
 }
 
-// set replaces a part of the config or the inventory.
+// set replaces a part of the config.
 func (in *install) set(old, text string) {
-	if !strings.Contains(in.config+in.inventory, old) {
+	if !strings.Contains(in.config, old) {
 		in.Fatalf("the config has no %q", old)
 	}
 	in.config = strings.ReplaceAll(in.config, old, text)
-	in.inventory = strings.ReplaceAll(in.inventory, old, text)
 }
 
 func descriptor(kind, content, more string) string {
@@ -193,41 +150,18 @@ func (in *install) contents() map[string]string {
 		manifest, config := containerImage(in.images[name], name)
 		files[in.blob(config)] = config
 		files[in.blob(name)] = name
-		if in.inventory == "" {
-			files[in.blob(manifest)] = manifest
-			entries = append(entries, descriptor("manifest.v1+json", manifest, `,"annotations":{"org.opencontainers.image.ref.name":"`+name+`-amd64"}`))
-			files["images/index.json"] = `{"schemaVersion":2,"manifests":[` + strings.Join(entries, ",") + `]}`
-			continue
-		}
-		repository, tag, _ := strings.Cut(strings.Replace(name, "docker.io", "registry-1.docker.io", 1), ":")
-		index := `{"manifests":[` + descriptor("manifest.v1+json", manifest, `,"platform":{"os":"linux","architecture":"amd64"}`) + `]}`
-		folder := "images/" + repository + "/manifests/"
-		files[folder+"sha256:"+sumOf(manifest)] = manifest
-		files[folder+"sha256:"+sumOf(index)] = index
-		files[folder+"layout"] = fmt.Sprintf(`{%q:"sha256:%s"}`, tag, sumOf(index))
-		files["manifests.yaml"] = "download: {images: {manifests: [" + strings.Join(names, ", ") + "]}}\n"
+		files[in.blob(manifest)] = manifest
+		entries = append(entries, descriptor("manifest.v1+json", manifest, `,"annotations":{"org.opencontainers.image.ref.name":"`+name+`-amd64"}`))
+		files["images/index.json"] = `{"schemaVersion":2,"manifests":[` + strings.Join(entries, ",") + `]}`
 	}
 	in.spoil(files)
 	return files
 }
 
-func (in *install) blob(content string) string {
-	if in.inventory == "" {
-		return "images/blobs/sha256/" + sumOf(content)
-	}
-	return "images/blobs/sha256:" + sumOf(content)
-}
+func (in *install) blob(content string) string { return "images/blobs/sha256/" + sumOf(content) }
 
-func commitOf(release string) string {
-	for _, manifest := range manifests.Builtin() {
-		for _, known := range manifest.Install.Releases {
-			if known.Name == release {
-				return known.Commit
-			}
-		}
-	}
-	return strings.Repeat("0", 40)
-}
+// commit3112 is that of KubeKey v3.1.12.
+const commit3112 = "17c1df861a1e7f2f21af4f0ef4e4d34907ddda7b"
 
 // describe writes the node's facts, the config, and a stand-in for kk that has only the strings that tell which it is.
 func (in *install) describe() {
@@ -244,16 +178,13 @@ func (in *install) describe() {
 	rig.Must(in, err)
 	rig.Write(in, in.facts, map[string]string{"node1.json": string(data)})
 
-	kk := "\x00" + in.release + "\x00" + commitOf(in.release) + "\x00"
+	kk := rig.EmptyProgram + in.release + "\x00" + commit3112 + "\x00"
 	if in.sums != nil {
 		first, _ := json.Marshal(in.sums["kubeadm"])
 		rest, _ := json.Marshal(in.sums)
 		kk += "{\n    \"kubeadm\": " + string(first) + "," + string(rest[1:]) + "more text"
 	}
 	in.write(map[string]string{"kk": kk, "config.yaml": in.config})
-	if in.inventory != "" {
-		in.write(map[string]string{"inventory.yaml": in.inventory})
-	}
 }
 
 // packed writes the bundle as it travels.
@@ -280,11 +211,9 @@ func (in *install) packed() *install {
 func (in *install) unpacked() *install {
 	in.packed()
 	rig.Write(in, in.path(in.workFolder), in.contents())
-	if in.inventory == "" {
-		data, err := os.ReadFile(in.path("artifact.tar.gz"))
-		rig.Must(in, err)
-		in.write(map[string]string{"kubekey/artifact.md5": fmt.Sprintf("%x", md5.Sum(data))})
-	}
+	data, err := os.ReadFile(in.path("artifact.tar.gz"))
+	rig.Must(in, err)
+	in.write(map[string]string{"kubekey/artifact.md5": fmt.Sprintf("%x", md5.Sum(data))})
 	return in
 }
 

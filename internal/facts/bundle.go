@@ -35,11 +35,7 @@ type Bundle struct {
 	Unsearched []string
 	// Silent are the names that gave no answer, as on a dead network mount.
 	Silent []string
-	// Artifacts start with the one that the install will use.
-	Artifacts []Artifact
-	// Marked says that the installer has left its mark of unpacking one. FilledByHand says that it has not,
-	// and that the work folder holds more than ISOs all the same.
-	Marked, FilledByHand bool
+	WorkFolder
 	// Top is the absolute path of the whole package: Path, or a parent when only the repository folder was named.
 	Top string
 	// LikelyRoots are the installers' packages above or below a Path that was not recognised as one.
@@ -62,14 +58,6 @@ type Inventory struct {
 type InventoryHost struct {
 	Name, Address string
 	Local         bool
-}
-
-// Pending returns the artifact that the install will use, if it has yet to be unpacked.
-func (b *Bundle) Pending() *Artifact {
-	if len(b.Artifacts) == 0 || b.Artifacts[0].Unpacked {
-		return nil
-	}
-	return &b.Artifacts[0]
 }
 
 // FromTop returns a name in the bundle as a path from its top.

@@ -45,9 +45,7 @@ type Survey struct {
 	// Nodes are in the order of their names.
 	Nodes []*Node
 	// Bundle is nil with --node-only.
-	Bundle *Bundle
-	// Install is nil for an installer whose own files gapready does not read.
-	Install        *Install
+	Bundle         *Bundle
 	Controller     Controller
 	InventoryNotes []Note
 	// Journal is that of this run. It is nil for a user who has no place for one.

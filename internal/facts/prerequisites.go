@@ -21,6 +21,9 @@ type Prerequisites struct {
 	Unread []string          `json:"unread,omitempty"`
 }
 
+// ChronyConf makes dpkg ask which version to keep, if it is there before the package chrony.
+const ChronyConf = "/etc/chrony/chrony.conf"
+
 // AmpleMiB is more room than any installer needs. Beyond it, the facts of like nodes would differ for nothing.
 const AmpleMiB = 8 << 10
 

@@ -98,8 +98,8 @@ func (r Request) pack(job job) (parcels, error) {
 
 // profile is as much of the manifest as a node needs.
 func (r Request) profile() ([]byte, error) {
-	install := map[string]any{"prerequisites": map[string]any{"moves": r.Moves}}
-	return yaml.Marshal(map[string]any{"schema": 1, "name": "leftovers", "leftovers": r.Leftovers, "install": install})
+	packages := map[string]any{"moves": r.Moves}
+	return yaml.Marshal(map[string]any{"schema": 1, "name": "leftovers", "leftovers": r.Leftovers, "packages": packages})
 }
 
 // pick returns the parcel for a node, or why none suits it.

@@ -15,7 +15,7 @@ func TestANodeIsToldThePathsThatTheInstallerMoves(t *testing.T) {
 		rig.Must(t, err)
 		manifest, err := manifests.Parse("profile", profile)
 		rig.Must(t, err)
-		if got := manifest.Install.Prerequisites.Moves; !slices.Equal(got, moves) {
+		if got := manifest.Packages.Moves; !slices.Equal(got, moves) {
 			t.Errorf("got %v, want %v", got, moves)
 		}
 	}

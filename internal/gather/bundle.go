@@ -16,7 +16,7 @@ import (
 	"github.com/gapready/gapready/internal/base/stall"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/installer/kubekey"
+	"github.com/gapready/gapready/internal/installer"
 	"github.com/gapready/gapready/manifests"
 	"github.com/gapready/gapready/osdetect"
 )
@@ -36,11 +36,13 @@ type Inspector struct {
 	// IndexesToRead says which indexes the nodes of a system still need. It is asked until it names none.
 	IndexesToRead func(*facts.Bundle, osdetect.Release) []*facts.Image
 	// Outranked says which of the indexes that were read no node needs any longer.
-	Outranked func(*facts.Bundle, []*facts.Node) []*facts.Image
+	Outranked func(*facts.Bundle, []*facts.Node, *installer.Plan) []*facts.Image
 	// Meter shows the progress of a long read.
 	Meter func(title string, total int64) (add func(int64), finish func())
 
 	opened map[string]*openImage
+	// takesFolders says that the installer can use a repository folder, and not only an ISO that it mounts.
+	takesFolders bool
 }
 
 // CheckBundle refuses a path that cannot be a bundle.
@@ -94,7 +96,37 @@ func Top(ctx context.Context, bundle string, manifest *manifests.Manifest) (stri
 	return top, err
 }
 
-func (in *Inspector) inspect(ctx context.Context, nodes []*facts.Node, whole func() []*facts.Node, seen kubekey.Observation) (*facts.Bundle, error) {
+// readAhead reads the indexes that a node's system will probably need, so that inspect finds them read.
+func (in *Inspector) readAhead(ctx context.Context, node *facts.Node) {
+	nodes := []*facts.Node{node}
+	// Of many ISOs, only the node's packages tell which are worth holding.
+	if bundle, err := in.list(ctx, nodes, &installer.Plan{}); err == nil && in.URL == "" && !isLarge(bundle) {
+		in.readContents(ctx, bundle, nodes, nil)
+	}
+}
+
+func (in *Inspector) inspect(ctx context.Context, nodes []*facts.Node, plan *installer.Plan) (*facts.Bundle, error) {
+	bundle, err := in.list(ctx, nodes, plan)
+	switch {
+	case err != nil:
+		return nil, err
+	case in.URL != "":
+		in.inspectServed(ctx, bundle, systemsOf(nodes))
+		return bundle, nil
+	case !in.Recognised && holdsNothing(bundle):
+		return nil, words.Errorf("cannot use %s as the bundle: it holds no ISO or package repository, and no installer was recognised; on a node without the bundle, run `gapready check --node-only`", in.Path)
+	case !in.Recognised:
+		bundle.LikelyRoots = likelyRoots(bundle)
+	}
+	in.readContents(ctx, bundle, nodes, plan)
+	if in.Deep {
+		in.hash(ctx, bundle)
+	}
+	return bundle, nil
+}
+
+// list finds the bundle's ISOs and opens them, without reading their indexes.
+func (in *Inspector) list(ctx context.Context, nodes []*facts.Node, plan *installer.Plan) (*facts.Bundle, error) {
 	top, folder, err := locateInTime(ctx, in.Path, in.Manifest)
 	if err != nil {
 		return nil, err
@@ -104,27 +136,28 @@ func (in *Inspector) inspect(ctx context.Context, nodes []*facts.Node, whole fun
 	if err != nil {
 		return nil, silentBundle(in.Path, err)
 	}
-	bundle.FolderFromTop = in.Manifest.Images.Folder
-	bundle.Inventories = append(readInventories(ctx, bundle.Checkout(), in.Manifest), seen.Inventories...)
-	systems := systemsOf(nodes)
+	bundle.Inventories = readInventories(ctx, bundle.Checkout(), in.Manifest)
+	in.followPlan(bundle, plan)
 	if in.URL != "" {
-		in.inspectServed(ctx, bundle, systems)
 		return bundle, nil
 	}
 	bundle.Unwritable = whyNoLink(filepath.Join(in.Path, "new")) != ""
-	found := searchBundle(ctx, in.Path, bundle.Folder, in.takesFolders())
+	in.takesFolders = !plan.OpensISOs(in.Manifest)
+	found := searchBundle(ctx, in.Path, bundle.Folder, in.takesFolders)
 	for _, name := range repositoriesBeside(bundle, in.Manifest) {
 		found.names[name] = true
 	}
 	bundle.Unsearched = found.unsearched
 	bundle.Silent = found.silent
-	for _, system := range systems {
-		if wanted, err := in.Manifest.ImagePath(system); err == nil {
+	for _, system := range systemsOf(nodes) {
+		if wanted, err := in.Manifest.ImagePath(system); err == nil && !in.takesFolders {
 			found.names[path.Join(bundle.Folder, wanted)] = true
 		}
 	}
-	for _, name := range in.wantedISOs(bundle, seen.Install, nodes) {
-		found.names[name] = true
+	for _, node := range nodes {
+		if wanted, err := plan.ISOPath(in.Manifest, node); err == nil {
+			found.names[path.Join(bundle.Folder, wanted)] = true
+		}
 	}
 	companions := map[string]bool{}
 	for _, name := range in.Manifest.Images.Companions {
@@ -135,29 +168,13 @@ func (in *Inspector) inspect(ctx context.Context, nodes []*facts.Node, whole fun
 		bundle.Entries = append(bundle.Entries, &facts.Entry{Name: name, Companion: companions[name]})
 	}
 	in.resolveEntries(ctx, bundle)
-	in.addArtifacts(bundle, seen)
-	if err := in.openImages(ctx, bundle); err != nil {
-		return nil, err
-	}
-	if !in.Recognised && holdsNothing(bundle) {
-		return nil, words.Errorf("cannot use %s as the bundle: it holds no ISO or package repository, and no installer was recognised; on a node without the bundle, run `gapready check --node-only`", in.Path)
-	}
-	if !in.Recognised {
-		bundle.LikelyRoots = likelyRoots(bundle)
-	}
-	in.readContents(ctx, bundle, systems, whole)
-	if in.Deep {
-		in.hash(ctx, bundle)
-	}
-	return bundle, nil
+	in.addPackedISOs(bundle)
+	return bundle, in.openImages(ctx, bundle)
 }
 
 func holdsNothing(bundle *facts.Bundle) bool {
 	return len(bundle.Entries) == 0 && bundle.Forced == nil && len(bundle.Unsearched) == 0
 }
-
-// takesFolders says whether the installer can use a repository folder, and not only an ISO that it mounts.
-func (in *Inspector) takesFolders() bool { return len(in.Manifest.Images.Rules) == 0 }
 
 func unreadable(err error) facts.Fault {
 	return facts.Fault{State: facts.Unreadable, Cause: words.Cause(err).Error()}
@@ -185,7 +202,7 @@ func (in *Inspector) openImages(ctx context.Context, bundle *facts.Bundle) error
 		if err != nil {
 			return words.Errorf("cannot open the ISO %s: %w", in.ISO, words.Cause(err))
 		}
-		if info.IsDir() && !in.takesFolders() {
+		if info.IsDir() && !in.takesFolders {
 			return words.Errorf("cannot use %s as the ISO: it is a folder, and %s mounts an ISO; `gapready pack` makes one", in.ISO, in.Manifest.Title)
 		}
 		bundle.Forced = in.image(bundle, in.ISO, "", true)

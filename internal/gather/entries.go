@@ -69,7 +69,7 @@ func (in *Inspector) resolveEntry(bundle *facts.Bundle, entry *facts.Entry, seen
 		entry.Fault = entryFault(entry.Target, seen.err)
 		return
 	}
-	isUsableFolder := seen.info.IsDir() && in.takesFolders()
+	isUsableFolder := seen.info.IsDir() && in.takesFolders
 	if !seen.info.Mode().IsRegular() && !isUsableFolder {
 		entry.Fault = facts.Fault{State: facts.Obstructed, Cause: words.Sprintf("it is a folder or a special file, not an ISO")}
 		return

@@ -8,9 +8,9 @@ import (
 	"github.com/gapready/gapready/internal/base/stall"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/installer"
 	"github.com/gapready/gapready/internal/repo"
 	"github.com/gapready/gapready/iso"
-	"github.com/gapready/gapready/osdetect"
 )
 
 // maxHeldIndexes is how many indexes are held before those that no node will get are let go. A DVD's takes 10 MiB.
@@ -27,13 +27,13 @@ func imagesAtOnce(bundle *facts.Bundle) int {
 	return parallel.Cores()
 }
 
-// readContents parses the indexes that the nodes need, a few at a time. nodes may take a while to return.
-func (in *Inspector) readContents(ctx context.Context, bundle *facts.Bundle, systems []osdetect.Release, nodes func() []*facts.Node) {
+// readContents parses the indexes that the nodes need, a few at a time. Without a plan it holds all that it reads.
+func (in *Inspector) readContents(ctx context.Context, bundle *facts.Bundle, nodes []*facts.Node, plan *installer.Plan) {
 	for _, image := range bundle.Images {
 		image.Outranked = false // what the nodes will get may have changed since the last look
 	}
 	atOnce := imagesAtOnce(bundle)
-	for _, system := range systems {
+	for _, system := range systemsOf(nodes) {
 		for ctx.Err() == nil {
 			images := in.IndexesToRead(bundle, system)
 			if len(images) == 0 {
@@ -42,8 +42,8 @@ func (in *Inspector) readContents(ctx context.Context, bundle *facts.Bundle, sys
 			parallel.Each(atOnce, images[:min(atOnce, len(images))], func(image *facts.Image) {
 				in.opened[image.Path].readIndex(ctx, system.Arch)
 			})
-			if countIndexes(bundle) > maxHeldIndexes {
-				in.letGoOfOutranked(ctx, bundle, nodes())
+			if plan != nil && countIndexes(bundle) > maxHeldIndexes {
+				in.letGoOfOutranked(ctx, bundle, nodes, plan)
 			}
 		}
 	}
@@ -101,11 +101,11 @@ func countIndexes(bundle *facts.Bundle) int {
 	return count
 }
 
-func (in *Inspector) letGoOfOutranked(ctx context.Context, bundle *facts.Bundle, nodes []*facts.Node) {
+func (in *Inspector) letGoOfOutranked(ctx context.Context, bundle *facts.Bundle, nodes []*facts.Node, plan *installer.Plan) {
 	if in.Deep {
 		in.hash(ctx, bundle) // a wrong hash lowers an image's rank
 	}
-	for _, image := range in.Outranked(bundle, nodes) {
+	for _, image := range in.Outranked(bundle, nodes, plan) {
 		image.Outranked = true
 		clear(image.Contents)
 		in.opened[image.Path].closeFiles()

@@ -1,43 +1,42 @@
 package gather
 
 import (
-	"os"
+	"maps"
 	"path"
 	"path/filepath"
-	"strconv"
+	"slices"
 
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/installer/kubekey"
+	"github.com/gapready/gapready/internal/installer"
 )
 
-// This file joins what the installer's own files tell to the look at the bundle's ISOs.
+// This file joins the installer's plan to the look at the bundle's ISOs.
 
-// wantedISOs returns the names that the nodes' own settings give, besides those of their systems.
-func (in *Inspector) wantedISOs(bundle *facts.Bundle, install *facts.Install, nodes []*facts.Node) (names []string) {
-	for _, node := range nodes {
-		if wanted, err := install.ManifestFor(in.Manifest, node).ImagePath(node.OS); err == nil {
-			names = append(names, path.Join(bundle.Folder, wanted))
-		}
+// followPlan gives the bundle the work folder and the hosts of the plan.
+func (in *Inspector) followPlan(bundle *facts.Bundle, plan *installer.Plan) {
+	bundle.WorkFolder = plan.WorkFolder
+	bundle.FolderFromTop = plan.ISOFolder(in.Manifest)
+	if bundle.FolderFromTop != in.Manifest.Images.Folder {
+		bundle.Folder, _ = filepath.Rel(bundle.Path, filepath.Join(bundle.Top, bundle.FolderFromTop)) // both are absolute
 	}
-	return names
+	if len(plan.OtherHosts.Hosts) > 0 {
+		bundle.Inventories = append(bundle.Inventories, plan.OtherHosts)
+	}
 }
 
-// addArtifacts lets each ISO that is still packed stand at the name that it will have.
-func (in *Inspector) addArtifacts(bundle *facts.Bundle, seen kubekey.Observation) {
-	bundle.Artifacts = seen.Artifacts
-	bundle.FilledByHand = seen.FilledByHand
-	for _, unseen := range seen.Unseen {
-		noteUnsearched(bundle, unseen.Name, unseen.Err)
+// addPackedISOs lets each ISO that is still packed stand at the name that it will have.
+func (in *Inspector) addPackedISOs(bundle *facts.Bundle) {
+	for _, name := range slices.Sorted(maps.Keys(bundle.Unseen)) {
+		noteUnsearched(bundle, name, bundle.Unseen[name])
 	}
-	bundle.Marked = seen.Marked
 	for _, entry := range bundle.Entries {
-		if file := seen.PackedISOs[bundle.FromTop(entry.Name)]; file != nil {
+		if file := bundle.PackedISOs[bundle.FromTop(entry.Name)]; file != "" {
 			in.addPackedISO(bundle, entry, file)
 		}
 	}
 }
 
-func (in *Inspector) addPackedISO(bundle *facts.Bundle, entry *facts.Entry, file *os.File) {
+func (in *Inspector) addPackedISO(bundle *facts.Bundle, entry *facts.Entry, file string) {
 	// The path names the tarball too, so that it is taken for no file that is there now.
 	inside := filepath.Join(bundle.Top, bundle.Artifacts[0].Name+":"+path.Base(entry.Name))
 	if in.opened == nil {
@@ -45,7 +44,7 @@ func (in *Inspector) addPackedISO(bundle *facts.Bundle, entry *facts.Entry, file
 	}
 	if in.opened[inside] == nil {
 		image := &facts.Image{Name: entry.Name, Path: inside, Packed: true, Contents: map[string]*facts.Contents{}}
-		in.opened[inside] = &openImage{Image: image, copy: "/proc/self/fd/" + strconv.Itoa(int(file.Fd()))}
+		in.opened[inside] = &openImage{Image: image, copy: file}
 	}
 	*entry = facts.Entry{Name: entry.Name, Path: entry.Path, Image: in.opened[inside].Image}
 	bundle.Images = append(bundle.Images, entry.Image)

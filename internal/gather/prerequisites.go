@@ -27,26 +27,18 @@ var (
 func readPrerequisites(root rootfs.Root, installers []*manifests.Manifest) *facts.Prerequisites {
 	found := &facts.Prerequisites{Has: map[string]bool{}, FreeMiB: map[string]int64{}, Real: map[string]string{}}
 	node := nodeFiles{root, &found.Unread}
+	for _, program := range []string{"sudo", "tar"} {
+		found.Has[program] = hasProgram(node, program)
+	}
 	for _, installer := range installers {
-		demands := installer.Install.Prerequisites
-		for _, program := range demands.Programs {
-			found.Has[program] = hasProgram(node, program)
-		}
-		for _, tool := range demands.Tools {
-			found.Has[tool.Name] = hasProgram(node, tool.Name)
-		}
-		for _, moved := range demands.Moves {
+		for _, moved := range installer.Packages.Moves {
 			_, err := root.Lstat(moved.Path) // mv takes a dangling link too
 			found.Has[moved.Path] = node.ok(moved.Path, err)
 			found.Real[moved.Path] = node.realParent(moved.Path)
 		}
-		for _, conffile := range demands.Conffiles {
-			_, found.Has[conffile.Path] = node.files().Stat(conffile.Path)
-		}
-		if demands.CopiesTo != "" {
-			measureRoom(root, demands.CopiesTo, found)
-		}
 	}
+	_, found.Has[facts.ChronyConf] = node.files().Stat(facts.ChronyConf)
+	measureRoom(root, "/tmp", found)
 	found.Kernel = strings.TrimSpace(node.text("/proc/sys/kernel/osrelease"))
 	if root == rootfs.Live {
 		found.Addresses = machine.Addresses()

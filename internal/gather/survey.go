@@ -5,11 +5,10 @@ package gather
 import (
 	"context"
 	"slices"
-	"sync"
 
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/installer/kubekey"
+	"github.com/gapready/gapready/internal/installer"
 	"github.com/gapready/gapready/manifests"
 	"github.com/gapready/gapready/osdetect"
 )
@@ -25,8 +24,8 @@ type Surveyor struct {
 	Inspector *Inspector
 	// StateDir is the folder of the journal, if the user named one.
 	StateDir string
-	// Installer reads the installer's own files.
-	Installer *kubekey.Reader
+	// Installer is asked for its plan once the nodes are known.
+	Installer installer.Installer
 	// InventoryNotes are what the visit to the Remote nodes showed.
 	InventoryNotes []facts.Note
 	// Limited is set when they are only some hosts of an inventory.
@@ -41,70 +40,70 @@ type Surveyor struct {
 	Probe bool
 }
 
-// Survey looks at everything. It fails only on a bundle that cannot be judged at all, or when ctx ends.
-func (s *Surveyor) Survey(ctx context.Context) (facts.Survey, error) {
+// Survey looks at everything, and asks the installer what it will do. It fails only on a bundle that cannot be checked at all,
+// or when ctx ends.
+func (s *Surveyor) Survey(ctx context.Context) (facts.Survey, *installer.Plan, error) {
 	look := s.surveyLocal
 	if s.Remote != nil {
 		look = s.surveyRemote
 	}
-	survey, err := look(ctx)
+	var survey facts.Survey
+	plan, err := look(ctx, &survey)
 	survey.Journal = ownJournal(ctx, s.StateDir)
 	if ctx.Err() != nil {
-		return facts.Survey{}, ctx.Err()
+		return facts.Survey{}, nil, ctx.Err()
 	}
-	return survey, err
+	return survey, plan, err
 }
 
-func (s *Surveyor) surveyRemote(ctx context.Context) (facts.Survey, error) {
+func (s *Surveyor) surveyRemote(ctx context.Context, survey *facts.Survey) (*installer.Plan, error) {
 	for _, node := range s.Remote {
 		node.Remote = true
 	}
 	slices.SortFunc(s.Remote, func(a, b *facts.Node) int { return facts.CompareNames(a.Name, b.Name) })
-	survey := facts.Survey{Nodes: s.Remote, InventoryNotes: s.InventoryNotes, Limited: s.Limited}
-	if err := s.inspect(ctx, &survey, func() []*facts.Node { return s.Remote }); err != nil {
-		return survey, err
+	*survey = facts.Survey{Nodes: s.Remote, InventoryNotes: s.InventoryNotes, Limited: s.Limited}
+	plan, err := s.inspect(ctx, survey)
+	if err != nil {
+		return nil, err
 	}
 	if s.WholeController || s.ControllerRequired {
 		survey.Controller = s.controller(ctx, survey.Bundle)
 	}
-	return survey, nil
+	return plan, nil
 }
 
-func (s *Surveyor) surveyLocal(ctx context.Context) (facts.Survey, error) {
-	// The release is known at once, so the bundle is read while rpm is still answering.
-	early := identify(s.Root, s.Arch)
+func (s *Surveyor) surveyLocal(ctx context.Context, survey *facts.Survey) (*installer.Plan, error) {
 	observed := make(chan *facts.Node, 1)
 	go func() { observed <- observe(ctx, s.Root, s.Arch, s.Manifest) }()
-	whole := sync.OnceValue(func() []*facts.Node { return []*facts.Node{<-observed} })
-	survey := facts.Survey{Nodes: []*facts.Node{early}}
-	err := s.inspect(ctx, &survey, whole)
-	if err == nil {
-		survey.Controller = s.controller(ctx, survey.Bundle)
+	if s.Inspector != nil {
+		// The release is known at once, so the ISOs are read while rpm is still answering.
+		s.Inspector.readAhead(ctx, identify(s.Root, s.Arch))
 	}
-	node := whole()[0]
-	survey.Nodes[0] = node
+	node := <-observed
+	survey.Nodes = []*facts.Node{node}
 	if s.Probe {
 		Probe(ctx, node)
 	}
-	if err == nil && node.OS != early.OS { // its packages told another arch
-		err = s.inspect(ctx, &survey, whole)
+	plan, err := s.inspect(ctx, survey)
+	if err != nil {
+		return nil, err
 	}
-	if err == nil && s.Inspector != nil {
+	survey.Controller = s.controller(ctx, survey.Bundle)
+	if s.Inspector != nil {
 		s.Inspector.findMissingFiles(ctx, survey.Bundle, node)
 		findRefused(ctx, node, survey.Bundle)
 		s.Inspector.findDeniedToApt(survey.Bundle, node)
 	}
-	return survey, err
+	return plan, nil
 }
 
-// inspect needs only the systems of the survey's nodes. whole waits for their packages too, which a large bundle calls for.
-func (s *Surveyor) inspect(ctx context.Context, survey *facts.Survey, whole func() []*facts.Node) error {
-	seen, err := s.Installer.Observe(ctx, survey.Nodes)
-	survey.Install = seen.Install
+// inspect asks the installer for its plan, and then looks at the ISOs that the plan needs.
+func (s *Surveyor) inspect(ctx context.Context, survey *facts.Survey) (*installer.Plan, error) {
+	plan, err := s.Installer.Plan(ctx, survey.Nodes)
 	if err == nil && s.Inspector != nil {
-		survey.Bundle, err = s.Inspector.inspect(ctx, survey.Nodes, whole, seen)
+		survey.Bundle, err = s.Inspector.inspect(ctx, survey.Nodes, plan)
 	}
-	return err
+	return plan, err
 }
 
 // systemsOf returns each known system of the nodes once.

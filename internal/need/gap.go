@@ -31,8 +31,10 @@ const (
 
 // The causes of an unchecked need.
 const (
-	// NotAsked means that this run was told not to contact servers, or not to hash files.
+	// NotAsked means that this run was told not to contact servers.
 	NotAsked Cause = "not-asked"
+	// NotHashed means that it is there at the right size, and that this run was told not to hash it.
+	NotHashed Cause = "not-hashed"
 	// Unreadable means that the file could not be read, or that the server gave no usable answer.
 	Unreadable Cause = "unreadable"
 )
@@ -48,6 +50,16 @@ type Gap struct {
 	Size int64 `json:"size,omitempty"`
 	// Instead lists the other versions or arches that were found.
 	Instead []string `json:"instead,omitempty"`
+	// Copy is set when the bundle itself still has a valid copy.
+	Copy *Copy `json:"copy,omitempty"`
+	// Advice is what to change so that the installer finds it, in lines for people. Many gaps may share it.
+	Advice []string `json:"advice,omitempty"`
+}
+
+// Copy is files in an artifact that the work folder has lost since the artifact was unpacked.
+type Copy struct {
+	Artifact string   `json:"artifact"`
+	Paths    []string `json:"paths"`
 }
 
 // Found is the gap of a need that is present.

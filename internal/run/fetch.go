@@ -79,11 +79,11 @@ func systemsToFetch(ctx context.Context, options FetchOptions, progress Progress
 	if err != nil {
 		return nil, err
 	}
-	survey, err := s.surveyor.Survey(ctx)
+	survey, plan, err := s.surveyor.Survey(ctx)
 	if err != nil {
 		return nil, err
 	}
-	decisions := s.decide(ctx, survey)
+	decisions := s.decide(ctx, survey, plan)
 	var systems []fetch.System
 	for _, series := range choose.BySeries(decisions.Installs) {
 		system, err := systemOf(series)

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"path/filepath"
 
-	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/gather"
-	"github.com/gapready/gapready/internal/installer/kubekey"
+	"github.com/gapready/gapready/internal/installer"
+	"github.com/gapready/gapready/internal/installer/known"
 	"github.com/gapready/gapready/manifests"
 )
 
@@ -19,22 +19,18 @@ func identifyInstaller(ctx context.Context, options Options) (manifest *manifest
 	if !isUndecided {
 		return manifest, recognised, err
 	}
-	request := kubekey.Request{Top: options.Bundle, Config: options.Config, Release: options.InstallerVersion}
-	if told := kubekey.Recognise(ctx, request); told != nil {
-		return told, true, nil
+	if name := known.Recognise(ctx, options.installerRequest(options.Bundle)); name != "" {
+		manifest, err = loadProfile(ctx, name)
+		return manifest, true, err
 	}
 	return manifest, recognised, err
 }
 
-// openInstaller reads the installer's program and config, which may change where it looks for an ISO and what it installs.
-func openInstaller(ctx context.Context, options Options, manifest *manifests.Manifest, progress Progress) (*kubekey.Reader, error) {
-	if options.Config != "" && manifest.Install.Format == "" {
-		return nil, words.Errorf("--config takes KubeKey's config, but the profile is %s", manifest.Name)
-	}
-	request := kubekey.Request{
-		Manifest: manifest, Config: options.Config, Inventory: options.Inventory, Release: options.InstallerVersion,
-		Deep: options.Deep, Probe: options.probes(), Meter: progress.Bytes, IsThisMachine: gather.IsThisMachine,
-	}
+// openInstaller reads the installer's program and config.
+func openInstaller(ctx context.Context, options Options, manifest *manifests.Manifest, progress Progress) (installer.Installer, error) {
+	request := options.installerRequest("")
+	request.Profile = manifest
+	request.Meter = progress.Bytes
 	if options.Bundle != "" {
 		top, err := gather.Top(ctx, options.Bundle, manifest)
 		if err != nil {
@@ -42,5 +38,12 @@ func openInstaller(ctx context.Context, options Options, manifest *manifests.Man
 		}
 		request.Top = filepath.Clean(top)
 	}
-	return kubekey.Open(ctx, request)
+	return known.Open(ctx, request)
+}
+
+func (o Options) installerRequest(top string) installer.Request {
+	return installer.Request{
+		Top: top, Config: o.Config, Inventory: o.Inventory, Release: o.InstallerVersion, Deep: o.Deep, Probe: o.probes(),
+		ExtraVars: o.ExtraVars, VaultPasswordFile: o.VaultPasswordFile,
+	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/gapready/gapready/internal/gather"
 	"github.com/gapready/gapready/internal/repair"
 	"github.com/gapready/gapready/internal/report"
+	"github.com/gapready/gapready/internal/stock"
 )
 
 // sight is what one look shows: the report, and what fix would change now.
@@ -22,11 +23,12 @@ type sight struct {
 }
 
 func (s *session) look(ctx context.Context) (sight, error) {
-	survey, err := s.surveyor.Survey(ctx)
+	survey, planned, err := s.surveyor.Survey(ctx)
 	if err != nil {
 		return sight{}, err
 	}
-	decisions := s.decide(ctx, survey)
+	decisions := s.decide(ctx, survey, planned)
+	gaps := stock.Compare(ctx, planned.Needs, planned.Places...)
 	s.release = decisions.Release
 	if s.options.probes() {
 		survey.Endpoints = gather.Endpoints(ctx, decisions.EndpointsToTry())
@@ -40,7 +42,7 @@ func (s *session) look(ctx context.Context) (sight, error) {
 	if s.options.Repairs.Netaddr {
 		cures = slices.Concat(cures, repair.Netaddr(survey.Controller, decisions.Netaddr))
 	}
-	r := check.Judge(check.Input{Survey: survey, Decisions: decisions, Manifest: s.manifest, WhyUnverified: onNode.whyUnverified})
+	r := check.Judge(check.Input{Survey: survey, Decisions: decisions, Manifest: s.manifest, Plan: *planned, Gaps: gaps, WhyUnverified: onNode.whyUnverified})
 	r.Spell = s.spell
 	s.setScope(r, survey.Nodes)
 	if s.fixing {

@@ -11,6 +11,7 @@ import (
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/fleet"
 	"github.com/gapready/gapready/internal/gather"
+	"github.com/gapready/gapready/internal/installer"
 	"github.com/gapready/gapready/manifests"
 	"github.com/gapready/gapready/osdetect"
 )
@@ -23,8 +24,6 @@ type session struct {
 	fixing   bool
 	progress Progress
 	manifest *manifests.Manifest
-	// packages are wanted besides the manifest's.
-	packages manifests.Names
 	// release is the installer's, as the last look knew it.
 	release  string
 	surveyor gather.Surveyor
@@ -48,15 +47,13 @@ func open(ctx context.Context, options Options, progress Progress) (*session, er
 	if options.Repo != "" && len(manifest.Images.Rules) > 0 {
 		return nil, words.Errorf("%s mounts an ISO from its bundle, so it has no use for --repo", manifest.Title)
 	}
-	installer, err := openInstaller(ctx, options, manifest, progress)
+	opened, err := openInstaller(ctx, options, manifest, progress)
 	if err != nil {
 		return nil, err
 	}
-	manifest = installer.Adapted()
-	s := &session{options: options, progress: progress, manifest: manifest, packages: installer.Packages()}
-	s.packages.All = options.Packages
+	s := &session{options: options, progress: progress, manifest: manifest}
 	s.surveyor = gather.Surveyor{
-		Manifest: manifest, Root: root, Arch: arch, Installer: installer, StateDir: options.Journal.StateDir,
+		Manifest: manifest, Root: root, Arch: arch, Installer: opened, StateDir: options.Journal.StateDir,
 		Probe:   options.probes(),
 		Limited: options.Limit != "",
 		// An installer that uses no Ansible has its controller checked only on request.
@@ -71,9 +68,8 @@ func open(ctx context.Context, options Options, progress Progress) (*session, er
 			IndexesToRead: func(bundle *facts.Bundle, system osdetect.Release) []*facts.Image {
 				return choose.IndexesToRead(manifest, bundle, system)
 			},
-			Outranked: func(bundle *facts.Bundle, nodes []*facts.Node) []*facts.Image {
-				survey := facts.Survey{Nodes: nodes, Bundle: bundle}
-				return choose.Outranked(choose.Request{Survey: survey, Manifest: manifest, Packages: s.packages})
+			Outranked: func(bundle *facts.Bundle, nodes []*facts.Node, plan *installer.Plan) []*facts.Image {
+				return choose.Outranked(s.request(facts.Survey{Nodes: nodes, Bundle: bundle}, plan))
 			},
 		}
 	}

@@ -74,6 +74,17 @@ func hasOddSpace(text string, line int) bool {
 	return strings.ContainsAny(nearby, "\t\u00a0\u3000")
 }
 
+// UnknownKeyError is the cause when a file has a key that no field takes.
+type UnknownKeyError struct {
+	// Key has the keys above it, with dots between them.
+	Key   string
+	Known []string
+}
+
+func (e *UnknownKeyError) Error() string {
+	return words.Sprintf("unknown key; the keys here are %s", strings.Join(e.Known, ", "))
+}
+
 type decoder struct {
 	file   string
 	checks Checks
@@ -134,7 +145,7 @@ func (d *decoder) mapping(node *yaml.Node, out reflect.Value, key string) error 
 		name := pair[0].Value
 		field := slices.Index(names, name)
 		if field < 0 {
-			return d.errorAt(pair[0], within(name), words.Errorf("unknown key; the keys here are %s", strings.Join(names, ", ")))
+			return d.errorAt(pair[0], within(name), &UnknownKeyError{within(name), names})
 		}
 		if seen[name] {
 			return d.errorAt(pair[0], within(name), words.Errorf("the key is given twice"))

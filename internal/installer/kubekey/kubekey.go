@@ -1,171 +1,130 @@
-// Package kubekey turns KubeKey's own formats into plain facts: the kk program, its config, its artifact and its
-// stores of container images. It judges nothing, and runs nothing. Versions and paths come from the manifest.
+// Package kubekey has what KubeKey 3 and 4 share: finding the config, matching its hosts to nodes, and the work folder.
+// It never runs kk.
 package kubekey
 
 import (
 	"context"
-	"maps"
-	"os"
 	"path/filepath"
 
-	"github.com/gapready/gapready/internal/base/stall"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/installer"
 	"github.com/gapready/gapready/internal/installer/kubekey/config"
-	"github.com/gapready/gapready/manifests"
+	"github.com/gapready/gapready/internal/report"
+	"github.com/gapready/gapready/internal/stock/files"
 )
 
-// Meter shows the progress of a long read.
-type Meter func(title string, total int64) (add func(int64), finish func())
-
-// Request names an install.
-type Request struct {
-	Manifest *manifests.Manifest
-	// Top is the absolute path of the folder that holds kk, or empty if there is no bundle.
-	Top string
-	// Config, Inventory and Release are what the user named. The inventory need not be KubeKey's.
-	Config, Inventory, Release string
-	// IsThisMachine tells an address of this machine.
-	IsThisMachine func(address string) bool
-	Deep, Probe   bool
-	Meter         Meter
+// Version is a major version of KubeKey.
+type Version struct {
+	profile, releasePrefix string
+	// kinds are those of its config's documents. The first lists the hosts.
+	kinds []config.Kind
 }
 
-// Reader observes one install, as often as it is asked. It reads each tarball once.
-type Reader struct {
-	Request
-	format  format
-	program program
-	// config is nil when there is none, or when configFacts says why it cannot be used.
-	config      *config.Config
-	configFacts facts.Config
-	fileOf      map[config.Kind]string
-	settings    manifests.Settings
-	computed    []string
-	// workFolder is relative to Top.
-	workFolder string
+// The major versions. KubeKey 2 has the formats of version 3.
+var (
+	Version3 = Version{"kubekey-3", "3.", []config.Kind{config.Cluster}}
+	Version4 = Version{"kubekey-4", "4.", []config.Kind{config.Inventory, config.Variables}}
+)
 
-	// abandoned is set when a look was given up, and may still be using all that follows.
-	abandoned bool
-	tarballs  map[string]*tarball
-	// examined are the files in the work folder whose contents matter, and isos those that nodes will open.
-	examined, isos map[string]bool
-	// patterns match each binary in any version and for any arch, by its path.
-	patterns map[string]string
+// Bundle is the folder in which kk is run. It has all of an installer.Installer but Plan.
+type Bundle struct {
+	installer.Request
+	// Files has the file that was taken for each kind of document. Parsed is what they say, and nil if there is none to use.
+	Files  map[config.Kind]File
+	Parsed *config.Config
+	Work   *files.Folder
+
+	version Version
+	// unusable is why kk cannot read the files.
+	unusable error
+	// sample is the name of a config that was passed over, since it still has kk's example hosts.
+	sample string
 }
 
-// Open reads the program and the config. It fails only on what the user named.
-func Open(ctx context.Context, request Request) (*Reader, error) {
-	return stall.While(ctx, request.Top, func() (*Reader, error) { return open(ctx, request) })
+// Open finds and reads the config.
+func Open(ctx context.Context, request installer.Request, version Version) (*Bundle, error) {
+	work := &files.Folder{Top: request.Top, Dir: request.Profile.Artifact.Into, Profile: request.Profile, Deep: request.Deep, Meter: request.Meter}
+	b := &Bundle{Request: request, Files: map[config.Kind]File{}, Work: work, version: version}
+	return b, b.findConfig(ctx)
 }
 
-func open(ctx context.Context, request Request) (*Reader, error) {
-	r := &Reader{
-		Request: request, format: formats()[request.Manifest.Install.Format],
-		workFolder: request.Manifest.Artifact.Into, tarballs: map[string]*tarball{},
+// Inventories returns the file that lists the hosts, if there is one.
+func (b *Bundle) Inventories(context.Context) ([]string, error) {
+	file, found := b.Files[b.version.kinds[0]]
+	if !found || b.unusable != nil {
+		return nil, b.unusable
 	}
-	if request.Manifest.Install.Format == "" {
-		return r, nil
-	}
-	if err := r.readProgram(); err != nil {
-		return nil, err
-	}
-	if err := r.readConfig(ctx); err != nil {
-		return nil, err
-	}
-	r.readSettings()
-	return r, nil
-}
-
-// Observation is what one look found.
-type Observation struct {
-	// Install is nil for a manifest that names no format.
-	Install *facts.Install
-	// Artifacts start with the one that the install will use.
-	Artifacts []facts.Artifact
-	// PackedISOs are copies of the wanted ISOs in that artifact while it is packed, by their paths from Top.
-	PackedISOs map[string]*os.File
-	// Marked and FilledByHand are as in facts.Bundle.
-	Marked, FilledByHand bool
-	Unseen               []Unseen
-	// Inventories has the config's hosts, if there is one.
-	Inventories []facts.Inventory
-}
-
-// Unseen is a tarball that could not be looked at.
-type Unseen struct {
-	Name string
-	Err  error
-}
-
-// Observe looks at the artifacts and the work folder for these nodes.
-func (r *Reader) Observe(ctx context.Context, nodes []*facts.Node) (Observation, error) {
-	seen, err := stall.While(ctx, r.Top, func() (Observation, error) { return r.observe(ctx, nodes), nil })
-	if err != nil {
-		r.abandoned = true
-		return seen, words.Errorf("cannot look into the bundle %s: %w", r.Top, err)
-	}
-	return seen, nil
-}
-
-func (r *Reader) observe(ctx context.Context, nodes []*facts.Node) Observation {
-	var seen Observation
-	if r.Manifest.Install.Format != "" {
-		seen.Install = r.describe(nodes)
-		seen.Inventories = r.inventories(seen.Install, nodes)
-	}
-	if r.Top == "" || r.workFolder == "" {
-		return seen
-	}
-	r.noteWhatMatters(seen.Install, nodes)
-	seen.Marked, seen.FilledByHand = r.describeWorkFolder()
-	seen.Artifacts, seen.Unseen = r.findArtifacts(ctx)
-	work := store{dir: filepath.Join(r.Top, r.workFolder)}
-	if len(seen.Artifacts) > 0 && !seen.Artifacts[0].Unpacked {
-		work.packed = r.tarballs[seen.Artifacts[0].Name]
-		seen.PackedISOs = work.packed.copies(r.workFolder)
-	}
-	if seen.Install.Configured() {
-		r.readBinaries(ctx, seen.Install, work)
-		r.readImages(ctx, seen.Install, work)
-		r.findWholeCopies(ctx, seen.Install, seen.Artifacts)
-		r.probe(ctx, seen.Install)
-		r.describeRun(seen.Install, seen.Artifacts, work)
-	}
-	return seen
-}
-
-// noteWhatMatters tells the pass through a tarball which files to look into. If that has changed, it takes a new pass.
-func (r *Reader) noteWhatMatters(install *facts.Install, nodes []*facts.Node) {
-	examined := map[string]bool{}
-	isos := map[string]bool{}
-	if install.Configured() {
-		for _, binary := range install.Binaries {
-			examined[binary.Path] = true
-		}
-		for _, node := range nodes {
-			manifest := install.ManifestFor(r.Adapted(), node)
-			if name, err := manifest.ImagePath(node.OS); err == nil {
-				inWorkFolder, _ := filepath.Rel(r.workFolder, filepath.Join(manifest.Images.Folder, name)) // both are relative
-				isos[inWorkFolder] = true
-			}
-		}
-	}
-	if !maps.Equal(examined, r.examined) || !maps.Equal(isos, r.isos) {
-		for _, packed := range r.tarballs {
-			packed.scanned = false
-		}
-	}
-	r.examined = examined
-	r.isos = isos
+	return []string{b.Path(file.Name)}, nil
 }
 
 // Close drops the copies of packed ISOs.
-func (r *Reader) Close() {
-	if r.abandoned {
+func (b *Bundle) Close() { b.Work.Close() }
+
+// Path takes a name as kk does when it is run at the top of the bundle.
+func (b *Bundle) Path(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(b.Top, name)
+}
+
+// NewPlan starts a plan with what is wrong with the config as a file, and matches its hosts to the nodes.
+func (b *Bundle) NewPlan(nodes []*facts.Node) (*installer.Plan, Hosts) {
+	plan := &installer.Plan{Nodes: map[string]installer.Node{}}
+	if b.Parsed == nil {
+		b.explainNoConfig(plan)
+		return plan, nil
+	}
+	for _, kind := range b.version.kinds {
+		if file := b.Files[kind]; file.misencoded {
+			plan.Fail(report.Config, "encoding", words.Sprintf("%s cannot read %s, which is not UTF-8, even if only a comment is not. Save it as UTF-8.", b.Profile.Title, file.Name))
+		}
+	}
+	for _, member := range b.Parsed.UnknownMembers {
+		plan.Fail(report.Config, member.Role+"/"+member.Name, words.Sprintf("%s is in the role %s, but is not among the hosts.", member.Name, member.Role))
+	}
+	hosts := b.matchHosts(nodes)
+	plan.OtherHosts = b.otherHosts(hosts)
+	return plan, hosts
+}
+
+func (b *Bundle) explainNoConfig(plan *installer.Plan) {
+	reason := words.Sprintf("The bundle has no config at its top.")
+	switch {
+	case b.unusable != nil:
+		plan.Fail(report.Config, "", words.Sprintf("%s will stop: %v.", b.Profile.Title, b.unusable))
 		return
+	case b.Top == "":
+		return
+	case b.sample != "":
+		reason = words.Sprintf("%s still lists the example hosts that kk wrote. Put your own hosts in their place.", b.sample)
 	}
-	for _, packed := range r.tarballs {
-		packed.close()
+	for _, id := range []report.ID{report.Config, report.Binaries, report.ContainerImages, report.Registry, report.Prerequisites} {
+		plan.NotChecked(id, "", reason, report.Again(report.Here, report.Rerun{Verb: report.Check, Config: "FILE"}))
 	}
+}
+
+// LookAtWorkFolder fills in the plan's work folder, and makes it a place for files. The plan must have its nodes, and the files among its needs.
+func (b *Bundle) LookAtWorkFolder(ctx context.Context, plan *installer.Plan, nodes []*facts.Node) (err error) {
+	if b.Top == "" {
+		return nil
+	}
+	plan.WorkFolder.Dir = b.Work.Dir
+	var isos []string
+	if b.Parsed != nil {
+		isos = plan.ISOPaths(b.Profile, nodes)
+	}
+	plan.WorkFolder, err = b.Work.Look(ctx, plan.Needs, isos)
+	plan.Places = append(plan.Places, b.Work)
+	return err
+}
+
+// Setting is the advice to give a key under spec a value, which is YAML.
+func (b *Bundle) Setting(key, value string) string {
+	file := b.Files[b.version.kinds[len(b.version.kinds)-1]]
+	if file.Name == "" {
+		return words.Sprintf("In a config, set spec.%s to %s", key, value)
+	}
+	return words.Sprintf("In %s, set spec.%s to %s", file.Name, key, value)
 }

@@ -10,6 +10,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/gapready/gapready/internal/base/secret"
 	"github.com/gapready/gapready/internal/base/words"
 )
 
@@ -17,7 +18,7 @@ import (
 type clusterSpec struct {
 	Hosts []struct {
 		Name, Address, InternalAddress, Port, User, PrivateKeyPath, Arch string
-		Password, PrivateKey                                             Secret
+		Password, PrivateKey                                             secret.Text
 	}
 	RoleGroups map[string][]string
 	System     struct{ RPMs, Debs []string }
@@ -39,7 +40,7 @@ func (c *Config) readCluster(node *yaml.Node) error {
 		listed[entry.Name] = true
 		internal, _, _ := strings.Cut(entry.InternalAddress, ",") // a dual-stack host has two
 		host, err := Host{
-			Name: entry.Name, Connector: SSH, Address: cmp.Or(entry.Address, internal), User: entry.User,
+			Name: entry.Name, Connector: SSH, Address: cmp.Or(entry.Address, internal), InternalAddress: cmp.Or(internal, entry.Address), User: entry.User,
 			Password: entry.Password, Key: entry.PrivateKey, KeyPath: entry.PrivateKeyPath, Arch: cmp.Or(entry.Arch, "amd64"),
 		}.withDefaults(entry.Port)
 		if err != nil {
@@ -77,7 +78,7 @@ func (c *Config) addMember(role, member string, listed map[string]bool) {
 		if listed[name] {
 			c.Roles[role] = append(c.Roles[role], name)
 		} else if !reported {
-			c.Strangers = append(c.Strangers, Member{role, name})
+			c.UnknownMembers = append(c.UnknownMembers, Member{role, name})
 			reported = true
 		}
 	}

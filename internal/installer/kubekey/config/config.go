@@ -37,8 +37,8 @@ type Config struct {
 	Hosts []Host
 	// Roles are the names of the hosts in each role or group, with ranges and nested groups spelled out.
 	Roles map[string][]string
-	// Strangers are the members of roles that are not listed as hosts.
-	Strangers []Member
+	// UnknownMembers are the members of roles that are not listed as hosts.
+	UnknownMembers []Member
 	// RPMs and Debs are the extra packages.
 	RPMs, Debs []string
 	// Unquoted are the lines with a password that YAML takes for a number or a truth value, and so kk cannot read.
@@ -55,10 +55,7 @@ type Config struct {
 // Member is a name in a role.
 type Member struct{ Role, Name string }
 
-var (
-	apiVersionPattern = regexp.MustCompile(`(?m)^(apiVersion: *["']?kubekey\.kubesphere\.io/|kind: *["']?(Cluster|Inventory)\b)`)
-	errorLinePattern  = regexp.MustCompile(`^yaml: (?:unmarshal errors:\s+)?line (\d+):`)
-)
+var apiVersionPattern = regexp.MustCompile(`(?m)^(apiVersion: *["']?kubekey\.kubesphere\.io/|kind: *["']?(Cluster|Inventory)\b)`)
 
 // Is reports whether a text is meant for KubeKey.
 func Is(text string) bool { return apiVersionPattern.MatchString(text) }
@@ -69,11 +66,11 @@ func Mentions(text string, kind Kind) bool {
 	return strings.Contains(text, "kubekey.kubesphere.io/") && kindLine.MatchString(text)
 }
 
-// IsUnclear reports whether a text is blank, or is KubeKey's but of no kind that kk writes.
+// IsUnclear reports whether a text is KubeKey's but of no kind that kk writes.
 func IsUnclear(text string) bool {
 	isOfKind := func(kind Kind) bool { return Mentions(text, kind) }
 	hasKind := slices.ContainsFunc([]Kind{Cluster, Inventory, Variables, "Manifest"}, isOfKind)
-	return strings.TrimSpace(text) == "" || (Is(text) && !hasKind)
+	return Is(text) && !hasKind
 }
 
 // Has reports whether a document of that kind was read.
@@ -89,13 +86,15 @@ func Parse(texts ...string) (*Config, error) {
 	config := &Config{Roles: map[string][]string{}}
 	for _, text := range texts {
 		if err := config.addDocuments(text); err != nil {
-			return nil, err
+			return nil, explain(err, text)
 		}
 	}
 	if len(config.Kinds) == 0 {
 		return nil, ErrOtherKind
 	}
-	config.Settings = Merge(config.Settings, config.overriding)
+	if config.Has(Variables) {
+		config.Settings = Merge(config.Settings, config.overriding)
+	}
 	slices.SortFunc(config.Hosts, func(a, b Host) int { return strings.Compare(a.Name, b.Name) })
 	if err := config.validate(); err != nil {
 		return nil, err
@@ -122,7 +121,7 @@ func (c *Config) addDocuments(text string) error {
 			return nil
 		}
 		if err != nil {
-			return withoutValues(err)
+			return yamlError{err}
 		}
 		if err := c.add(&next); err != nil {
 			return err
@@ -158,17 +157,9 @@ func (c *Config) add(doc *document) error {
 
 func decode(node *yaml.Node, into any) error {
 	if err := node.Decode(into); err != nil {
-		return withoutValues(err)
+		return yamlError{err}
 	}
 	return nil
-}
-
-// withoutValues keeps only the line of a YAML error, which would quote the text there.
-func withoutValues(err error) error {
-	if match := errorLinePattern.FindStringSubmatch(err.Error()); match != nil {
-		return words.Errorf("line %s is not the YAML that KubeKey expects; put a password with punctuation in quotes", match[1])
-	}
-	return words.Errorf("it is not valid YAML; put a password with punctuation in quotes")
 }
 
 func unquotedPasswords(node *yaml.Node) (lines []int) {

@@ -53,12 +53,12 @@ func TestClusterInEveryForm(t *testing.T) {
 	want := &Config{
 		Kinds: []Kind{Cluster},
 		Hosts: []Host{
-			{Name: "node1", Connector: SSH, Address: "10.0.0.1", Port: 22, User: "ubuntu", Password: "0123", Arch: "amd64", Roles: []string{"etcd"}},
-			{Name: "node10", Connector: SSH, Address: "10.0.0.10", Port: 22, User: "root", KeyPath: "~/.ssh/key", Arch: "amd64", Roles: []string{"worker"}},
-			{Name: "node2", Connector: SSH, Address: "10.1.0.2", Port: 2222, User: "root", Password: "{{ x }}", Arch: "arm64", Roles: []string{"worker"}},
+			{Name: "node1", Connector: SSH, Address: "10.0.0.1", InternalAddress: "10.1.0.1", Port: 22, User: "ubuntu", Password: "0123", Arch: "amd64", Roles: []string{"etcd"}},
+			{Name: "node10", Connector: SSH, Address: "10.0.0.10", InternalAddress: "10.0.0.10", Port: 22, User: "root", KeyPath: "~/.ssh/key", Arch: "amd64", Roles: []string{"worker"}},
+			{Name: "node2", Connector: SSH, Address: "10.1.0.2", InternalAddress: "10.1.0.2", Port: 2222, User: "root", Password: "{{ x }}", Arch: "arm64", Roles: []string{"worker"}},
 		},
-		Roles:     map[string][]string{"etcd": {"node1"}, "worker": {"node2", "node10"}},
-		Strangers: []Member{{"worker", "node3"}}, RPMs: []string{"nfs-utils"}, Unquoted: []int{6}, KubeSphere: "v3.4.1",
+		Roles:          map[string][]string{"etcd": {"node1"}, "worker": {"node2", "node10"}},
+		UnknownMembers: []Member{{"worker", "node3"}}, RPMs: []string{"nfs-utils"}, Unquoted: []int{6}, KubeSphere: "v3.4.1",
 	}
 	for form, saved := range rig.Forms(cluster) {
 		text, _ := textfile.Decode([]byte(saved))
@@ -86,7 +86,7 @@ func TestInventoryAndVariables(t *testing.T) {
 		t.Error(diff)
 	}
 	own := got.SettingsOf(got.Hosts[1])
-	seen := fmt.Sprint(got.Strangers, own.Text("iso_name"), " ", own.Text("zone"), " ", got.Settings.Text("iso_name"), " ",
+	seen := fmt.Sprint(got.UnknownMembers, own.Text("iso_name"), " ", own.Text("zone"), " ", got.Settings.Text("iso_name"), " ",
 		got.Settings.Text("kubernetes.sandbox_image.tag"), got.Settings.IsTrue("download.fetch"))
 	if want := "[{kube_worker node9}]own.iso cn common.iso 3.10false"; seen != want {
 		t.Errorf("got %s, want %s", seen, want)
@@ -99,6 +99,12 @@ func TestErrorsNeverShowAValue(t *testing.T) {
 		{"0123", "@s3cr3t", "line 6"},
 		{"0123", "!!int s3cr3t", "not valid YAML"},
 		{"0123", "[s3cr3t]", "line 6"},
+		{"    etcd:", "\tetcd:", "line 10 has a tab"},
+		{"    worker:", "\u00a0\u00a0\u00a0\u00a0worker:", "line 11 has a tab, a non-breaking space"},
+		{"    rpms: [", "    debs:\u3000x\n    rpms: [", "line 14 has a tab"},
+		{"  System:", "  hosts: []\n  System:", "line 13: the key hosts is given twice; the first is on line 5"},
+		{"port: 2222,", "port: 2222, port: 22,", "the key port is given twice"},
+		{"[nfs-utils]", "{s3cr3t: x}", "line 14 has a list, keys or a single value"},
 		{"2222", "s3cr3t", "the port of node2"},
 		{"10.0.0.1,", "-oProxyCommand=s3cr3t,", "address or user of node1"},
 		{"ubuntu", `"{{ s3cr3t }}"`, "address or user of node1"},

@@ -5,20 +5,9 @@ import (
 	"regexp"
 	"strconv"
 
+	"github.com/gapready/gapready/internal/base/secret"
 	"github.com/gapready/gapready/internal/base/words"
 )
-
-// Secret is a password or a private key. It is neither printed nor encoded: convert it to a string where it is used.
-type Secret string
-
-// String hides the secret.
-func (Secret) String() string { return "(hidden)" }
-
-// GoString hides the secret.
-func (s Secret) GoString() string { return s.String() }
-
-// MarshalText hides the secret.
-func (s Secret) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
 
 // Connector is how kk reaches a host.
 type Connector string
@@ -36,13 +25,15 @@ type Host struct {
 	Name      string
 	Connector Connector
 	Address   string
-	Port      int
-	User      string
+	// InternalAddress is the one by which version 3's nodes reach each other. It is empty if the config gives no address.
+	InternalAddress string
+	Port            int
+	User            string
 	// Password is that of the login, and of sudo.
-	Password Secret
+	Password secret.Text
 	// Key is the text of a private key, which wins over KeyPath. KeyPath may start with "~/". With neither, version 3
 	// takes ~/.ssh/id_rsa unless there is a password, and version 4 takes any key in ~/.ssh.
-	Key     Secret
+	Key     secret.Text
 	KeyPath string
 	// Arch is empty in version 4, which asks the node.
 	Arch string

@@ -34,7 +34,7 @@ func (c *Config) readInventory(node *yaml.Node) error {
 			names = append(names, name)
 			_, listed := spec.Hosts[name]
 			if !listed && name != "localhost" {
-				c.Strangers = append(c.Strangers, Member{role, name})
+				c.UnknownMembers = append(c.UnknownMembers, Member{role, name})
 			}
 		}
 	}

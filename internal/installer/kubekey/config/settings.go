@@ -1,8 +1,12 @@
 package config
 
 import (
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/gapready/gapready/internal/base/secret"
 )
 
 // Settings is a tree of values, which are all text. A key is a path with dots, such as cri.runc_version.
@@ -56,9 +60,9 @@ func (s Settings) Text(key string) string {
 func (s Settings) Has(key string) bool { return s.Summary(key) != "" || len(s.Under(key).tree) > 0 }
 
 // Secret returns the value exactly as it is.
-func (s Settings) Secret(key string) Secret {
+func (s Settings) Secret(key string) secret.Text {
 	text, _ := s.value(key).(string)
-	return Secret(text)
+	return secret.Text(text)
 }
 
 // IsTrue reports whether the value is one of YAML 1.1's words for true.
@@ -93,6 +97,22 @@ func (s Settings) List(key string) (texts []string) {
 	}
 	return texts
 }
+
+// Items returns the trees of a list.
+func (s Settings) Items(key string) (trees []Settings) {
+	items, _ := s.value(key).([]any)
+	for _, item := range items {
+		tree, _ := item.(map[string]any)
+		trees = append(trees, Settings{tree})
+	}
+	return trees
+}
+
+// Keys returns the sorted names at the top of the tree.
+func (s Settings) Keys() []string { return slices.Sorted(maps.Keys(s.tree)) }
+
+// IsNull reports whether one of the Keys has no value.
+func (s Settings) IsNull(name string) bool { return s.tree[name] == nil }
 
 // Under returns the tree at a key.
 func (s Settings) Under(key string) Settings {

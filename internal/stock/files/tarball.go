@@ -1,4 +1,4 @@
-package kubekey
+package files
 
 import (
 	"archive/tar"
@@ -10,9 +10,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
+	"github.com/opencontainers/go-digest"
 
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/base/words"
@@ -25,8 +27,6 @@ const (
 	maxDocument     = 4 << 20
 	maxAllDocuments = 64 << 20
 )
-
-const bufferSize = 256 << 10
 
 // tarball is what one pass over an artifact found.
 type tarball struct {
@@ -44,7 +44,7 @@ type tarball struct {
 // member is a file in a tarball.
 type member struct {
 	contents
-	// document is its text, if it may be an index or a manifest.
+	// document is its contents, if it may be an index, a manifest or a chart.
 	document []byte
 	// copy is a temporary file without a name, for an ISO that a node will open.
 	copy *os.File
@@ -67,7 +67,7 @@ func (w watched) Read(p []byte) (int, error) {
 }
 
 // scan reads the tarball from its start to its end, unless that was done.
-func (r *Reader) scan(ctx context.Context, packed *tarball) {
+func (f *Folder) scan(ctx context.Context, packed *tarball) {
 	if packed.scanned {
 		return
 	}
@@ -77,20 +77,17 @@ func (r *Reader) scan(ctx context.Context, packed *tarball) {
 	packed.members = map[string]*member{}
 	file, err := rootfs.Open(packed.path)
 	if err != nil {
-		packed.fault = faultOf(err)
+		packed.fault = FaultOf(err)
 		return
 	}
 	defer file.Close()
-	add, finish := r.Meter(words.Sprintf("reading %s", filepath.Base(packed.path)), packed.size)
+	add, finish := f.Meter(words.Sprintf("reading %s", filepath.Base(packed.path)), packed.size)
 	defer finish()
-	packed.fault = faultOfArchive(r.readMembers(packed, bufio.NewReaderSize(watched{ctx, file, add}, bufferSize)))
+	packed.fault = faultOfArchive(f.readMembers(packed, bufio.NewReaderSize(watched{ctx, file, add}, bufferSize)))
 }
 
-func (r *Reader) readMembers(packed *tarball, source io.Reader) error {
-	unzipped, err := gzip.NewReader(source)
-	if err != nil {
-		return err
-	}
+func (f *Folder) readMembers(packed *tarball, source *bufio.Reader) error {
+	unzipped := &gzipStreams{source: source}
 	archive := tar.NewReader(unzipped)
 	buffer := make([]byte, bufferSize)
 	links := map[string]string{}
@@ -98,7 +95,7 @@ func (r *Reader) readMembers(packed *tarball, source io.Reader) error {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
 			packed.follow(links)
-			return drain(unzipped, buffer) // gzip's checksum is at the very end
+			return f.readEnd(unzipped, buffer)
 		}
 		if err != nil {
 			return err
@@ -107,10 +104,10 @@ func (r *Reader) readMembers(packed *tarball, source io.Reader) error {
 		if !filepath.IsLocal(name) {
 			return words.Errorf("it holds %q, which would be written outside the work folder", header.Name)
 		}
-		keepsLinks := !r.Manifest.Artifact.InPlace
+		keepsLinks := !f.Profile.Artifact.InPlace
 		switch {
 		case header.Typeflag == tar.TypeReg:
-			err = r.readMember(packed, name, header.Size, archive, buffer)
+			err = f.readMember(packed, name, header.Size, archive, buffer)
 		case header.Typeflag == tar.TypeSymlink && keepsLinks:
 			links[name] = path.Join(path.Dir(name), header.Linkname)
 		case header.Typeflag == tar.TypeLink && keepsLinks:
@@ -123,23 +120,74 @@ func (r *Reader) readMembers(packed *tarball, source io.Reader) error {
 	return &limitError{words.Sprintf("it holds more than %d files, which is the limit", maxMembers)}
 }
 
+// readEnd reads gzip's checksum, which is at the very end, and what follows it. tar takes only zeros there.
+// An installer that unpacks by itself does not read so far.
+func (f *Folder) readEnd(unzipped *gzipStreams, buffer []byte) error {
+	if err := drain(unzipped, buffer); err != nil || len(f.Profile.Artifact.Command) > 0 {
+		return err
+	}
+	for {
+		n, err := unzipped.source.Read(buffer)
+		switch {
+		case len(bytes.Trim(buffer[:n], "\x00")) > 0:
+			return words.Errorf("other data follows its end, and tar fails on that")
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		}
+	}
+}
+
+// gzipStreams reads one gzip stream after the other, and ends before anything that is none.
+type gzipStreams struct {
+	source *bufio.Reader
+	stream *gzip.Reader
+}
+
+func (g *gzipStreams) Read(p []byte) (n int, err error) {
+	if g.stream == nil {
+		if g.stream, err = gzip.NewReader(g.source); err != nil {
+			return 0, err
+		}
+		g.stream.Multistream(false)
+	}
+	n, err = g.stream.Read(p)
+	if errors.Is(err, io.EOF) {
+		if next, _ := g.source.Peek(2); string(next) == "\x1f\x8b" {
+			g.stream = nil
+			return n, nil
+		}
+	}
+	return n, err
+}
+
 // limitError is a limit of ours, which says nothing against the file.
 type limitError struct{ cause string }
 
 func (e *limitError) Error() string { return e.cause }
 
-func (r *Reader) readMember(packed *tarball, name string, size int64, source io.Reader, buffer []byte) (err error) {
+func (f *Folder) readMember(packed *tarball, name string, size int64, source io.Reader, buffer []byte) (err error) {
 	found := &member{contents: contents{size: size}}
 	packed.members[name] = found
+	_, isNeeded := f.checksums[name]
+	if mayBeDocument(name) && size <= maxDocument {
+		data := make([]byte, size)
+		if _, err := io.ReadFull(source, data); err != nil {
+			return err
+		}
+		if err := packed.keep(found, name, data); err != nil {
+			return err
+		}
+		source = bytes.NewReader(data)
+	}
 	switch {
-	case r.isos[name]:
+	case f.isos[name]:
 		found.copy, err = temporaryCopy(source, buffer)
-	case r.examined[name]:
-		found.contents, err = r.examine(name, source, buffer)
-	case mayBeDocument(name) && size <= maxDocument:
-		err = packed.keep(found, name, source)
-	case r.Deep && isBlob(name):
-		found.sha256, err = sha256Of(source, buffer)
+	case isNeeded:
+		found.contents, err = f.examine(name, source, buffer)
+	case f.Deep && isBlob(name):
+		found.contents, err = hash(digest.SHA256, source, buffer)
 	}
 	if err != nil {
 		return err
@@ -147,17 +195,15 @@ func (r *Reader) readMember(packed *tarball, name string, size int64, source io.
 	return drain(source, buffer)
 }
 
+// mayBeDocument holds for the files of a store of container images, and for settings and charts.
 func mayBeDocument(name string) bool {
-	return strings.HasPrefix(name, imagesFolder+"/") || name == exportedSettings
+	return strings.HasPrefix(name, "images/") || path.Ext(name) == ".yaml" || path.Ext(name) == ".tgz"
 }
 
+func isBlob(name string) bool { return strings.HasPrefix(name, "images/blobs/") }
+
 // keep holds on to a small file, unless it is a blob that is not JSON, and so is a layer.
-func (t *tarball) keep(found *member, name string, source io.Reader) error {
-	data := make([]byte, found.size)
-	if _, err := io.ReadFull(source, data); err != nil {
-		return err
-	}
-	found.sha256 = sha256Text(data)
+func (t *tarball) keep(found *member, name string, data []byte) error {
 	if isBlob(name) && !bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
 		return nil
 	}
@@ -202,12 +248,12 @@ func (t *tarball) follow(links map[string]string) {
 	}
 }
 
-// copies returns the ISOs that were copied, by their paths under a folder.
-func (t *tarball) copies(folder string) map[string]*os.File {
-	files := map[string]*os.File{}
+// copies returns where each ISO that was copied can be opened, by its path under a folder.
+func (t *tarball) copies(folder string) map[string]string {
+	files := map[string]string{}
 	for name, found := range t.members {
 		if found.copy != nil {
-			files[path.Join(folder, name)] = found.copy
+			files[path.Join(folder, name)] = "/proc/self/fd/" + strconv.Itoa(int(found.copy.Fd()))
 		}
 	}
 	return files
