@@ -22,7 +22,7 @@ func soundInstall() (*facts.Bundle, *choose.Install) {
 	index := deps.NewIndex(osdetect.RPM, []*deps.Package{{Name: "socat"}, {Name: "jq"}}, deps.Modules{}, nil)
 	image := &facts.Image{
 		Name: "9.2.iso", Path: "/b/9.2.iso", Fingerprints: []string{"f"}, Info: facts.RepositoryInfo{Sources: []facts.RepositorySource{{Dir: "."}}},
-		Contents: map[string]*facts.Contents{"amd64": {Repository: &facts.Repository{Index: index}}},
+		Contents: map[string]*facts.Contents{"amd64": {Hashed: true, Repository: &facts.Repository{Index: index}}},
 	}
 	entry := &facts.Entry{Name: "os.iso", Path: "/b/os.iso", Target: "9.2.iso", Image: image}
 	option := &choose.Option{Image: image, Fit: identity.Fits, Verdict: deps.Installable}
@@ -94,7 +94,7 @@ func TestBundleLayout(t *testing.T) {
 	rows{
 		"pass .* 1 link ":                    sound,
 		"warn os.iso: it is an absolute":     func(b *bundle, _ *install) { b.Entries[0].Target = "/b/9.2.iso" },
-		"warn k8s.iso is missing":            companion(facts.Absent),
+		"fail k8s.iso is missing":            companion(facts.Absent),
 		`fail .*k8s.iso.*\$ sha256sum`:       companion(facts.Truncated),
 		`unknown .*k8s.iso.*\$ ls -ld`:       companion(facts.Unreadable),
 		`unknown .*package, /top.*\$ check$`: func(b *bundle, _ *install) { b.LikelyRoots = []string{"/top"} },
@@ -123,10 +123,11 @@ func TestImageName(t *testing.T) {
 func TestImageIntegrity(t *testing.T) {
 	absent := []facts.DamagedFile{{Path: "jq.rpm", Problem: "is absent"}}
 	rows{
-		"pass 9.2.iso: all 2 packages present": sound,
-		"warn .*needs none of them. jq.rpm":    func(_ *bundle, i *install) { i.Contents().Repository.Damaged = absent },
-		"fail .*the install needs 1 of them":   func(_ *bundle, i *install) { i.Contents().Repository.Damaged, i.Prediction.BadFiles = absent, absent },
-		"fail .*the hash is wrong for 1":       func(_ *bundle, i *install) { i.Contents().Damaged = absent },
+		"pass 9.2.iso: all 2 packages match": sound,
+		"skip .*not verified":                func(_ *bundle, i *install) { i.Contents().Hashed = false },
+		"warn .*needs none of them. jq.rpm":  func(_ *bundle, i *install) { i.Contents().Repository.Damaged = absent },
+		"fail .*the install needs 1 of them": func(_ *bundle, i *install) { i.Contents().Repository.Damaged, i.Prediction.BadFiles = absent, absent },
+		"fail .*the hash is wrong for 1":     func(_ *bundle, i *install) { i.Contents().Damaged = absent },
 		"unknown .*cannot check it against SUMS": func(_ *bundle, i *install) {
 			i.Image.Sum = &facts.Sum{File: "SUMS", Fault: facts.Fault{State: facts.Unreadable}}
 		},

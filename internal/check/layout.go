@@ -103,8 +103,10 @@ func judgeEntry(entry *facts.Entry) []report.Finding {
 	switch {
 	case !entry.Companion || fault.State == absoluteLink:
 	case fault.State == facts.Absent:
+		finding.Status = report.Fail
 		finding.Summary = words.Sprintf("%s is missing; the installer opens it too.", entry.Name)
 	case fault.State == facts.Dangling || fault.State == facts.Looping:
+		finding.Status = report.Fail
 		finding.Summary = words.Sprintf("%s: %s. The installer opens it too.", entry.Name, fault.Cause)
 	default:
 		finding.Status = statusOf(fault)

@@ -48,7 +48,7 @@ func judgeLock(lock facts.Lock) report.Finding {
 	wait := onNode("tail", "--pid="+strconv.Itoa(holder.PID), "-f", "/dev/null")
 	switch {
 	case lock.Unchecked:
-		finding.Status = report.Warn
+		finding.Status = report.Unknown
 		finding.Summary = words.Sprintf("%s names process %d. If that is running on the node, it holds the lock; otherwise the file is harmless.", lock.Path, holder.PID)
 	case holder.PID == 0:
 		finding.Summary = words.Sprintf("A process that cannot be seen from here holds %s, so an install will wait or fail.", lock.Path)

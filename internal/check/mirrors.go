@@ -30,7 +30,7 @@ func judgeMirrors(install *choose.Install) []report.Finding {
 		}
 		isOurs := mirror.File == sources.OurFile(system.Manager)
 		finding := report.Finding{Subject: mirror.String(), Summary: summary, Remedy: edit(system, mirror.Place)}
-		finding.Status = failIf(isOurs || install.InstallerUsesSources() && !mirror.Optional)
+		finding.Status = failIf(isOurs || install.InstallerRunsManager() && !mirror.Optional)
 		if isOurs && install.Image != nil && install.Image.OverHTTP {
 			finding = offerFix(finding, install.Node, report.Repairs{AddSource: true})
 		}
@@ -59,7 +59,7 @@ func whatIsWrongWithMirror(manager deps.Manager, mirror facts.Mirror) string {
 // untriedMirrors is for an installer that stops at any source which fails, whether or not it needs a package from it.
 func untriedMirrors(install *choose.Install) []report.Finding {
 	count := len(install.UntriedMirrors())
-	if count == 0 || !install.InstallerUsesSources() {
+	if count == 0 || !install.InstallerRunsManager() {
 		return nil
 	}
 	for _, mirror := range install.Node.System.Sources.Mirrors {
@@ -155,7 +155,9 @@ func servedByMirrors(install *choose.Install, whyUnverified string) []report.Fin
 	for n := range install.Image.Fingerprints {
 		if mirror := install.MirrorsOf(n)[0]; mirror.Restricted && install.NeedsPackages() {
 			reason := words.Sprintf("%s checks signatures or hides packages, which was not compared with what %s serves.", mirror.Place, mirror.Server)
-			return append(findings, report.NotChecked(report.RepoSources, reason, report.Remedy{}))
+			unchecked := report.NotChecked(report.RepoSources, reason, report.Accept(report.RepoSources, "signatures"))
+			unchecked.Subject = "signatures"
+			return append(findings, unchecked)
 		}
 	}
 	return findings

@@ -29,7 +29,7 @@ func Mount(install *choose.Install, whyUnverified string) []report.Finding {
 	}
 	faults = append(faults, judgeFstab(install)...)
 
-	findings := slices.Concat(unread(system.Mounts.Unread), kernelCannotMount(install), closedToInstaller(install))
+	findings := slices.Concat(unread(system.Mounts.Unread), nodeKernel(install), closedToInstaller(install))
 	for _, fault := range faults {
 		findings = append(findings, fault.Finding)
 	}
@@ -85,41 +85,6 @@ func offerServing(finding report.Finding, install *choose.Install, repairs repor
 	}
 	finding.Evidence = append(finding.Evidence, words.Sprintf("The repair needs the bundle: run the command in its folder. `gapready undo` takes the source away."))
 	finding.Remedy = report.Again(report.OnNode, report.Rerun{Verb: report.Fix, Bundle: ".", Repairs: repairs})
-	return finding
-}
-
-func kernelCannotMount(install *choose.Install) []report.Finding {
-	why := install.Node.System.Mounts.WhyNoISO9660
-	if why == "" || !install.InstallerMounts() {
-		return nil
-	}
-	finding := fail(words.Sprintf("The kernel cannot mount an ISO, which %s will try: %s.", install.Manifest.Title, why))
-	finding.Subject = "kernel"
-	finding = withKernelAdvice(finding, install.Node.System.Mounts.KernelLack)
-	// An installer that serves every node from one image mounts it only where the bundle is.
-	if install.Manifest.Images.OneForAll && (install.Node.Remote || install.Choice == nil) {
-		finding.Status = report.Warn
-		finding.Evidence = append(finding.Evidence, words.Sprintf("That matters only on the machine that runs the installer."))
-	}
-	return []report.Finding{finding}
-}
-
-// withKernelAdvice offers modprobe only where there is a module that it can load.
-func withKernelAdvice(finding report.Finding, lack facts.KernelLack) report.Finding {
-	switch lack {
-	case facts.ModuleBarred:
-		finding.Remedy = onNode("modprobe", "--ignore-install", "isofs")
-	case facts.LoopNotLoaded:
-		finding.Remedy = onNode("modprobe", "loop")
-	case facts.LoadingDisabled:
-		finding.Evidence = []string{words.Sprintf("Only a reboot lifts that. First take the setting out of the file that the command finds.")}
-		finding.Remedy = onNode("grep", "-rs", "modules_disabled", "/etc/sysctl.conf", "/etc/sysctl.d")
-	case facts.NoModule:
-		finding.Evidence = []string{words.Sprintf("Boot a kernel that has the module, or install the running kernel's modules. The command lists the kernels that have it.")}
-		finding.Remedy = onNode("find", "/lib/modules/", "-name", "isofs.ko*")
-	case facts.NoLoopDevices:
-		finding.Evidence = []string{words.Sprintf("In a container, have its host pass in /dev/loop-control and the loop devices.")}
-	}
 	return finding
 }
 

@@ -47,7 +47,7 @@ func noAnsible(manifest *manifests.Manifest, controller facts.Controller, bundle
 		finding = fail(words.Sprintf("Ansible is not installed. It should come from the bundle, where no usable netaddr was found."))
 	default:
 		own := choice.InstallersOwn
-		return warn(words.Sprintf("Ansible is not installed yet, so its filter was not tried. The installer will take it from the bundle, and netaddr %s from %s.",
+		return pass(words.Sprintf("Ansible is not installed yet, so its filter was not tried. The installer will take it from the bundle, and netaddr %s from %s.",
 			own.Version, inBundle(bundle, own.Path)))
 	}
 	finding.Evidence = whyNoCopy(controller, bundle, choice)

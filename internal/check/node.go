@@ -7,6 +7,7 @@ import (
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/report"
+	"github.com/gapready/gapready/manifests"
 )
 
 // NodeReachable says whether a node of an inventory gave its facts. It has no finding for any other node.
@@ -22,11 +23,21 @@ func NodeReachable(node *facts.Node) []report.Finding {
 	return nil
 }
 
-// InventoryNotes warns of what the visit to the nodes showed about the inventory and its settings.
-func InventoryNotes(notes []facts.Note) []report.Finding {
+// InventoryNotes says what the visit to the nodes showed about the inventory and its settings.
+func InventoryNotes(manifest *manifests.Manifest, notes []facts.Note) []report.Finding {
 	var findings []report.Finding
 	for _, note := range notes {
-		findings = append(findings, report.Finding{ID: report.NodeReachable, Status: report.Warn, Subject: note.File, Summary: note.Text})
+		finding := report.Finding{ID: report.NodeReachable, Status: report.Warn, Subject: note.File, Summary: note.Text}
+		switch note.Effect {
+		case facts.StopsAnsible:
+			finding.Status = failIf(manifest.Python.Ansible == "used")
+		case facts.StopsAnsibleOnPython2:
+			finding.Status = failIf(manifest.Python.Ansible == "used" && manifest.Python.Major == 2)
+		case facts.MayHideNode:
+			finding.Status = report.Unknown
+			finding.Remedy = report.Accept(report.NodeReachable, note.File)
+		}
+		findings = append(findings, finding)
 	}
 	return findings
 }

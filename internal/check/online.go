@@ -58,7 +58,7 @@ func hiddenSubscription(install *choose.Install) []report.Finding {
 		return nil
 	}
 	return []report.Finding{{
-		Status:  report.Warn,
+		Status:  report.Unknown,
 		Subject: sources.SubscriptionFile,
 		Summary: words.Sprintf("Once %s has put the node's sources aside, subscription-manager writes %s again. Any source that the subscription enables then stops %s offline.",
 			install.Manifest.Title, sources.SubscriptionFile, system.Manager),

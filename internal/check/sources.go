@@ -18,7 +18,7 @@ func RepoSources(install *choose.Install, whyUnverified string) []report.Finding
 	system := install.Node.System
 	findings := slices.Concat(networkSources(install), mirrorFindings(install, whyUnverified), hiddenSubscription(install), managerSettings(install), unread(system.Sources.Unread))
 	for _, file := range system.Sources.Files {
-		findings = append(findings, judgeSourceFile(system, file, install.PutsAside(file.Path))...)
+		findings = append(findings, judgeSourceFile(install, file)...)
 	}
 	if len(findings) == 0 {
 		findings = append(findings, pass(words.Sprintf("No enabled source needs the network.")))
@@ -98,7 +98,7 @@ func networkSources(install *choose.Install) []report.Finding {
 	switch count := len(internal.lines); {
 	case len(public.lines) > 0:
 		findings = append(findings, publicSources(install, public, internal))
-	case count > 0 && len(install.UntriedMirrors()) > 0 && !install.InstallerUsesSources():
+	case count > 0 && len(install.UntriedMirrors()) > 0 && !install.InstallerRunsManager():
 		finding := warn(words.Plural(count,
 			"%d source on the network, at %s. That is fine for an internal mirror; any other will stop %s.",
 			"%d sources on the network, at %s. That is fine for an internal mirror; any other will stop %s.",
@@ -183,7 +183,8 @@ func managerSettings(install *choose.Install) []report.Finding {
 }
 
 // judgeSourceFile reports what the manager itself will trip over.
-func judgeSourceFile(system facts.System, file facts.SourceFile, putAside bool) []report.Finding {
+func judgeSourceFile(install *choose.Install, file facts.SourceFile) []report.Finding {
+	system, putAside := install.Node.System, install.PutsAside(file.Path)
 	if file.Flaw != "" {
 		return []report.Finding{flawedSourceFile(system, file, putAside)}
 	}
@@ -198,6 +199,7 @@ func judgeSourceFile(system facts.System, file facts.SourceFile, putAside bool) 
 			finding.Summary = words.Sprintf(`[%s] in %s is enabled but has no address. %s will say "Cannot find a valid baseurl".`, entry.ID, file.Path, file.Manager)
 		case slices.ContainsFunc(entry.Locations, isDisc) && !putAside:
 			finding.Status = report.Warn
+			finding.NotMade = install.InstallerRunsManager()
 			finding.Summary = words.Sprintf("%s is a cdrom source. Unless that disc is registered and in the drive, apt-get update fails.", place)
 		default:
 			continue

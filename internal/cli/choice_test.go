@@ -191,14 +191,20 @@ func TestLinkIsRelativeToTheRealFolder(t *testing.T) {
 	w := centOS78World(t)
 	w.el7Image("isos/centos-7.7-amd64.iso")
 	rig.Write(t, w.dir, map[string]string{"disk/deep/store/": "", "bundle/Repos": "-> ../disk/deep/store"})
+	w.companions()
 	w.cures(map[string]string{iso78: "../../../bundle/isos/centos-7.7-amd64.iso"})
 }
 
 func TestCompanions(t *testing.T) {
 	w := centOS78World(t)
 	w.el7Image(iso78)
-	w.check(0).has(report.BundleLayout, report.Warn, "Repos/k8s.iso is missing")
+	rig.Must(t, os.Remove(w.path("Repos/k8s.iso")))
+	w.check(1).has(report.BundleLayout, report.Fail, "Repos/k8s.iso is missing")
 	w.el7Image("Repos/k8s.iso")
+	rig.Must(t, os.Remove(w.path("Repos/pip27.iso")))
+	w.write(map[string]string{"Repos/pip27.iso": "-> gone.iso"})
+	w.check(1).has(report.BundleLayout, report.Fail, "Repos/pip27.iso")
+	rig.Must(t, os.Remove(w.path("Repos/pip27.iso")))
 	w.el7Image("Repos/pip27.iso")
 	w.check(0).has(report.BundleLayout, report.Pass, "3 ISOs, 0 links")
 	w.check(2, "--iso", w.path("Repos/k8s.iso")).says("not a package repository")
@@ -221,7 +227,7 @@ func TestEveryEntryHasItsState(t *testing.T) {
 	}
 	want := []string{
 		"a.iso dangling", "b.iso looping", "c.iso absolute", "centos-6.9-amd64.iso wrong-series", "centos-7.8-amd64.iso ok",
-		"centos-8.1-amd64.iso misnamed", "d.iso not-iso", "k8s.iso absent", "pip27.iso absent",
+		"centos-8.1-amd64.iso misnamed", "d.iso not-iso", "k8s.iso ok", "pip27.iso ok",
 	}
 	if !slices.Equal(states, want) {
 		t.Errorf("got  %q\nwant %q", states, want)

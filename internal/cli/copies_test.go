@@ -62,8 +62,8 @@ func TestACopyOfAnImageThatWasMendedSince(t *testing.T) {
 	n.unpack(nobleISO, "ubuntu-24.04-amd64")
 	socat := findFile(t, n.bundle, "socat")
 	good := spoil(t, socat)
-	n.repairs("--extract")
-	n.fix(0, "--extract")
+	n.repairs("--extract", "--deep=false")
+	n.fix(0, "--extract", "--deep=false")
 
 	rig.Must(t, os.WriteFile(socat, good, 0o644))
 	n.check(1, "--deep").has(report.Mount, report.Fail, "lacks an intact")
@@ -113,7 +113,7 @@ func TestExtractRefusesLinksThatWouldDangle(t *testing.T) {
 			}
 			for _, finding := range n.changesNothing(c.exit, "--extract").says("leaves the folder").Findings {
 				if finding.Subject == "--extract" {
-					rig.Run(t, "sh", "-c", finding.Next)
+					rig.Run(t, "sh", "-c", finding.Next+" --strict=false")
 				}
 			}
 			n.check(0, "--package", "socat").has(report.Mount, report.Pass, "serves")

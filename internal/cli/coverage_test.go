@@ -45,7 +45,7 @@ func TestTheOtherHostsOfTheBundlesInventoryAreUnchecked(t *testing.T) {
 	w.write(map[string]string{"conf/hosts.ini": "\ufeff[all]\r\nmaster3\r\nnode1 ansible_ssh_pass=hunter2\r\nnode2\r\n"})
 	o := w.check(0)
 	gap := o.leavesOut(report.OtherNodes)
-	if want := []string{"gapready", "check", w.bundle, "--inventory", w.path("conf/hosts.ini")}; !slices.Equal(shellWords(t, gap.Next), want) {
+	if want := []string{"gapready", "check", w.bundle, "-i", w.path("conf/hosts.ini")}; !slices.Equal(shellWords(t, gap.Next), want) {
 		t.Errorf("next is %s", gap.Next)
 	}
 	if !strings.Contains(gap.Reason, "node1 and node2") || strings.Contains(o.Stdout+o.Text, "hunter2") {
@@ -76,12 +76,12 @@ func TestNoFormOfTheReportSaysABareReady(t *testing.T) {
 	w.node("node1", centOS("7.8"), yum3, bash)
 	t.Setenv("SOURCE_DATE_EPOCH", "86400")
 	form := func(name string) *outcome {
-		return runText(t, 0, "check", w.bundle, "--facts", w.facts, "--format", name)
+		return runText(t, 3, "check", w.bundle, "--facts", w.facts, "--format", name)
 	}
 	form("yaml").says("unchecked:\n  - id: mount")
 	page := form("html").says("<h2>Not checked</h2>").says("1970-01-02 00:00")
 	for _, text := range []string{page.Stdout, form("text").Stdout} {
-		text = regexp.MustCompile(`(?is)<style>.*</style>|gapready|ready so far|/Test\w+`).ReplaceAllString(text, "")
+		text = regexp.MustCompile(`(?is)<style>.*</style>|gapready|/Test\w+`).ReplaceAllString(text, "")
 		if bare := regexp.MustCompile(`(?i).{0,40}\bready\b.{0,40}`).FindString(text); bare != "" {
 			t.Errorf("a bare ready: %s", bare)
 		}
@@ -113,7 +113,7 @@ func TestEveryCommandSaysWhereToRunIt(t *testing.T) {
 			t.Errorf("%s: %q is to be run on %q", finding.ID, finding.Next, finding.RunOn)
 		}
 	}
-	if !regexp.MustCompile(`\nOn node\[1-2\]:\n  gapready fix .* --disable-online\n`).MatchString(o.Text) {
+	if !regexp.MustCompile(`\nOn node\[1-2\]:\n  gapready fix .* --disable-online .*\n`).MatchString(o.Text) {
 		t.Error(o.Text)
 	}
 }

@@ -36,7 +36,7 @@ func TestFlatteningWorksAsPrinted(t *testing.T) {
 	w := newWorld(t)
 	w.bundle = filepath.Join(t.TempDir(), "bundle")
 	w.node("n", ubuntu("18.04.2"), "bash 4.4-1 amd64")
-	w.write(map[string]string{"Repos/": ""})
+	w.companions()
 	w.nestedImage("Repos/ubuntu-18.04.2-server-amd64.iso", "debs", osdetect.Debian, each(kubeSphereDebs, "1-1 amd64")...)
 	for _, finding := range w.check(3).Findings {
 		if finding.ID == report.Packages {

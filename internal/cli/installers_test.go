@@ -213,7 +213,7 @@ func TestGenericSaysThatNothingWasRecognised(t *testing.T) {
 	w := rocky93World(t)
 	w.image("dvd.iso", osdetect.RPM, "socat 1-1.el9 x86_64")
 	w.check(0).chose("", "dvd.iso").has(report.Packages, report.Skip, "")
-	runText(t, 0, "check", w.bundle, "--facts", w.facts).says("no installer was recognised")
+	runText(t, nothingFailed, "check", w.bundle, "--facts", w.facts).says("no installer was recognised")
 	w.check(0, "--package", "socat").has(report.Packages, report.Pass, "1 to install")
 	w.check(1, "--package", "nginx").has(report.Packages, report.Fail, "Bring across the gap: nginx")
 }

@@ -38,15 +38,15 @@ func TestBadPackageFileFailsOnlyIfNeeded(t *testing.T) {
 	}
 }
 
-func TestWrongHashAlwaysFailsUnderDeep(t *testing.T) {
+func TestAWrongHashFails(t *testing.T) {
 	w, socat := folderWorld(t)
 	w.check(0, "--deep").has(report.ImageIntegrity, report.Pass, "match their hashes")
 	data, err := os.ReadFile(socat)
 	rig.Must(t, err)
 	data[len(data)-1] ^= 1
 	rig.Must(t, os.WriteFile(socat, data, 0o644))
-	w.check(0)
-	w.check(1, "--deep").has(report.ImageIntegrity, report.Fail, filepath.Base(socat))
+	w.check(0, "--deep=false").leaves(report.ImageIntegrity, "")
+	w.check(1).has(report.ImageIntegrity, report.Fail, filepath.Base(socat))
 }
 
 func TestDamagedIndexIsNoCandidate(t *testing.T) {
@@ -77,7 +77,7 @@ func TestSumFileBesideTheImage(t *testing.T) {
 		data, err := os.ReadFile(w.path("dvd.iso"))
 		rig.Must(t, err)
 		w.write(map[string]string{c.file: strings.Replace(c.text, right, fmt.Sprintf("%X", sha256.Sum256(data)), 1)})
-		w.check(0)
-		w.check(c.exit, "--deep").has(report.ImageIntegrity, c.status, c.file)
+		w.check(0, "--deep=false").leaves(report.ImageIntegrity, "")
+		w.check(c.exit).has(report.ImageIntegrity, c.status, c.file)
 	}
 }

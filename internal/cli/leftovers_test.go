@@ -146,7 +146,7 @@ func TestLeftoversOfAnotherNode(t *testing.T) {
 		"own.yaml":     "schema: 1\nname: own\nleftovers:\n  backups: [{of: /etc/apt/sources.list, pattern: /etc/apt/sources.list.mine}]\n",
 	})
 	n.withImage("ubuntu-24.04-amd64.iso", "socat 1 amd64")
-	n.world.check(1).has(report.Leftovers, report.Fail, "gapready fix --node-only --profile generic --clean")
+	n.world.check(1).has(report.Leftovers, report.Fail, "gapready fix --clean --node-only --profile generic")
 	profile := path.Join(n.dir, "own.yaml")
 	n.world.check(1, "--profile", profile).has(report.Leftovers, report.Unknown, "gathered without this profile")
 	runText(t, 0, "facts", "--root", n.root, "--profile", profile, "-o", path.Join(n.facts, "n.json"))

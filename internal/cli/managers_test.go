@@ -58,7 +58,7 @@ func TestSubscriptionManagerWritesItsSourcesAgain(t *testing.T) {
 		})
 	}
 	tree("1", "").changesNothing(1, "--profile", "kubekey-3", "--disable-online").has(report.RepoSources, report.Fail, "--rhsm.manage_repos=0")
-	tree("0", "").check(0, "--profile", "kubekey-3").has(report.RepoSources, report.Warn, "writes /etc/yum.repos.d/redhat.repo again")
+	tree("0", "").check(3, "--profile", "kubekey-3").has(report.RepoSources, report.Unknown, "writes /etc/yum.repos.d/redhat.repo again")
 	tree("1", "manage_repos = 0\n").check(0, "--profile", "kubekey-3").has(report.RepoSources, report.Pass, "puts aside")
 }
 

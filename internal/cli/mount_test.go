@@ -123,20 +123,20 @@ func TestLocalSources(t *testing.T) {
 		exit        int
 		status      report.Status
 	}{
-		{repo: "baseurl=file:///srv/$releasever/$basearch", status: report.Skip},
-		{repo: "baseurl=file:///none file:///srv/9/x86_64", status: report.Skip},
-		{repo: "baseurl=file:///none http://mirror.corp/", status: report.Skip},
+		{repo: "baseurl=file:///srv/$releasever/$basearch", status: report.Pass},
+		{repo: "baseurl=file:///none file:///srv/9/x86_64", status: report.Pass},
+		{repo: "baseurl=file:///none http://mirror.corp/", status: report.Pass},
 		{repo: "baseurl=file:///none\nmirrorlist=http://mirrors.rockylinux.org/", exit: 1, status: report.Fail},
-		{repo: "baseurl=file:///srv/9/x86_64\nmirrorlist=http://mirrors.rockylinux.org/", status: report.Skip},
-		{repo: "baseurl=file:///none\nenabled=0", status: report.Skip},
+		{repo: "baseurl=file:///srv/9/x86_64\nmirrorlist=http://mirrors.rockylinux.org/", status: report.Pass},
+		{repo: "baseurl=file:///none\nenabled=0", status: report.Pass},
 		{repo: "baseurl=file:///none", exit: 1, status: report.Fail},
 		{repo: "baseurl=file:///srv", exit: 1, status: report.Fail},
 		{repo: "baseurl=file:///srv/$unset", exit: 3, status: report.Unknown},
-		{repo: "baseurl=file:///media/dvd/BaseOS", fstab: "/" + index + " /media/dvd iso9660 loop", status: report.Skip},
+		{repo: "baseurl=file:///media/dvd/BaseOS", fstab: "/" + index + " /media/dvd iso9660 loop", status: report.Pass},
 		{repo: "baseurl=file:///media/dvd", fstab: "/gone.iso /media/dvd iso9660 loop,nofail", exit: 1, status: report.Fail},
 		{repo: "enabled=0", fstab: "/gone.iso /media/dvd iso9660 loop", exit: 1, status: report.Fail},
 		{repo: "enabled=0", fstab: "/gone.iso /media/dvd iso9660 loop,nofail", status: report.Warn},
-		{repo: "enabled=0", fstab: "/dev/sdb /data xfs\n/data/a.iso /media/dvd iso9660 loop", status: report.Skip},
+		{repo: "enabled=0", fstab: "/dev/sdb /data xfs\n/data/a.iso /media/dvd iso9660 loop", status: report.Pass},
 		{repo: "enabled=0", fstab: "/my image.iso /media/dvd iso9660 loop 0 0", status: report.Warn},
 	} {
 		t.Run(c.repo+c.fstab, func(t *testing.T) {
@@ -148,6 +148,6 @@ func TestLocalSources(t *testing.T) {
 
 func TestOnlyAnInstallerThatMountsNothingNeedsASource(t *testing.T) {
 	n := ubuntuTree(t, nil).withImage("kubekey/repository/amd64/ubuntu/24.04/"+nobleISO, each(kubeKeyPackages, "1 amd64")...)
-	n.check(0).has(report.Mount, report.Skip, "")
+	n.check(0).has(report.Mount, report.Pass, "")
 	n.check(1, "--profile", "kubespray").has(report.Mount, report.Fail, "no source of this node serves it")
 }

@@ -88,9 +88,9 @@ func TestThePrintedFixKeepsDeep(t *testing.T) {
 	data[bytes.Index(data, socat)+len(socat)-1] ^= 1
 	rig.Must(t, os.WriteFile(w.path(iso79), data, 0o644))
 
-	w.check(1).chose(iso78, iso79)
-	printed := w.check(1, "--deep").chose(iso78, iso77).closingFix()
-	runReport(t, 0, append(printed, "--state-dir", w.state)...).chose(iso78, iso77)
+	w.check(1).chose(iso78, iso77)
+	printed := w.check(1, "--deep=false").chose(iso78, iso79).closingFix()
+	runReport(t, 0, append(printed, "--state-dir", w.state)...).chose(iso78, iso79)
 }
 
 func TestThePrintedFixKeepsTheRepairsThatWereAskedFor(t *testing.T) {

@@ -17,7 +17,7 @@ import (
 func (s *site) checkIn(environment []string, repo string, exit int, want string) {
 	s.Helper()
 	s.source("deb [trusted=yes] " + repo + " ./")
-	command := exec.Command(rig.Binary(s), "check", s.bundle, "--root", s.root, "--arch", "amd64", "--repo", repo, "--format", "json")
+	command := exec.Command(rig.Binary(s), "check", s.bundle, "--root", s.root, "--arch", "amd64", "--repo", repo, "--format", "json", "--ignore", "config")
 	command.Env = environment
 	output, _ := command.CombinedOutput() // the exit code is compared below
 	if got := command.ProcessState.ExitCode(); got != exit || !strings.Contains(string(output), want) {

@@ -90,7 +90,7 @@ func (o *outcome) leaves(id report.ID, text string) *outcome {
 
 func TestAddSourceMakesANodeReady(t *testing.T) {
 	s := newSite(t, kubesprayOnUbuntu+" unwanted")
-	s.check(1, "--repo", s.url("repo")).has(report.RepoSources, report.Fail, "--add-source").has(report.Packages, report.Pass, "20 to install")
+	s.check(1, "--repo", s.url("repo"), "--deep=false").has(report.RepoSources, report.Fail, "--add-source").has(report.Packages, report.Pass, "20 to install")
 	for _, request := range s.requests {
 		if strings.Contains(request, "unwanted") || strings.HasPrefix(request, "GET") && strings.HasSuffix(request, ".deb") {
 			t.Errorf("the server was asked: %s", request)
@@ -136,8 +136,8 @@ func TestWhatIsWrongWithAServedRepository(t *testing.T) {
 	data, err := os.ReadFile(socat)
 	rig.Must(t, err)
 	rig.Must(t, os.WriteFile(socat, make([]byte, len(data)), 0o644))
-	s.check(0, "--repo", s.url("repo"))
-	s.check(1, "--repo", s.url("repo"), "--deep").has(report.Packages, report.Fail, "does not match its checksum")
+	s.check(0, "--repo", s.url("repo"), "--deep=false")
+	s.check(1, "--repo", s.url("repo")).has(report.Packages, report.Fail, "does not match its checksum")
 	rig.Must(t, os.Remove(socat))
 	s.check(1, "--repo", s.url("repo")).has(report.Packages, report.Fail, "which is absent")
 }
@@ -158,9 +158,9 @@ func TestProbeTellsTheFaultsOfASourceApart(t *testing.T) {
 func TestAnInternalMirrorIsUncheckedUntilItIsTried(t *testing.T) {
 	s := newSite(t, kubesprayOnUbuntu)
 	s.source("deb [trusted=yes] " + strings.Replace(s.url("repo"), "//", "//user:secret@", 1) + " ./")
-	s.check(0).leaves(report.Packages, "--repo "+s.url("PATH")).leaves(report.RepoSources, "--probe")
+	s.check(0, "--probe=false").leaves(report.Packages, "--repo "+s.url("PATH")).leaves(report.RepoSources, "")
 	if len(s.requests) > 0 {
-		t.Errorf("without --probe, the server was asked: %q", s.requests)
+		t.Errorf("with --probe=false, the server was asked: %q", s.requests)
 	}
 	s.check(0, "--probe").leaves(report.Packages, "--repo")
 

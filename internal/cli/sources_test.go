@@ -27,7 +27,7 @@ func TestOnlineSourcesWeighByInstaller(t *testing.T) {
 	newNodeTree(t, rocky("9.3"), map[string]string{"etc/yum.repos.d/a.repo": stockRepo}).
 		check(0, "--profile", "kubekey-4").has(report.RepoSources, report.Warn, "mirrorlist.centos.org")
 
-	fixed, files := el7.repairs("--profile", "kubespray", "--disable-online")
+	fixed, files := el7.repairs("--profile", "kubespray", "--disable-online", "--probe=false")
 	fixed.leaves(report.RepoSources, "was not tried")
 	if want := strings.Replace(stockRepo, "$releasever\n\n", "$releasever\nenabled=0\n\n", 1); files["etc/yum.repos.d/a.repo"] != want {
 		t.Errorf("a.repo is %q", files["etc/yum.repos.d/a.repo"])
@@ -79,7 +79,9 @@ func TestWhatTheManagerTripsOver(t *testing.T) {
 	} {
 		newNodeTree(t, rocky("9.3"), files).check(1).says(text)
 	}
-	ubuntuTree(t, map[string]string{"etc/apt/sources.list": "deb cdrom:[Ubuntu 24.04]/ noble main\n"}).check(0).has(report.RepoSources, report.Warn, "cdrom")
+	disc := ubuntuTree(t, map[string]string{"etc/apt/sources.list": "deb cdrom:[Ubuntu 24.04]/ noble main\n"})
+	disc.check(0).has(report.RepoSources, report.Warn, "cdrom")
+	disc.check(3, "--profile", "kubespray").leaves(report.RepoSources, "cdrom")
 }
 
 func TestEveryListThatTheManagerReads(t *testing.T) {
@@ -142,7 +144,7 @@ func TestPackageManagerState(t *testing.T) {
 	el7(map[string]string{"var/lib/yum/transaction-all.2025-01-01.12:00.00": "x"}).changesNothing(1, "--clean").
 		has(report.PackageManager, report.Fail, "yum-complete-transaction")
 	el7(map[string]string{"var/lib/yum/transaction-all.2025-01-01.12:00.00.disabled": "x"}).check(0)
-	el7(map[string]string{"var/run/yum.pid": "812"}).check(0).has(report.PackageManager, report.Warn, "812")
+	el7(map[string]string{"var/run/yum.pid": "812"}).check(3).has(report.PackageManager, report.Unknown, "812")
 	el7(map[string]string{"var/run/yum.pid": "812", "proc/1/stat": "1 (init) S"}).check(0).has(report.PackageManager, report.Pass, "")
 	el7(map[string]string{"var/run/yum.pid": "812", "proc/812/stat": "812 (yum) S"}).check(1).has(report.PackageManager, report.Fail, "yum (pid 812) holds")
 }
@@ -189,7 +191,7 @@ func TestWhatAnInstallerDoesNotPutAside(t *testing.T) {
 		{"dnf/dnf.conf", "[main]\nfastestmirror\n", 1, report.Fail, "dnf stops at it"},
 		{"dnf/dnf.conf", "[main] best=1\n", 1, report.Fail, "dnf stops at it"},
 		{"dnf/dnf.conf", "[main]\n" + public, 1, report.Fail, "puts aside only the usual"},
-		{"dnf/dnf.conf", "[main]\n[a]\nbaseurl=http://mirror.corp/\n", 0, report.Warn, "internal mirror"},
+		{"dnf/dnf.conf", "[main]\n[a]\nbaseurl=http://mirror.corp/\n", 1, report.Fail, "mirror.corp"},
 		{"distro.repos.d/a.repo", public, 1, report.Fail, "mirrors.aliyun.com"},
 		{"yum/repos.d/a.repo", "[a]\n", 1, report.Fail, "has no address"},
 		{"yum.repos.d/b.repo", "[b]\n", 0, report.Warn, "has no address"},

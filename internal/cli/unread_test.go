@@ -61,7 +61,7 @@ func TestWhatIsTakenForNoNodeIsNamed(t *testing.T) {
 	w := centOS78World(t)
 	w.el7Image(iso78)
 	rig.Write(t, w.facts, map[string]string{"node2/": "", "notes.md": "ask the network team", "README": "facts", ".git/HEAD": "", "loop": "-> ."})
-	w.check(0).has(report.NodeReachable, report.Warn, "facts/node2").has(report.NodeReachable, report.Warn, "notes.md")
+	w.check(3).has(report.NodeReachable, report.Unknown, "facts/node2").has(report.NodeReachable, report.Warn, "notes.md")
 }
 
 func TestNoFileOfSumsIsPassedOver(t *testing.T) {

@@ -22,6 +22,7 @@ import (
 	"github.com/gapready/gapready/internal/gather"
 	"github.com/gapready/gapready/internal/pack"
 	"github.com/gapready/gapready/internal/report"
+	"github.com/gapready/gapready/iso"
 	"github.com/gapready/gapready/osdetect"
 )
 
@@ -61,7 +62,21 @@ func each(names, versionAndArch string) []string {
 	return lines
 }
 
+// companions gives a KubeSphere 2 bundle the ISOs that its installer opens on every system.
+func (w *world) companions() {
+	for _, name := range []string{"Repos/k8s.iso", "Repos/pip27.iso"} {
+		if _, err := os.Lstat(w.path(name)); err != nil {
+			var image bytes.Buffer
+			rig.Must(w, iso.WriteEntries(&image, nil, "CDROM"))
+			w.write(map[string]string{name: image.String()})
+		}
+	}
+}
+
 func (w *world) image(name string, family osdetect.Family, packages ...string) {
+	if strings.HasPrefix(name, "Repos/") {
+		defer w.companions()
+	}
 	rig.Must(w, os.MkdirAll(filepath.Dir(w.path(name)), 0o755))
 	rig.Must(w, pack.Sample(w.path(name), family, samplePackages(packages...)))
 }

@@ -234,7 +234,7 @@ func adoption(t trial) {
 	// An uninstall leaves an object that a finalizer holds, and the next install does not notice.
 	t.want(0, "kubectl patch "+existing+` --patch {"metadata":{"finalizers":["example.org/hold"]}}`)
 	t.helm(0, "uninstall")
-	t.check().reports(t.site, 0, report.HelmOwnership, report.Warn, "still being deleted", "example.org/hold")
+	t.check().reports(t.site, 1, report.HelmOwnership, report.Fail, "still being deleted", "example.org/hold")
 	t.helm(0, "install")
 	t.want(0, "kubectl patch "+existing+` --type merge --patch {"metadata":{"finalizers":null}}`)
 	t.want(1, "kubectl get "+existing, "not found")

@@ -38,7 +38,7 @@ func (j judge) conversionFinding(crds []definition) report.Finding {
 		Summary: words.Sprintf("The conversion webhook of CRD %s calls %s.", words.List(names, mostInSummary), backend.callee),
 	}
 	converts := slices.ContainsFunc(crds, func(crd definition) bool { return len(crd.Spec.Versions) > 1 })
-	finding.NotMade = backend.health == external && converts
+	finding.NotMade = backend.mayNotAnswer() && converts
 	if severity(finding.Status) < severity(report.Warn) {
 		return finding
 	}
@@ -107,6 +107,7 @@ func (j judge) unavailableFinding(api apiService, available condition) report.Fi
 		finding.Summary = words.Sprintf("The server has not yet said whether APIService %s is available.", name)
 	case backend.health == starting:
 		finding.Status = report.Warn
+		finding.NotMade = true
 	case backend.health == leftover:
 		finding.Evidence = append(finding.Evidence, words.Sprintf("This is a leftover: reinstall what served it, or delete the APIService."))
 	}

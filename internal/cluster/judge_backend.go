@@ -50,6 +50,11 @@ func (d diagnosis) isKnown() bool {
 	return !slices.Contains([]health{unread, external, doubtful}, d.health)
 }
 
+// mayNotAnswer is true of a backend of which only a call, or a later look, would tell.
+func (d diagnosis) mayNotAnswer() bool {
+	return slices.Contains([]health{external, doubtful, starting}, d.health)
+}
+
 // status is for a caller that stops when the backend does not answer.
 func (d diagnosis) status() report.Status {
 	switch d.health {

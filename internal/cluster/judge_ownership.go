@@ -79,14 +79,14 @@ func (j judge) show(seen sighting, flags ...string) report.Remedy {
 	return j.kubectl(inNamespace(seen.Namespace, args...)...)
 }
 
-// deletedObjectFindings warns of the release's own objects that an uninstall has not yet got rid of.
+// deletedObjectFindings is for the release's own objects that an uninstall has not yet got rid of.
 func (j judge) deletedObjectFindings(release Release, owned []sighting) []report.Finding {
 	going := slices.DeleteFunc(slices.Clone(owned), func(seen sighting) bool { return seen.existing.Deleted.IsZero() })
 	if len(going) == 0 {
 		return nil
 	}
 	finding := report.Finding{
-		ID: report.HelmOwnership, Status: report.Warn, Subject: release.Name,
+		ID: report.HelmOwnership, Status: report.Fail, Subject: release.Name,
 		Summary: words.Plural(len(going),
 			"%d object of %s is still being deleted. Helm will take it over without an error, and lose it later.",
 			"%d objects of %s are still being deleted. Helm will take them over without an error, and lose them later.", len(going), release.title()),

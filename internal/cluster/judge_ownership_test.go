@@ -114,7 +114,7 @@ func TestOwnObjectMayStillGoWrong(t *testing.T) {
 	}{
 		"managedFields: [{manager: kubectl}, {manager: helm}]":    {report.Pass, "1 already its own"},
 		"managedFields: [{manager: kubectl}]":                     {report.Warn, "--force-conflicts"},
-		"finalizers: [x.org/hold], deletionTimestamp: " + justNow: {report.Warn, "waits for the finalizers x.org/hold"},
+		"finalizers: [x.org/hold], deletionTimestamp: " + justNow: {report.Fail, "waits for the finalizers x.org/hold"},
 	} {
 		findings := judgeRelease(t, Release{}, taken(t, own+marks))
 		expect(t, findings[len(findings)-1], c.status, c.phrase)

@@ -53,7 +53,7 @@ type judgedHook struct {
 func (h webhook) failsOpen() bool { return h.FailurePolicy == "Ignore" }
 
 func (h judgedHook) mayRejectUnseen() bool {
-	return h.backend.health == external && !h.failsOpen() && len(h.Rules) > 0
+	return h.backend.mayNotAnswer() && !h.failsOpen() && len(h.Rules) > 0
 }
 
 func (j judge) judgeHooks(config configuration) []judgedHook {
@@ -77,7 +77,7 @@ func (j judge) configurationFinding(config configuration) report.Finding {
 		ID: report.ClusterWebhook, Status: worst.status, Subject: config.Metadata.Name, Remedy: worst.backend.inspect,
 		Summary: words.Sprintf("%s %s calls %s", config.kind, config.Metadata.Name, worst.backend.callee),
 	}
-	finding.NotMade = worst.status == report.Skip && slices.ContainsFunc(hooks, judgedHook.mayRejectUnseen)
+	finding.NotMade = worst.status != report.Fail && slices.ContainsFunc(hooks, judgedHook.mayRejectUnseen)
 	if worst.status == report.Pass {
 		return finding
 	}

@@ -64,7 +64,7 @@ func uncallableWebhooks(s site) {
 
 	call("sound", nil)
 	s.admits(guarded, "unknown authority")
-	s.finds(0, "quota", report.Warn, "without a caBundle")
+	s.finds(3, "quota", report.Warn, "without a caBundle")
 
 	call("sound", []byte("\n"))
 	s.admits(guarded, "failed calling webhook")

@@ -104,7 +104,7 @@ func backendLife(s site) {
 	s.apply(webhookObject(validating, name, "policy.example.org", client, creating("", "limitranges")),
 		webhookObject(mutating, "hosted", "hosted.example.org", "url: 'https://127.0.0.1:9/key'", creating("example.net", "nothings")))
 	s.admits(guarded, "connection refused")
-	stage(0, report.Warn, "is starting")
+	stage(3, report.Warn, "is starting")
 	s.want(0, "gapready cluster --format json", "hosted calls https://127.0.0.1:9, which is not probed")
 
 	s.serveWebhook(s.want(0, "kubectl get service policy --output jsonpath={.spec.clusterIP}"), certificate, key)

@@ -24,6 +24,10 @@ type Controller struct {
 	// Calls are the names by which the installer calls the filter, if its files tell.
 	Calls []string
 
+	// WhyNoISO9660 is why its kernel cannot mount an ISO, and KernelLack is the kind of that cause.
+	WhyNoISO9660 string
+	KernelLack   KernelLack
+
 	// The rest is gathered only when netaddr is lacking.
 
 	// Others are the Pythons that have it.

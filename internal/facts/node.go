@@ -59,7 +59,19 @@ type Survey struct {
 // Note is something that the operator should know about a file.
 type Note struct {
 	File, Text string
+	// Effect is empty if the install does not depend on the note.
+	Effect Effect
 }
+
+// Effect is what a note means for the install.
+type Effect string
+
+// The effects.
+const (
+	StopsAnsible          Effect = "stops-ansible"
+	StopsAnsibleOnPython2 Effect = "stops-ansible-on-python-2"
+	MayHideNode           Effect = "may-hide-node"
+)
 
 // CompareNames puts node2 before node10.
 func CompareNames(a, b string) int {

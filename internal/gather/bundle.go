@@ -114,7 +114,7 @@ func (in *Inspector) inspect(ctx context.Context, nodes []*facts.Node, plan *ins
 		in.inspectServed(ctx, bundle, systemsOf(nodes))
 		return bundle, nil
 	case !in.Recognised && holdsNothing(bundle):
-		return nil, words.Errorf("cannot use %s as the bundle: it holds no ISO or package repository, and no installer was recognised; on a node without the bundle, run `gapready check --node-only`", in.Path)
+		return nil, errNoBundle(ctx, in.Path)
 	case !in.Recognised:
 		bundle.LikelyRoots = likelyRoots(bundle)
 	}

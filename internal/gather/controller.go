@@ -36,6 +36,7 @@ func (s *Surveyor) controller(ctx context.Context, bundle *facts.Bundle) facts.C
 		checkout = bundle.Playbooks.Path
 	}
 	c := facts.Controller{Looked: true, Required: s.ControllerRequired}
+	c.KernelLack, c.WhyNoISO9660 = whyNoISO9660(nodeFiles{rootfs.Live, new([]string)})
 
 	var running sync.WaitGroup
 	running.Go(func() { c.Ansible = fence.Probe(ctx, otherModules(needs, required)) })

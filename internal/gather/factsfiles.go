@@ -2,6 +2,7 @@ package gather
 
 import (
 	"context"
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
@@ -29,6 +30,9 @@ func FactsFiles(ctx context.Context, paths []string) (nodes []*facts.Node, notes
 		for _, name := range found.passedOver {
 			notes = append(notes, facts.Note{File: name, Text: words.Sprintf("%s holds no facts, so no node is judged from it.", name)})
 		}
+		for _, name := range found.empty {
+			notes = append(notes, facts.Note{File: name, Effect: facts.MayHideNode, Text: words.Sprintf("The folder %s is empty. If it was meant for a node's facts, that node was not checked.", name)})
+		}
 		for _, file := range found.files {
 			node, err := readFacts(ctx, &decoder, file)
 			if err != nil {
@@ -55,7 +59,7 @@ func readFacts(ctx context.Context, decoder *facts.Decoder, path string) (*facts
 }
 
 // factsListing divides what a folder holds.
-type factsListing struct{ files, passedOver []string }
+type factsListing struct{ files, passedOver, empty []string }
 
 // listFacts takes every file of a folder that might be a node's, so that one which is spoilt is refused by name.
 func listFacts(ctx context.Context, path string) (factsListing, error) {
@@ -67,7 +71,7 @@ func listFacts(ctx context.Context, path string) (factsListing, error) {
 	if err := search.folder(path, true); err != nil {
 		return factsListing{}, err
 	}
-	listing := factsListing{files: search.likely, passedOver: search.foreign}
+	listing := factsListing{files: search.likely, passedOver: search.foreign, empty: search.empty}
 	for _, file := range search.unclear {
 		if slices.ContainsFunc(search.likely, func(other string) bool { return namedAlike(file, other) }) {
 			listing.files = append(listing.files, file)
@@ -90,8 +94,9 @@ func namedAlike(a, b string) bool {
 type factsSearch struct {
 	ctx     context.Context
 	visited map[string]bool
-	// These divide the files by what they show of themselves. Empty folders are among the foreign.
+	// These divide the files by what they show of themselves.
 	likely, unclear, foreign []string
+	empty                    []string
 }
 
 func (s *factsSearch) folder(dir string, named bool) error {
@@ -104,7 +109,7 @@ func (s *factsSearch) folder(dir string, named bool) error {
 		return words.Errorf("cannot list %s: %w", dir, words.Cause(err))
 	}
 	if len(entries) == 0 {
-		s.foreign = append(s.foreign, dir)
+		s.empty = append(s.empty, dir)
 	}
 	for _, entry := range entries {
 		if isNeverFacts(entry.Name()) {
@@ -144,11 +149,22 @@ func (s *factsSearch) file(file string, inNamedFolder bool) {
 	switch {
 	case err != nil, isCutShort, strings.Contains(text, start):
 		s.likely = append(s.likely, file)
-	case isJSON && !inNamedFolder:
+	case isJSON && !inNamedFolder && s.isOtherJSON(file):
 		s.foreign = append(s.foreign, file)
 	case isJSON, slices.Contains([]string{".json", ".facts"}, strings.ToLower(filepath.Ext(file))):
 		s.likely = append(s.likely, file)
 	default:
 		s.unclear = append(s.unclear, file)
 	}
+}
+
+// isOtherJSON reports whether a file is valid JSON with none of the keys that only facts have. A tool may have put the keys in any order.
+func (s *factsSearch) isOtherJSON(file string) bool {
+	data, err := stall.ReadFile(s.ctx, file, facts.MaxFileSize)
+	text, _ := textfile.Decode(data)
+	var keys map[string]json.RawMessage
+	if err != nil || json.Unmarshal([]byte(text), &keys) != nil {
+		return false
+	}
+	return keys["schema"] == nil && keys["installed"] == nil
 }

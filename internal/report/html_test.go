@@ -124,9 +124,9 @@ func TestPageSays(t *testing.T) {
 	}{
 		"fleet": {pageFleet(200), []string{
 			"report on 200 nodes ✕ Not ready: 2 problems, and 1 check could not be made",
-			"✕ 196 not ready ? 1 unknown ✓ 3 ready",
+			"✕ 196 not ready ? 1 incomplete ✓ 3 ready",
 			"worker[001-097] 97 nodes CentOS 7.8 amd64 · centos-7.7-amd64.iso ✕ not ready ✓ ok ✓ ok ✕ fail #1 ✓ ok",
-			"worker197 unknown system ? unknown ? unknown #3 master[1-3]",
+			"worker197 unknown system ? incomplete ? unknown #3 master[1-3]",
 			"Bundle and controller Bundle layout ✕ fail, ignored #5 Ansible&#39;s Python ✓ ok Ansible&#39;s netaddr ! warn #4",
 			"#2 ✕ fail Packages packages on worker[098-196] Blocked. chain-0 needs", "chain-39",
 			"1 package for CentOS 7.8 amd64 on worker[098-196] glibc-devel 2.17-307.el7 x86_64",

@@ -23,7 +23,8 @@ type File struct {
 	Text    string
 	Program bool
 	// Flaw is a sentence on why Ansible cannot read the file as it was saved, if it cannot.
-	Flaw string
+	Flaw   string
+	effect facts.Effect
 }
 
 // Notes warns of the file's flaw, if it has one.
@@ -31,7 +32,7 @@ func (f File) Notes() []facts.Note {
 	if f.Flaw == "" {
 		return nil
 	}
-	return []facts.Note{{File: f.Path, Text: words.Sprintf("%s gapready used a clean copy, but an installer will not: save it as plain UTF-8.", f.Flaw)}}
+	return []facts.Note{{File: f.Path, Effect: f.effect, Text: words.Sprintf("%s gapready used a clean copy, but an installer will not: save it as plain UTF-8.", f.Flaw)}}
 }
 
 // IsHostList reports whether a name that is no file stands for hosts, as in "node1,node2".
@@ -57,7 +58,7 @@ func isExecutable(path string) bool {
 
 func decode(path string, data []byte) (File, error) {
 	text, form := textfile.Decode(data)
-	file := File{Path: path}
+	file := File{Path: path, effect: facts.StopsAnsible}
 	name := filepath.Base(path)
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
@@ -72,7 +73,11 @@ func decode(path string, data []byte) (File, error) {
 			file.Flaw = words.Sprintf("%s has a comment on line %d that is not UTF-8, which Ansible cannot read.", name, i+1)
 		} else if line[0] != '#' && line[0] != ';' { // the INI parser passes over a comment that fills its line
 			file.Flaw = words.Sprintf("%s has a comment on line %d that is not UTF-8, which Ansible on Python 2 cannot read.", name, i+1)
+			file.effect = facts.StopsAnsibleOnPython2
 		}
+	}
+	if form.UTF16 || form.BOM {
+		file.effect = facts.StopsAnsible
 	}
 	switch {
 	case form.UTF16:

@@ -94,7 +94,7 @@ func TestRealKubeSphereBringsItsOwn(t *testing.T) {
 	rig.Must(t, os.Remove(c.prefix+"/bin/ansible-playbook"))
 	c.env = append(c.env, "PATH="+c.prefix+"/bin")
 	expect(t, c.run(0, "check"), filter, "skip")
-	expect(t, c.run(0, "check", "--controller"), filter, "warn . Ansible is not installed yet")
+	expect(t, c.run(0, "check", "--controller"), filter, "pass . Ansible is not installed yet")
 	rig.Must(t, os.Truncate(image, 50_000))
 	expect(t, c.run(3, "check", "--controller"), filter, "unknown .*Not searched: Repos/pip27.iso: the ISO is truncated")
 	rig.Must(t, os.Remove(image))
