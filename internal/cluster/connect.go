@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -58,6 +59,9 @@ type Client struct {
 	server  *url.URL
 	http    *http.Client
 	timeout time.Duration
+	// received counts the bytes of one look, which limit bounds.
+	received atomic.Int64
+	limit    int64
 }
 
 // Connect reads the kubeconfig. It sends nothing yet.
@@ -120,6 +124,7 @@ func clientFor(loaded *clientcmdapi.Config) (*Client, error) {
 		Namespace: chosen.Namespace,
 		server:    server,
 		timeout:   requestTimeout,
+		limit:     maxTotalSize,
 		http:      &http.Client{Transport: transport, CheckRedirect: refuseRedirect},
 	}, nil
 }

@@ -13,8 +13,8 @@ func (j judge) conversionFindings() []report.Finding {
 	var callees []string
 	callers := map[string][]definition{}
 	for _, crd := range j.definitions.items {
-		if converter := crd.converter(); converter != nil {
-			callee := j.diagnoseWebhook(*converter).callee
+		if crd.converter() != nil {
+			callee := j.diagnoseConverter(crd).callee
 			callees = append(callees, callee)
 			callers[callee] = append(callers[callee], crd)
 		}
@@ -26,8 +26,12 @@ func (j judge) conversionFindings() []report.Finding {
 	return findings
 }
 
+func (j judge) diagnoseConverter(crd definition) diagnosis {
+	return j.withGrace(j.diagnoseWebhook(*crd.converter()), crd.Metadata, *crd.converter())
+}
+
 func (j judge) conversionFinding(crds []definition) report.Finding {
-	backend := j.diagnoseWebhook(*crds[0].converter())
+	backend := j.diagnoseConverter(crds[0])
 	names := make([]string, len(crds))
 	for i, crd := range crds {
 		names[i] = crd.Metadata.Name
@@ -90,7 +94,8 @@ func (j judge) apiServiceFindings() []report.Finding {
 
 func (j judge) unavailableFinding(api apiService, available condition) report.Finding {
 	name := api.Metadata.Name
-	backend := j.diagnose(clientConfig{Service: api.Spec.Service})
+	client := clientConfig{Service: api.Spec.Service}
+	backend := j.withGrace(j.diagnose(client), api.Metadata, client)
 	finding := report.Finding{
 		ID: report.ClusterAPIService, Status: report.Fail, Subject: name,
 		Summary: words.Sprintf("APIService %s is unavailable (%s). Until it is back, API discovery is incomplete and no namespace can be deleted.",

@@ -59,7 +59,7 @@ func (h judgedHook) mayRejectUnseen() bool {
 func (j judge) judgeHooks(config configuration) []judgedHook {
 	hooks := make([]judgedHook, len(config.Webhooks))
 	for i, hook := range config.Webhooks {
-		backend := j.diagnoseWebhook(hook.Client)
+		backend := j.withGrace(j.diagnoseWebhook(hook.Client), config.Metadata, hook.Client)
 		status := backend.status()
 		if status == report.Fail && (hook.failsOpen() || len(hook.Rules) == 0) {
 			status = report.Warn

@@ -21,6 +21,7 @@ const (
 func (c *Client) Observe(ctx context.Context, releases []Release) *State {
 	ctx, cancel := context.WithTimeoutCause(ctx, observeTimeout, words.Errorf("the cluster was not read within %s", observeTimeout))
 	defer cancel()
+	defer c.received.Store(0)
 	state := &State{server: c.Server(), now: time.Now()}
 	if err := c.greet(ctx, state); err != nil {
 		state.Unreachable = err

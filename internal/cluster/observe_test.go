@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -15,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/internal/report"
 )
@@ -205,6 +207,28 @@ func TestOnlyWebhookConfigurationsAreWritten(t *testing.T) {
 	for _, path := range []string{"/api/v1/namespaces/default", collection, collection + "/", collection + "/..", collection + "/a/b"} {
 		if client.Delete(t.Context(), path, "uid", "1") == nil || client.Create(t.Context(), path, []byte("{}")) == nil {
 			t.Errorf("%s was not refused", path)
+		}
+	}
+}
+
+func TestAllAnswersTogetherHaveALimit(t *testing.T) {
+	padding := strings.Repeat(" ", 400<<10)
+	for name, answer := range map[string]string{
+		"every list is large": `{"kind": "NamespaceList"}` + padding,
+		"pages without end":   `{"kind": "NamespaceList", "metadata": {"continue": "more"}}` + padding[:50<<10],
+	} {
+		client := serve(t, "", func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/version" {
+				answers(nil)(w, r)
+				return
+			}
+			_, _ = io.WriteString(w, answer)
+		})
+		client.limit = 1 << 20
+		s := client.Observe(t.Context(), nil)
+		err := errors.Join(s.namespaces.err, s.apiServices.err, s.definitions.err, s.validating.err, s.mutating.err, s.policies.err, s.revisions.err)
+		if !errors.Is(err, textfile.ErrTooLarge) {
+			t.Errorf("%s: got %v", name, err)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -17,10 +18,10 @@ import (
 
 const (
 	requestTimeout = 20 * time.Second
-	// maxAnswerSize holds a page of the largest objects that etcd takes, 1.5 MiB each.
-	maxAnswerSize = 256 << 20
-	busyRetries   = 3
-	busyPause     = time.Second
+	// maxTotalSize bounds all answers of one look together. It holds a page of the largest objects that etcd takes, 1.5 MiB each.
+	maxTotalSize = 384 << 20
+	busyRetries  = 3
+	busyPause    = time.Second
 )
 
 // request is one call to the API server.
@@ -119,7 +120,7 @@ func (c *Client) exchange(ctx context.Context, r request) (answer, error) {
 		return answer{}, withoutCredentials(err)
 	}
 	defer response.Body.Close()
-	body, err := textfile.ReadAll(response.Body, maxAnswerSize)
+	body, err := io.ReadAll(countedBody{response.Body, c})
 	if err != nil {
 		return answer{}, words.Errorf("cannot read the answer: %w", err)
 	}
@@ -133,6 +134,20 @@ func (c *Client) exchange(ctx context.Context, r request) (answer, error) {
 		date = time.Now()
 	}
 	return answer{body, date}, nil
+}
+
+// countedBody fails once the client has read more than its limit, over all answers.
+type countedBody struct {
+	io.Reader
+	client *Client
+}
+
+func (b countedBody) Read(buffer []byte) (int, error) {
+	n, err := b.Reader.Read(buffer)
+	if b.client.received.Add(int64(n)) > b.client.limit {
+		return 0, words.Errorf("%w: the limit is %s for all of the server's answers together", textfile.ErrTooLarge, words.Size(b.client.limit))
+	}
+	return n, err
 }
 
 // withoutCredentials drops the address, which may hold a user's name, and a plugin's output, which may hold a token.
