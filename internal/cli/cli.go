@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gapready/gapready/internal/base/stall"
+	"github.com/gapready/gapready/internal/base/web"
 	"github.com/gapready/gapready/internal/base/words"
 )
 
@@ -77,13 +78,13 @@ func Run(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io.
 	return env.exit(dispatch(ctx, env))
 }
 
-// exit prints the error, if there is one, and returns the exit code.
+// exit prints the error, if there is one, and returns the exit code. It masks the secrets of any address on the command line.
 func (env *environment) exit(code int, err error) int {
 	if err == nil {
 		return code
 	}
 	prefix := "gapready: "
-	for line := range strings.SplitSeq(err.Error(), "\n") {
+	for line := range strings.SplitSeq(web.Redactor(env.args...).Replace(err.Error()), "\n") {
 		fmt.Fprintln(env.stderr, prefix+words.Printable(line))
 		prefix = "  "
 	}

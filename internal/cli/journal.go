@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gapready/gapready/internal/base/secret"
+	"github.com/gapready/gapready/internal/base/web"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/fleet"
 	"github.com/gapready/gapready/internal/run"
@@ -41,7 +42,7 @@ func (env *environment) commandForJournal(extraVars ...string) string {
 				arg = flag + secret.HideInVariables(value)
 			}
 		}
-		args = append(args, arg)
+		args = append(args, web.Redact(arg))
 	}
 	return words.Command(args...)
 }

@@ -32,7 +32,7 @@ const (
 )
 
 func probeOptions() web.Options {
-	return web.Options{Patience: probePatience, Attempts: 2, Pause: 200 * time.Millisecond, Avoids: sources.PublicHost}
+	return web.Options{Patience: probePatience, Deadline: web.ProbeDeadline, Attempts: 2, Pause: 200 * time.Millisecond, Avoids: sources.PublicHost}
 }
 
 // Probe tries a node's internal sources from this machine.
@@ -102,10 +102,7 @@ func (p prober) try(ctx context.Context, s source, address sources.Address) fact
 	client := web.New(options)
 	defer client.Close()
 	files := mirror.New(ctx, client, address.URL)
-	sum, err := fingerprint(files, ".", address.Suite)
-	if err == nil && sum == "" {
-		err = &web.StatusError{Code: http.StatusNotFound}
-	}
+	sum, err := servedFingerprint(files, address.Suite)
 	if err != nil {
 		found.Answer = answerOf(err)
 		return found

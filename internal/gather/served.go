@@ -30,7 +30,7 @@ func (in *Inspector) inspectServed(ctx context.Context, bundle *facts.Bundle, sy
 }
 
 func openServed(ctx context.Context, url string, systems []osdetect.Release) *openImage {
-	files := mirror.New(ctx, web.New(web.Options{Attempts: 2, Avoids: sources.PublicHost}), url)
+	files := mirror.New(ctx, web.New(web.Options{Deadline: web.ProbeDeadline, Attempts: 2, Avoids: sources.PublicHost}), url)
 	for _, system := range systems {
 		files.Codenames = append(files.Codenames, cmp.Or(system.Codename, repo.Codename(system.ID, system.Series)))
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"io"
 	"io/fs"
 	"net"
 	"net/http"
@@ -21,9 +20,6 @@ const (
 	ErrRedirectLoop = words.Error("the server redirects without end")
 )
 
-// longestWait is the longest Retry-After that is sat out. A server that asks for more is not tried again.
-const longestWait = 2 * time.Minute
-
 // StatusError is an answer that is not the file. It matches fs.ErrNotExist for 404 and 410.
 type StatusError struct {
 	Code int
@@ -31,13 +27,14 @@ type StatusError struct {
 	RetryAfter time.Duration
 	// RedirectsTo is the host of a redirect that was not followed.
 	RedirectsTo string
+	host        string
 }
 
 func (e *StatusError) Error() string {
 	if e.RedirectsTo != "" {
 		return words.Sprintf("the server redirects to %s, which an offline node cannot reach", e.RedirectsTo)
 	}
-	if e.RetryAfter > longestWait {
+	if e.RetryAfter > 0 {
 		return words.Sprintf("the server answered %d %s, and asks for a wait of %s", e.Code, http.StatusText(e.Code), e.RetryAfter.Round(time.Second))
 	}
 	return words.Sprintf("the server answered %d %s", e.Code, http.StatusText(e.Code))
@@ -50,7 +47,7 @@ func (e *StatusError) Is(target error) bool {
 
 // StatusOf describes an answer that was not the one wanted.
 func StatusOf(response *http.Response) *StatusError {
-	failure := &StatusError{Code: response.StatusCode}
+	failure := &StatusError{Code: response.StatusCode, host: response.Request.URL.Host}
 	isRedirect := response.StatusCode/100 == 3
 	if target, err := response.Location(); isRedirect && err == nil && target.Host != response.Request.URL.Host {
 		failure.RedirectsTo = target.Host
@@ -77,7 +74,7 @@ func mayPass(err error) bool {
 		switch status.Code {
 		case http.StatusRequestTimeout, http.StatusTooManyRequests, http.StatusInternalServerError,
 			http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
-			return status.RetryAfter <= longestWait
+			return true
 		}
 		return false
 	}
@@ -85,6 +82,9 @@ func mayPass(err error) bool {
 		return !lookup.IsNotFound
 	}
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		return false
+	}
+	if _, tooSlow := errors.AsType[slowError](err); tooSlow {
 		return false
 	}
 	for _, lasting := range []error{ErrDowngrade, ErrRedirectLoop, http.ErrSchemeMismatch} {
@@ -104,6 +104,10 @@ func (c *Client) waitToRetry(ctx context.Context, attempt int, err error) bool {
 	wait := c.pause << (attempt - 1)
 	if status, found := errors.AsType[*StatusError](err); found {
 		wait = max(wait, status.RetryAfter)
+		since, _ := c.busySince.LoadOrStore(status.host, time.Now())
+		if time.Since(since.(time.Time))+wait >= c.deadline {
+			return false
+		}
 	}
 	select {
 	case <-time.After(wait):
@@ -111,49 +115,4 @@ func (c *Client) waitToRetry(ctx context.Context, attempt int, err error) bool {
 	case <-ctx.Done():
 		return false
 	}
-}
-
-const errSilent = words.Error("the server is silent")
-
-// watchdog ends a request when its timer runs out. The timer runs only while the server is being waited for.
-type watchdog struct {
-	ctx      context.Context
-	cancel   context.CancelCauseFunc
-	timer    *time.Timer
-	patience time.Duration
-}
-
-func newWatchdog(ctx context.Context, patience time.Duration) *watchdog {
-	ctx, cancel := context.WithCancelCause(ctx)
-	return &watchdog{ctx, cancel, time.AfterFunc(patience, func() { cancel(errSilent) }), patience}
-}
-
-func (w *watchdog) explain(err error) error {
-	switch {
-	case errors.Is(context.Cause(w.ctx), errSilent):
-		err = words.Errorf("the server sent nothing for %s", w.patience)
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		err = words.Errorf("the server closed the connection too early")
-	}
-	return &NetworkError{err}
-}
-
-type watchedBody struct {
-	body  io.ReadCloser
-	watch *watchdog
-}
-
-func (b *watchedBody) Read(buffer []byte) (int, error) {
-	b.watch.timer.Reset(b.watch.patience)
-	n, err := b.body.Read(buffer)
-	b.watch.timer.Stop()
-	if err != nil && !errors.Is(err, io.EOF) {
-		err = b.watch.explain(err)
-	}
-	return n, err
-}
-
-func (b *watchedBody) Close() error {
-	defer b.watch.cancel(nil)
-	return b.body.Close()
 }

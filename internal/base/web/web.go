@@ -1,4 +1,4 @@
-// Package web is the one HTTP client: proxies from the environment, a limit on silence, bounded retries, and care with passwords.
+// Package web is the one HTTP client: proxies from the environment, limits on silence and slowness, bounded retries, and care with passwords.
 //
 // Its errors are causes that name no address. A caller that names one passes it through Redact.
 package web
@@ -11,6 +11,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"sync"
 	"time"
 
 	"github.com/gapready/gapready/internal/base/textfile"
@@ -18,16 +19,23 @@ import (
 
 const (
 	defaultPatience = 30 * time.Second
+	defaultDeadline = 2 * time.Minute
 	defaultAttempts = 4
 	defaultPause    = time.Second
 	maxRedirects    = 10
 	idlePerHost     = 16
 )
 
+// ProbeDeadline is the Deadline for a server on the site, whose answer a check waits for.
+const ProbeDeadline = 30 * time.Second
+
 // Options are a client's settings. The zero value suits downloads.
 type Options struct {
 	// Patience is how long a server may be silent, before its answer or within it. The default is 30 s.
 	Patience time.Duration
+	// Deadline is how long a server may take over each 256 KiB of an answer, and how long it may go on being busy.
+	// One that is too slow is asked no more. The default is 2 minutes.
+	Deadline time.Duration
 	// Attempts bounds the tries of one request. The default is 4.
 	Attempts int
 	// Pause is the wait before the second try, and doubles after each. The default is 1 s.
@@ -44,8 +52,11 @@ type Options struct {
 type Client struct {
 	http     *http.Client
 	patience time.Duration
+	deadline time.Duration
 	attempts int
 	pause    time.Duration
+	// tooSlow has the hosts that missed the deadline. busySince has, by host, the time of the first of a run of "try again" answers.
+	tooSlow, busySince *sync.Map
 }
 
 // New returns a client. It contacts nothing.
@@ -61,10 +72,13 @@ func New(options Options) *Client {
 		transport.Proxy = options.Proxy
 	}
 	return &Client{
-		http:     &http.Client{Transport: transport, CheckRedirect: options.checkRedirect},
-		patience: cmp.Or(options.Patience, defaultPatience),
-		attempts: cmp.Or(options.Attempts, defaultAttempts),
-		pause:    cmp.Or(options.Pause, defaultPause),
+		http:      &http.Client{Transport: transport, CheckRedirect: options.checkRedirect},
+		patience:  cmp.Or(options.Patience, defaultPatience),
+		deadline:  cmp.Or(options.Deadline, defaultDeadline),
+		tooSlow:   new(sync.Map),
+		busySince: new(sync.Map),
+		attempts:  cmp.Or(options.Attempts, defaultAttempts),
+		pause:     cmp.Or(options.Pause, defaultPause),
 	}
 }
 
@@ -133,7 +147,10 @@ func (c *Client) send(ctx context.Context, method, address string, header http.H
 	}
 	user := target.User
 	target.User = nil
-	watch := newWatchdog(ctx, c.patience)
+	if _, dropped := c.tooSlow.Load(target.Host); dropped {
+		return nil, &NetworkError{slowError(c.deadline)}
+	}
+	watch := c.newWatchdog(ctx, target.Host)
 	request := (&http.Request{Method: method, URL: target, Header: http.Header{"User-Agent": {"gapready"}}}).WithContext(watch.ctx)
 	for name, values := range header {
 		request.Header[http.CanonicalHeaderKey(name)] = values
@@ -142,14 +159,18 @@ func (c *Client) send(ctx context.Context, method, address string, header http.H
 		password, _ := user.Password()
 		request.SetBasicAuth(user.Username(), password)
 	}
+	stop := watch.wait()
 	response, err := c.http.Do(request)
-	watch.timer.Stop()
+	stop(0)
 	if err != nil {
 		defer watch.cancel(nil)
 		if withAddress, found := errors.AsType[*url.Error](err); found {
 			err = withAddress.Err
 		}
 		return nil, watch.explain(err)
+	}
+	if !mayPass(&StatusError{Code: response.StatusCode}) {
+		c.busySince.Delete(response.Request.URL.Host)
 	}
 	response.Body = &watchedBody{response.Body, watch}
 	return response, nil

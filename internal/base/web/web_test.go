@@ -101,6 +101,54 @@ func TestSilenceAndInterruption(t *testing.T) {
 	}
 }
 
+func TestAServerThatTricklesIsDropped(t *testing.T) {
+	address, requests := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		for r.Context().Err() == nil {
+			_, _ = io.WriteString(w, "x")
+			w.(http.Flusher).Flush()
+			time.Sleep(10 * time.Millisecond)
+		}
+	})
+	client := New(Options{Deadline: time.Second})
+	for _, name := range []string{"/first", "/second"} {
+		_, err := client.ReadAll(t.Context(), address+name, 1<<20)
+		if _, tooSlow := errors.AsType[slowError](err); !tooSlow || requests.Load() != 1 {
+			t.Errorf("%s: %v after %d requests", name, err, requests.Load())
+		}
+	}
+}
+
+func TestProgressRenewsTheDeadline(t *testing.T) {
+	watch := New(Options{}).newWatchdog(t.Context(), "host")
+	watch.waited = time.Minute
+	if watch.wait()(leastProgress - 1); watch.waited < time.Minute {
+		t.Error("renewed too early")
+	}
+	if watch.wait()(1); watch.waited != 0 {
+		t.Error("not renewed")
+	}
+}
+
+func TestABusyServerIsWaitedForUntilItsDeadline(t *testing.T) {
+	for _, c := range []struct {
+		name, retryAfter string
+		deadline         time.Duration
+		mostRequests     int32
+	}{
+		{"one long wait", "120", ProbeDeadline, 5},
+		{"many short waits", "1", 1500 * time.Millisecond, 6},
+	} {
+		address, requests := serve(t, status(503, c.retryAfter))
+		client := New(Options{Deadline: c.deadline})
+		for range 5 {
+			_, _ = client.ReadAll(t.Context(), address, 100)
+		}
+		if requests.Load() > c.mostRequests {
+			t.Errorf("%s: %d requests", c.name, requests.Load())
+		}
+	}
+}
+
 func TestAPasswordStaysWithItsHost(t *testing.T) {
 	echo := func(w http.ResponseWriter, r *http.Request) {
 		_, password, _ := r.BasicAuth()
@@ -159,12 +207,22 @@ func TestProxy(t *testing.T) {
 
 func TestAddresses(t *testing.T) {
 	for text, want := range map[string]string{
-		"https://me:secret@host/a":             "https://host/a",
-		"https://token@host/a":                 "https://host/a",
-		"https://me:se/c#r@et@host/a":          "https://host/a",
-		"deb http://me:secret@host/d sid main": "deb http://host/d sid main",
-		"https://host/a@b":                     "https://host/a@b",
-		"/media/me@work":                       "/media/me@work",
+		"https://me:secret@host/a":                 "https://host/a",
+		"https://token@host/a":                     "https://host/a",
+		"https://me:se/c#r@et@host/a":              "https://host/a",
+		"deb http://me:secret@host/d sid main":     "deb http://host/d sid main",
+		"https://host/a@b":                         "https://host/a@b",
+		"https://host/repo?token=secret":           "https://host/repo?***",
+		"https://me:secret@host/?a=1&sig=secret":   "https://host/?***",
+		"https://host/repo?0123456789abcdef":       "https://host/repo?***",
+		"https://host:8443/repo?token=se@cret":     "https://***",
+		"deb https://host/d?token=secret sid main": "deb https://host/d?*** sid main",
+		"me:secret@host/repo":                      "host/repo",
+		"host/repo?token=secret":                   "host/repo?***",
+		"--from=me:se/cret@host":                   "--from=host",
+		"deb me:secret@host/d sid":                 "deb host/d sid",
+		"pause:3.9@sha256:0f":                      "pause:3.9@sha256:0f",
+		"/media/me@work":                           "/media/me@work",
 	} {
 		if got := Redact(text); got != want {
 			t.Errorf("Redact(%q) = %q", text, got)
