@@ -96,7 +96,8 @@ func TestAddSourceMakesANodeReady(t *testing.T) {
 			t.Errorf("the server was asked: %s", request)
 		}
 	}
-	fixed, files := s.repairs("--repo", s.url("repo/"), "--add-source")
+	s.changesNothing(4, "--repo", s.url("repo"), "--add-source").says("--allow-unauthenticated")
+	fixed, files := s.repairs("--repo", s.url("repo/"), "--add-source", "--allow-unauthenticated")
 	fixed.has(report.RepoSources, report.Warn, "Signature checking is off: the repository is not signed")
 	if list := files["etc/apt/sources.list.d/gapready.list"]; !strings.HasSuffix(list, "] "+s.url("repo")+" ./\n") {
 		t.Errorf("wrote %q", list)
@@ -106,7 +107,7 @@ func TestAddSourceMakesANodeReady(t *testing.T) {
 	s.publish("outputs/debs/local", "socat 1 amd64")
 	s.scope = nil
 	t.Chdir(t.TempDir())
-	_, files = s.repairs("--repo", s.url("outputs"), "--add-source", "--package", "socat")
+	_, files = s.repairs("--repo", s.url("outputs"), "--add-source", "--allow-unauthenticated", "--package", "socat")
 	if list := files["etc/apt/sources.list.d/gapready.list"]; !strings.Contains(list, s.url("outputs/debs/local")+" ./") {
 		t.Errorf("wrote %q", list)
 	}
@@ -201,7 +202,7 @@ func TestASuiteIsFoundByTheNodesCodename(t *testing.T) {
 	rig.Write(t, s.dir+"/www/ubuntu/dists/noble", files)
 	rig.Write(t, s.dir+"/www/ubuntu/pool", map[string]string{"main": "-> ../../repo", "universe": "-> ../../repo"})
 
-	_, written := s.repairs("--repo", s.url("ubuntu"), "--add-source")
+	_, written := s.repairs("--repo", s.url("ubuntu"), "--add-source", "--allow-unauthenticated")
 	if list := written["etc/apt/sources.list.d/gapready.list"]; !strings.HasSuffix(list, "/ubuntu noble main universe\n") {
 		t.Errorf("wrote %q", list)
 	}

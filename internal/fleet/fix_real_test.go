@@ -317,7 +317,7 @@ func TestRealEachNodeAddsTheServedSource(t *testing.T) {
 		// To this node the name leads to an address at which nothing listens.
 		far := l.start(with(ubuntu("18.04.4"), map[string]string{"etc/hosts": "127.0.0.2 node localhost\n", "etc/apt/sources.list.d/": ""}))
 		l.kubeKey(near.as("near", asOps), far.as("far", asRoot))
-		l.run(4, "fix --node-only -i config.yaml --package socat --add-source --repo "+url, `On near:\n +applied `, `(?m)^ +far: .*cannot use the repository`, "connection refused")
+		l.run(4, "fix --node-only -i config.yaml --package socat --add-source --allow-unauthenticated --repo "+url, `On near:\n +applied `, `(?m)^ +far: .*cannot use the repository`, "connection refused")
 		if source := near.file("etc/apt/sources.list.d/gapready.list"); !strings.Contains(source, url) {
 			t.Errorf("the source is %q", source)
 		}

@@ -39,6 +39,10 @@ func repositoriesIn(dir string, install *choose.Install, serving facts.Serving) 
 		slices.Sort(repository.Keys)
 		repository.Keys = slices.Compact(repository.Keys)
 		repository.Verify = why == ""
+		if serving.ServerKey != nil {
+			repository.Pinned = true
+			why = "" // the signed index has the checksum of every package
+		}
 		repositories = append(repositories, repository)
 		unverified = cmp.Or(unverified, why)
 	}

@@ -75,6 +75,8 @@ const (
 // Repairs are what fix does beyond making links, each only when it is asked to.
 type Repairs struct {
 	Mount, Extract, DisableOnline, Clean, Netaddr, AddSource bool
+	// AllowUnauthenticated lets AddSource write a source that nothing vouches for.
+	AllowUnauthenticated bool
 }
 
 // Serve reports whether an ISO is to become a source of the node.
@@ -87,6 +89,7 @@ func (r Repairs) With(more Repairs) Repairs {
 	}
 	r.DisableOnline = r.DisableOnline || more.DisableOnline
 	r.AddSource = r.AddSource || more.AddSource
+	r.AllowUnauthenticated = r.AllowUnauthenticated || more.AllowUnauthenticated
 	r.Clean = r.Clean || more.Clean
 	r.Netaddr = r.Netaddr || more.Netaddr
 	return r

@@ -51,6 +51,7 @@ func (o *Options) repairFlags() []Flag {
 		{Name: "mount", Value: &r.Mount, Commands: "fix", Usage: words.Text("mount the ISO under /mnt/gapready, and add its fstab line and package source")},
 		{Name: "extract", Value: &r.Extract, Commands: "fix", Usage: words.Text("like --mount, but copy the files out: for containers, and kernels without iso9660")},
 		{Name: "add-source", Value: &r.AddSource, Commands: "fix", Usage: words.Text("make the repository at --repo a package source of the node")},
+		{Name: "allow-unauthenticated", Value: &r.AllowUnauthenticated, Commands: "fix", Usage: words.Text("let --add-source write a plain HTTP source that nothing vouches for")},
 		{Name: "disable-online", Value: &r.DisableOnline, Commands: "fix", Usage: words.Text("turn off the public package sources")},
 		{Name: "clean", Value: &r.Clean, Commands: "fix", Usage: words.Text("unmount what an earlier install left, and restore the package sources that it moved")},
 		{Name: "netaddr", Value: &r.Netaddr, Commands: "fix", Usage: words.Text("unpack the bundle's netaddr into the Python that Ansible runs on")},

@@ -86,7 +86,7 @@ func (s *session) repairNode(ctx context.Context, install *choose.Install) nodeR
 	if asked.AddSource && install.CanBeServed() {
 		serving := s.surveyor.Inspector.Serving(ctx, install.Node, install.Image, false)
 		planned.whyUnverified = repair.WhyUnverified(install, serving)
-		planned.cures = repair.AddSource(install, serving)
+		planned.cures = repair.AddSource(install, serving, asked.AllowUnauthenticated)
 	}
 	if asked.AddSource && !install.CanBeServed() && s.options.Journal.FleetRun != "" {
 		// The controller can read the repository, so its own report would not show that this node cannot.

@@ -71,6 +71,8 @@ func (o Options) Validate() error {
 	switch {
 	case repairs.AddSource && o.Repo == "":
 		return words.Errorf("--add-source needs the address of the repository; give it with --repo")
+	case repairs.AllowUnauthenticated && !repairs.AddSource:
+		return words.Errorf("--allow-unauthenticated goes with --add-source")
 	case o.Repo != "" && (o.ISO != "" || repairs.Serve()):
 		return words.Errorf("with --repo the repository is served already, so it cannot go with --iso, --mount or --extract")
 	case repairs.Mount && repairs.Extract:

@@ -27,12 +27,14 @@ func BenchmarkRealServe(b *testing.B) {
 	dir := b.TempDir()
 	sums := map[string][sha256.Size]byte{}
 	random := rand.NewChaCha8([32]byte{})
+	var index string
 	for i := range files {
 		data := make([]byte, size+i)
 		_, _ = random.Read(data)
-		name := fmt.Sprintf("Packages/%d.rpm", i)
+		name := fmt.Sprintf("pool/%d.deb", i)
 		sums[name] = sha256.Sum256(data)
-		rig.Write(b, dir+"/repo", map[string]string{name: string(data), "repodata/repomd.xml": ""})
+		index += packages(name)
+		rig.Write(b, dir+"/repo", map[string]string{name: string(data), "Packages": index})
 	}
 	image := filepath.Join(dir, "repo.iso")
 	rig.Run(b, "genisoimage", "-quiet", "-r", "-o", image, dir+"/repo")

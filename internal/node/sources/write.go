@@ -84,7 +84,7 @@ func IndexCommand(m deps.Manager, enter []string) string {
 		// Without the option, apt would drop what it knows of every other source.
 		return command(m, enter, "update", "--no-list-cleanup")
 	}
-	return command(m, enter, "makecache")
+	return command(m, enter, "makecache", "-y") // yum asks before it first uses a pinned key
 }
 
 // InstallHint is the install command for when no package is named yet.
