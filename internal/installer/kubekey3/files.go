@@ -1,11 +1,16 @@
 package kubekey3
 
 import (
+	"context"
+	"net/http"
 	"net/url"
 	"os"
 	"path"
 	"slices"
+	"strings"
+	"time"
 
+	"github.com/gapready/gapready/internal/base/web"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/installer/kubekey/config"
 	"github.com/gapready/gapready/internal/node/sources"
@@ -48,24 +53,24 @@ func (c *cluster) requireFile(key, name string) {
 }
 
 // checkAddons finds the add-ons that kk cannot get at. It installs them last, so it would stop when the cluster is up.
-func (c *cluster) checkAddons() {
+func (c *cluster) checkAddons(ctx context.Context) {
 	for _, addon := range c.spec.Items("addons") {
 		name := addon.Text("name")
 		key := "addons." + name
 		c.requireMaterials(key, slices.Concat(addon.Items("preInstall"), addon.Items("postInstall")))
 		for _, place := range addon.List("sources.yaml.path") {
-			c.requireOffline(key, place)
+			c.requireReachable(ctx, key, place)
 		}
 		if chart := addon.Under("sources.chart"); chart.Has("name") {
 			switch {
 			case chart.Has("repo"):
-				c.requireOffline(key, chart.Text("repo"))
+				c.requireReachable(ctx, key, strings.TrimSuffix(chart.Text("repo"), "/")+"/index.yaml")
 			case chart.Has("path"):
 				c.requireFile(key, path.Join(chart.Text("path"), chart.Text("name")))
 			case isAddress(chart.Text("name")):
-				c.requireOffline(key, chart.Text("name"))
+				c.requireReachable(ctx, key, chart.Text("name"))
 			}
-			c.requireOffline(key, chart.Text("valuesFile"))
+			c.requireReachable(ctx, key, chart.Text("valuesFile"))
 		}
 		c.plan.Unlisted(report.ContainerImages, name, words.Sprintf("gapready cannot list what the add-on %s needs. Make sure that its container images are in the registry.", name))
 	}
@@ -76,13 +81,40 @@ func isAddress(place string) bool {
 	return err == nil && address.Host != ""
 }
 
-// requireOffline takes a path or an address.
-func (c *cluster) requireOffline(key, place string) {
+// requireReachable takes a path or an address.
+func (c *cluster) requireReachable(ctx context.Context, key, place string) {
 	if !isAddress(place) {
 		c.requireFile(key, place)
 		return
 	}
-	if address, _ := url.Parse(place); sources.PublicHost(address.Hostname()) {
+	address, _ := url.Parse(place)
+	switch {
+	case sources.PublicHost(address.Hostname()):
 		c.fail(key, words.Sprintf("%s comes from %s, on the internet. Put a copy into the bundle, and name that.", key, address.Hostname()))
+	case !strings.HasPrefix(address.Scheme, "http"):
+	case !c.Probe:
+		c.plan.NotChecked(report.Config, key, words.Sprintf("The site's servers were not asked for %s.", web.Redact(place)),
+			report.Again(report.Here, report.Rerun{Verb: report.Check, Probe: true}))
+	default:
+		if err := download(ctx, place); err != nil {
+			c.fail(key, words.Sprintf("kk cannot download %s for %s: %v.", web.Redact(place), key, err))
+		}
 	}
+}
+
+// download asks for a file as kk will, and reads no more than the answer's status.
+func download(ctx context.Context, address string) error {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	client := web.New(web.Options{Attempts: 2, Avoids: sources.PublicHost})
+	defer client.Close()
+	response, err := client.Do(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return web.StatusOf(response)
+	}
+	return nil
 }

@@ -38,7 +38,7 @@ func (k *kubeKey) Plan(ctx context.Context, nodes []*facts.Node) (*installer.Pla
 	}
 	c := k.newCluster(plan, hosts, nodes)
 	c.planNodes()
-	c.checkConfig()
+	c.checkConfig(ctx)
 	c.checkOwnRegistry(ctx)
 	if k.Top == "" {
 		return plan, nil

@@ -2,6 +2,7 @@ package kubekey3
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,7 +14,7 @@ import (
 )
 
 // checkConfig notes what kk and kubeadm will refuse in the config, or will build a broken cluster from.
-func (c *cluster) checkConfig() {
+func (c *cluster) checkConfig(ctx context.Context) {
 	c.checkProgram()
 	c.checkTypes()
 	c.checkRoles()
@@ -24,7 +25,7 @@ func (c *cluster) checkConfig() {
 	c.checkNetwork()
 	c.checkRegistryLogins()
 	c.checkNamedFiles()
-	c.checkAddons()
+	c.checkAddons(ctx)
 }
 
 func (c *cluster) configFile() kubekey.File { return c.Files[config.Cluster] }

@@ -1,7 +1,10 @@
 package kubekey3
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"testing"
+	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -126,6 +129,8 @@ func TestNetworkAndRuntime(t *testing.T) {
 func TestFilesThatTheConfigNames(t *testing.T) {
 	script := add("system: {preInstall: [{name: a, materials: [./setup.sh]}]}")
 	addon := func(sources string) edit { return add("addons: [{name: nfs, sources: {" + sources + "}}]") }
+	server := httptest.NewServer(http.FileServerFS(fstest.MapFS{"charts/index.yaml": {}}))
+	defer server.Close()
 	unlisted := finding{report.ContainerImages, report.Skip, "nfs"}
 	testRules(t, []ruleCase{
 		{"script that was not carried", script, fails("./setup.sh")},
@@ -135,7 +140,9 @@ func TestFilesThatTheConfigNames(t *testing.T) {
 		{"manifest on the internet", addon("yaml: {path: ['https://raw.githubusercontent.com/a/b.yaml']}"), append(fails("addons.nfs"), unlisted)},
 		{"chart that was not carried", addon("chart: {name: nfs, path: charts}"), append(fails("charts/nfs"), unlisted)},
 		{"chart that was", all(addon("chart: {name: nfs, path: charts}"), withFile("charts/nfs/", "")), []finding{unlisted}},
-		{"chart on the site", addon("chart: {name: nfs, repo: 'http://10.0.0.5/charts'}"), []finding{unlisted}},
+		{"chart on the site", all(probing, addon("chart: {name: nfs, repo: '"+server.URL+"/charts'}")), []finding{unlisted}},
+		{"chart that the site's server lacks", all(probing, addon("chart: {name: nfs, repo: '"+server.URL+"'}")), append(fails("addons.nfs"), unlisted)},
+		{"server that was not asked", addon("chart: {name: nfs, repo: '" + server.URL + "'}"), []finding{{report.Config, report.Skip, "addons.nfs"}, unlisted}},
 	})
 }
 
@@ -143,7 +150,6 @@ func TestTheRegistryThatKKInstalls(t *testing.T) {
 	fail := func(subject string) []finding { return []finding{{report.Registry, report.Fail, subject}} }
 	noAuths := replace(`    auths: {hub.test: {username: admin, password: "s3cr3t", skipTLSVerify: true}}`, "")
 	elsewhere := replace("address: 127.0.0.1, ", "")
-	probing := func(s *site) { s.probe = true }
 	testRules(t, []ruleCase{
 		{"containerd and no auths", noAuths, fail("trust")},
 		{"Docker and no auths", all(noAuths, onDocker), nil},

@@ -60,6 +60,8 @@ func onRelease(release string) edit { return func(s *site) { s.release = release
 
 func withFile(name, text string) edit { return func(s *site) { s.files[name] = text } }
 
+func probing(s *site) { s.probe = true }
+
 func all(edits ...edit) edit {
 	return func(s *site) {
 		for _, edit := range edits {

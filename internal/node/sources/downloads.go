@@ -7,11 +7,14 @@ var downloadDomains = []string{
 	// Files.
 	"github.com", "githubusercontent.com", "helm.sh", "docker.com", "gitee.com", "qingstor.com",
 
+	// Charts.
+	"kubesphere.io", "kubesphere.com.cn", "github.io", "bitnami.com",
+
 	// Registries.
 	"docker.io", "quay.io", "ghcr.io", "gcr.io", "pkg.dev", "public.ecr.aws", "mcr.microsoft.com", "nvcr.io",
 
 	// Their mirrors in China.
-	"daocloud.io", "hub.kubesphere.com.cn", "ghproxy.com", "dockerproxy.com", "azk8s.cn",
+	"daocloud.io", "ghproxy.com", "dockerproxy.com", "azk8s.cn",
 }
 
 // PublicHost says that a host, which may have a port, is a well-known one on the internet for packages, files or container images.
