@@ -94,6 +94,7 @@ func startError(program string, err error) error {
 func (w *Workspace) write(files fs.FS) (string, error) {
 	dir := filepath.Join(w.Dir, "playbook")
 	return filepath.Join(dir, "playbook.yml"), errors.Join(
+		os.RemoveAll(dir), // that of an earlier play
 		os.CopyFS(w.Dir, files),
 		os.Mkdir(filepath.Join(dir, "callback_plugins"), 0o700),
 		os.WriteFile(filepath.Join(dir, "callback_plugins", "gapready_events.py"), eventsPlugin, 0o600),

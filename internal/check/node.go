@@ -16,6 +16,9 @@ func NodeReachable(node *facts.Node) []report.Finding {
 	case node.Unreachable != "":
 		finding := unknown(words.Sprintf("The node gave no facts, so nothing is known."))
 		finding.Evidence = []string{node.Unreachable}
+		if node.UnknownHostKey {
+			finding.Remedy = report.Again(report.Here, report.Rerun{Verb: report.Check, AcceptNewHosts: true})
+		}
 		return withID(report.NodeReachable, finding)
 	case node.FromInventory:
 		return withID(report.NodeReachable, pass(words.Sprintf("The node gave its facts.")))

@@ -22,19 +22,19 @@ func undoCommand() command {
 	return command{
 		name: "undo", changes: unlessDryRun,
 		summary: words.Sprintf("Take back the newest run that is not yet undone"),
-		about: words.Sprintf("Takes back the newest run of `fix` or `cluster --remove`, also one that was killed part-way. Repeat it for the run before.\n" +
+		about: words.Sprintf("Takes back the newest run of `fix` or `cluster --remove`, on other nodes too, also one that was killed part-way. Repeat it for the run before.\n" +
 			"It looks at every path first. If one was changed since the run, it touches none, and shows what it found."),
 		examples: []example{
 			{words.Sprintf("See what would be restored"), "gapready undo --dry-run"},
 			{words.Sprintf("Restore it"), "gapready undo"},
 			{words.Sprintf("Keep a file that you have edited since, and restore the rest"), "gapready undo --leave /etc/fstab"},
-			{words.Sprintf("Restore the nodes after fix -i"), "gapready undo -i config-sample.yaml"},
+			{words.Sprintf("Restore the nodes after the bundle was moved"), "gapready undo -i config-sample.yaml"},
 		},
 		define: func(flags *pflag.FlagSet) action {
 			var u undoFlags
 			flags.StringArrayVar(&u.leave, "leave", nil, words.Sprintf("do not restore `PATH` (repeatable)"))
 			defineJournal(flags, &u.journal)
-			flags.StringVarP(&u.nodes.Inventory, "inventory", "i", "", words.Sprintf("take back, on each node, what fix did there with -i `FILE`"))
+			flags.StringVarP(&u.nodes.Inventory, "inventory", "i", "", words.Sprintf("undo only on the nodes, and reach them with the inventory `FILE`"))
 			defineReach(flags, &u.nodes)
 			defineTarget(flags, &u.target)
 			defineFleetRun(flags, &u.journal)
@@ -52,31 +52,63 @@ type undoFlags struct {
 }
 
 func (u *undoFlags) run(ctx context.Context, env *environment, _ []string) (int, error) {
-	if err := u.nodes.Validate(); err != nil {
-		return exitUsage, err
-	}
 	// An undo that worked must not end in failure, or a script would go on to take back the run before.
 	env.stdout = &orElsewhere{first: env.stdout, second: env.stderr}
-	switch {
-	case u.nodes.Inventory != "":
-		return u.onNodes(ctx, env)
-	case u.journal.FleetRun != "":
+	if u.journal.FleetRun != "" {
 		return u.forController(ctx, env)
 	}
-	return u.here(ctx, env)
+	undo, err := run.FindUndo(u.options(env), u.leave)
+	if errors.Is(err, change.ErrBadJournal) {
+		return exitUsage, err
+	}
+	if err != nil {
+		return exitRefused, err
+	}
+	defer undo.Close()
+	var done undone
+	if undo.Here {
+		if code, err := u.here(ctx, env, undo.LeaveHere, &done); err != nil {
+			return code, err
+		}
+	}
+	if err := u.onNodes(ctx, env, undo, &done); err != nil {
+		return exitRefused, err
+	}
+	switch {
+	case done.found:
+		fmt.Fprintln(env.stdout, "\n"+undoClosing(u.journal.DryRun, done.skipped))
+	case undo.Here:
+		dir, _ := u.journal.Dir() // FindUndo has read it
+		fmt.Fprintln(env.stdout, words.Sprintf("Nothing to undo: %s holds no run that is in effect.", words.Printable(dir)))
+	default:
+		fmt.Fprintln(env.stdout, words.Sprintf("Nothing to undo: no run of fix is in effect on these nodes."))
+	}
+	for _, line := range done.remarks {
+		fmt.Fprintln(env.stdout, words.Printable(line))
+	}
+	return exitOK, nil
 }
 
-func (u *undoFlags) here(ctx context.Context, env *environment) (int, error) {
+// undone is what the closing lines say of an undo that did not fail.
+type undone struct {
+	found, skipped bool
+	// remarks are about what stays in effect.
+	remarks []string
+}
+
+func (u *undoFlags) here(ctx context.Context, env *environment, leave []string, done *undone) (int, error) {
 	dir, err := u.journal.Dir()
 	if err != nil {
 		return exitUsage, err
 	}
 	undoing, err := change.Undo(ctx, dir, change.UndoOptions{
-		DryRun: u.journal.DryRun, Leave: u.leave,
+		DryRun: u.journal.DryRun, Leave: leave,
 		Connect: func(context.Context) (change.Cluster, error) { return cluster.Connect(u.target) },
 	})
 	if undoing != nil {
 		writeUndoing(env.stdout, undoing)
+		done.found = true
+		done.skipped = slices.ContainsFunc(undoing.Steps, func(step plan.Step) bool { return step.Outcome != plan.Undone })
 	}
 	conflicts, refused := errors.AsType[change.Conflicts](err)
 	switch {
@@ -86,16 +118,8 @@ func (u *undoFlags) here(ctx context.Context, env *environment) (int, error) {
 		return exitUsage, err
 	case err != nil && undoing != nil && len(undoing.Steps) > 0:
 		return exitRefused, words.Errorf("%w\nTo go on from there: %s", err, u.again(env))
-	case err != nil:
-		return exitRefused, err
-	case undoing == nil:
-		fmt.Fprintln(env.stdout, words.Sprintf("Nothing to undo: %s holds no run that is in effect.", words.Printable(dir)))
-		u.pointToNodeRuns(env)
-	default:
-		skipped := slices.ContainsFunc(undoing.Steps, func(step plan.Step) bool { return step.Outcome != plan.Undone })
-		fmt.Fprintln(env.stdout, "\n"+undoClosing(u.journal.DryRun, skipped))
 	}
-	return exitOK, nil
+	return exitRefused, err
 }
 
 func undoClosing(dryRun, skipped bool) string {

@@ -6,37 +6,34 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/gapready/gapready/internal/base/lists"
 	"github.com/gapready/gapready/internal/base/words"
-	"github.com/gapready/gapready/internal/change"
 	"github.com/gapready/gapready/internal/change/plan"
 	"github.com/gapready/gapready/internal/fleet"
 	"github.com/gapready/gapready/internal/report"
 	"github.com/gapready/gapready/internal/run"
 )
 
-// onNodes is undo with -i.
-func (u *undoFlags) onNodes(ctx context.Context, env *environment) (int, error) {
-	undoing, err := run.UndoNodes(ctx, u.options(env), u.leave, env.progress())
-	switch {
-	case undoing == nil && errors.Is(err, change.ErrLocked):
-		return exitRefused, err
-	case undoing == nil && err != nil:
-		return exitUsage, err
-	case undoing == nil:
-		fmt.Fprintln(env.stdout, words.Sprintf("Nothing to undo: no run of fix is in effect on these nodes of %s.", words.Printable(u.nodes.Inventory)))
-		u.pointToNodeRuns(env)
-		return exitOK, nil
+// onNodes takes back the nodes' part of a run, if it has one.
+func (u *undoFlags) onNodes(ctx context.Context, env *environment, undo *run.Undo, done *undone) error {
+	undoing, staysHere, err := undo.OnNodes(ctx, env.progress())
+	plainUndo := u.journal.UndoCommand(env.program)
+	if undoing == nil || len(undoing.Nodes) == 0 {
+		for _, other := range undo.Others {
+			done.remarks = lists.AppendNew(done.remarks, words.Sprintf("A run is in effect on the nodes of %s. To undo the newest run: %s", other.Inventory, plainUndo))
+		}
+		return err
 	}
-	skipped := writeNodesUndoing(env.stdout, undoing)
-	if err != nil {
-		return exitRefused, err
-	}
-	fmt.Fprintln(env.stdout, "\n"+undoClosing(u.journal.DryRun, skipped))
+	done.found = true
+	done.skipped = writeNodesUndoing(env.stdout, undoing) || done.skipped
 	if len(undoing.Left) > 0 {
 		const most = 10
-		fmt.Fprintln(env.stdout, words.Sprintf("The run is still in effect on %s, which --limit left out.", words.Printable(words.List(undoing.Left, most))))
+		done.remarks = append(done.remarks, words.Sprintf("The run is still in effect on %s, which --limit left out.", words.List(undoing.Left, most)))
 	}
-	return exitOK, nil
+	if staysHere {
+		done.remarks = append(done.remarks, words.Sprintf("The run also changed the bundle on this machine. To undo that too: %s", plainUndo))
+	}
+	return err
 }
 
 func (u *undoFlags) options(env *environment) run.Options {
@@ -44,18 +41,6 @@ func (u *undoFlags) options(env *environment) run.Options {
 	options.Program = env.program
 	options.Journal = u.journal
 	return options
-}
-
-// pointToNodeRuns follows "Nothing to undo", which is not true of the nodes of every inventory.
-func (u *undoFlags) pointToNodeRuns(env *environment) {
-	dir, err := u.journal.Dir()
-	if err != nil {
-		return
-	}
-	options := u.options(env)
-	for _, options.Inventory = range fleet.Inventories(dir) {
-		fmt.Fprintln(env.stdout, words.Sprintf("A run is in effect on other machines, which this takes back: %s", options.UndoNodesCommand()))
-	}
 }
 
 // writeNodesUndoing lists the steps of the nodes, grouped, and reports whether any was skipped.

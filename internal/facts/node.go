@@ -28,6 +28,10 @@ type Node struct {
 	// Journal is root's. It is nil in a file from version 0.1.0.
 	Journal *Journal `json:"journal,omitempty"`
 
+	// Clock is nil unless a controller visited the node. Login is nil too where the installer has no SSH client of its own.
+	Clock *Clock `json:"clock,omitempty"`
+	Login *Login `json:"login,omitempty"`
+
 	// Taken is when the facts were written. It is zero in a file from before version 0.3.0.
 	Taken time.Time `json:"taken,omitzero"`
 
@@ -38,6 +42,8 @@ type Node struct {
 	Host *Host `json:"-"`
 	// Unreachable is why a node of an inventory gave no facts. Nothing else but the name is set then.
 	Unreachable string `json:"unreachable,omitempty"`
+	// UnknownHostKey is set when --accept-new-hosts would get past that.
+	UnknownHostKey bool `json:"-"`
 }
 
 // Survey is everything that one run observed.

@@ -29,47 +29,66 @@ const errStalled = words.Error("ansible-playbook stopped answering")
 //go:embed playbook/playbook.yml playbook/action_plugins/gapready_job.py
 var playbook embed.FS
 
-// visitByAnsible runs a job through the user's ansible-playbook.
-func (r Request) visitByAnsible(ctx context.Context, program string, job job) ([]facts.Note, error) {
-	fence := ansible.Fence(r.Bundle)
-	workspace, err := ansible.NewWorkspace(fence)
-	if err != nil {
-		return nil, err
-	}
-	defer workspace.Close()
+// ansibleRunner runs jobs through the user's ansible-playbook. All its plays share Ansible's SSH connections.
+type ansibleRunner struct {
+	request   Request
+	payloads  payloads
+	workspace *ansible.Workspace
+	play      ansible.Play
+	// notes are about the inventory's files.
+	notes []facts.Note
+	// hosts has the inventory's groups and variables, if they were needed.
+	hosts map[string]*facts.Host
+	// kept has, for each node that holds the binary, the command by which node.sh takes it again.
+	kept map[string]string
+}
 
-	inventory, err := prepareInventory(r.Inventory, workspace.Dir)
+func newAnsibleRunner(ctx context.Context, request Request, payloads payloads, program string) (*ansibleRunner, error) {
+	workspace, err := ansible.NewWorkspace(ansible.Fence(request.Bundle))
 	if err != nil {
 		return nil, err
 	}
-	play, err := r.play(program, inventory.path)
-	if err != nil {
+	a := &ansibleRunner{request: request, payloads: payloads, workspace: workspace, kept: map[string]string{}}
+	if err := a.prepare(ctx, program); err != nil {
+		a.close()
 		return nil, err
 	}
-	if r.NewHosts != nil {
-		collect, err := r.NewHosts.wrapSSH(&play, workspace.Dir)
-		if err != nil {
-			return nil, err
-		}
-		defer collect()
-	}
-	play.Args = append(play.Args, r.listHosts(ctx, workspace, play, inventory.path)...)
-	parcels, err := r.pack(job)
+	return a, nil
+}
+
+func (a *ansibleRunner) prepare(ctx context.Context, program string) error {
+	inventory, err := prepareInventory(a.request.Inventory, a.workspace.Dir)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	roll := &roll{job: job, parcels: parcels, timeout: r.timeout(), dir: workspace.Dir, heard: map[string]bool{}}
-	err = r.run(ctx, workspace, play, roll)
-	_, passedOver := fence.Config(play.Dir)
-	failed := err != nil || roll.anyFailed
+	a.notes = inventory.notes
+	a.play = a.request.play(program, inventory.path)
+	ssh, err := a.request.wrapSSH(&a.play, a.workspace.Dir)
+	if err != nil {
+		return err
+	}
+	if a.request.WithVariables || a.request.JumpHost != "" {
+		a.hosts, _ = a.workspace.Hosts(ctx, a.play, inventory.path) // the play words what is wrong with an inventory, without quoting a password
+		a.play.Args = append(a.play.Args, jumpArguments(ssh, a.request.JumpHost, a.hosts[a.request.JumpHost])...)
+	}
+	return nil
+}
+
+func (a *ansibleRunner) close() { a.workspace.Close() }
+
+func (a *ansibleRunner) visit(ctx context.Context, job job) ([]facts.Note, error) {
+	replies := &replies{runner: a, job: job, heard: map[string]bool{}}
+	err := a.request.run(ctx, a.workspace, a.play, replies)
+	_, passedOver := ansible.Fence(a.request.Bundle).Config(a.play.Dir)
+	failed := err != nil || replies.anyFailed
 	if passedOver == "" || !failed || ctx.Err() != nil {
-		return inventory.notes, err
+		return a.notes, err
 	}
 	note := unusedConfigNote(passedOver)
 	if err != nil {
 		return nil, words.Errorf("%w\n%s", err, note.Text)
 	}
-	return append(inventory.notes, note), nil
+	return append(slices.Clone(a.notes), note), nil
 }
 
 // unusedConfigNote names the bundle's ansible.cfg, which may hold the settings that a login needs.
@@ -80,13 +99,9 @@ func unusedConfigNote(config string) facts.Note {
 }
 
 // play runs in the user's working folder, since paths in inventories and ssh options may be relative to it.
-func (r Request) play(program, inventory string) (ansible.Play, error) {
-	dir, err := os.Getwd()
-	if err != nil {
-		return ansible.Play{}, words.Errorf("cannot find the working folder: %w", err)
-	}
+func (r Request) play(program, inventory string) ansible.Play {
 	play := ansible.Play{
-		Program: program, Files: playbook, Dir: dir, Args: []string{"--inventory=" + inventory},
+		Program: program, Files: playbook, Dir: r.Dir, Args: []string{"--inventory=" + inventory},
 		// Otherwise Ansible goes on with the hosts that it had read before a bad line.
 		Env: []string{"ANSIBLE_INVENTORY_UNPARSED_FAILED=True", "ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=True"},
 	}
@@ -99,21 +114,27 @@ func (r Request) play(program, inventory string) (ansible.Play, error) {
 	if r.Become {
 		play.Args = append(play.Args, "--become")
 	}
-	_, err = os.Stat(r.Inventory)
+	for _, variables := range r.ExtraVars {
+		play.Args = append(play.Args, "--extra-vars="+variables)
+	}
+	if r.VaultPasswordFile != "" {
+		play.Env = append(play.Env, "ANSIBLE_VAULT_PASSWORD_FILE="+r.VaultPasswordFile)
+	}
+	_, err := os.Stat(r.Inventory)
 	if err == nil && ansible.Fence(r.Bundle).Holds(r.Inventory) {
 		// Ansible would run an inventory that is executable, and take Kubespray's stored passwords for host names.
 		play.Env = append(play.Env, "ANSIBLE_INVENTORY_ENABLED=yaml,ini", "ANSIBLE_INVENTORY_IGNORE_REGEX=^(artifacts|credentials|patches)$")
 	}
-	return play, nil
+	return play
 }
 
-// run plays the playbook. Without an error, the roll has accounted for every host.
-func (r Request) run(ctx context.Context, workspace *ansible.Workspace, play ansible.Play, roll *roll) error {
+// run plays the playbook. Without an error, the job has heard of every host.
+func (r Request) run(ctx context.Context, workspace *ansible.Workspace, play ansible.Play, replies *replies) error {
 	task := filepath.Join(workspace.Dir, "request.json")
-	if err := roll.writeTask(task); err != nil {
+	if err := replies.writeTask(task); err != nil {
 		return err
 	}
-	play.Env = append(play.Env, "GAPREADY_REQUEST="+task)
+	play.Env = append(slices.Clone(play.Env), "GAPREADY_REQUEST="+task)
 
 	// Ansible is ended only after the nodes are clean, so it has a context of its own.
 	stopping, stop := context.WithCancelCause(ctx)
@@ -138,29 +159,29 @@ func (r Request) run(ctx context.Context, workspace *ansible.Workspace, play ans
 			stop(r.unmatched(pattern))
 			return
 		}
-		roll.take(event)
-		r.progress(len(roll.heard), len(roll.hosts))
+		replies.take(event)
+		replies.job.progress.show(len(replies.heard), len(replies.hosts))
 	})
 	callOff(task) // workers may have outlived Ansible
 	cause := context.Cause(stopping)
 	switch {
-	case errors.Is(cause, errStalled) && len(roll.hosts) > 0:
-		roll.giveUp(cause)
+	case errors.Is(cause, errStalled) && len(replies.hosts) > 0:
+		replies.giveUp(cause)
 		return nil
 	case cause != nil:
 		return cause
 	case err != nil:
 		return words.Errorf("cannot run %s: %w", play.Program, err)
-	case len(roll.hosts) > 0 && len(roll.heard) == len(roll.hosts):
+	case len(replies.hosts) > 0 && len(replies.heard) == len(replies.hosts):
 		return nil
 	}
 	if err := r.unreadable(remarks); err != nil {
 		return err
 	}
-	if len(roll.hosts) == 0 {
-		return r.noHosts(remarks, roll.started)
+	if len(replies.hosts) == 0 {
+		return r.noHosts(remarks, replies.started)
 	}
-	roll.giveUp(noResult(remarks))
+	replies.giveUp(noResult(remarks))
 	return nil
 }
 

@@ -13,7 +13,7 @@ import (
 
 func TestWithoutAnsibleTheErrorShowsTheFactsRoute(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
-	if _, err := Gather(t.Context(), Request{Inventory: "a,b", Logins: installer.Inventory{NeedsAnsible: errors.New("no file")}}); err == nil || !strings.Contains(err.Error(), "gapready check --facts") {
+	if _, err := gather(t, Request{Inventory: "a,b", Logins: installer.Inventory{NeedsAnsible: errors.New("no file")}}); err == nil || !strings.Contains(err.Error(), "gapready check --facts") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -34,11 +34,20 @@ func TestReason(t *testing.T) {
 // A variable under [group] instead of [group:vars] becomes a host.
 func TestAPasswordThatBecameAHostIsHidden(t *testing.T) {
 	fakeAnsible(t, `echo '@gapready {"hosts": ["ansible_ssh_pass=s3cr3t"]}'`)
-	result, err := Gather(t.Context(), Request{Inventory: "a,"})
+	result, err := gather(t, Request{Inventory: "a,"})
 	rig.Must(t, err)
 	if node := result.Nodes[0]; node.Name != "ansible_ssh_pass=***" || node.Unreachable == "" {
 		t.Errorf("got %+v", node)
 	}
+}
+
+func gather(t *testing.T, request Request) (Result, error) {
+	fleet, err := Open(t.Context(), request)
+	if err != nil {
+		return Result{}, err
+	}
+	defer fleet.Close()
+	return fleet.Gather(t.Context(), nil)
 }
 
 func fakeAnsible(t *testing.T, script string) {
@@ -50,7 +59,7 @@ func fakeAnsible(t *testing.T, script string) {
 // Whether or not it has listed its hosts by then, none of them may pass.
 func TestAnAnsibleThatHangsIsEnded(t *testing.T) {
 	fakeAnsible(t, `trap '' TERM; echo '@gapready {"hosts": ["a"]}'; sleep 600`)
-	result, err := Gather(t.Context(), Request{Inventory: "a,", silence: 300 * time.Millisecond})
+	result, err := gather(t, Request{Inventory: "a,", silence: 300 * time.Millisecond})
 	if !errors.Is(err, errStalled) && (len(result.Nodes) != 1 || result.Nodes[0].Unreachable != errStalled.Error()) {
 		t.Errorf("got %+v and %v", result, err)
 	}

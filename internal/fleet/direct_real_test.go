@@ -3,6 +3,7 @@
 package fleet_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -12,8 +13,6 @@ import (
 	"syscall"
 	"testing"
 	"time"
-
-	"github.com/google/go-cmp/cmp"
 
 	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/internal/fleet"
@@ -38,6 +37,38 @@ func (l *lab) kubeKey(hosts ...string) {
 	})
 }
 
+// host is a node under a name. Its user is root, ops or tty.
+type host struct {
+	name string
+	node node
+	user string
+}
+
+// hosts writes a list of hosts that works as root: a KubeKey config, or an inventory if the lab has Ansible.
+func (l *lab) hosts(hosts ...host) {
+	var entries, lines []string
+	for _, h := range hosts {
+		entries = append(entries, h.node.as(h.name, map[string]string{"root": asRoot, "ops": asOps, "tty": asTTY}[h.user]))
+		login := map[string]string{"ops": byPassword + " ansible_become=true", "tty": "ansible_user=tty ansible_become=true"}[h.user]
+		lines = append(lines, h.name+" "+h.node.vars()+" "+login)
+	}
+	l.kubeKey(entries...)
+	if strings.Contains(l.path, "/usr/bin") {
+		l.hostsFile = "conf/hosts.ini"
+		l.inventory(lines...)
+	}
+}
+
+// finding returns the finding of a node that has this ID and subject.
+func finding(t *testing.T, r report.Report, id report.ID, node, subject string) report.Finding {
+	t.Helper()
+	i := slices.IndexFunc(r.Findings, func(f report.Finding) bool { return f.ID == id && f.Node == node && f.Subject == subject })
+	if i < 0 {
+		t.Fatalf("%s has no finding %s:%s among %v", node, id, subject, open(r))
+	}
+	return r.Findings[i]
+}
+
 func (l *lab) check(exit int, flags ...string) report.Report {
 	l.t.Helper()
 	return l.report(exit, append([]string{"check", "--node-only", "-i", "config.yaml"}, flags...)...)
@@ -54,9 +85,9 @@ func (l *lab) newKey(name, kind string) (private, public string) {
 	return l.read(name), l.read(name + ".pub")
 }
 
-func TestRealWithoutAnsibleTheFindingsAreTheSame(t *testing.T) {
+func TestRealAKubeKeyConfigNeverGoesThroughAnsible(t *testing.T) {
 	l := newLabWithoutAnsible(t)
-	l.useOwnKnownHosts()
+	rig.Write(t, l.path, map[string]string{"ansible-playbook": "-> /usr/bin/false"})
 	rootOnly := l.rootOnly()
 	debris := l.start(withDebris(), "tmp", "var/tmp")
 	changed := l.startUnknown(ubuntu("18.04.4"))
@@ -65,8 +96,7 @@ func TestRealWithoutAnsibleTheFindingsAreTheSame(t *testing.T) {
 		debris.as("by-key", asRoot), rootOnly.as("by-password", asOps), rootOnly.as("requiretty", asTTY),
 		node{port: closedPort(t)}.as("down", asRoot), rootOnly.as("wrong", "user: ops, password: s3cr3t-wrong"), changed.as("changed", asOps),
 	)
-	direct := l.check(1)
-	expectNodes(t, direct, map[string]string{
+	expectNodes(t, l.check(1), map[string]string{
 		"by-key": "18.04.4", "by-password": "18.04.4", "requiretty": "18.04.4",
 		"down": "unknown: .*connection refused", "wrong": "unknown: permission denied", "changed": "unknown: .*has changed",
 	})
@@ -74,23 +104,6 @@ func TestRealWithoutAnsibleTheFindingsAreTheSame(t *testing.T) {
 		t.Errorf("sshd must log a password that it is sent, and this one must get none:\n%s", log)
 	}
 	l.expectNoTrace()
-
-	l.path = "/usr/bin:/bin"
-	rig.Write(t, l.dir, map[string]string{"ssh_config": strings.Replace(l.read("ssh_config"), "IdentityFile id", "IdentityFile none", 1)})
-	byAnsible := l.check(1)
-	for _, r := range []report.Report{direct, byAnsible} {
-		for i, finding := range r.Findings {
-			if finding.ID == report.NodeReachable && finding.Status == report.Unknown {
-				r.Findings[i].Evidence = nil // ssh words its reasons itself
-			}
-		}
-	}
-	if diff := cmp.Diff(byAnsible.Findings, direct.Findings); diff != "" {
-		t.Errorf("(-Ansible +SSH):\n%s", diff)
-	}
-	if diff := cmp.Diff(byAnsible.Nodes, direct.Nodes); diff != "" {
-		t.Errorf("(-Ansible +SSH):\n%s", diff)
-	}
 }
 
 func TestRealWithoutAnsibleEveryHostHasItsReason(t *testing.T) {
@@ -139,59 +152,64 @@ spec:
     there: {connector: {type: ssh, host: 127.0.0.1, port: %d}}
 `, n.port)})
 	l.enter()
-	result, err := fleet.Gather(t.Context(), fleet.Request{Inventory: "config.yaml", Binary: rig.Binary(t)})
-	rig.Must(t, err)
+	result := l.gather(fleet.Request{Inventory: "config.yaml"}, nil)
 	if len(result.Nodes) != 2 || result.Nodes[0].OS.ID == "" || result.Nodes[1].OS.Release != "18.04.4" {
 		t.Errorf("got %+v and %+v", result.Nodes[0], result.Nodes[1])
 	}
 	l.expectNoTrace()
 }
 
-func TestRealAcceptNewHostsNeverAcceptsAChangedKey(t *testing.T) {
+func TestRealAcceptedHostKeysAreRemembered(t *testing.T) {
 	eachTransport(t, func(t *testing.T, l *lab) {
 		l.useOwnKnownHosts()
 		unknown := l.startUnknown(ubuntu("18.04.4"))
 		changed := l.startUnknown(ubuntu("18.04.4"))
 		l.trust(changed.port, l.read("id.pub"))
-		l.kubeKey(unknown.as("unknown", asOps), changed.as("changed", asOps), changed.as("changed-by-key", asRoot))
+		l.hosts(host{"unknown", unknown, "ops"}, host{"changed", changed, "ops"}, host{"changed-by-key", changed, "root"})
 
-		refusal := "unknown: .*(?i)host key"
-		want := map[string]string{"unknown": refusal, "changed": refusal, "changed-by-key": refusal}
+		const notKnown, hasChanged = "unknown: .*not known.*--accept-new-hosts", "unknown: .*has changed.*ssh-keygen"
+		want := map[string]string{"unknown": notKnown, "changed": hasChanged, "changed-by-key": hasChanged}
 		if !strings.Contains(l.path, "/usr/bin") {
-			fingerprint := strings.Fields(rig.Run(t, "ssh-keygen", "-l", "-f", l.dir+"/host.pub"))[1]
-			want["unknown"] = "unknown: .*" + regexp.QuoteMeta(fingerprint) + ".*--accept-new-hosts"
+			want["unknown"] = "unknown: .*" + regexp.QuoteMeta(strings.Fields(rig.Run(t, "ssh-keygen", "-l", "-f", l.dir+"/host.pub"))[1])
 		}
-		expectNodes(t, l.check(3), want)
+		check := []string{"check", "--node-only", "-i", l.hostsFile, "--state-dir", "the state"}
+		r := l.report(3, check...)
 		if log := l.logins(unknown); strings.Contains(log, "password") {
 			t.Errorf("a host that is not known got a password:\n%s", log)
 		}
+		if strings.Contains(l.path, "/usr/bin") { // with a password, Ansible gives up before ssh can say more
+			want["changed"] = "unknown: .*host key"
+		}
+		expectNodes(t, r, want)
 
-		// Within one run, a host is held to the key that it showed first.
-		l.enter()
-		request := fleet.Request{Inventory: "config.yaml", Binary: rig.Binary(t), NewHosts: &fleet.NewHosts{}}
-		reached := func() (names []string) {
-			result, err := fleet.Gather(t.Context(), request)
-			rig.Must(t, err)
-			for _, node := range result.Nodes {
-				if node.Unreachable == "" {
-					names = append(names, node.Name)
-				}
-			}
-			return names
+		// The printed command works, and the flag is needed only once.
+		want["unknown"] = "18.04.4"
+		printed := exec.Command("/bin/sh", "-c", finding(t, r, report.NodeReachable, "unknown", "").Next+" --format json")
+		printed.Dir, printed.Env = l.dir, l.env()
+		if result := rig.Try(t, printed); json.Unmarshal([]byte(result.Stdout), &r) != nil {
+			t.Fatalf("%s: %+v", printed, result)
 		}
-		if got := reached(); !slices.Equal(got, []string{"unknown"}) {
-			t.Errorf("reached %q", got)
-		}
+		expectNodes(t, r, want)
+		expectNodes(t, l.report(3, check...), want)
+
+		// Another machine takes the address.
 		l.powerCut(unknown)
 		rig.Write(t, unknown.root, map[string]string{"etc/ssh/host": l.read("id")})
+		rig.Must(t, os.Truncate(unknown.log, 0))
 		l.boot(&unknown)
 		l.settle(unknown.root)
-		if got := reached(); got != nil {
-			t.Errorf("after its key changed, reached %q", got)
+		l.report(4, "fix", "--node-only", "-i", l.hostsFile, "--state-dir", "the state", "--clean", "--accept-new-hosts")
+		for _, n := range []node{unknown, changed} {
+			if log := l.logins(n); strings.Contains(log, "password") || strings.Contains(log, "Accepted") {
+				t.Errorf("a host with a changed key was logged in to:\n%s", log)
+			}
 		}
-		if log := l.logins(changed); strings.Contains(log, "password") || strings.Contains(log, "Accepted") {
-			t.Errorf("a host with a changed key was logged in to:\n%s", log)
-		}
+
+		// It was a reinstalled node after all.
+		check = append(check, "--accept-new-hosts", "--limit", "unknown")
+		_, forget, _ := strings.Cut(finding(t, l.report(3, check...), report.NodeReachable, "unknown", "").Evidence[0], "old key: ")
+		rig.Run(t, "sh", "-c", forget)
+		expectNodes(t, l.report(nodesReady, check...), map[string]string{"unknown": "18.04.4"})
 		l.expectNoTrace()
 	})
 }
@@ -219,10 +237,10 @@ func TestRealKnownHostsAsSSHWritesThem(t *testing.T) {
 	for form, text := range with(files, rig.Forms(own)) {
 		t.Log(form)
 		rig.Write(t, l.home, map[string]string{".ssh/known_hosts": text})
-		expectNodes(t, l.check(0), map[string]string{"node": "18.04.4"})
+		expectNodes(t, l.check(nodesReady), map[string]string{"node": "18.04.4"})
 	}
 	rig.Write(t, l.home, map[string]string{".ssh/known_hosts": own + "@revoked " + own})
-	expectNodes(t, l.check(3, "--accept-new-hosts"), map[string]string{"node": "unknown: .*revoked"})
+	expectNodes(t, l.check(3, "--accept-new-hosts", "--state-dir", "state"), map[string]string{"node": "unknown: .*revoked"})
 }
 
 func TestRealWithoutAnsibleAHangingHostTimesOut(t *testing.T) {
@@ -231,11 +249,7 @@ func TestRealWithoutAnsibleAHangingHostTimesOut(t *testing.T) {
 	l.kubeKey(n.as("late", asRoot), l.start(with(ubuntu("18.04.4"), map[string]string{"root/.bashrc": "sleep 600\n"})).as("login", asRoot))
 	l.enter()
 	var progress []string
-	result, err := fleet.Gather(t.Context(), fleet.Request{
-		Inventory: "config.yaml", Binary: rig.Binary(t), Timeout: 2 * time.Second,
-		Progress: func(done, total int) { progress = append(progress, fmt.Sprint(done, "/", total)) },
-	})
-	rig.Must(t, err)
+	result := l.gather(fleet.Request{Inventory: "config.yaml", Timeout: 2 * time.Second}, func(done, total int) { progress = append(progress, fmt.Sprint(done, "/", total)) })
 	if got := strings.Join(progress, " "); got != "0/2 1/2 2/2" || len(result.Nodes) != 2 {
 		t.Errorf("progress went %s, for %d nodes", got, len(result.Nodes))
 	}
@@ -249,7 +263,7 @@ func TestRealWithoutAnsibleAHangingHostTimesOut(t *testing.T) {
 func TestRealWithoutAnsibleAnInterruptLeavesNothing(t *testing.T) {
 	l := newLabWithoutAnsible(t)
 	n, hangs := l.hanging()
-	l.kubeKey(n.as("a-piped", asOps), n.as("b-staged", asTTY), n.as("c-waiting", asRoot))
+	l.kubeKey(n.as("a-piped", asOps), n.as("b-terminal", asTTY), n.as("c-waiting", asRoot))
 	cmd := l.command("check", "--node-only", "-i", "config.yaml", "--forks", "2")
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
@@ -261,7 +275,7 @@ func TestRealWithoutAnsibleAnInterruptLeavesNothing(t *testing.T) {
 	if cmd.ProcessState.ExitCode() != 3 || stderr.String() != "gapready: interrupted\n" || strings.Contains(l.logins(n), "for root") {
 		t.Errorf("%s:\n%s", cmd.ProcessState, &stderr)
 	}
-	rig.WaitFor(t, "the node to remove the staged binary", func() bool {
+	rig.WaitFor(t, "the node to have no file of ours", func() bool {
 		files, err := os.ReadDir(n.root + "/tmp")
 		return err == nil && len(files) == 0
 	})

@@ -2,9 +2,9 @@ package fleet
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +14,7 @@ import (
 	"github.com/gapready/gapready/internal/change/plan"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/report"
+	"github.com/gapready/gapready/manifests"
 )
 
 // RunFlag is the flag of fix and undo by which a node is told which of the controller's runs is meant.
@@ -24,15 +25,17 @@ const maxComplaint = 4000
 
 // Repair is a fix for each node to run by itself.
 type Repair struct {
+	// ID names the run in the nodes' journals.
+	ID string
 	// Flags are those of `gapready fix` that ask for the repairs.
 	Flags  []string
 	DryRun bool
-	// Hosts are the nodes to repair.
-	Hosts []string
-	// OwnFlags follow Flags, by host.
-	OwnFlags map[string][]string
-	// StateDir is the controller's journal, in which the run is noted as Command.
-	StateDir, Command string
+	// Hosts has the nodes to repair, each with the flags that it gets besides.
+	Hosts map[string][]string
+	// Moves are the source lists and folders that --clean makes on a node that lacks them.
+	Moves []manifests.Moved
+	// Command is what the controller's record shows for the run.
+	Command string
 }
 
 // Repaired is what one node did.
@@ -45,29 +48,31 @@ type Repaired struct {
 	Untouched bool
 }
 
+// errNoAnswer is the outcome on a node that was not heard of before the run stopped.
+const errNoAnswer = words.Error("the run stopped before this node answered")
+
 // Fix runs `gapready fix` on each node, and returns what they did, by name. The failure of one stops no other.
-// The run is noted before any node hears of it, so that Undo finds it however this ends.
-func Fix(ctx context.Context, request Request, repair Repair) ([]Repaired, error) {
+// The run is recorded before any node hears of it, so that Undo finds it however this ends.
+func (f *Fleet) Fix(ctx context.Context, repair Repair, progress Progress) ([]Repaired, error) {
 	if len(repair.Hosts) == 0 {
 		return nil, nil
 	}
 	if repair.DryRun {
-		return request.repair(ctx, repair, rand.Text())
+		return f.repair(ctx, repair, progress)
 	}
-	dir := recordsDir(repair.StateDir)
-	lock, err := change.Open(dir)
+	lock, err := change.Open(recordsDir(f.request.StateDir))
 	if err != nil {
 		return nil, err
 	}
 	defer lock.Close()
-	run, err := request.startRecord(dir, repair)
+	run, err := f.startRecord(repair)
 	if err != nil {
 		return nil, err
 	}
-	nodes, err := request.repair(ctx, repair, run.ID)
+	nodes, err := f.repair(ctx, repair, progress)
 	for _, node := range nodes {
 		switch {
-		case node.hasApplied():
+		case node.Changed():
 			run.Nodes[node.Host] = stateChanged
 		case node.Untouched:
 			delete(run.Nodes, node.Host)
@@ -76,45 +81,58 @@ func Fix(ctx context.Context, request Request, repair Repair) ([]Repaired, error
 	return nodes, errors.Join(err, run.save())
 }
 
-func (r Request) startRecord(dir string, repair Repair) (*record, error) {
-	path, err := nextRecordFile(dir)
+func (f *Fleet) startRecord(repair Repair) (*Run, error) {
+	r := f.request
+	path, err := nextRecordFile(recordsDir(r.StateDir))
 	if err != nil {
 		return nil, err
 	}
-	run := &record{
-		Schema: recordSchema, ID: rand.Text(), Command: repair.Command, Time: time.Now().UTC().Truncate(time.Second),
-		Inventory: inventoryKey(r.Inventory), Bundle: r.Bundle, JumpHost: r.JumpHost, Become: r.Become,
+	last, err := change.LastNumber(r.StateDir)
+	if err != nil {
+		return nil, err
+	}
+	_, direct := f.runner.(*sshRunner)
+	run := &Run{
+		Schema: recordSchema, ID: repair.ID, Command: repair.Command, Time: time.Now().UTC().Truncate(time.Second), After: &last,
+		Inventory: inventoryKey(r.Inventory), Dir: r.Dir, Bundle: r.Bundle, JumpHost: r.JumpHost, Become: r.Become, Direct: direct,
+		ExtraVars: r.ExtraVars, VaultPasswordFile: r.VaultPasswordFile,
 		Nodes: map[string]nodeState{}, path: path,
 	}
-	for _, host := range repair.Hosts {
+	for host := range repair.Hosts {
 		run.Nodes[host] = stateSent
 	}
 	return run, run.save()
 }
 
-func (r Request) repair(ctx context.Context, repair Repair, id string) ([]Repaired, error) {
-	arguments := []string{"fix", "--node-only", "--deep=false", "--probe=false", "--format=json", "--profile", profileOnNode, "--" + RunFlag + "=" + id}
+// repair has an outcome for every host, also when it is stopped.
+func (f *Fleet) repair(ctx context.Context, repair Repair, progress Progress) ([]Repaired, error) {
+	profile, err := f.request.profile(repair.Moves)
+	if err != nil {
+		return nil, err
+	}
+	arguments := []string{"fix", "--node-only", "--deep=false", "--probe=false", "--format=json", "--profile", profileOnNode, "--" + RunFlag + "=" + repair.ID}
 	if repair.DryRun {
 		arguments = append(arguments, "--dry-run")
 	}
-	var nodes []Repaired
-	_, err := r.visit(ctx, job{
-		arguments:    append(arguments, repair.Flags...),
-		ownArguments: repair.OwnFlags,
-		hosts:        repair.Hosts,
-		needsRoot:    true,
+	own, outcomes := map[string]share{}, map[string]Repaired{}
+	for host, flags := range repair.Hosts {
+		own[host] = share{arguments: flags}
+		outcomes[host] = Repaired{Host: host, Err: errNoAnswer}
+	}
+	_, err = f.runner.visit(ctx, job{
+		arguments: append(arguments, repair.Flags...), input: profile, own: own, needsRoot: true, progress: progress,
 		take: func(host string, answer answer, err error) {
 			node := Repaired{Host: host, Err: err}
 			if err == nil {
 				node.Changes, node.Err = answer.changes()
 			}
 			reportedNone := node.Changes != nil && len(node.Changes) == 0
-			node.Untouched = reportedNone || errors.Is(err, errNeedsRoot)
-			nodes = append(nodes, node)
+			_, notSent := errors.AsType[notSentError](err)
+			node.Untouched = reportedNone || notSent || errors.Is(err, errNeedsRoot)
+			outcomes[host] = node
 		},
 	})
-	slices.SortFunc(nodes, func(a, b Repaired) int { return facts.CompareNames(a.Host, b.Host) })
-	return nodes, err
+	return slices.SortedFunc(maps.Values(outcomes), func(a, b Repaired) int { return facts.CompareNames(a.Host, b.Host) }), err
 }
 
 // changes reads the answer to `gapready fix`. With a report, the list is never nil.
@@ -150,6 +168,7 @@ func (a answer) complaint() error {
 	return errors.New(words.Clip(text, maxComplaint))
 }
 
-func (r Repaired) hasApplied() bool {
+// Changed reports whether the node said that it made a change.
+func (r Repaired) Changed() bool {
 	return slices.ContainsFunc(r.Changes, func(c report.Change) bool { return c.State == plan.Applied })
 }

@@ -60,10 +60,15 @@ func (l *lab) alone(args ...string) *exec.Cmd {
 	return cmd
 }
 
+// fields splits a command line, in which HOSTS stands for the lab's list of hosts.
+func (l *lab) fields(line string) []string {
+	return strings.Fields(strings.ReplaceAll(line, "HOSTS", l.hostsFile))
+}
+
 // run wants that exit code, and output that matches each pattern and never shows the password.
 func (l *lab) run(exit int, line string, patterns ...string) string {
 	l.t.Helper()
-	result := rig.Try(l.t, l.alone(append(strings.Fields(line), "--state-dir", "state")...))
+	result := rig.Try(l.t, l.alone(append(l.fields(line), "--state-dir", "state")...))
 	output := result.Stdout + result.Stderr
 	if result.Exit != exit || strings.Contains(output, "s3cr3t") {
 		l.t.Fatalf("%s: exit code %d, want %d and no password:\n%s", line, result.Exit, exit, output)
@@ -115,12 +120,13 @@ func (l *lab) byHand(n node, line string) {
 	}
 }
 
-const cure = "fix --node-only -i config.yaml --clean --disable-online"
+// cure is for the hosts in HOSTS. Those of a lab's tests have no packages to check.
+const cure = "fix --node-only -i HOSTS --clean --disable-online --strict=false"
 
 func TestRealFixCuresEveryNodeAndUndoRestoresIt(t *testing.T) {
 	eachTransport(t, func(t *testing.T, l *lab) {
 		nodes := []node{l.start(withDebris()), l.start(withDebris()), l.start(withDebris())}
-		l.kubeKey(nodes[0].as("n1", asRoot), nodes[1].as("n2", asOps), nodes[2].as("n3", asTTY))
+		l.hosts(host{"n1", nodes[0], "root"}, host{"n2", nodes[1], "ops"}, host{"n3", nodes[2], "tty"})
 		l.run(1, cure+" --dry-run", `(?s)On n\[1-3\]:\n +planned .*sources.list`, "wait for --clean")
 		l.expectNoTrace()
 
@@ -133,9 +139,9 @@ func TestRealFixCuresEveryNodeAndUndoRestoresIt(t *testing.T) {
 				t.Errorf("%s has the sources %q, after %v", r.Nodes[i].Name, list, r.Changes)
 			}
 		}
-		l.run(0, "undo -i config.yaml", `(?s)On n\[1-3\]:\n +undone .*\nUndone\.`)
+		l.run(0, "undo", `(?s)On n\[1-3\]:\n +undone .*\nUndone\.`)
 		l.expectRestored(nodes...)
-		l.run(0, "undo -i config.yaml", "Nothing to undo")
+		l.run(0, "undo -i HOSTS", "Nothing to undo")
 		l.expectNoTrace()
 	})
 }
@@ -143,18 +149,25 @@ func TestRealFixCuresEveryNodeAndUndoRestoresIt(t *testing.T) {
 func TestRealFixLeavesAHostWithoutARoleAlone(t *testing.T) {
 	l := newLabWithoutAnsible(t)
 	worker, spare := l.start(withDebris()), l.start(withDebris())
+	version4 := "apiVersion: kubekey.kubesphere.io/v1\nkind: Inventory\nspec:\n  vars: {connector: {type: ssh, host: 127.0.0.1, private_key: id}}\n" +
+		fmt.Sprintf("  hosts: {n1: {connector: {port: %d}}, spare: {connector: {port: %d}}}\n  groups: {kube_worker: {hosts: [n1]}}\n", worker.port, spare.port)
 	l.kubeKey(worker.as("n1", asRoot), spare.as("spare", asRoot), "  roleGroups: {etcd: [n1], control-plane: [n1], worker: [n1]}\n")
-	l.run(0, cure+" --profile kubekey-3 --ignore config --ignore mount --ignore prerequisites", "On n1:")
-	if l.difference(worker) == "" {
-		t.Error("the worker was not repaired")
+	for _, config := range []string{l.read("config.yaml"), version4} {
+		rig.Write(t, l.dir, map[string]string{"config.yaml": config})
+		if output := l.run(0, cure+" --ignore leftovers --ignore repo.sources", "On n1:"); l.difference(worker) == "" || l.difference(spare) != "" {
+			t.Errorf("want the worker repaired, and nothing else:\n%s", output)
+		}
+		l.run(0, "undo")
+		l.expectRestored(worker, spare)
 	}
-	l.expectRestored(spare)
 }
 
 // cable passes connections on to a node, for as long as it is not cut.
 type cable struct {
 	node
 	cut atomic.Bool
+	// sent counts the bytes that went to the node.
+	sent atomic.Int64
 }
 
 func (l *lab) cableTo(n node) *cable {
@@ -175,6 +188,11 @@ func (l *lab) cableTo(n node) *cable {
 	return c
 }
 
+func (c *cable) Write(data []byte) (int, error) {
+	c.sent.Add(int64(len(data)))
+	return len(data), nil
+}
+
 func (c *cable) carry(near net.Conn, n node) {
 	defer near.Close()
 	far, err := net.Dial("tcp", fmt.Sprint("127.0.0.1:", n.port))
@@ -183,7 +201,7 @@ func (c *cable) carry(near net.Conn, n node) {
 	}
 	defer far.Close()
 	go func() {
-		_, _ = io.Copy(far, near)
+		_, _ = io.Copy(io.MultiWriter(c, far), near)
 		_ = far.Close()
 	}()
 	for !c.cut.Load() {
@@ -226,23 +244,23 @@ func TestRealUndoFinishesNodesThatWereLostInTheMiddle(t *testing.T) {
 	eachTransport(t, func(t *testing.T, l *lab) {
 		good, cutOff, crashed := l.start(withDebris()), l.start(withManySources()), l.start(withManySources())
 		cable := l.cableTo(cutOff)
-		l.kubeKey(good.as("good", asRoot), cable.as("cut", asOps), crashed.as("crashed", asRoot), node{port: closedPort(t)}.as("down", asRoot))
+		l.hosts(host{"good", good, "root"}, host{"cut", cable.node, "ops"}, host{"crashed", crashed, "root"}, host{"down", node{port: closedPort(t)}, "root"})
 		inTheMiddle(t, cutOff, func() { cable.cut.Store(true) })
 		inTheMiddle(t, crashed, crashed.stop)
-		l.run(4, cure, "On good:", `(?m)^ +cut: `, `(?m)^ +crashed: `, `(?m)^ +down: `, "undo --inventory config.yaml")
+		l.run(4, cure, "On good:", `(?m)^ +cut: `, `(?m)^ +crashed: `, `(?m)^ +down: `, "undo --state-dir state")
 		rig.WaitFor(t, "the lost nodes to come to rest", func() bool { return !isLocked(cutOff) && !isLocked(crashed) })
 		if l.difference(good) == "" || l.difference(cutOff) == "" || l.difference(crashed) == "" {
 			t.Fatal("a node was not changed")
 		}
 
 		// The node that was down all along has nothing to take back.
-		if output := l.run(4, "undo -i config.yaml", "On good:", `(?m)^ +cut: `, `(?m)^ +crashed: `); strings.Contains(output, "down:") {
+		if output := l.run(4, "undo", "On good:", `(?m)^ +cut: `, `(?m)^ +crashed: `); strings.Contains(output, "down:") {
 			t.Error(output)
 		}
 		l.expectRestored(good)
 		cable.cut.Store(false)
 		l.boot(&crashed)
-		if output := l.run(0, "undo -i config.yaml", "Undone"); strings.Contains(output, "good") {
+		if output := l.run(0, "undo -i HOSTS", "Undone"); strings.Contains(output, "good") {
 			t.Error(output)
 		}
 		l.expectRestored(good, cutOff, crashed)
@@ -255,7 +273,7 @@ func TestRealUndoNeverTakesBackARunMadeByHand(t *testing.T) {
 	apart := l.start(with(ubuntu("18.04.4"), map[string]string{"etc/apt/sources.list": publicSource, "etc/apt/sources.list.d/kubekey.list": "deb file:///tmp/kubekey/iso /\n"}))
 	builtOn, undone, edited := l.start(withDebris()), l.start(withDebris()), l.start(withDebris())
 	l.kubeKey(apart.as("apart", asRoot), builtOn.as("built-on", asRoot), undone.as("undone", asRoot), edited.as("edited", asRoot))
-	l.run(0, "fix --node-only -i config.yaml --clean --ignore repo.sources")
+	l.run(0, "fix --node-only -i config.yaml --clean --ignore repo.sources --strict=false")
 	l.byHand(apart, "fix --node-only --disable-online")
 	l.byHand(builtOn, "fix --node-only --disable-online")
 	l.byHand(undone, "undo")
@@ -281,15 +299,14 @@ func TestRealUndoTakesTheRunsInTurn(t *testing.T) {
 	l := newLabWithoutAnsible(t)
 	one, two := l.start(withDebris()), l.start(withDebris())
 	l.kubeKey(one.as("one", asRoot), two.as("two", asRoot))
-	l.run(1, "fix --node-only -i config.yaml", `fix --inventory config.yaml .*--clean`)
-	l.run(0, "fix --node-only -i config.yaml --clean --ignore repo.sources")
+	l.run(1, "fix --node-only -i config.yaml", `fix .*--clean.* -i config.yaml`)
+	l.run(0, "fix --node-only -i config.yaml --clean --ignore repo.sources --strict=false")
 	cleaned := l.difference(two)
-	l.run(0, "fix --node-only -i config.yaml --disable-online --limit two")
-	l.run(0, "fix --node-only -i config.yaml --clean --ignore repo.sources") // with nothing to do, it is no run
+	l.run(0, "fix --node-only -i config.yaml --disable-online --limit two --strict=false")
+	l.run(0, "fix --node-only -i config.yaml --clean --ignore repo.sources --strict=false") // with nothing to do, it is no run
 
-	rig.Write(t, l.dir, map[string]string{"other.yaml": l.read("config.yaml")})
-	l.run(0, "undo -i other.yaml", "Nothing to undo", "undo --inventory "+l.dir+"/config.yaml")
-	l.run(0, "undo", "Nothing to undo", "undo --inventory "+l.dir+"/config.yaml")
+	rig.Write(t, l.dir, map[string]string{"other.yaml": strings.ReplaceAll(l.read("config.yaml"), "name: ", "name: other-")})
+	l.run(0, "undo -i other.yaml", "Nothing to undo", "in effect on the nodes of "+l.dir+"/config.yaml")
 	l.run(0, "undo -i ./config.yaml", "--disable-online")
 	if l.difference(two) != cleaned || l.difference(one) == "" {
 		t.Fatalf("want only the newer run undone:\n%s", l.difference(two))
@@ -316,13 +333,13 @@ func TestRealEachNodeAddsTheServedSource(t *testing.T) {
 		near := l.start(with(ubuntu("18.04.4"), map[string]string{"etc/hosts": "127.0.0.1 node localhost\n", "etc/apt/sources.list.d/": ""}))
 		// To this node the name leads to an address at which nothing listens.
 		far := l.start(with(ubuntu("18.04.4"), map[string]string{"etc/hosts": "127.0.0.2 node localhost\n", "etc/apt/sources.list.d/": ""}))
-		l.kubeKey(near.as("near", asOps), far.as("far", asRoot))
-		l.run(4, "fix --node-only -i config.yaml --package socat --add-source --allow-unauthenticated --repo "+url, `On near:\n +applied `, `(?m)^ +far: .*cannot use the repository`, "connection refused")
+		l.hosts(host{"near", near, "ops"}, host{"far", far, "root"})
+		l.run(4, "fix --node-only -i HOSTS --package socat --allow-unauthenticated --add-source --repo "+url, `On near:\n +applied `, `(?m)^ +far: .*cannot use the repository`, "connection refused")
 		if source := near.file("etc/apt/sources.list.d/gapready.list"); !strings.Contains(source, url) {
 			t.Errorf("the source is %q", source)
 		}
 		l.expectRestored(far)
-		l.run(0, "undo -i config.yaml", "On near:")
+		l.run(0, "undo", "On near:")
 		l.expectRestored(near, far)
 	})
 }
@@ -332,7 +349,7 @@ func TestRealAHostOutsideKubespraysGroupsIsLeftAlone(t *testing.T) {
 	online := with(ubuntu("22.04"), map[string]string{"etc/apt/sources.list": publicSource})
 	worker, database := l.start(online), l.start(online)
 	l.inventory("database "+database.vars(), "[kube_node]", "worker "+worker.vars())
-	const fix = "fix --node-only --profile kubespray -i conf/hosts.ini --disable-online --ignore ansible.python --ignore ansible.netaddr"
+	const fix = "fix --node-only --profile kubespray -i conf/hosts.ini --disable-online --ignore ansible.python --ignore ansible.netaddr --strict=false"
 	l.run(0, fix, "On worker:")
 	l.expectRestored(database)
 	l.run(0, fix+" --limit database", "On database:")
@@ -342,7 +359,7 @@ func TestRealCleanWaitsForAnInstallerOnTheController(t *testing.T) {
 	l := newLabWithoutAnsible(t)
 	l.kubeKey(l.start(withDebris()).as("node", asRoot))
 	rig.Write(t, l.dir, map[string]string{"kk": "-> /usr/bin/sleep"})
-	cmd := l.alone(strings.Fields(cure + " --state-dir state")...)
+	cmd := l.alone(l.fields(cure + " --state-dir state")...)
 	cmd.Args = slices.Insert(cmd.Args, slices.Index(cmd.Args, rig.Binary(t)), "/bin/sh", "-c", `./kk 600 & exec "$@"`, "sh")
 	if result := rig.Try(t, cmd); result.Exit != 4 || !strings.Contains(result.Stderr, "the installer is running on this machine") {
 		t.Errorf("got %+v", result)
@@ -362,7 +379,7 @@ func TestRealOneNodesRefusalStopsNoOther(t *testing.T) {
 	l.expectRestored(locked, plain)
 	rig.Must(t, lock.Close())
 
-	l.run(0, "fix --node-only -i conf/hosts.ini --clean --disable-online --become --limit plain")
+	l.run(0, "fix --node-only -i conf/hosts.ini --clean --disable-online --become --limit plain --strict=false")
 	l.run(0, "undo -i conf/hosts.ini", "On plain:")
 	l.run(0, "undo -i conf/hosts.ini", "On good:")
 	l.expectRestored(good, locked, plain)

@@ -1,11 +1,11 @@
-// Package fleet runs gapready on many nodes: through the user's own Ansible, or, for a KubeKey config where there is none, over SSH.
+// Package fleet runs gapready on many nodes, over its built-in SSH or through the user's own Ansible.
 package fleet
 
 import (
 	"cmp"
 	"context"
+	"os"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/gapready/gapready/internal/ansible"
@@ -18,112 +18,123 @@ import (
 // NodeTimeout is how long one node has to take the binary and answer.
 const NodeTimeout = 5 * time.Minute
 
-// Request says which nodes to read, and how.
+// Request says which nodes to visit, and how.
 type Request struct {
-	// Inventory is anything that ansible-playbook takes after -i, or a KubeKey config.
+	// Inventory is what -i names, and Logins is what gapready itself can read of it.
 	Inventory string
-	// Logins is what gapready itself can read of the Inventory.
-	Logins installer.Inventory
-	Limit  string
+	Logins    installer.Inventory
+	Limit     string
 	// Forks is 0 for the user's Ansible setting, or defaultForks.
 	Forks int
-	// Become is for an Ansible inventory. The hosts of a KubeKey config are always visited as root.
+	// Become has the work done as root, on the hosts for which the inventory does not say.
 	Become bool
-	// NewHosts, if set, accepts host keys that are not yet known.
-	NewHosts *NewHosts
+	// AcceptNewHosts accepts and remembers host keys that are not yet known.
+	AcceptNewHosts bool
+	// StateDir is the controller's journal folder. It also has the accepted host keys and the records of runs.
+	StateDir string
+	// Dir is what paths in the inventory are relative to. The default is the working folder.
+	Dir string
 	// Bundle is the folder from which nothing may be run, or "".
 	Bundle string
 	// Leftovers are looked for on the nodes, besides those of the built-in manifests.
 	Leftovers manifests.Leftovers
-	// Moves are the source lists and folders that --clean makes on a node that lacks them.
-	Moves []manifests.Moved
 	// Probe has the nodes try their internal sources.
 	Probe bool
-	// JumpHost is the name of a host that is no node, and through which the others are reached.
+
+	// ExtraVars and VaultPasswordFile are passed to Ansible.
+	ExtraVars         []string
+	VaultPasswordFile string
+	// JumpHost is the name of a host that is no node, and through which Ansible reaches the others.
 	JumpHost string
-	// TakeHosts, if set, is given the groups and variables of an Ansible inventory's hosts.
-	TakeHosts func(map[string]*facts.Host)
-	// Progress, if set, is called when the hosts are known and after each one.
-	Progress func(done, total int)
+	// WithVariables has Ansible list each node's groups and variables, for facts.Node.Host.
+	WithVariables bool
+
 	// Binary is the gapready to send. The default is the running one.
 	Binary string
-	// Timeout is for each node. The default is NodeTimeout.
+	// Timeout is for each node and job. The default is NodeTimeout.
 	Timeout time.Duration
 	// silence is how long Ansible may say nothing. The default is stallMargin more than the Timeout.
 	silence time.Duration
 }
 
-// Result is what the nodes answered.
-type Result struct {
-	// Nodes has every host that was selected, by inventory name. One that gave no facts has Unreachable set.
-	Nodes []*facts.Node
-	Notes []facts.Note
+func (r Request) timeout() time.Duration { return cmp.Or(r.Timeout, NodeTimeout) }
+
+// Progress, unless nil, is called when the hosts are known and after each one.
+type Progress func(done, total int)
+
+func (p Progress) show(done, total int) {
+	if p != nil {
+		p(done, total)
+	}
 }
 
-// Gather runs `gapready facts` on each node. It leaves nothing there or here, also when the context is cancelled.
-func Gather(ctx context.Context, request Request) (Result, error) {
-	var nodes []*facts.Node
-	var decoder facts.Decoder
-	result, err := request.visit(ctx, job{
-		arguments: []string{"facts", "--profile", profileOnNode, "--probe=" + strconv.FormatBool(request.Probe)},
-		take: func(host string, answer answer, err error) {
-			var node *facts.Node
-			if err == nil {
-				node, err = answer.facts(&decoder)
-			}
-			if err != nil {
-				node = &facts.Node{Unreachable: err.Error()}
-			}
-			node.Name = redact(host)
-			nodes = append(nodes, node)
-		},
-	})
+// Fleet is the nodes of one run. It stays connected to them from one job to the next, so each is sent the binary once.
+// Nothing stays on a node once its connection ends, however that happens. A Fleet runs one job at a time.
+type Fleet struct {
+	request Request
+	runner  runner
+}
+
+// runner is a way to reach the nodes.
+type runner interface {
+	// visit runs a job on the hosts. The notes are about the inventory and its settings.
+	visit(ctx context.Context, job job) ([]facts.Note, error)
+	close()
+}
+
+// Open chooses between the built-in SSH and Ansible. It contacts no node yet. The caller must Close the Fleet.
+func Open(ctx context.Context, request Request) (*Fleet, error) {
+	payloads, err := findPayloads(request.Binary)
 	if err != nil {
-		return result, err
+		return nil, err
 	}
-	slices.SortFunc(nodes, func(a, b *facts.Node) int { return facts.CompareNames(a.Name, b.Name) })
-	result.Nodes = nodes
-	return result, nil
-}
-
-// facts reads the answer to `gapready facts`.
-func (a answer) facts(decoder *facts.Decoder) (*facts.Node, error) {
-	if a.status != exitOK && a.status != exitUnknown { // the latter comes with facts that say what could not be read
-		return nil, words.Errorf("gapready facts ended with status %d: %s", a.status, reason(a.stderr))
+	if request.Dir == "" {
+		if request.Dir, err = os.Getwd(); err != nil {
+			return nil, words.Errorf("cannot find the working folder: %w", err)
+		}
 	}
-	node, err := decoder.Decode([]byte(a.stdout))
-	if err != nil {
-		return nil, words.Errorf("cannot read its facts: %w", err)
-	}
-	return node, nil
-}
-
-// visit runs a job on the hosts. The result has all but the Nodes.
-func (r Request) visit(ctx context.Context, job job) (Result, error) {
-	program, err := ansible.Fence(r.Bundle).Find("ansible-playbook")
-	needsAnsible := r.Logins.NeedsAnsible
-	if slices.ContainsFunc(r.Logins.Hosts, func(host installer.Host) bool { return host.Name == r.JumpHost }) {
-		needsAnsible = words.Errorf("the nodes are reached through the host %s", r.JumpHost)
-	}
-	switch {
-	case needsAnsible == nil && (r.Logins.Direct || err != nil):
-		return Result{Notes: r.Logins.Notes}, r.visitDirectly(ctx, job)
-	case err != nil:
-		return Result{}, words.Errorf(`the inventory %s needs Ansible: %w
+	fleet := &Fleet{request: request}
+	program, noAnsible := ansible.Fence(request.Bundle).Find("ansible-playbook")
+	switch reason := request.needsAnsible(); {
+	case reason == nil && (request.Logins.Direct || noAnsible != nil):
+		fleet.runner, err = newSSHRunner(request, payloads)
+	case noAnsible == nil:
+		fleet.runner, err = newAnsibleRunner(ctx, request, payloads, program)
+	default:
+		err = words.Errorf(`the inventory %s needs Ansible: %w
 Cannot run %s: %w
 Without Ansible, copy gapready to each node and run there:
   gapready facts > "$(hostname).json"
 Then bring those files into one folder here, and give it in place of -i:
-  gapready check --facts FOLDER`, r.Inventory, needsAnsible, cmp.Or(program, "ansible-playbook"), err)
+  gapready check --facts FOLDER`, request.Inventory, reason, cmp.Or(program, "ansible-playbook"), noAnsible)
 	}
-	notes, err := r.visitByAnsible(ctx, program, job)
-	return Result{Notes: notes}, err
+	if err != nil {
+		return nil, err
+	}
+	return fleet, nil
 }
 
-func (r Request) progress(done, total int) {
-	if r.Progress != nil {
-		r.Progress(done, total)
+// needsAnsible returns why the built-in SSH cannot reach the hosts as the inventory means, or nil.
+func (r Request) needsAnsible() error {
+	// No variable of Ansible's applies to an installer that has an SSH client of its own.
+	usesAnsible := slices.ContainsFunc(r.Logins.Hosts, func(host installer.Host) bool { return host.Client == nil })
+	switch {
+	case usesAnsible && len(r.ExtraVars) > 0:
+		return words.Errorf("--extra-vars may change the logins")
+	case usesAnsible && slices.ContainsFunc(r.Logins.Hosts, func(host installer.Host) bool { return host.Name == r.JumpHost }):
+		return words.Errorf("the nodes are reached through the host %s", r.JumpHost)
+	}
+	return r.Logins.NeedsAnsible
+}
+
+// Close ends the connections. It does nothing for a nil Fleet.
+func (f *Fleet) Close() {
+	if f != nil {
+		f.runner.close()
 	}
 }
 
-func (r Request) timeout() time.Duration { return cmp.Or(r.Timeout, NodeTimeout) }
+// IsIdle reports whether the inventory gives a host no role in the install.
+func (f *Fleet) IsIdle(name string) bool {
+	return slices.ContainsFunc(f.request.Logins.Hosts, func(host installer.Host) bool { return host.Name == name && host.Idle })
+}

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,6 +18,7 @@ import (
 
 	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/internal/fleet"
+	"github.com/gapready/gapready/internal/installer/known"
 	"github.com/gapready/gapready/internal/report"
 )
 
@@ -194,7 +194,7 @@ func TestRealParamiko(t *testing.T) {
 	n := l.start(ubuntu("18.04.4"))
 	rig.Write(t, l.dir, map[string]string{"ansible.cfg": "[defaults]\nhost_key_checking = False\ntransport = paramiko\n[paramiko_connection]\nrecord_host_keys = False\n"})
 	l.inventory("one " + n.vars() + " " + byPassword)
-	expectNodes(t, l.report(0, "check", "--node-only", "-i", "conf/hosts.ini"), map[string]string{"one": "18.04.4"})
+	expectNodes(t, l.report(nodesReady, "check", "--node-only", "-i", "conf/hosts.ini"), map[string]string{"one": "18.04.4"})
 	l.expectNoTrace()
 }
 
@@ -244,15 +244,8 @@ func (l *lab) hanging() (n node, hangs func() int) {
 func TestRealInterruptLeavesNothing(t *testing.T) {
 	eachAnsible(t, func(t *testing.T, l *lab) {
 		n, hangs := l.hanging()
-		rig.Write(t, l.dir, map[string]string{"config.yaml": fmt.Sprintf(`apiVersion: kubekey.kubesphere.io/v1alpha2
-kind: Cluster
-spec:
-  hosts:
-  - {name: a-piped, address: 127.0.0.1, port: %[1]d, user: ops, password: %[2]q}
-  - {name: b-staged, address: 127.0.0.1, port: %[1]d, user: tty}
-  - {name: c-waiting, address: 127.0.0.1, port: %[1]d}
-`, n.port, password)})
-		cmd := l.command("check", "--node-only", "-i", "config.yaml", "--become", "--forks", "2")
+		l.hosts(host{"a-piped", n, "ops"}, host{"b-staged", n, "tty"}, host{"c-waiting", n, "root"})
+		cmd := l.command("check", "--node-only", "-i", l.hostsFile, "--forks", "2")
 		var stderr strings.Builder
 		cmd.Stderr, cmd.SysProcAttr = &stderr, &syscall.SysProcAttr{Setpgid: true}
 		rig.Must(t, cmd.Start())
@@ -262,33 +255,12 @@ spec:
 		if running := strings.Join(l.processes(), "\n"); strings.Contains(running, "s3cr3t") || !strings.Contains(running, "ansible-playbook") {
 			t.Errorf("want Ansible among the processes, and no password:\n%s", running)
 		}
-		expectPrivate(t, l.temp, "s3cr3t")
 		rig.Must(t, syscall.Kill(-cmd.Process.Pid, syscall.SIGINT))
 		if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 3 || stderr.String() != "gapready: interrupted\n" || hangs() > 2 {
 			t.Errorf("%s, with %d hosts started:\n%s", cmd.ProcessState, hangs(), &stderr)
 		}
 		l.expectNoTrace()
 	})
-}
-
-// expectPrivate wants the text in some file under dir, and only in files that their owner alone can read.
-func expectPrivate(t *testing.T, dir, text string) {
-	holders := 0
-	rig.Must(t, filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
-		if err != nil || !info.Mode().IsRegular() {
-			return err
-		}
-		data, err := os.ReadFile(path)
-		if strings.Contains(string(data), text) {
-			if holders++; info.Mode().Perm()&0o077 != 0 {
-				t.Errorf("%s has the password and mode %s", path, info.Mode())
-			}
-		}
-		return err
-	}))
-	if holders == 0 {
-		t.Errorf("no file in %s has the password, so this test looks in the wrong place", dir)
-	}
 }
 
 func (l *lab) enter() {
@@ -299,17 +271,32 @@ func (l *lab) enter() {
 	}
 }
 
+// connect is for a test that has entered the lab.
+func (l *lab) connect(request fleet.Request) *fleet.Fleet {
+	var err error
+	request.Binary, request.StateDir = cmp.Or(request.Binary, rig.Binary(l.t)), filepath.Join(l.dir, "state")
+	request.Logins, err = known.ReadInventory(request.Inventory, "")
+	rig.Must(l.t, err)
+	nodes, err := fleet.Open(l.t.Context(), request)
+	rig.Must(l.t, err)
+	return nodes
+}
+
+func (l *lab) gather(request fleet.Request, progress fleet.Progress) fleet.Result {
+	nodes := l.connect(request)
+	defer nodes.Close()
+	result, err := nodes.Gather(l.t.Context(), progress)
+	rig.Must(l.t, err)
+	return result
+}
+
 func TestRealHangingHostTimesOut(t *testing.T) {
 	eachAnsible(t, func(t *testing.T, l *lab) {
 		n, _ := l.hanging()
 		l.inventory("late "+n.vars(), "login "+l.start(with(ubuntu("18.04.4"), map[string]string{"root/.bashrc": "sleep 600\n"})).vars())
 		l.enter()
 		var progress []string
-		result, err := fleet.Gather(t.Context(), fleet.Request{
-			Inventory: "conf/hosts.ini", Binary: rig.Binary(t), Timeout: 2 * time.Second,
-			Progress: func(done, total int) { progress = append(progress, fmt.Sprint(done, "/", total)) },
-		})
-		rig.Must(t, err)
+		result := l.gather(fleet.Request{Inventory: "conf/hosts.ini", Timeout: 2 * time.Second}, func(done, total int) { progress = append(progress, fmt.Sprint(done, "/", total)) })
 		if got := strings.Join(progress, " "); got != "0/2 1/2 2/2" || len(result.Nodes) != 2 {
 			t.Errorf("progress went %s, for %d nodes", got, len(result.Nodes))
 		}
@@ -336,12 +323,12 @@ func TestRealHostsThatDropOutAreReported(t *testing.T) {
 }
 
 func TestRealKubeKeyConfigs(t *testing.T) {
-	test := func(t *testing.T, l *lab) {
-		n := l.rootOnly()
-		key := l.read("id")
-		rig.Must(t, os.Rename(l.dir+"/id", l.dir+"/moved"))
-		rig.Write(t, l.dir, map[string]string{
-			"config-sample.yaml": rig.Forms(fmt.Sprintf(`apiVersion: kubekey.kubesphere.io/v1alpha2
+	l := newLabWithoutAnsible(t)
+	n := l.rootOnly()
+	key := l.read("id")
+	rig.Must(t, os.Rename(l.dir+"/id", l.dir+"/moved"))
+	rig.Write(t, l.dir, map[string]string{
+		"config-sample.yaml": rig.Forms(fmt.Sprintf(`apiVersion: kubekey.kubesphere.io/v1alpha2
 kind: Cluster
 spec:
   hosts:
@@ -351,23 +338,18 @@ spec:
   - {name: node4, address: 127.0.0.1, port: %[1]d, user: ops, password: "{{ lookup('pipe', 'touch %[4]s/evaluated') }}"}
   - {name: registry, address: 127.0.0.1, port: %[1]d}
   roleGroups: {control-plane: [node1], worker: ["node[2:4]"]}
-  system: {rpms: [nfs-utils], debs: [nfs-common]}
 `, n.port, password, key, l.home))["utf-16"],
-		})
-		l.enter()
-		result, err := fleet.Gather(t.Context(), fleet.Request{Inventory: "config-sample.yaml", Binary: rig.Binary(t), Limit: "control-plane,worker"})
-		rig.Must(t, err)
-		got := ""
-		for _, node := range result.Nodes {
-			got += " " + node.Name + "=" + cmp.Or(node.OS.Release, node.Unreachable)
-		}
-		if !regexp.MustCompile(`^ node1=18.04.4 node2=18.04.4 node3=18.04.4 node4=.*(?i)(denied|incorrect)`).MatchString(got) || len(result.Nodes) != 4 {
-			t.Errorf("got %s", got)
-		}
-		l.expectNoTrace()
+	})
+	l.enter()
+	result := l.gather(fleet.Request{Inventory: "config-sample.yaml", Limit: "control-plane,worker"}, nil)
+	got := ""
+	for _, node := range result.Nodes {
+		got += " " + node.Name + "=" + cmp.Or(node.OS.Release, node.Unreachable)
 	}
-	eachAnsible(t, test)
-	t.Run("ssh", func(t *testing.T) { test(t, newLabWithoutAnsible(t)) })
+	if !regexp.MustCompile(`^ node1=18.04.4 node2=18.04.4 node3=18.04.4 node4=.*(?i)(denied|incorrect)`).MatchString(got) || len(result.Nodes) != 4 {
+		t.Errorf("got %s", got)
+	}
+	l.expectNoTrace()
 }
 
 func TestRealNothingFromTheBundleRuns(t *testing.T) {

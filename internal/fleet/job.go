@@ -3,16 +3,17 @@ package fleet
 import (
 	_ "embed" // for the node's script
 	"fmt"
-	"os"
-	"path/filepath"
-	"runtime"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"gopkg.in/yaml.v3"
 
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/manifests"
 )
 
 // profileOnNode is where gapready on a node finds the manifest that was sent along.
@@ -25,6 +26,9 @@ const (
 	exitUnknown  = 3
 )
 
+// endMark ends each of node.sh's replies.
+const endMark = "\ngapready-end\n"
+
 const errNeedsRoot = words.Error("this needs root on the node; repeat it with --become")
 
 //go:embed node.sh
@@ -33,119 +37,93 @@ var nodeScript string
 // job is one gapready command for the nodes.
 type job struct {
 	arguments []string
-	// ownArguments follow them, by host.
-	ownArguments map[string][]string
-	// hosts, unless empty, are the only ones to visit of those that the request selects.
-	hosts []string
+	// input is the command's standard input.
+	input []byte
+	// own, unless nil, has the only hosts to visit of those that the request selects.
+	own map[string]share
 	// needsRoot keeps a repair from going into the journal of a user who cannot make it.
 	needsRoot bool
+	progress  Progress
 	// take hears once of each host, and of one at a time: its answer, or why there is none.
 	take func(host string, answer answer, err error)
 }
 
-func (j job) isFor(host string) bool { return len(j.hosts) == 0 || slices.Contains(j.hosts, host) }
-
-// preambles go before the script of the hosts that have arguments of their own.
-func (j job) preambles() map[string]string {
-	preambles := map[string]string{}
-	for host, arguments := range j.ownArguments {
-		preambles[host] = fmt.Sprintf("gapready_own='%s'; ", octal(words.Command(arguments...)))
-	}
-	return preambles
+// share is what one host gets after the job's common arguments and input.
+type share struct {
+	arguments []string
+	input     []byte
 }
 
-// parcel is what a node of one arch is sent: the script as its command, and the binary as that command's input.
-type parcel struct {
-	Arch   string `json:"-"`
-	Binary string `json:"binary"`
-	Size   int64  `json:"-"`
-	// Script is empty when the binary is not there.
-	Script string `json:"script"`
+func (j job) isFor(host string) bool {
+	_, listed := j.own[host]
+	return listed || j.own == nil
 }
 
-// parcels are keyed by what `uname -sm` prints.
-type parcels map[string]parcel
+// runLine is the command that has node.sh run the job.
+func (j job) runLine(own share) string {
+	arguments := words.Command(slices.Concat(j.arguments, own.arguments)...)
+	return fmt.Sprintf("run %t %s %s\n", j.needsRoot, escape(arguments), escape(string(j.input)+string(own.input)))
+}
 
-// pack makes a job's parcel for each arch.
-func (r Request) pack(job job) (parcels, error) {
-	own := r.Binary
-	if own == "" {
-		var err error
-		own, err = os.Executable()
-		if err != nil {
-			return nil, words.Errorf("cannot find gapready's own binary: %w", err)
+// escape spells text as one word for printf's %b.
+func escape(text string) string {
+	var spelled strings.Builder
+	for _, char := range []byte(text) {
+		if char <= ' ' || char > '~' || char == '\\' {
+			fmt.Fprintf(&spelled, `\0%03o`, char)
+		} else {
+			spelled.WriteByte(char)
 		}
 	}
-	profile, err := r.profile()
-	if err != nil {
-		return nil, err
-	}
-	packed := parcels{"Linux x86_64": {Arch: "amd64"}, "Linux aarch64": {Arch: "arm64"}}
-	for uname, parcel := range packed {
-		parcel.Binary = filepath.Join(filepath.Dir(own), "gapready-linux-"+parcel.Arch)
-		if parcel.Arch == runtime.GOARCH {
-			parcel.Binary = own
-		}
-		info, err := os.Stat(parcel.Binary)
-		if err == nil && info.Mode().IsRegular() {
-			parcel.Size = info.Size()
-			parcel.Script = job.script(parcel.Size, string(profile))
-		}
-		packed[uname] = parcel
-	}
-	return packed, nil
+	return spelled.String()
 }
 
-// profile is as much of the manifest as a node needs.
-func (r Request) profile() ([]byte, error) {
-	packages := map[string]any{"moves": r.Moves}
-	return yaml.Marshal(map[string]any{"schema": 1, "name": "leftovers", "leftovers": r.Leftovers, "packages": packages})
-}
-
-// pick returns the parcel for a node, or why none suits it.
-func (p parcels) pick(uname string) (parcel, error) {
-	picked, supported := p[uname]
-	if !supported {
-		return parcel{}, words.Errorf("the host is %s, and gapready runs on Linux x86_64 and aarch64", reason(uname))
-	}
-	if picked.Script == "" {
-		return parcel{}, words.Errorf("the host is %s, so gapready for that arch is needed at %s", picked.Arch, picked.Binary)
-	}
-	return picked, nil
-}
-
-// script is node.sh on one line, with its variables set.
-func (j job) script(size int64, profile string) string {
-	arguments := words.Command(j.arguments...)
-	lines := []string{fmt.Sprintf("size=%d; needs_root=%t; arguments='%s'; profile='%s';", size, j.needsRoot, octal(arguments), octal(profile))}
+// script is node.sh on one line.
+func script() string {
+	var lines []string
 	for line := range strings.Lines(nodeScript) {
-		line = strings.TrimSpace(line)
-		if !strings.HasPrefix(line, "#") {
+		if line = strings.TrimSpace(line); !strings.HasPrefix(line, "#") {
 			lines = append(lines, line)
 		}
 	}
 	return strings.Join(lines, " ")
 }
 
-// octal spells text for printf, so that none of it means anything to a shell on the way.
-func octal(text string) string {
-	var spelled strings.Builder
-	for _, char := range []byte(text) {
-		fmt.Fprintf(&spelled, `\%03o`, char)
-	}
-	return spelled.String()
+// profile is as much of the manifest as a node needs.
+func (r Request) profile(moves []manifests.Moved) ([]byte, error) {
+	return yaml.Marshal(map[string]any{"schema": 1, "name": "leftovers", "leftovers": r.Leftovers, "packages": map[string]any{"moves": moves}})
 }
 
-// answer is how gapready ended on a node.
+// greeting is a node's reply to "hello".
+type greeting struct {
+	uname string
+	clock *facts.Clock
+}
+
+// readGreeting takes the line that a node printed at some moment between two times of ours.
+func readGreeting(line string, before, after time.Time) greeting {
+	stamp, uname, _ := strings.Cut(strings.TrimSpace(line), " ")
+	seconds, err := strconv.ParseFloat(stamp, 64)
+	if err != nil {
+		return greeting{uname: strings.TrimSpace(line)}
+	}
+	half := after.Sub(before) / 2
+	ahead := seconds - float64(before.Add(half).UnixMicro())/1e6
+	return greeting{uname, &facts.Clock{AheadSeconds: math.Round(ahead*1000) / 1000, ErrorSeconds: math.Ceil(half.Seconds()*1000+1) / 1000}}
+}
+
+// answer is how gapready ended on a node, and what the visit itself showed.
 type answer struct {
 	status         int
 	stdout, stderr string
+	clock          *facts.Clock
+	login          *facts.Login
 }
 
 // readAnswer takes apart what node.sh printed. Login scripts may have printed around it.
 func readAnswer(output string) (answer, error) {
 	output = strings.ReplaceAll(output, "\r\n", "\n") // it may have passed through a terminal
-	output, _, ended := strings.Cut(output, "\ngapready-end\n")
+	output, _, ended := strings.Cut(output, endMark)
 	_, failure, failed := strings.Cut(output, "\ngapready-failed ")
 	if failed {
 		code, detail, _ := strings.Cut(failure, "\n")
@@ -173,3 +151,8 @@ func scriptError(code, detail string) error {
 	}
 	return words.Errorf("gapready arrived incomplete")
 }
+
+// notSentError is a failure before a node was given the job, which thus changed nothing there.
+type notSentError struct{ error }
+
+func (e notSentError) Unwrap() error { return e.error }

@@ -11,7 +11,7 @@ import (
 func TestANodeIsToldThePathsThatTheInstallerMoves(t *testing.T) {
 	some := []manifests.Moved{{Family: "deb", Path: "/etc/apt/sources.list"}, {Family: "rpm", Path: "/etc/yum.repos.d", Folder: true}}
 	for _, moves := range [][]manifests.Moved{nil, some} {
-		profile, err := Request{Moves: moves}.profile()
+		profile, err := Request{}.profile(moves)
 		rig.Must(t, err)
 		manifest, err := manifests.Parse("profile", profile)
 		rig.Must(t, err)

@@ -2,36 +2,23 @@ package fleet
 
 import (
 	"cmp"
-	"context"
+	"net"
 	"strings"
 
-	"github.com/gapready/gapready/internal/ansible"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
 )
 
-// listHosts reads the inventory's groups and variables if they matter, and returns the arguments that the play needs for them.
-func (r Request) listHosts(ctx context.Context, workspace *ansible.Workspace, play ansible.Play, inventory string) []string {
-	if r.TakeHosts == nil && r.JumpHost == "" {
-		return nil
-	}
-	hosts, _ := workspace.Hosts(ctx, play, inventory) // the play words what is wrong with an inventory, without quoting a password
-	if r.TakeHosts != nil {
-		r.TakeHosts(hosts)
-	}
-	return jumpArguments(r.JumpHost, hosts[r.JumpHost])
-}
-
 // jumpArguments leave a host out of the play, and reach the others through it.
 // An inventory's own ansible_ssh_common_args wins over them, as it does over the installer's.
-func jumpArguments(name string, host *facts.Host) []string {
+func jumpArguments(ssh, name string, host *facts.Host) []string {
 	if host == nil {
 		return nil
 	}
 	setting := func(variable string) string {
 		return strings.ReplaceAll(host.Variables.Plain(variable), "%", "%%") // ssh expands a single one
 	}
-	proxy := []string{"ssh", "-o", "BatchMode=yes", "-W", "[%h]:%p"}
+	proxy := []string{strings.ReplaceAll(ssh, "%", "%%"), "-o", "BatchMode=yes", "-W", "[%h]:%p"}
 	for _, option := range []struct{ flag, variable string }{
 		{"-p", "ansible_port"}, {"-l", "ansible_user"}, {"-i", "ansible_ssh_private_key_file"},
 	} {
@@ -44,4 +31,26 @@ func jumpArguments(name string, host *facts.Host) []string {
 		"--extra-vars=gapready_hosts=all:!" + name,
 		"--ssh-common-args=" + words.Command("-o", "ProxyCommand="+words.Command(proxy...)),
 	}
+}
+
+// proxyFailure explains a connection that ended in the ssh to a bastion, by what that ssh printed.
+func (a *ansibleRunner) proxyFailure(printed string) error {
+	// The first line has the host's own ssh options. A ProxyCommand among them may hold a password.
+	options, printed, _ := strings.Cut(printed, "\n")
+	name := cmp.Or(find(`(?:ProxyJump[= ]|-J ?)["']?([^\s"']+)`, options), find(`ProxyCommand.*\s(\w[\w.-]*@[\w.:-]+)`, options))
+	if host := a.hosts[a.request.JumpHost]; host != nil && name == "" {
+		name = net.JoinHostPort(cmp.Or(host.Variables.Plain("ansible_host"), a.request.JumpHost), cmp.Or(host.Variables.Plain("ansible_port"), "22"))
+	}
+	name = cmp.Or(name, "(ProxyCommand)")
+	// The last complaint of this kind is that of the ssh to the node, which knows no cause.
+	if own := strings.LastIndex(printed, "_exchange_identification"); own >= 0 {
+		printed = printed[:strings.LastIndex(printed[:own], "\n")+1]
+	}
+	if strings.Contains(printed, "administratively prohibited") {
+		return words.Errorf("the bastion %s forbids forwarding to this node; see AllowTcpForwarding and PermitOpen in its sshd_config", name)
+	}
+	if cause := find(`open failed: connect failed: (.*\S)`, printed); cause != "" {
+		return words.Errorf("the bastion %s cannot connect to this node: %s", name, reason(cause))
+	}
+	return words.Errorf("cannot log in to the bastion %s: %w", name, sshFailure(printed))
 }

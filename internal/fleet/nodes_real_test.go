@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"syscall"
 	"testing"
@@ -22,6 +23,9 @@ import (
 // password is ops's on every node. It has what INI, YAML, Jinja and shells each make something of.
 const password = `s3cr3t {{ 7*7 }} #x`
 
+// nodesReady is the exit code of --node-only for healthy nodes. With no bundle, their packages are unchecked.
+const nodesReady = 3
+
 // lab is a controller's folders, and the nodes that it can reach. All of them listen on this machine's loopback.
 type lab struct {
 	t testing.TB
@@ -29,6 +33,8 @@ type lab struct {
 	dir, home, temp string
 	path            string
 	roots           map[string]map[string]string
+	// hostsFile is the file that hosts wrote.
+	hostsFile string
 }
 
 // eachAnsible runs a test with the Ansible of KubeSphere 2, Debian's and a current one. Only Debian's has netaddr.
@@ -48,7 +54,7 @@ func newLab(t testing.TB, bin string) *lab {
 	temp, err := os.MkdirTemp("/tmp", "lab") // short, as socket names must be
 	rig.Must(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(temp) })
-	l := &lab{t, t.TempDir(), t.TempDir(), temp, bin + ":/usr/bin:/bin", map[string]map[string]string{}}
+	l := &lab{t, t.TempDir(), t.TempDir(), temp, bin + ":/usr/bin:/bin", map[string]map[string]string{}, "config.yaml"}
 	for _, key := range []string{"id", "host"} {
 		rig.Run(t, "ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", filepath.Join(l.dir, key))
 	}
@@ -169,7 +175,11 @@ func (l *lab) env() []string {
 	return []string{"PATH=" + l.path, "HOME=" + l.home, "TMPDIR=" + l.temp}
 }
 
+// command has --node-only check for no installer, unless one is named. A KubeKey config would else bring KubeKey's demands.
 func (l *lab) command(args ...string) *exec.Cmd {
+	if slices.Contains(args, "--node-only") && !slices.Contains(args, "--profile") {
+		args = append(slices.Clone(args), "--profile", "generic")
+	}
 	cmd := exec.Command(rig.Binary(l.t), args...)
 	cmd.Dir, cmd.Env = l.dir, l.env()
 	return cmd

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"errors"
 	"os"
 	"regexp"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/gapready/gapready/internal/ansible/inventory"
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/fleet/shell"
 )
 
 // Ansible quotes the text that it cannot parse or evaluate, and that text may be any part of a password.
@@ -41,7 +43,7 @@ func redact(text string) string {
 
 // reason shortens what ssh or a node printed to the lines that give the cause, which come last.
 func reason(problem string) string {
-	noise := []string{"Permanently added", "setlocale", "Shared connection to", "@@@"}
+	noise := []string{"Permanently added", "setlocale", "Shared connection to", "@@@", "UNKNOWN port 65535"}
 	var lines []string
 	for line := range strings.Lines(strings.TrimPrefix(redact(problem), "Failed to connect to the host via ssh:")) {
 		line = oneLine(line)
@@ -52,15 +54,23 @@ func reason(problem string) string {
 	}
 	lastTwo := lines[max(0, len(lines)-2):]
 	text := words.Clip(strings.Join(lastTwo, " "), maxReason)
-	switch {
-	case text == "":
+	if text == "" {
 		return words.Sprintf("the connection failed with no message")
-	case strings.Contains(problem, "REMOTE HOST IDENTIFICATION HAS CHANGED"):
-		return text
-	case strings.HasSuffix(text, "Host key verification failed."):
-		return words.Sprintf("%s Log in once with ssh to see the key, or repeat with --accept-new-hosts.", text)
 	}
 	return text
+}
+
+// sshFailure explains a host that Ansible's ssh could not log in to.
+func sshFailure(printed string) error {
+	changed := strings.Contains(printed, "REMOTE HOST IDENTIFICATION HAS CHANGED")
+	refused := strings.Contains(printed, "Host key verification failed") || strings.Contains(printed, "Host Key checking is enabled")
+	if forget := find(`(?m)^\s*(ssh-keygen -f .* -R .*\S)`, printed); changed && forget != "" {
+		return words.Errorf("the host key has changed. If the machine was reinstalled, forget its old key: %s", words.Clip(forget, maxReason))
+	}
+	if refused && !changed {
+		return shell.UnknownKey(words.Errorf("the host key is not known. Log in once with ssh to see the key, or repeat with --accept-new-hosts."))
+	}
+	return errors.New(reason(printed))
 }
 
 func timedOut(timeout time.Duration) error {

@@ -5,20 +5,19 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"os"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/gapready/gapready/internal/base/lists"
 	"github.com/gapready/gapready/internal/base/words"
-	"github.com/gapready/gapready/internal/change"
 	"github.com/gapready/gapready/internal/change/plan"
 	"github.com/gapready/gapready/internal/facts"
 )
 
 // UndoOptions are the choices for Undo.
 type UndoOptions struct {
-	// StateDir is the controller's journal.
-	StateDir string
+	Progress Progress
 	DryRun   bool
 	// Leave names paths on the nodes that stay as they are.
 	Leave []string
@@ -28,7 +27,7 @@ type UndoOptions struct {
 type Undoing struct {
 	Command string
 	Time    time.Time
-	// File is the controller's note of the run.
+	// File is the controller's record of the run.
 	File string
 	// Nodes are sorted by name.
 	Nodes []Undone
@@ -67,59 +66,21 @@ const (
 	errNotInInventory = words.Error("it is no longer in the inventory")
 )
 
-// Undo takes back, on each node, the newest run of Fix with this inventory. It returns nil if there is none.
-// A run stays the newest until each of its nodes is done, unless --limit leaves out all that are not.
-func Undo(ctx context.Context, request Request, options UndoOptions) (*Undoing, error) {
-	dir := recordsDir(options.StateDir)
-	if files, err := recordFiles(dir); err != nil || len(files) == 0 {
-		return nil, err
-	}
-	if !options.DryRun {
-		lock, err := change.Open(dir)
-		if err != nil {
-			return nil, err
-		}
-		defer lock.Close()
-	}
-	runs, err := loadRecords(dir)
+// Undo takes back a run on each of its nodes that the request selects. The caller holds LockRuns.
+// The run's record stays until each of its nodes is done.
+func Undo(ctx context.Context, request Request, run *Run, options UndoOptions) (*Undoing, error) {
+	fleet, err := Open(ctx, run.reaching(request))
 	if err != nil {
 		return nil, err
 	}
-	for _, run := range runs {
-		if run.Inventory != inventoryKey(request.Inventory) {
-			continue
-		}
-		undoing, err := request.undo(ctx, run, options)
-		if len(undoing.Nodes) > 0 {
-			return undoing, err
-		}
-		if err != nil {
-			return nil, err
-		}
+	defer fleet.Close()
+	own := map[string]share{}
+	for host := range run.Nodes {
+		own[host] = share{}
 	}
-	return nil, nil
-}
-
-// Inventories returns those with which a run is still in effect, newest first.
-func Inventories(stateDir string) []string {
-	runs, _ := loadRecords(recordsDir(stateDir)) // Undo tells what cannot be read
-	var inventories []string
-	for _, run := range runs {
-		inventories = lists.AppendNew(inventories, run.Inventory)
-	}
-	return inventories
-}
-
-func (r Request) undo(ctx context.Context, run *record, options UndoOptions) (*Undoing, error) {
-	r.Bundle = run.Bundle
-	r.JumpHost = run.JumpHost
-	r.Become = r.Become || run.Become
-	hosts := slices.Sorted(maps.Keys(run.Nodes))
 	undoing := &Undoing{Command: run.Command, Time: run.Time, File: run.path}
-	_, err := r.visit(ctx, job{
-		arguments: options.arguments(run.ID),
-		hosts:     hosts,
-		needsRoot: true,
+	_, err = fleet.runner.visit(ctx, job{
+		arguments: options.arguments(run.ID), own: own, needsRoot: true, progress: options.Progress,
 		take: func(host string, answer answer, err error) {
 			node := Undone{Host: host, Err: err}
 			if err == nil {
@@ -128,8 +89,11 @@ func (r Request) undo(ctx context.Context, run *record, options UndoOptions) (*U
 			undoing.Nodes = append(undoing.Nodes, node)
 		},
 	})
+	if run.Inventory != inventoryKey(request.Inventory) {
+		undoing.doubtUnlessRecorded()
+	}
 	if err == nil {
-		undoing.addUnvisited(hosts, r.Limit != "")
+		undoing.addUnvisited(slices.Sorted(maps.Keys(own)), request.Limit != "")
 	}
 	slices.SortFunc(undoing.Nodes, func(a, b Undone) int { return facts.CompareNames(a.Host, b.Host) })
 	if options.DryRun {
@@ -141,6 +105,45 @@ func (r Request) undo(ctx context.Context, run *record, options UndoOptions) (*U
 		}
 	}
 	return undoing, errors.Join(err, run.save())
+}
+
+// reaching completes a request, so that it reaches the nodes as the run did.
+func (r *Run) reaching(request Request) Request {
+	if _, err := os.Stat(r.Dir); err == nil && r.Inventory == inventoryKey(request.Inventory) {
+		request.Dir = r.Dir
+	}
+	request.Bundle = r.Bundle
+	if r.Inventory != inventoryKey(request.Inventory) {
+		request.Bundle = r.movedBundle(inventoryKey(request.Inventory))
+	}
+	request.JumpHost = r.JumpHost
+	request.Become = request.Become || r.Become
+	request.Logins.Direct = request.Logins.Direct || r.Direct
+	request.ExtraVars = r.ExtraVars
+	request.VaultPasswordFile = r.VaultPasswordFile
+	return request
+}
+
+// movedBundle returns where the bundle is now, if it moved together with its inventory. Nothing may be run from there either.
+func (r *Run) movedBundle(inventory string) string {
+	inside, wasInBundle := strings.CutPrefix(r.Inventory, r.Bundle+"/")
+	if moved, found := strings.CutSuffix(inventory, "/"+inside); r.Bundle != "" && wasInBundle && found {
+		return moved
+	}
+	return r.Bundle
+}
+
+// doubtUnlessRecorded is for an inventory at another path than the run's. It may list other machines under the same names,
+// unless one of them has the run in its journal.
+func (u *Undoing) doubtUnlessRecorded() {
+	if slices.ContainsFunc(u.Nodes, func(node Undone) bool { return node.Recorded }) {
+		return
+	}
+	for i := range u.Nodes {
+		if u.Nodes[i].Err == nil {
+			u.Nodes[i].Err = errNotRecorded
+		}
+	}
 }
 
 func (o UndoOptions) arguments(id string) []string {

@@ -2,15 +2,14 @@ package run
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"slices"
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/lists"
 	"github.com/gapready/gapready/internal/base/words"
-	"github.com/gapready/gapready/internal/change/plan"
 	"github.com/gapready/gapready/internal/choose"
-	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/fleet"
 	"github.com/gapready/gapready/internal/gather"
 	"github.com/gapready/gapready/internal/repair"
@@ -23,8 +22,13 @@ func (o Options) repairsNodes() bool { return o.Inventory != "" && o.Repairs != 
 
 // fixNodes has each node run its own fix, looks at them all again, and then makes the links here.
 func (s *session) fixNodes(ctx context.Context, seen sight) (*report.Report, error) {
-	nodes, err := s.repairNodes(ctx, seen.installs)
-	if nodes == nil && ctx.Err() == nil { // it was refused before any node answered
+	if err := s.refuseToCleanUnderInstaller(seen.installs); err != nil {
+		seen.report.NodeUnrepaired = true
+		return seen.report, err
+	}
+	id := rand.Text()
+	nodes, err := s.repairNodes(ctx, id, seen.installs)
+	if nodes == nil && err != nil && ctx.Err() == nil { // it was refused before any node was asked
 		seen.report.NodeUnrepaired = true
 		return seen.report, err
 	}
@@ -32,74 +36,78 @@ func (s *session) fixNodes(ctx context.Context, seen sight) (*report.Report, err
 	if err == nil && mayHaveChanged {
 		seen, err = s.lookAtNodesAgain(ctx)
 	}
-	undo := s.options.UndoNodesCommand()
-	if err != nil && s.options.Journal.DryRun {
+	undo := s.options.Journal.UndoCommand(s.options.Program)
+	switch {
+	case err != nil && mayHaveChanged:
+		return nil, stoppedOnNodes(&Stopped{Cause: describeStop(ctx, err), Undo: undo}, nodes)
+	case err != nil:
 		return nil, err
 	}
-	if err != nil {
-		return nil, &Stopped{Cause: err, Undo: undo}
-	}
+	s.options.Journal.FleetRun = fleet.ControllerTag(id)
 	r, err := s.fixHere(ctx, seen)
+	s.options.Journal.FleetRun = ""
 	if stopped, found := errors.AsType[*Stopped](err); found {
-		stopped.Undo = undo + "; " + stopped.Undo
-		return nil, stopped
-	}
-	switch {
-	case !mayHaveChanged:
-	case slices.ContainsFunc(r.Changes, func(c report.Change) bool { return c.State == plan.Applied }):
-		r.Undo = undo + "; " + r.Undo
-	default:
-		r.Undo = undo
+		return nil, stoppedOnNodes(stopped, nodes)
 	}
 	showRepaired(r, nodes, s.options.Repairs)
 	s.showWaitingNodes(r, seen.installs)
 	return r, errors.Join(err, nodeFailures(nodes, mayHaveChanged, undo))
 }
 
-// repairNodes returns an outcome for every node that the installer works on. One that gave no facts is not asked, and has failed.
-func (s *session) repairNodes(ctx context.Context, installs []*choose.Install) ([]fleet.Repaired, error) {
-	if err := s.refuseToCleanUnderInstaller(installs); err != nil {
-		return nil, err
-	}
-	dir, err := s.options.Journal.Dir()
-	if err != nil {
-		return nil, err
-	}
-	flags := commandLine(spellFlags(s.options.repairFlags()))
-	flags.value("ignore", s.options.Ignore...) // an ignored journal lifts a refusal
-	asked := fleet.Repair{
-		Flags: flags, DryRun: s.options.Journal.DryRun, StateDir: dir, Command: s.options.Journal.Command,
-	}
-	if s.options.Repairs.AddSource {
-		asked.OwnFlags = sourceFlags(s.options.Repo, installs)
-	}
-	var unreached []fleet.Repaired
-	for _, node := range installersNodes(installs) {
-		if node.Unreachable == "" {
-			asked.Hosts = append(asked.Hosts, node.Name)
-		} else {
-			unreached = append(unreached, fleet.Repaired{Host: node.Name, Err: errors.New(node.Unreachable), Untouched: true})
+// stoppedOnNodes is the error of a run that has no report, although it may have changed nodes. It names them.
+func stoppedOnNodes(stopped *Stopped, nodes []fleet.Repaired) error {
+	const mostNames = 50
+	var changed, unconfirmed []string
+	for _, node := range nodes {
+		if node.Changed() {
+			changed = append(changed, node.Host)
+		} else if !node.Untouched {
+			unconfirmed = append(unconfirmed, node.Host)
 		}
 	}
-	meter := Stages{Meter: s.progress.Items}
-	defer meter.Finish()
-	request := metered(s.fleet, &meter, words.Sprintf("Repairing the nodes"))
-	request.Moves = absentSourcePaths(installs)
-	nodes, err := fleet.Fix(ctx, request, asked)
+	errs := []error{stopped}
+	if len(changed) > 0 {
+		errs = append(errs, words.Errorf("Changed: %s", words.List(changed, mostNames)))
+	}
+	if len(unconfirmed) > 0 {
+		errs = append(errs, words.Errorf("No answer, so possibly changed: %s", words.List(unconfirmed, mostNames)))
+	}
+	return errors.Join(errs...)
+}
+
+// repairNodes returns an outcome for every node that the installer works on. One that gave no facts is not asked, and has failed.
+func (s *session) repairNodes(ctx context.Context, id string, installs []*choose.Install) ([]fleet.Repaired, error) {
+	asked := fleet.Repair{
+		ID: id, DryRun: s.options.Journal.DryRun, Command: s.options.Journal.Command,
+		Flags: append(spellFlags(s.options.repairFlags()), s.options.Args("ignore")...), // an ignored journal lifts a refusal
+		Hosts: map[string][]string{}, Moves: absentSourcePaths(installs),
+	}
+	var unreached []fleet.Repaired
+	for _, install := range s.toRepair(installs) {
+		switch node := install.Node; {
+		case node.Unreachable != "":
+			unreached = append(unreached, fleet.Repaired{Host: node.Name, Err: errors.New(node.Unreachable), Untouched: true})
+		case s.options.Repairs.AddSource:
+			// The signatures of these packages decide how the node's source is written.
+			asked.Hosts[node.Name] = Options{Repo: s.options.Repo, Packages: install.Required}.Args("repo", "package")
+		default:
+			asked.Hosts[node.Name] = nil
+		}
+	}
+	show, finish := nodeProgress(s.progress, words.Sprintf("Repairing the nodes"))
+	defer finish()
+	nodes, err := s.fleet.Fix(ctx, asked, show)
 	if err != nil {
 		return nodes, err
 	}
 	return append(nodes, unreached...), nil
 }
 
-// installersNodes leaves out a host that only shares the inventory: nobody asked for it to be changed.
-func installersNodes(installs []*choose.Install) (nodes []*facts.Node) {
-	for _, install := range installs {
-		if !install.PassedOver() {
-			nodes = append(nodes, install.Node)
-		}
-	}
-	return nodes
+// toRepair leaves out a host that only shares the inventory: nobody asked for it to be changed.
+func (s *session) toRepair(installs []*choose.Install) []*choose.Install {
+	return slices.DeleteFunc(slices.Clone(installs), func(install *choose.Install) bool {
+		return install.PassedOver() || s.fleet.IsIdle(install.Node.Name)
+	})
 }
 
 // absentSourcePaths are those that the installer will move, and that some node lacks.
@@ -110,21 +118,9 @@ func absentSourcePaths(installs []*choose.Install) (absent []manifests.Moved) {
 	return absent
 }
 
-// sourceFlags tell each node the repository, and the packages whose signatures decide how its source is written.
-func sourceFlags(repo string, installs []*choose.Install) map[string][]string {
-	byNode := map[string][]string{}
-	for _, install := range installs {
-		var flags commandLine
-		flags.value("repo", repo)
-		flags.value("package", install.Required...)
-		byNode[install.Node.Name] = flags
-	}
-	return byNode
-}
-
 // refuseToCleanUnderInstaller is the refusal that no node can make: the installer runs here, and works on them over SSH.
 func (s *session) refuseToCleanUnderInstaller(installs []*choose.Install) error {
-	if !s.options.Repairs.Clean || !slices.ContainsFunc(installersNodes(installs), hasLeftovers) {
+	if !s.options.Repairs.Clean || !slices.ContainsFunc(s.toRepair(installs), hasLeftovers) {
 		return nil
 	}
 	if running := gather.InstallerProcesses(s.manifest); len(running) > 0 {
@@ -166,14 +162,14 @@ func showRepaired(r *report.Report, nodes []fleet.Repaired, asked report.Repairs
 func (s *session) showWaitingNodes(r *report.Report, installs []*choose.Install) {
 	asked := s.options.Repairs
 	cleansFirst := asked.Clean && asked != report.Repairs{Clean: true}
-	for _, node := range installersNodes(installs) {
-		if cleansFirst && hasLeftovers(node) {
-			showWaiting(r, node.Name)
+	for _, install := range s.toRepair(installs) {
+		if cleansFirst && hasLeftovers(install) {
+			showWaiting(r, install.Node.Name)
 		}
 	}
 }
 
-func hasLeftovers(node *facts.Node) bool { return len(repair.Clean(node.System)) > 0 }
+func hasLeftovers(install *choose.Install) bool { return len(repair.Clean(install.Node.System)) > 0 }
 
 // nodeFailures names the nodes that did not make every repair, or is nil.
 func nodeFailures(nodes []fleet.Repaired, mayHaveChanged bool, undo string) error {

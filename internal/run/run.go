@@ -74,7 +74,7 @@ func (s *session) fixHere(ctx context.Context, seen sight) (*report.Report, erro
 	}
 	undo := s.options.Journal.UndoCommand(s.options.Program)
 	if seen.report == nil {
-		return nil, &Stopped{Cause: err, Undo: undo}
+		return nil, &Stopped{Cause: describeStop(ctx, err), Undo: undo}
 	}
 	seen.report.SetChanges(steps)
 	seen.report.Undo = undo
@@ -83,15 +83,14 @@ func (s *session) fixHere(ctx context.Context, seen sight) (*report.Report, erro
 
 // Stopped is the error of a fix that made changes, and could not look again.
 type Stopped struct {
-	Cause error
+	// Cause is only text, so that Ctrl-C does not hide how to undo the changes.
+	Cause string
 	Undo  string
 }
 
 func (s *Stopped) Error() string {
 	return words.Sprintf("stopped before it could look again (%v); `%s` takes back what was changed", s.Cause, s.Undo)
 }
-
-func (s *Stopped) Unwrap() error { return s.Cause }
 
 // preview shows the changes as they would be made, with the folders that they need.
 func preview(changes []plan.Change) ([]plan.Step, error) {

@@ -27,8 +27,8 @@ type session struct {
 	// release is the installer's, as the last look knew it.
 	release  string
 	surveyor gather.Surveyor
-	// fleet is how the nodes of the inventory are reached.
-	fleet fleet.Request
+	// fleet is nil without an inventory.
+	fleet *fleet.Fleet
 }
 
 func open(ctx context.Context, options Options, progress Progress) (*session, error) {
@@ -83,6 +83,7 @@ func open(ctx context.Context, options Options, progress Progress) (*session, er
 }
 
 func (s *session) close() {
+	s.fleet.Close()
 	s.surveyor.Installer.Close()
 	if s.surveyor.Inspector != nil {
 		s.surveyor.Inspector.Close()

@@ -30,9 +30,11 @@ func (n SSHNode) Write(t testing.TB, logins Logins, files map[string]string) {
 		"usr/": "", "proc/": "", "dev/": "", "run/": "", "tmp/": "", "var/tmp/": "", "root/": "", "home/ops/": "", "home/tty/": "",
 		"etc/passwd": "root:x:0:0::/root:/bin/bash\nops:x:1000:1000::/home/ops:/bin/bash\ntty:x:1001:1000::/home/tty:/bin/sh\nsshd:x:100:1000::/run/sshd:/bin/false\n",
 		"etc/shadow": "root:" + hash + ":1::::::\nops:" + hash + ":1::::::\ntty:*:1::::::\n", "etc/group": "root:x:0:\ntty:x:5:\nops:x:1000:\n",
+		// Without this file, sshd -e complains on the terminal of each login.
+		"var/log/lastlog": "-> ../../run/lastlog",
 		"etc/hosts":       "127.0.0.1 node\n",
 		"etc/pam.d/other": "auth required pam_unix.so nodelay\naccount required pam_unix.so\nsession required pam_permit.so\n",
-		"etc/sudoers":     "Defaults !lecture, secure_path=/opt/bin:/usr/bin\nDefaults:tty requiretty\nops ALL=(ALL) ALL\ntty ALL=(ALL) NOPASSWD: ALL\n",
+		"etc/sudoers":     "Defaults !lecture, secure_path=/opt/bin:/usr/bin\nDefaults:tty requiretty\nroot ALL=(ALL) ALL\nops ALL=(ALL) ALL\ntty ALL=(ALL) NOPASSWD: ALL\n",
 		"etc/ssh/host":    logins.HostKey,
 		"etc/keys/root":   logins.AuthorizedKey, "etc/keys/tty": logins.AuthorizedKey,
 		"etc/ssh/sshd_config": "ListenAddress " + n.Address + "\nHostKey /etc/ssh/host\nAuthorizedKeysFile /etc/keys/%u\nStrictModes no\n" +

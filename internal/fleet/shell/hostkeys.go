@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"bytes"
 	"crypto/ed25519"
 	"errors"
 	"net"
@@ -18,38 +19,51 @@ import (
 	"github.com/gapready/gapready/internal/base/words"
 )
 
-// HostKeys are the keys that the user knows hosts by. The user's files are never written to.
+// UnknownKeyError is a host that was refused only because its key is not known yet.
+type UnknownKeyError struct{ error }
+
+// UnknownKey marks an error as an UnknownKeyError.
+func UnknownKey(err error) error { return UnknownKeyError{err} }
+
+// HostKeys are the keys that the user knows hosts by, and those that gapready has accepted. The user's files are never written to.
 type HostKeys struct {
-	// AcceptNew lets in a host for which no key is known.
-	AcceptNew bool
+	// own is gapready's known_hosts file.
+	own       string
+	acceptNew bool
+	lines     []knownLine
+	lookUp    ssh.HostKeyCallback
 
-	lines  []string
-	lookUp ssh.HostKeyCallback
-
-	mutex    sync.Mutex
-	accepted string
+	mutex sync.Mutex
+	// accepted are the keys that were added to own after it was read, by address.
+	accepted map[string]ssh.PublicKey
 }
 
-// LoadHostKeys reads the files that ssh reads by default, and more lines of that format.
-func LoadHostKeys(more string) (*HostKeys, error) {
-	names := []string{"/etc/ssh/ssh_known_hosts", "/etc/ssh/ssh_known_hosts2"}
+type knownLine struct{ file, text string }
+
+// LoadHostKeys reads gapready's own known_hosts file, and those that ssh reads by default.
+// With acceptNew, a host for which none has a key is let in, and its key is added to the first.
+func LoadHostKeys(own string, acceptNew bool) (*HostKeys, error) {
+	names := []string{own, "/etc/ssh/ssh_known_hosts", "/etc/ssh/ssh_known_hosts2"}
 	if home, err := os.UserHomeDir(); err == nil {
 		names = append(names, filepath.Join(home, ".ssh", "known_hosts"), filepath.Join(home, ".ssh", "known_hosts2"))
 	}
+	keys := &HostKeys{own: own, acceptNew: acceptNew, accepted: map[string]ssh.PublicKey{}}
 	var err error
+	var all strings.Builder
 	files := optional.KeepFirst(rootfs.Live, &err)
-	text := more
 	for _, name := range names {
-		text += "\n" + files.Text(name)
+		for line := range strings.SplitSeq(files.Text(name), "\n") {
+			keys.lines = append(keys.lines, knownLine{name, line})
+			all.WriteString(line + "\n")
+		}
 	}
 	if err != nil {
 		return nil, err // a changed key would pass for a new one
 	}
-	lookUp, err := parseKnownHosts(text)
-	if err != nil {
+	if keys.lookUp, err = parseKnownHosts(all.String()); err != nil {
 		return nil, words.Errorf("cannot use the known_hosts files in ~/.ssh and /etc/ssh: %w", err)
 	}
-	return &HostKeys{lines: strings.Split(text, "\n"), lookUp: lookUp}, nil
+	return keys, nil
 }
 
 // parseKnownHosts goes through a file, since the library reads nothing else.
@@ -66,15 +80,8 @@ func parseKnownHosts(text string) (ssh.HostKeyCallback, error) {
 	return knownhosts.New(file.Name())
 }
 
-// Accepted returns the keys that AcceptNew let in, as lines of a known_hosts file.
-func (h *HostKeys) Accepted() string {
-	h.mutex.Lock()
-	defer h.mutex.Unlock()
-	return h.accepted
-}
-
 // known returns the host's own keys, and whether a certificate authority vouches for it.
-func (h *HostKeys) known(address string) (keys []ssh.PublicKey, hasAuthority bool) {
+func (h *HostKeys) known(address string) (keys []knownhosts.KnownKey, hasAuthority bool) {
 	// The library lists a host's keys only when it refuses another.
 	nobodys, _ := ssh.NewPublicKey(make(ed25519.PublicKey, ed25519.PublicKeySize))
 	refusal, listed := errors.AsType[*knownhosts.KeyError](h.lookUp(address, &net.TCPAddr{}, nobodys))
@@ -82,10 +89,11 @@ func (h *HostKeys) known(address string) (keys []ssh.PublicKey, hasAuthority boo
 		return nil, false
 	}
 	for _, entry := range refusal.Want {
-		if strings.HasPrefix(strings.TrimSpace(h.lines[entry.Line-1]), "@cert-authority") {
+		line := h.lines[entry.Line-1]
+		if strings.HasPrefix(strings.TrimSpace(line.text), "@cert-authority") {
 			hasAuthority = true
 		} else {
-			keys = append(keys, entry.Key)
+			keys = append(keys, knownhosts.KnownKey{Key: entry.Key, Filename: line.file})
 		}
 	}
 	return keys, hasAuthority
@@ -95,9 +103,10 @@ func (h *HostKeys) known(address string) (keys []ssh.PublicKey, hasAuthority boo
 func (h *HostKeys) algorithms(address string) []string {
 	keys, hasAuthority := h.known(address)
 	var first, rest []string
-	for _, algorithm := range ssh.SupportedAlgorithms().HostKeys {
+	// The signature with SHA-1 comes last. It is all that an old sshd has for an RSA key, and KubeKey takes it.
+	for _, algorithm := range append(ssh.SupportedAlgorithms().HostKeys, ssh.KeyAlgoRSA) {
 		isCertificate := strings.Contains(algorithm, "-cert-")
-		isKnown := slices.ContainsFunc(keys, func(key ssh.PublicKey) bool { return key.Type() == keyType(algorithm) })
+		isKnown := slices.ContainsFunc(keys, func(known knownhosts.KnownKey) bool { return known.Key.Type() == keyType(algorithm) })
 		switch {
 		case isKnown, isCertificate && hasAuthority:
 			first = append(first, algorithm)
@@ -129,13 +138,51 @@ func (h *HostKeys) verify(address string, key ssh.PublicKey) error {
 	case !unlisted:
 		return words.Errorf("the host key of %s (%s) is refused, and no password was sent: %w", name, shown, err)
 	case len(keys) > 0:
-		return words.Errorf("the host key of %s has changed to %s, so no password was sent. If the node was reinstalled, forget its old key: %s",
-			name, shown, words.Command("ssh-keygen", "-R", name))
-	case !h.AcceptNew:
-		return words.Errorf("the host key of %s is not known, so no password was sent. If it is %s, repeat with --accept-new-hosts.", name, shown)
+		return changedKey(name, shown, keys[0].Filename)
+	case !h.acceptNew:
+		return UnknownKey(words.Errorf("the host key of %s is not known, so no password was sent. If it is %s, repeat with --accept-new-hosts.", name, shown))
 	}
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	h.accepted += knownhosts.Line([]string{address}, key) + "\n"
+	first, seen := h.accepted[address]
+	switch {
+	case !seen:
+		return h.remember(address, key)
+	case !bytes.Equal(first.Marshal(), key.Marshal()):
+		return changedKey(name, shown, h.own)
+	}
 	return nil
+}
+
+func changedKey(host, shown, file string) error {
+	return words.Errorf("the host key of %s has changed to %s, so no password was sent. If the node was reinstalled, forget its old key: %s",
+		host, shown, words.Command("ssh-keygen", "-f", file, "-R", host))
+}
+
+// remember adds a key to gapready's own file, before any password is sent to that host.
+func (h *HostKeys) remember(address string, key ssh.PublicKey) error {
+	file, err := OpenOwnKeys(h.own)
+	if err != nil {
+		return err
+	}
+	// The newline in front ends a last line that was left open, as by an editor.
+	_, err = file.WriteString("\n" + knownhosts.Line([]string{address}, key) + "\n")
+	if err = errors.Join(err, file.Close()); err != nil {
+		return words.Errorf("cannot save host keys in %s: %w", h.own, words.Cause(err))
+	}
+	h.accepted[address] = key
+	return nil
+}
+
+// OpenOwnKeys opens gapready's known_hosts file for appending. It makes the file and its folder if need be.
+func OpenOwnKeys(path string) (*os.File, error) {
+	err := os.MkdirAll(filepath.Dir(path), 0o700)
+	var file *os.File
+	if err == nil {
+		file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	}
+	if err != nil {
+		return nil, words.Errorf("cannot save host keys in %s: %w", path, words.Cause(err))
+	}
+	return file, nil
 }

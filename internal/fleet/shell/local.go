@@ -5,6 +5,8 @@ import (
 	"context"
 	"os"
 	"os/exec"
+	"os/user"
+	"sync"
 
 	"github.com/gapready/gapready/internal/base/words"
 )
@@ -14,12 +16,16 @@ const systemPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
 
 // Local is the shell of this machine. The password is for sudo.
 func Local(ctx context.Context, password string) *Shell {
-	start := func(command string, _ bool) (*process, error) { return startLocal(ctx, command) }
-	return &Shell{start: start, isRoot: os.Geteuid() == 0, password: password}
+	start := func(command string, _ bool) (*Process, error) { return startLocal(ctx, command) }
+	name := os.Getenv("USER")
+	if current, err := user.Current(); err == nil {
+		name = current.Username
+	}
+	return &Shell{start: start, user: name, isRoot: os.Geteuid() == 0, password: password}
 }
 
 // startLocal leaves the command our own terminal, if there is one.
-func startLocal(ctx context.Context, command string) (*process, error) {
+func startLocal(ctx context.Context, command string) (*Process, error) {
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", "exec "+command)
 	cmd.Dir = "/"
 	cmd.Env = []string{"PATH=" + systemPath, "HOME=" + os.Getenv("HOME")}
@@ -39,12 +45,14 @@ func startLocal(ctx context.Context, command string) (*process, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, words.Errorf("cannot start a shell: %w", err)
 	}
+	reap := sync.OnceValue(cmd.Wait)
+	context.AfterFunc(ctx, func() { _ = reap() })
 	wait := func() (int, string, error) {
 		if ctx.Err() != nil {
 			return 0, "", ErrLost
 		}
-		_ = cmd.Wait() // the status tells
+		_ = reap() // the status tells
 		return cmd.ProcessState.ExitCode(), "", nil
 	}
-	return &process{stdin: stdin, stdout: bufio.NewReader(stdout), wait: wait}, nil
+	return &Process{stdin: stdin, stdout: bufio.NewReader(stdout), wait: wait}, nil
 }

@@ -1,15 +1,15 @@
-// Package shell runs scripts on one node as KubeKey does: over SSH or on this machine, and as root through sudo.
+// Package shell runs scripts on one node: over SSH or on this machine, and as root through sudo.
 package shell
 
 import (
 	"bufio"
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 
-	"github.com/gapready/gapready/internal/base/textfile"
+	"golang.org/x/crypto/ssh"
+
 	"github.com/gapready/gapready/internal/base/words"
 )
 
@@ -35,8 +35,6 @@ const (
 type ExitError struct {
 	Status  int
 	Printed string
-	// Began is false when a login script or sudo ended the command.
-	Began bool
 }
 
 func (e *ExitError) Error() string {
@@ -45,67 +43,57 @@ func (e *ExitError) Error() string {
 
 // Shell is a login to one node. It ends with the context that it was opened with.
 type Shell struct {
-	start    func(command string, terminal bool) (*process, error)
+	// client is nil for this machine.
+	client   *ssh.Client
+	start    func(command string, terminal bool) (*Process, error)
+	user     string
 	isRoot   bool
 	password string
 }
 
-// process is a command that has been started.
-type process struct {
+// Process is a command that has been started.
+type Process struct {
 	stdin  io.WriteCloser
 	stdout *bufio.Reader
 	// wait returns the exit status, and what the login printed to standard error.
 	wait func() (status int, stderr string, err error)
 }
 
-// Run runs a script of one line as the login user, and returns what it printed.
-func (s *Shell) Run(script string, input io.Reader) (string, error) {
-	running, err := s.begin(sh(announced(script)), false)
-	if err != nil {
-		return "", err
+// Start starts a script of one line, as the login user or as root.
+func (s *Shell) Start(script string, asRoot bool) (*Process, error) {
+	if s.isRoot || !asRoot {
+		return s.begin(sh(announced(script)), false)
 	}
-	return running.finish(input)
-}
-
-// RunAsRoot is Run through sudo, unless the login is root's.
-func (s *Shell) RunAsRoot(script string, input *io.SectionReader) (string, error) {
-	if s.isRoot {
-		return s.Run(script, input)
-	}
-	running, err := s.begin(sudo(announced(script)), false)
+	running, err := s.begin(sudo(announced(script), "-H"), false)
 	if _, refused := errors.AsType[*ExitError](err); refused {
-		return s.runOnTerminal(script, input) // perhaps for requiretty, which sudo says in the node's language
+		return s.startOnTerminal(script) // perhaps for requiretty, which sudo says in the node's language
 	}
-	if err != nil {
-		return "", err
-	}
-	return running.finish(input)
+	return running, err
 }
 
-// stagingScript keeps its input in a file for as long as its connection lasts, and prints the file's name.
-const stagingScript = `file=$(mktemp) || exit; trap 'rm -f "$file"' EXIT; trap 'exit 1' HUP INT TERM PIPE; ` +
-	`head -c %d >"$file" || exit; echo "$file"; cat`
+// relayScript makes a named pipe and prints its folder. After one line of input it removes both, and copies the rest into the pipe.
+const relayScript = `dir=$(mktemp -d) || exit; trap 'rm -rf "$dir"' EXIT; trap 'exit 1' HUP INT TERM PIPE; ` +
+	`mkfifo "$dir/input" || exit; exec 3<>"$dir/input"; echo "$dir"; read -r _ || exit; exec >"$dir/input" 3>&-; rm -rf "$dir"; exec cat`
 
-// runOnTerminal passes the input through a file, since a terminal would alter it.
-func (s *Shell) runOnTerminal(script string, input *io.SectionReader) (string, error) {
-	staging, err := s.begin(sh(announced(fmt.Sprintf(stagingScript, input.Size()))), false)
+// startOnTerminal passes the script's input through a second command, since a terminal would alter it.
+func (s *Shell) startOnTerminal(script string) (*Process, error) {
+	relay, err := s.begin(sh(announced(relayScript)), false)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	_, _ = io.Copy(staging.stdin, input) // why it failed is in what the script prints
-	line, _ := staging.stdout.ReadString('\n')
-	if !strings.HasPrefix(line, "/") {
-		_ = staging.stdin.Close()
-		return "", staging.failure(line, true)
+	dir, _ := relay.stdout.ReadString('\n')
+	if !strings.HasPrefix(dir, "/") {
+		return nil, relay.failure(dir)
 	}
-	defer staging.finish(nil) //nolint:errcheck // it only removes the file now
-
-	file := words.Quote(strings.TrimSuffix(line, "\n"))
-	running, err := s.begin(sudo(announced("exec <"+file+"; "+script)), true)
+	pipe := words.Quote(strings.TrimSuffix(dir, "\n") + "/input")
+	running, err := s.begin(sudo("exec <"+pipe+"; "+announced(script), "-H"), true)
 	if err != nil {
-		return "", err
+		_ = relay.failure("") // waits until the pipe is removed
+		return nil, err
 	}
-	return running.finish(nil)
+	running.stdin = relay.stdin
+	running.Send(strings.NewReader("\n"))
+	return running, nil
 }
 
 func announced(script string) string { return "echo; echo " + readyLine + "; " + script }
@@ -113,12 +101,12 @@ func announced(script string) string { return "echo; echo " + readyLine + "; " +
 // sh is the command for a script, whatever the user's login shell is.
 func sh(script string) string { return words.Command("/bin/sh", "-c", "exec 2>&1; "+script) }
 
-func sudo(script string) string {
-	return sh(words.Command("exec", "sudo", "-H", "-S", "-p", passwordPrompt, "/bin/sh", "-c", script))
+func sudo(script, flags string) string {
+	return sh(words.Command("exec", "sudo", flags, "-S", "-p", passwordPrompt, "/bin/sh", "-c", script))
 }
 
 // begin starts a command and returns once its script has announced itself. It gives sudo the password if asked, and once only.
-func (s *Shell) begin(command string, terminal bool) (*process, error) {
+func (s *Shell) begin(command string, terminal bool) (*Process, error) {
 	running, err := s.start(command, terminal)
 	if err != nil {
 		return nil, err
@@ -135,14 +123,13 @@ func (s *Shell) begin(command string, terminal bool) (*process, error) {
 		case mark == passwordPrompt:
 			_, _ = io.WriteString(running.stdin, s.password+"\n") // the next read tells if the command is gone
 		default:
-			_ = running.stdin.Close()
-			return nil, running.failure(printed, false)
+			return nil, running.failure(printed)
 		}
 	}
 }
 
 // readToMark reads up to the ready line or the password prompt. With neither, the mark is empty.
-func (p *process) readToMark() (printed, mark string) {
+func (p *Process) readToMark() (printed, mark string) {
 	var read []byte
 	for len(read) < maxPreamble {
 		char, err := p.stdout.ReadByte()
@@ -163,35 +150,36 @@ func (p *process) readToMark() (printed, mark string) {
 	return string(read), ""
 }
 
-// finish sends the input, if any, and reads the output to its end.
-func (p *process) finish(input io.Reader) (string, error) {
-	go func() {
-		if input != nil {
-			_, _ = io.Copy(p.stdin, input) // the script counts what arrives
+// Send writes to the script's input. If that fails, ReadUntil tells why.
+func (p *Process) Send(input io.Reader) { _, _ = io.Copy(p.stdin, input) }
+
+// ReadUntil returns the script's output up to and with a mark that ends a line.
+func (p *Process) ReadUntil(mark string) (string, error) {
+	var output []byte
+	for !bytes.HasSuffix(output, []byte(mark)) {
+		line, err := p.stdout.ReadSlice('\n')
+		output = append(output, line...)
+		if rest, found := bytes.CutSuffix(output, []byte("\r\n")); found { // a terminal adds the \r
+			output = append(rest, '\n')
 		}
-		_ = p.stdin.Close()
-	}()
-	output, err := textfile.ReadAll(p.stdout, maxOutput)
-	if errors.Is(err, textfile.ErrTooLarge) {
-		return "", words.Errorf("cannot read its answer: %w", err)
-	}
-	status, stderr, err := p.wait()
-	if err != nil {
-		return "", err
-	}
-	if status != 0 {
-		return "", &ExitError{Status: status, Printed: stderr + string(output), Began: true}
+		switch {
+		case len(output) > maxOutput:
+			return "", words.Errorf("its answer is larger than %s", words.Size(maxOutput))
+		case err != nil && !errors.Is(err, bufio.ErrBufferFull):
+			return "", p.failure(string(output))
+		}
 	}
 	return string(output), nil
 }
 
 // failure waits for a command that has not done its work.
-func (p *process) failure(printed string, began bool) error {
+func (p *Process) failure(printed string) error {
+	_ = p.stdin.Close()
 	status, stderr, err := p.wait()
 	if err != nil {
 		return err
 	}
-	return &ExitError{Status: status, Printed: stderr + printed, Began: began}
+	return &ExitError{Status: status, Printed: stderr + printed}
 }
 
 // keepStart collects the start of a stream and drops the rest. The function that it returns waits for the stream's end.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"os"
 	"strconv"
 	"strings"
 	"syscall"
@@ -16,8 +17,10 @@ import (
 	"github.com/gapready/gapready/internal/base/words"
 )
 
-// connectTimeout is KubeKey's own.
-const connectTimeout = 30 * time.Second
+// ConnectTimeout is how long a node has to accept the connection and show its host key. KubeKey allows as long.
+const ConnectTimeout = 30 * time.Second
+
+const errNoTerminal = words.Error("sudo refuses to run without a terminal, and the host gives none")
 
 // Login is how to reach a node over SSH.
 type Login struct {
@@ -27,23 +30,29 @@ type Login struct {
 	// Password is tried before the keys.
 	Password, SudoPassword string
 	Keys                   []ssh.Signer
+	// Interactive also gives the password to a server that asks for it by keyboard-interactive, as sshpass does.
+	Interactive bool
+	Timeout     time.Duration
 }
 
 // Dial logs in. The node's host key is checked before anything else is sent. Ending the context closes the connection.
 func Dial(ctx context.Context, login Login, hostKeys *HostKeys) (*Shell, error) {
 	address := net.JoinHostPort(strings.ToLower(login.Address), strconv.Itoa(login.Port))
-	dialer := net.Dialer{Timeout: connectTimeout}
+	dialer := net.Dialer{Deadline: time.Now().Add(login.Timeout)}
 	conn, err := dialer.DialContext(ctx, "tcp", address)
 	if err != nil {
 		return nil, words.Errorf("cannot connect to %s: %w", address, networkCause(err))
 	}
 	context.AfterFunc(ctx, func() { _ = conn.Close() })
+	_ = conn.SetDeadline(dialer.Deadline) // fails only on a closed connection
 	client, err := login.handshake(conn, address, hostKeys)
 	if err != nil {
 		return nil, err
 	}
-	start := func(command string, terminal bool) (*process, error) { return startRemote(client, command, terminal) }
-	return &Shell{start: start, isRoot: login.User == "root", password: login.SudoPassword}, nil
+	start := func(command string, terminal bool) (*Process, error) {
+		return startRemote(client, command, terminal, nil)
+	}
+	return &Shell{client: client, start: start, user: login.User, isRoot: login.User == "root", password: login.SudoPassword}, nil
 }
 
 // networkCause drops the address, which the message has already.
@@ -68,6 +77,7 @@ func (l Login) handshake(conn net.Conn, address string, hostKeys *HostKeys) (*ss
 				return hostKeys.verify(address, key) // a later exchange of session keys
 			}
 			keyShown = true
+			_ = conn.SetDeadline(time.Time{}) // an sshd that looks our address up in a dead DNS is slow from here on
 			keyRefused = hostKeys.verify(address, key)
 			return keyRefused
 		},
@@ -78,6 +88,9 @@ func (l Login) handshake(conn net.Conn, address string, hostKeys *HostKeys) (*ss
 	if len(l.Keys) > 0 {
 		config.Auth = append(config.Auth, ssh.PublicKeys(l.Keys...))
 	}
+	if l.Password != "" && l.Interactive {
+		config.Auth = append(config.Auth, ssh.KeyboardInteractive(l.answerHiddenPrompt))
+	}
 	sshConn, channels, requests, err := ssh.NewClientConn(conn, address, config)
 	_, networkFailed := errors.AsType[net.Error](err)
 	switch {
@@ -85,6 +98,8 @@ func (l Login) handshake(conn net.Conn, address string, hostKeys *HostKeys) (*ss
 		return ssh.NewClient(sshConn, channels, requests), nil
 	case keyRefused != nil:
 		return nil, keyRefused
+	case !keyShown && errors.Is(err, os.ErrDeadlineExceeded):
+		return nil, words.Errorf("%s accepted the connection, but did not answer as an SSH server within %g seconds", address, l.Timeout.Seconds())
 	case !keyShown:
 		return nil, words.Errorf("cannot speak SSH with %s: %w", address, networkCause(err))
 	case networkFailed || errors.Is(err, io.EOF):
@@ -95,7 +110,15 @@ func (l Login) handshake(conn net.Conn, address string, hostKeys *HostKeys) (*ss
 	return nil, words.Errorf("permission denied: %s does not let %s in with the key", address, l.User)
 }
 
-func startRemote(client *ssh.Client, command string, terminal bool) (*process, error) {
+// answerHiddenPrompt gives the password to a single question whose answer is not shown.
+func (l Login) answerHiddenPrompt(_, _ string, questions []string, shown []bool) ([]string, error) {
+	if len(questions) == 1 && !shown[0] {
+		return []string{l.Password}, nil
+	}
+	return make([]string, len(questions)), nil
+}
+
+func startRemote(client *ssh.Client, command string, terminal bool, env map[string]string) (*Process, error) {
 	session, err := client.NewSession()
 	if err != nil {
 		return nil, words.Errorf("cannot start a command: %w", err)
@@ -106,9 +129,16 @@ func startRemote(client *ssh.Client, command string, terminal bool) (*process, e
 	stderrPipe, _ := session.StderrPipe()
 	if terminal {
 		const rows, columns = 50, 200
-		if err := session.RequestPty("dumb", rows, columns, ssh.TerminalModes{ssh.ECHO: 0}); err != nil {
-			return nil, words.Errorf("sudo refuses to run without a terminal, and the host gives none: %w", err)
+		if err := session.RequestPty("xterm", rows, columns, ssh.TerminalModes{ssh.ECHO: 0}); err != nil {
+			_ = session.Close()
+			if errors.Is(err, io.EOF) {
+				return nil, ErrLost
+			}
+			return nil, errNoTerminal
 		}
+	}
+	for name, value := range env {
+		_ = session.Setenv(name, value) // sshd takes only what its AcceptEnv lists
 	}
 	if err := session.Start(command); err != nil {
 		return nil, words.Errorf("cannot start a command: %w", ErrLost)
@@ -124,5 +154,5 @@ func startRemote(client *ssh.Client, command string, terminal bool) (*process, e
 		}
 		return 0, stderr(), nil
 	}
-	return &process{stdin: stdin, stdout: bufio.NewReader(stdout), wait: wait}, nil
+	return &Process{stdin: stdin, stdout: bufio.NewReader(stdout), wait: wait}, nil
 }

@@ -15,6 +15,7 @@ import tempfile
 import threading
 import time
 
+from ansible.errors import AnsibleConnectionFailure
 from ansible.plugins.action import ActionBase
 
 try:
@@ -28,6 +29,12 @@ if MYPY:
 
 CLEANUP_SECONDS = 10
 REQUEST = os.environ["GAPREADY_REQUEST"]
+HELLO = 'echo "$(date +%s.%N) $(uname -sm)"'
+# Makes a private file, which the host itself removes after so many seconds if the connection is lost.
+STAGE = (
+    'file=$(mktemp) || exit; trap "" HUP; echo "$file"; '
+    '{ for _ in $(seq %d); do [ -e "$file" ] && sleep 1; done; rm -f "$file"; } </dev/null >/dev/null 2>&1 &'
+)
 
 
 class Problem(Exception):
@@ -81,6 +88,11 @@ def text(value):
     return value.decode("utf-8", "replace") if isinstance(value, bytes) else "%s" % (value,)
 
 
+def message_of(error):
+    # type: (Exception) -> str
+    return text(getattr(error, "message", "") or error)
+
+
 class ActionModule(ActionBase):
     staged = None  # type: Optional[str]
 
@@ -92,36 +104,80 @@ class ActionModule(ActionBase):
                 with io.open(REQUEST, encoding="utf-8") as file:
                     request = json.load(file)
                 host = task_vars["inventory_hostname"]
-                if request["hosts"] and host not in request["hosts"]:
+                run = request["own"].get(host, request["common"])
+                if not run:
                     raise Problem("skipped", "")
                 with deadline(request["seconds"], REQUEST):
-                    output = self.deliver(request["parcels"], request["preambles"].get(host, ""))
-                    answer = {"file": self.save(output)}
+                    answer = self.greet(task_vars)
+                    answer["file"] = self.save(self.deliver(request, answer["hello"], request["kept"].get(host), run))
             except Stopped:
                 answer = {"problem": "timeout"}
             except Problem as problem:
                 answer = {"problem": problem.code, "printed": self.redact(problem.printed, task_vars)}
             except Exception as error:
-                message = text(getattr(error, "message", "") or error)
-                answer = {"problem": "failed", "printed": self.redact(message, task_vars)}
+                answer = {"problem": "failed", "printed": self.redact(message_of(error), task_vars)}
             self.unstage()
         return {"changed": False, "gapready": answer}
 
-    def deliver(self, parcels, preamble):
-        # type: (Dict[str, Dict[str, str]], str) -> str
-        uname = self.marked("uname -sm", sudoable=False)
-        if not parcels.get(uname, {}).get("script"):
+    def greet(self, task_vars):
+        # type: (Dict[str, Any]) -> Dict[str, Any]
+        """Logs in, and has the host print its time and arch."""
+        before = time.time()
+        try:
+            hello = self.marked(HELLO, sudoable=False)
+        except AnsibleConnectionFailure as error:
+            if "UNKNOWN port 65535" not in message_of(error) and "ssh_exchange_identification" not in message_of(error):
+                raise
+            hello = self.greet_without_persisting(task_vars)
+        return {"hello": hello, "before": int(before * 1e6), "after": int(time.time() * 1e6)}
+
+    def greet_without_persisting(self, task_vars):
+        # type: (Dict[str, Any]) -> str
+        """With ControlPersist, ssh drops what the ssh to a bastion prints. So this tries once more without it."""
+        plain = "-o ControlPersist=no "
+        if hasattr(self._play_context, "ssh_args"):  # up to Ansible 2.10, ssh takes them from here
+            self._play_context.ssh_args = plain + (self._play_context.ssh_args or "")
+        self._connection.set_option("ssh_args", plain + (self._connection.get_option("ssh_args") or ""))
+        try:
+            return self.marked(HELLO, sudoable=False)
+        except AnsibleConnectionFailure as error:
+            options = " ".join(text(task_vars.get("ansible_ssh_%s_args" % kind, "")) for kind in ("common", "extra"))
+            # Before OpenSSH 8, a node that hangs up and a proxy that ends give the same message.
+            if "UNKNOWN port 65535" not in message_of(error) and len(message_of(error).strip().splitlines()) < 2:
+                raise
+            raise Problem("proxy", " ".join(options.split()) + "\n" + message_of(error))
+
+    def deliver(self, request, hello, reuse, run):
+        # type: (Dict[str, Any], str, Optional[str], str) -> str
+        """Gives node.sh its commands. The binary is sent unless the host still holds it."""
+        uname = hello.partition(" ")[2]
+        payload = request["payloads"].get(uname, {})
+        if not payload.get("size"):
             raise Problem("arch", uname)
-        binary = parcels[uname]["binary"]
-        script = preamble + parcels[uname]["script"]
-        if self.can_pipe():
-            with open(binary, "rb") as file:
-                output = self.shell(script, in_data=file.read())
+        can_pipe = self.can_pipe()
+        if reuse:
+            output = self.send(request, (reuse + run).encode("ascii"), can_pipe)
+            if "\ngapready-failed gone" not in output:
+                return output
+        # Only a connection whose socket is gapready's is sure to end with the run.
+        sockets = os.environ["ANSIBLE_SSH_CONTROL_PATH_DIR"]
+        if self._connection.transport == "ssh" and os.path.isdir(sockets) and os.listdir(sockets):
+            run += "keep\n"
+        with open(payload["binary"], "rb") as file:
+            return self.send(request, ("load %d\n" % payload["size"]).encode("ascii") + file.read() + run.encode("ascii"), can_pipe)
+
+    def send(self, request, commands, can_pipe):
+        # type: (Dict[str, Any], bytes, bool) -> str
+        if can_pipe:
+            output = self.shell(request["script"], in_data=commands)
         else:
-            self.staged = self.marked("mktemp", sudoable=False)
-            self._transfer_file(binary, self.staged)
-            self.shell("chmod 644 " + quote(self.staged), sudoable=False)
-            output = self.shell("exec <{0}; rm -f {0} 2>/dev/null; {1}".format(quote(self.staged), script))
+            self.staged = self.marked(STAGE % request["seconds"], sudoable=False)
+            with tempfile.NamedTemporaryFile(dir=os.path.dirname(REQUEST)) as file:
+                file.write(commands)
+                file.flush()
+                self._transfer_file(file.name, self.staged)
+            output = self.shell("exec <{0}; rm -f {0} 2>/dev/null; {1}".format(quote(self.staged), request["script"]))
+            self.staged = None
         if "\ngapready-end" not in output:
             raise Problem("no-shell", output)
         return output
