@@ -26,47 +26,13 @@ func Prerequisites(install *choose.Install, plan installer.Plan, gaps []need.Gap
 		return []report.Finding{report.NotChecked(report.Prerequisites, reason, gatherAgain(install.Node))}
 	}
 	findings := slices.Concat(
-		absentPrograms(install), missingTools(install), securePath(install), foreignAddresses(install),
+		missingPrograms(install), oldSystemd(install), securePath(install), nodeState(install.Node, install.Planned.Demands, install.Manifest.Title),
 		absentSourcePaths(install), roomForCopies(install, gaps), aptQuestions(install),
 		ignoredISO(install, plan), unread(found.Unread))
 	if len(findings) == 0 {
 		findings = append(findings, pass(words.Sprintf("The node meets what %s demands.", install.Manifest.Title)))
 	}
 	return withID(report.Prerequisites, findings...)
-}
-
-func absentPrograms(install *choose.Install) (findings []report.Finding) {
-	for _, program := range install.Planned.Demands.Programs {
-		absent := words.Sprintf("%s is not installed, and %s runs it before it installs anything, even as root.", program, install.Manifest.Title)
-		findings = append(findings, demandProgram(install.Node, program, absent)...)
-	}
-	return findings
-}
-
-// missingTools returns the tools that the node lacks and the install will not add in time.
-func missingTools(install *choose.Install) (findings []report.Finding) {
-	for _, tool := range install.Planned.Demands.Tools {
-		comesAlong := install.InstallerInstalls() && slices.ContainsFunc(install.Prediction.Install, func(step deps.Step) bool { return step.Name == tool })
-		if !comesAlong {
-			absent := words.Sprintf("%s is not installed, and %s runs it on this node. Install the package of that name first.", tool, install.Manifest.Title)
-			findings = append(findings, demandProgram(install.Node, tool, absent)...)
-		}
-	}
-	return findings
-}
-
-// demandProgram fails with that sentence if the node lacks the program.
-func demandProgram(node *facts.Node, program, absent string) []report.Finding {
-	has, searched := node.System.Prerequisites.Has[program]
-	switch {
-	case !searched:
-		return []report.Finding{report.NotChecked(report.Prerequisites, words.Sprintf("These facts do not say whether the node has %s.", program), gatherAgain(node))}
-	case !has:
-		finding := fail(absent)
-		finding.Subject = program
-		return []report.Finding{finding}
-	}
-	return nil
 }
 
 func securePath(install *choose.Install) []report.Finding {
@@ -83,26 +49,6 @@ func securePath(install *choose.Install) []report.Finding {
 		return []report.Finding{finding}
 	}
 	return nil
-}
-
-// foreignAddresses finds an address that the config gives the node and that it lacks, such as a cloud's public one.
-func foreignAddresses(install *choose.Install) (findings []report.Finding) {
-	addresses := install.Planned.Demands.Addresses
-	if len(addresses) == 0 {
-		return nil
-	}
-	own := install.Node.System.Prerequisites.Addresses
-	if len(own) == 0 {
-		return []report.Finding{report.NotChecked(report.Prerequisites, words.Sprintf("Only a running node tells its addresses."), gatherAgain(install.Node))}
-	}
-	for _, address := range addresses {
-		if !slices.Contains(own, address) {
-			finding := fail(words.Sprintf("The config gives %s the internal address %s, but it has only %s.", install.Node.Name, address, words.List(own, 5)))
-			finding.Subject = address
-			findings = append(findings, finding)
-		}
-	}
-	return findings
 }
 
 func absentSourcePaths(install *choose.Install) (findings []report.Finding) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/manifests"
 )
 
@@ -16,6 +17,12 @@ func (s Series) toBring() []deps.Step {
 	var steps []deps.Step
 	var names []string
 	for _, install := range s {
+		for _, program := range install.MissingPrograms() {
+			if name := facts.PackagesWith(program, install.Node.OS.Family)[0]; !install.ImageHasProgram(program) {
+				names = append(names, name)
+				steps = append(steps, deps.Step{Name: name})
+			}
+		}
 		for _, step := range install.missing() {
 			names = append(names, step.Name)
 			steps = append(steps, install.newestOf(step.Name, step.Arch))
@@ -69,7 +76,7 @@ func (s Series) morePackages(manifest *manifests.Manifest) []string {
 	listed := manifest.Packages.Required.For(s[0].Node.OS.Family)
 	var more []string
 	for _, install := range s {
-		for _, name := range install.Required {
+		for _, name := range slices.Concat(install.Required, install.programPackages()) {
 			if !slices.Contains(listed, name) && !slices.Contains(more, name) {
 				more = append(more, name)
 			}

@@ -52,7 +52,7 @@ func (i *Install) Request() deps.Request {
 	return deps.Request{
 		Manager:       i.Manager,
 		Arch:          i.Node.OS.Arch,
-		Wanted:        i.Required,
+		Wanted:        slices.Concat(i.Required, i.programPackages()),
 		Optional:      i.Optional,
 		SkipInstalled: i.SkipsInstalled(),
 		Weak:          followsWeak && i.InstallerRunsManager(),

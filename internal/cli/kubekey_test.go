@@ -79,6 +79,7 @@ func TestCleanMakesThePathsThatKubeKeyMoves(t *testing.T) {
 	rig.Write(t, root, ubuntu("22.04.3"))
 	rig.Write(t, root, map[string]string{
 		"usr/bin/sudo": "", "usr/bin/tar": "", "tmp/": "", "etc/apt/": "",
+		"usr/bin/cp": "", "usr/bin/ip": "", "usr/bin/iptables": "", "usr/bin/losetup": "", "usr/bin/mount": "", "usr/bin/nsenter": "",
 		"var/lib/dpkg/status": "Package: bash\nStatus: install ok installed\nArchitecture: amd64\nVersion: 5\n",
 	})
 	before := rig.Tree(t, root)

@@ -16,6 +16,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gapready/gapready/internal/dev/healthy"
 	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/pack"
@@ -62,6 +63,7 @@ func newInstall(t testing.TB, release, workFolder, iso, images string) *install 
 	}
 	maps.Copy(in.system, map[string]string{
 		"usr/bin/sudo": "", "usr/bin/tar": "", "etc/apt/sources.list": "", "etc/apt/sources.list.d/": "", "tmp/": "",
+		"usr/bin/cp": "", "usr/bin/ip": "", "usr/bin/iptables": "", "usr/bin/losetup": "", "usr/bin/mount": "", "usr/bin/nsenter": "",
 		"etc/sudoers": "Defaults\tsecure_path=\"/usr/bin\"\n", "proc/sys/kernel/osrelease": "5.15.0-91-generic\n",
 	})
 	for name := range strings.FieldsSeq(images) {
@@ -170,9 +172,8 @@ func (in *install) describe() {
 	rig.Must(in, err)
 	var node facts.Node
 	rig.Must(in, json.Unmarshal(data, &node))
-	node.System.Live = true
+	healthy.Start(&node, "10.0.0.1", "192.0.2.1", "2001:db8::1")
 	node.System.Prerequisites.FreeMiB["/tmp"] = facts.AmpleMiB
-	node.System.Prerequisites.Addresses = []string{"127.0.0.1", "192.0.2.1", "2001:db8::1"}
 	in.alter(&node)
 	data, err = json.Marshal(node)
 	rig.Must(in, err)

@@ -23,6 +23,8 @@ type Runtime struct {
 
 	// CertFolders each have a folder for each registry, with certificates or a hosts.toml.
 	CertFolders []string `json:"cert_folders,omitempty"`
+	// HostFiles are the hosts that have a hosts.toml in one of them.
+	HostFiles []string `json:"host_files,omitempty"`
 	// Mirrors has the URLs that are tried first for the images of a host. containerd's "*" stands for any host.
 	Mirrors map[string][]string `json:"mirrors,omitempty"`
 	// Insecure are Docker's insecure registries: hosts, and address ranges.

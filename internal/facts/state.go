@@ -123,12 +123,17 @@ func Daemons() []string {
 // Runs reports whether one of the Daemons runs.
 func (s *NodeState) Runs(daemon string) bool { return slices.Contains(s.Running, daemon) }
 
+// HasAny reports whether one of these KnownClusterFiles exists.
+func (s *NodeState) HasAny(files ...string) bool {
+	return slices.ContainsFunc(files, func(file string) bool { return slices.Contains(s.ClusterFiles, file) })
+}
+
 // InCluster reports whether the node is a working member of a cluster.
 func (s *NodeState) InCluster() bool {
-	if s == nil || !s.Runs("kubelet") || !slices.Contains(s.ClusterFiles, KubeletConf) {
+	if s == nil || !s.Runs("kubelet") || !s.HasAny(KubeletConf) {
 		return false
 	}
-	return !slices.Contains(s.ClusterFiles, APIServerPod) || s.Runs("kube-apiserver")
+	return !s.HasAny(APIServerPod) || s.Runs("kube-apiserver")
 }
 
 // DiskOf returns the filesystem on which a folder lies, or will lie once it is made.

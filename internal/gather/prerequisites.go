@@ -1,9 +1,7 @@
 package gather
 
 import (
-	"path"
 	"regexp"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -11,12 +9,11 @@ import (
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/node/state"
 	"github.com/gapready/gapready/manifests"
 )
 
 var (
-	programFolders = []string{"/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"}
-
 	forceConfPattern  = regexp.MustCompile(`(?m)^[^#/\n]*force-conf(old|new)\b`)
 	securePathPattern = regexp.MustCompile(`(?m)^Defaults.*secure_path`)
 	// needrestart's mode is l for list, i for interactive, or a for automatic.
@@ -27,7 +24,7 @@ var (
 func readPrerequisites(root rootfs.Root, installers []*manifests.Manifest) *facts.Prerequisites {
 	found := &facts.Prerequisites{Has: map[string]bool{}, FreeMiB: map[string]int64{}, Real: map[string]string{}}
 	node := nodeFiles{root, &found.Unread}
-	for _, program := range []string{"sudo", "tar"} {
+	for _, program := range facts.Programs() {
 		found.Has[program] = hasProgram(node, program)
 	}
 	for _, installer := range installers {
@@ -53,10 +50,10 @@ func readPrerequisites(root rootfs.Root, installers []*manifests.Manifest) *fact
 }
 
 func hasProgram(node nodeFiles, name string) bool {
-	return slices.ContainsFunc(programFolders, func(folder string) bool {
-		_, exists := node.files().Stat(path.Join(folder, name))
+	return state.FindProgram(func(file string) bool {
+		_, exists := node.files().Stat(file)
 		return exists
-	})
+	}, name) != ""
 }
 
 // measureRoom records nothing for a folder that is not there.

@@ -37,6 +37,7 @@ func (k *kubeKey) Plan(ctx context.Context, nodes []*facts.Node) (*installer.Pla
 		return plan, k.LookAtWorkFolder(ctx, plan, nodes)
 	}
 	c := k.newCluster(plan, hosts, nodes)
+	plan.NotCovered = installer.NotCoveredWithKubeadm()
 	c.planNodes()
 	c.checkConfig(ctx)
 	c.checkOwnRegistry(ctx)

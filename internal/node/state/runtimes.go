@@ -141,6 +141,13 @@ func (r *reader) readContainerd(ctx context.Context, runtime *facts.Runtime, arg
 	if err := parseContainerd(printed, runtime); err != nil {
 		return err
 	}
+	for _, folder := range runtime.CertFolders {
+		for _, host := range r.files.List(folder) {
+			if r.exists(host + "/hosts.toml") {
+				runtime.HostFiles = append(runtime.HostFiles, path.Base(host))
+			}
+		}
+	}
 	// The names of the images stand as plain text in the database.
 	database, _ := os.ReadFile(r.here(path.Join(runtime.DataFolder, "io.containerd.metadata.v1.bolt/meta.db")))
 	runtime.HasPauseImage = runtime.PauseImage != "" && bytes.Contains(database, []byte(runtime.PauseImage))

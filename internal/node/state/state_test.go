@@ -136,13 +136,13 @@ registry.configs.hub = {auth = {username = "u", password = "s3cr3t"}, tls = {ins
 				Registries: map[string]facts.RuntimeRegistry{"hub": {SkipVerify: true, User: "u", Password: "s3cr3t"}},
 			}},
 		{"containerd 2 with its own file and a proxy", map[string]string{
-			socket: "", "proc/9/stat": "9 (containerd) S 1", "proc/9/cmdline": "containerd\x00--config=/c.toml\x00", "proc/9/environ": "HTTPS_PROXY=s3cr3t\x00",
+			socket: "", "b/docker.io/hosts.toml": "", "proc/9/stat": "9 (containerd) S 1", "proc/9/cmdline": "containerd\x00--config=/c.toml\x00", "proc/9/environ": "HTTPS_PROXY=s3cr3t\x00",
 			"usr/bin/containerd": containerdPrinting("v2.1.4", `[plugins.'io.containerd.cri.v1.images']
 pinned_images.sandbox = 'registry.k8s.io/pause:3.10'
 registry.config_path = '/a:/b'`),
 		}, facts.Runtime{
 			Name: "containerd", Version: "2.1.4", Running: true, ConfigFile: "/c.toml", PauseImage: "registry.k8s.io/pause:3.10",
-			CertFolders: []string{"/a", "/b"}, Proxy: &facts.Proxy{},
+			CertFolders: []string{"/a", "/b"}, HostFiles: []string{"docker.io"}, Proxy: &facts.Proxy{},
 		}},
 		{"unreadable settings", map[string]string{"usr/bin/containerd": containerdPrinting("v1.7.13", "s3cr3t"), socket: ""},
 			facts.Runtime{Name: "containerd", Version: "1.7.13", Running: true, ConfigFile: configFile, Unread: "`containerd config dump` printed settings in an unknown format"}},
