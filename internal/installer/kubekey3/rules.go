@@ -23,6 +23,7 @@ func (c *cluster) checkConfig(ctx context.Context) {
 	c.checkKubernetes()
 	c.checkLoadBalancer()
 	c.checkNetwork()
+	kubekey.CheckCertNames(c.plan, "kubernetes.apiserverCertExtraSans", c.spec.List("kubernetes.apiserverCertExtraSans"))
 	c.checkRegistryLogins()
 	c.checkNamedFiles()
 	c.checkAddons(ctx)

@@ -1,0 +1,19 @@
+package kubekey
+
+import (
+	"net/netip"
+	"strings"
+
+	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/installer"
+	"github.com/gapready/gapready/internal/report"
+)
+
+// CheckCertNames fails each extra name for the API server's certificate that kubeadm refuses. key is the setting that lists them.
+func CheckCertNames(plan *installer.Plan, key string, names []string) {
+	for _, name := range names {
+		if _, err := netip.ParseAddr(name); err != nil && name != "" && !IsDNSName(strings.TrimPrefix(name, "*.")) {
+			plan.Fail(report.Config, "cert-names", words.Sprintf("kubeadm refuses %q in %s: it is neither an IP address nor a DNS name in lower case.", name, key))
+		}
+	}
+}
