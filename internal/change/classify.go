@@ -85,7 +85,7 @@ func (r *run) judge(ctx context.Context, v *view, c plan.Change) (verdict, error
 		return judgeDelete(ctx, r.cluster, c)
 	}
 	found, err := v.observe(ctx, c.Path, max(c.Before.Size, c.After.Size))
-	if err == nil && c.Kind == plan.KindExtract {
+	if err == nil && c.After.Type == plan.Dir {
 		found, err = v.observeTree(ctx, c.Path, math.MaxInt64)
 	}
 	switch {

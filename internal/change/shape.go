@@ -34,6 +34,8 @@ func statesFitKind(c plan.Change) bool {
 		return goes(plan.Absent, plan.File) || goes(plan.File, plan.File)
 	case plan.KindMkdir, plan.KindExtract:
 		return goes(plan.Absent, plan.Dir)
+	case plan.KindPlace:
+		return goes(plan.Absent, plan.File) || goes(plan.Absent, plan.Dir)
 	case plan.KindMove:
 		return c.After.Type == plan.Absent
 	case plan.KindMount:

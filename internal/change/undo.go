@@ -187,7 +187,7 @@ func (r *run) restore(ctx context.Context, c plan.Change, v verdict) error {
 		return mountImage(c.Path, c.Before.Target, *c.Before.Mount)
 	case c.Kind == plan.KindDelete:
 		return createObject(ctx, r.cluster, c)
-	case c.Kind == plan.KindExtract:
+	case c.Kind == plan.KindExtract, c.Kind == plan.KindPlace:
 		// The folder goes in one step, so that a crash never leaves half of a repository.
 		if err := rootfs.Move(c.Path, temp); err != nil {
 			return err

@@ -32,6 +32,9 @@ func NewIndex(family osdetect.Family, packages []*Package, modules Modules, file
 	}
 }
 
+// Modules returns the module metadata.
+func (x *Index) Modules() Modules { return x.modules }
+
 // Prepare does now what the first Resolve would have to, for a caller with a core to spare.
 func (x *Index) Prepare() {
 	x.provides()

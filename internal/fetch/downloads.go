@@ -40,6 +40,10 @@ type result struct {
 	err error
 }
 
+func (r result) listed(pkg *deps.Package) pack.Listed {
+	return pack.Listed{Label: pkg.Path, Size: r.Size, Checksum: "sha256:" + r.SHA256, Open: r.Open}
+}
+
 // getAll runs downloads side by side, and goes on after one that fails. Its own error is a full disk or an interruption.
 func getAll[T any](ctx context.Context, atOnce int, wanted []T, get func(context.Context, T) (download.File, error)) ([]result, error) {
 	running, stop := context.WithCancelCause(ctx)

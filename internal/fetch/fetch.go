@@ -40,6 +40,8 @@ type System struct {
 	Nodes   []pick.Node
 	// Images are the bundle's for these nodes, if any. The new ISO has all their packages.
 	Images []*facts.Image
+	// Index stands in for Images when the bundle is on the other side of the gap. Its packages are not carried.
+	Index *deps.Index
 	// FileName is the ISO's name when the output is a folder.
 	FileName string
 	// Assumed says that there are no facts, and the one node stands for any of the system.
@@ -59,6 +61,8 @@ type Outcome struct {
 	Addresses map[*deps.Package]string
 	// Failures are set when no choice of packages serves every node. No ISO is kept then, for any system.
 	Failures []pick.Failure
+	// Err is why a trip does not bring these packages, if that is for another reason than Failures.
+	Err error
 	// Notes are sentences on what was left out or taken on trust. They hold raw names.
 	Notes []string
 	// Written is zero when no ISO was kept.

@@ -2,6 +2,7 @@ package fetch
 
 import (
 	"bufio"
+	"errors"
 	"io/fs"
 	"strings"
 
@@ -21,6 +22,9 @@ func tooNewForRPM(files fs.FS, index *deps.Index, nodes []pick.Node) ([]pick.Fai
 		var problems []string
 		for _, path := range deps.Resolve(node.Installed, index, node.Request).Files {
 			features, err := featuresOf(files, path)
+			if errors.Is(err, fs.ErrNotExist) { // it is in the bundle's ISO, on the other side of the gap
+				continue
+			}
 			if err != nil {
 				return nil, err
 			}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -32,8 +33,9 @@ type plan struct {
 	// kept are the packages of the bundle's images.
 	kept []pack.Listed
 	// sourceOf tells where each added package comes from.
-	sourceOf map[*deps.Package]*source.Repository
-	modules  [][]byte
+	sourceOf   map[*deps.Package]*source.Repository
+	modules    [][]byte
+	downloaded []pack.Listed
 }
 
 // choose reads the images and the sources, and picks the packages to add.
@@ -48,12 +50,15 @@ func (p *plan) choose(ctx context.Context, reader *source.Reader, oneOfSeveral b
 	if err != nil {
 		return err
 	}
+	if p.System.Index != nil {
+		bundled = p.System.Index
+	}
 	var offered []*deps.Index
 	for _, repository := range repositories {
 		offered = append(offered, repository.Index)
 	}
 	p.Added, p.Failures = pick.Packages(ctx, p.System.Nodes, bundled, offered)
-	if len(p.Added)+len(p.Failures)+p.Kept == 0 {
+	if len(p.Added)+len(p.Failures)+p.Kept == 0 && p.System.Index == nil {
 		p.Added = pick.Installed(p.System.Nodes, offered)
 	}
 	slices.SortFunc(p.Added, func(a, b *deps.Package) int {
@@ -178,7 +183,7 @@ func (p *plan) write(ctx context.Context, folder *download.Folder) error {
 		if got.err != nil {
 			failed.Failures = append(failed.Failures, got.err)
 		}
-		options.Listed = append(options.Listed, pack.Listed{Label: p.Added[i].Path, Size: got.Size, Checksum: "sha256:" + got.SHA256, Open: got.Open})
+		options.Listed = append(options.Listed, got.listed(p.Added[i]))
 	}
 	if len(failed.Failures) > 0 {
 		if !folder.IsEmpty() {
@@ -218,9 +223,13 @@ func (p *plan) prove(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	p.Failures = pick.Prove(p.System.Nodes, repository.Index)
+	return p.proveWith(image, repository.Index)
+}
+
+func (p *plan) proveWith(files fs.FS, index *deps.Index) (err error) {
+	p.Failures = pick.Prove(p.System.Nodes, index)
 	if len(p.Failures) == 0 {
-		p.Failures, err = tooNewForRPM(image, repository.Index, p.System.Nodes)
+		p.Failures, err = tooNewForRPM(files, index, p.System.Nodes)
 	}
 	if len(p.Failures) > 0 {
 		return ErrNotProven

@@ -48,7 +48,7 @@ func comparePack(b *testing.B, dir string) {
 		if result := cost.Measure(b, cmd); result.Exit != 0 {
 			b.Fatalf("%s: %+v", cmd, result)
 		}
-		for _, made := range []string{out + "/new.iso", out + "/new.iso" + checksumSuffix, dir + "/repodata"} {
+		for _, made := range []string{out + "/new.iso", ChecksumFile(out + "/new.iso"), dir + "/repodata"} {
 			rig.Must(b, os.RemoveAll(made))
 		}
 	}

@@ -14,6 +14,7 @@ const label = "CDROM"
 
 // contents is everything in a new image. The layout is flat: the packages lie at the top, beside their index.
 type contents struct {
+	label   string
 	entries []iso.Entry
 	// crcs are the entries' checksums, from when they were first read.
 	crcs []uint32
@@ -26,7 +27,7 @@ func newContents(family osdetect.Family, members []*member, kept carried, now ti
 	if family == osdetect.Debian {
 		index = aptIndex
 	}
-	c := &contents{}
+	c := &contents{label: label}
 	for _, d := range index(members, kept, now) {
 		crc := newCRC()
 		crc.Write(d.data)

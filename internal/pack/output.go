@@ -15,8 +15,8 @@ import (
 	"github.com/gapready/gapready/internal/base/words"
 )
 
-// checksumSuffix is the one that KubeKey's published images come with.
-const checksumSuffix = ".sha256sum.txt"
+// ChecksumFile is the path of the file that is written beside an image. KubeKey's published images come with such a name.
+func ChecksumFile(image string) string { return image + ".sha256sum.txt" }
 
 // output is where the new image goes.
 type output struct {
@@ -32,7 +32,7 @@ func CheckOutput(path string) error {
 
 // newOutput finds at once what would otherwise stop the work at its end.
 func newOutput(path string) (output, error) {
-	out := output{image: path, checksumFile: path + checksumSuffix}
+	out := output{image: path, checksumFile: ChecksumFile(path)}
 	for _, name := range []string{out.image, out.checksumFile} {
 		_, err := os.Lstat(name)
 		if err == nil {

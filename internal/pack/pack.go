@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/iso"
 	"github.com/gapready/gapready/osdetect"
 )
 
@@ -58,48 +59,81 @@ func (e *SourceError) Error() string { return strings.Join(e.Problems, "; ") }
 
 // Pack writes the image and its checksum file, or else nothing.
 func Pack(ctx context.Context, options Options) (Result, error) {
+	if err := CheckOutput(options.Output); err != nil {
+		return Result{}, err
+	}
+	from := &sources{ctx: ctx}
+	defer from.close()
+	members, err := from.collect(options)
+	if err != nil {
+		return Result{}, err
+	}
+	family := members[0].family
+	result, err := newContents(family, members, from.carried, time.Now()).publish(ctx, options)
+	if err != nil {
+		return Result{}, err
+	}
+	result.Family, result.Packages = family, len(members)
+	result.Notes = slices.Concat(from.notes, from.carried.orphans(members), tooNewForEL7(options.Output, members))
+	return result, nil
+}
+
+// Entries returns the files of a repository of the Listed packages, for a part of another image.
+func Entries(ctx context.Context, options Options) (entries []iso.Entry, notes []string, err error) {
+	from := &sources{ctx: ctx}
+	members, err := from.collect(Options{Listed: options.Listed, Modules: options.Modules})
+	if err != nil {
+		return nil, nil, err
+	}
+	return newContents(members[0].family, members, from.carried, time.Now()).entries, from.carried.orphans(members), nil
+}
+
+// Write makes an image of any files, with the care of Pack. It is left to options.Approve to read them back.
+func Write(ctx context.Context, entries []iso.Entry, label string, options Options) (Result, error) {
+	c := &contents{label: label, entries: entries}
+	for _, entry := range entries {
+		c.size += entry.Size
+	}
+	return c.publish(ctx, options)
+}
+
+func (c *contents) publish(ctx context.Context, options Options) (Result, error) {
 	out, err := newOutput(options.Output)
 	if err != nil {
 		return Result{}, err
 	}
 	out.approve = options.Approve
-	from := &sources{ctx: ctx}
-	defer from.close()
-	for _, source := range options.Sources {
-		from.add(source, withPackages)
-	}
-	for _, source := range options.IndexesOf {
-		from.add(source, indexOnly)
-	}
-	for _, file := range options.Listed {
-		from.addListed(file)
-	}
-	for _, text := range options.Modules {
-		from.addModules(text)
-	}
-	members := from.read(options.Progress)
-	if err := ctx.Err(); err != nil {
-		return Result{}, err
-	}
-	members, conflicts := distinct(members)
-	problems := slices.Concat(from.problems, conflicts, mixture(members))
-	if len(problems) > 0 {
-		return Result{}, &SourceError{problems}
-	}
-	if len(members) == 0 {
-		return Result{}, &SourceError{append([]string{words.Sprintf("the sources hold no RPM or Debian package")}, from.notes...)}
-	}
-	family := members[0].family
-	image, err := out.write(ctx, newContents(family, members, from.carried, time.Now()), options.Progress)
+	image, err := out.write(ctx, c, options.Progress)
 	if err != nil {
 		return Result{}, err
 	}
-	return Result{
-		Family:       family,
-		Packages:     len(members),
-		Size:         image.size,
-		SHA256:       image.sha256,
-		ChecksumFile: out.checksumFile,
-		Notes:        slices.Concat(from.notes, from.carried.orphans(members), tooNewForEL7(options.Output, members)),
-	}, nil
+	return Result{Size: image.size, SHA256: image.sha256, ChecksumFile: out.checksumFile}, nil
+}
+
+// collect reads and checks every package. It returns at least one.
+func (s *sources) collect(options Options) ([]*member, error) {
+	for _, source := range options.Sources {
+		s.add(source, withPackages)
+	}
+	for _, source := range options.IndexesOf {
+		s.add(source, indexOnly)
+	}
+	for _, file := range options.Listed {
+		s.addListed(file)
+	}
+	for _, text := range options.Modules {
+		s.addModules(text)
+	}
+	members := s.read(options.Progress)
+	if err := s.ctx.Err(); err != nil {
+		return nil, err
+	}
+	members, conflicts := distinct(members)
+	if problems := slices.Concat(s.problems, conflicts, mixture(members)); len(problems) > 0 {
+		return nil, &SourceError{problems}
+	}
+	if len(members) == 0 {
+		return nil, &SourceError{append([]string{words.Sprintf("the sources hold no RPM or Debian package")}, s.notes...)}
+	}
+	return members, nil
 }

@@ -20,7 +20,7 @@ func (c *contents) writeTo(ctx context.Context, file *os.File, progress Progress
 		entries[i].Open = stage.watch(entries[i].Open, new(int64))
 	}
 	sum := sha256.New()
-	if err := iso.WriteEntries(io.MultiWriter(file, sum), entries, label); err != nil {
+	if err := iso.WriteEntries(io.MultiWriter(file, sum), entries, c.label); err != nil {
 		return written{}, err
 	}
 	if err := file.Sync(); err != nil {
@@ -47,7 +47,7 @@ func (c *contents) verify(ctx context.Context, path string) error {
 	}
 	defer image.Close()
 	buffer := make([]byte, readBufferSize)
-	for i, entry := range c.entries {
+	for i, entry := range c.entries[:len(c.crcs)] {
 		if err := ctx.Err(); err != nil {
 			return err
 		}

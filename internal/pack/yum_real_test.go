@@ -106,7 +106,7 @@ func othersReadItIntact(t *testing.T, path, sourceDir, pattern string, packages 
 			}
 		}
 	}
-	check := exec.Command("sha256sum", "--strict", "-c", path+checksumSuffix)
+	check := exec.Command("sha256sum", "--strict", "-c", ChecksumFile(path))
 	check.Dir = filepath.Dir(path)
 	rig.Output(t, check)
 }

@@ -13,6 +13,7 @@ const (
 	KindMkdir   Kind = "mkdir"
 	KindMove    Kind = "move"
 	KindExtract Kind = "extract"
+	KindPlace   Kind = "place"
 	KindMount   Kind = "mount"
 	KindUnmount Kind = "unmount"
 	KindDelete  Kind = "delete"
@@ -136,6 +137,15 @@ func SetAsideIn(path, dir string) Change {
 // Extract copies the files of an ISO image, or of a folder, to a new folder.
 func Extract(path, image string) Change {
 	return Change{KindExtract, path, State{Type: Absent}, State{Type: Dir, Target: image}}
+}
+
+// Place takes a file or folder that was made under a temporary name to a path where nothing stands. Undo removes it.
+func Place(path, staged string, isFolder bool) Change {
+	after := State{Type: File, Target: staged}
+	if isFolder {
+		after.Type = Dir
+	}
+	return Change{KindPlace, path, State{Type: Absent}, after}
 }
 
 // Mount mounts an ISO image read-only.

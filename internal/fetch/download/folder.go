@@ -38,6 +38,9 @@ type Item struct {
 	Origins []Origin
 }
 
+// Key is the same for items of the same content.
+func (i Item) Key() string { return cmp.Or(i.Checksum, i.Address) }
+
 // File is an item that is complete and verified.
 type File struct {
 	Path string
@@ -109,7 +112,7 @@ func (f *Folder) IsEmpty() bool {
 
 // path is a hash, so that no name from a server or a site file has a say in it.
 func (f *Folder) path(item Item) string {
-	sum := sha256.Sum256([]byte(cmp.Or(item.Checksum, item.Address)))
+	sum := sha256.Sum256([]byte(item.Key()))
 	return filepath.Join(f.Path, filePrefix+hex.EncodeToString(sum[:16]))
 }
 
