@@ -12,8 +12,10 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/gapready/gapready/internal/base/lists"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/installer/kubekey4/render"
+	"github.com/gapready/gapready/internal/stock/images/ref"
 )
 
 // arguments renders the named arguments of a module. One that is absent is "".
@@ -44,15 +46,9 @@ func (t *task) command(text string) (*Output, error) {
 // assert checks an assertion on the model, and on each other host of its kind if it reads a personal variable.
 func (t *task) assert() error {
 	conditions := textsOf(stepOf(t.step["assert"]).value("that"))
-	isPersonal := false
-	for _, condition := range conditions {
-		if !render.IsTemplate(condition) {
-			condition = "{{" + condition + "}}"
-		}
-		isPersonal = isPersonal || slices.ContainsFunc(t.engine.Parse(condition).Reads, func(read string) bool {
-			return slices.ContainsFunc(personal, func(name string) bool { return within(read, name) })
-		})
-	}
+	isPersonal := slices.ContainsFunc(t.readsOf(conditions), func(read string) bool {
+		return slices.ContainsFunc(personal, func(name string) bool { return within(read, name) })
+	})
 	if !isPersonal || t.step.text("run_once") == "true" {
 		return t.assertOn(t.host, t.host.kind, conditions)
 	}
@@ -62,6 +58,13 @@ func (t *task) assert() error {
 		}
 	}
 	return nil
+}
+
+func (t *task) readsOf(conditions []string) (reads []string) {
+	for _, condition := range conditions {
+		reads = lists.AppendNew(reads, t.engine.Parse(asTemplate(condition)).Reads...)
+	}
+	return reads
 }
 
 func (t *task) assertOn(h *host, names, conditions []string) error {
@@ -90,7 +93,7 @@ func (t *task) assertOn(h *host, names, conditions []string) error {
 		if err != nil {
 			message = err.Error()
 		}
-		t.emit(Event{Kind: Refused, Hosts: names, Text: strings.TrimSpace(message)})
+		t.emit(Event{Kind: Refused, Hosts: names, Text: strings.TrimSpace(message), Reads: t.readsOf(conditions)})
 	}
 	return nil
 }
@@ -202,7 +205,14 @@ func (t *task) copy() error {
 	case !made && !slices.Contains(t.tested, source): // a file that is copied only if it exists is no need
 		t.emit(Event{Kind: Opens, Path: source, Dest: dest})
 	}
+	if _, written := t.made[dest]; !written && t.isOnController() {
+		t.made[dest] = ""
+	}
 	return nil
+}
+
+func (t *task) isOnController() bool {
+	return t.host.name == Localhost || slices.Contains(t.host.kind, t.Controller)
 }
 
 func (t *task) template() error {
@@ -224,7 +234,7 @@ func (t *task) template() error {
 }
 
 func (t *task) write(dest, text string) {
-	if t.host.name == Localhost {
+	if t.isOnController() {
 		t.made[dest] = text
 	}
 	t.emit(Event{Kind: Writes, Dest: dest, Text: text})
@@ -250,6 +260,9 @@ func (t *task) download() error {
 // image notes where each image is pushed. A pull is left out, as only a connected machine does that.
 func (t *task) image() error {
 	given := stepOf(t.step["image"])
+	if given["push"] != nil { // the form before 4.0.4
+		return t.push(t.Stored, stepOf(given["push"]).text("dest"), "module.image.src.reference")
+	}
 	if !strings.Contains(given.text("dest"), "oci://") {
 		return nil
 	}
@@ -259,28 +272,19 @@ func (t *task) image() error {
 	}
 	var names []string
 	_ = json.Unmarshal([]byte(list), &names) // kk pushes nothing if this is no list
-	vars := t.context(t.host)
+	return t.push(names, given.text("dest"), "module.image.reference")
+}
+
+// push renders the destination of each image, whose name the template finds in the given variable.
+func (t *task) push(names []string, dest, variable string) error {
 	for _, name := range names {
-		reference := Vars{"reference": referenceOf(name)}
-		vars["module"] = Vars{"image": Merge(reference, Vars{"src": reference})}
-		dest, err := t.renderWith(given.text("dest"), vars)
+		image := ref.Parse(name)
+		parts := Vars{"registry": image.Host, "repository": image.Repository(), "reference": image.Reference()}
+		address, err := t.renderWith(dest, With(t.context(t.host), variable, parts))
 		if err != nil {
 			return err
 		}
-		t.emit(Event{Kind: Pushes, Path: name, Dest: strings.TrimPrefix(strings.TrimSpace(dest), "oci://")})
+		t.emit(Event{Kind: Pushes, Path: name, Dest: strings.TrimPrefix(strings.TrimSpace(address), "oci://")})
 	}
 	return nil
-}
-
-// referenceOf splits an image's name as the module does for its templates.
-func referenceOf(name string) Vars {
-	registry, rest, hasRegistry := strings.Cut(name, "/")
-	if !hasRegistry || !strings.ContainsAny(registry, ".:") && registry != Localhost {
-		registry, rest = "docker.io", name
-	}
-	repository, reference, hasDigest := strings.Cut(rest, "@")
-	if !hasDigest {
-		repository, reference, _ = strings.Cut(rest, ":")
-	}
-	return Vars{"registry": registry, "repository": repository, "reference": cmp.Or(reference, "latest")}
 }

@@ -39,8 +39,11 @@ type Input struct {
 	Facts map[string]Vars
 	// Only, if set, is the one host whose tasks are evaluated.
 	Only string
-	// Disk has the controller's files.
-	Disk Disk
+	// Disk has the controller's files. Controller is the host that the controller also is, if any.
+	Disk       Disk
+	Controller string
+	// Stored are the images in the work folder, all of which a release before 4.0.4 pushes.
+	Stored []string
 	// Answer returns the result of a command on a host, or nil if it is not known.
 	Answer func(host string, command Command) *Output
 }
@@ -103,8 +106,15 @@ type Event struct {
 	// Role is the folder of the role, such as "roles/cni/calico", and Task is the task's name.
 	Role, Task       string
 	Path, Dest, Text string
+	// Reads are the variables on which a Refused or Undecided task turns, by dotted path.
+	Reads []string
 	// MayFail is set when kk goes on after an error in this task.
 	MayFail bool
+}
+
+// IsAboutFacts reports whether the event turns on what kk gathers from a node.
+func (e Event) IsAboutFacts() bool {
+	return slices.ContainsFunc(e.Reads, func(read string) bool { return within(read, "os") || within(read, "process") })
 }
 
 // Result is what an evaluation found.

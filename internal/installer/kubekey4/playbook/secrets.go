@@ -9,7 +9,10 @@ import (
 	"github.com/gapready/gapready/internal/base/secret"
 )
 
-var secretName = regexp.MustCompile(`(?i)passw|passphrase|secret|key_content|accesskey|accountkey`)
+var (
+	secretName      = regexp.MustCompile(`(?i)passw|passphrase|secret|key_content|accesskey|accountkey`)
+	secretInAddress = regexp.MustCompile(`^(?:\w+://)?[^/:\s]+:(\S+)@`)
+)
 
 // secretsIn adds the passwords and keys among some variables to a list.
 func secretsIn(value any, secrets []string) []string {
@@ -22,6 +25,8 @@ func secretsIn(value any, secrets []string) []string {
 			case string, int, int64, float64:
 				if text := textOf(item); text != "" && secretName.MatchString(name) {
 					secrets = lists.AppendNew(secrets, text)
+				} else if found := secretInAddress.FindStringSubmatch(text); found != nil {
+					secrets = lists.AppendNew(secrets, found[1])
 				}
 			}
 		}

@@ -126,9 +126,7 @@ func (t *task) holds(h *host, conditions []string) (holds bool, unless string, e
 	}
 	vars := t.context(h)
 	for _, condition := range conditions {
-		if !render.IsTemplate(condition) {
-			condition = "{{" + condition + "}}"
-		}
+		condition = asTemplate(condition)
 		output, reads, err := t.engine.Render(condition, t.withHostvars(vars, condition))
 		switch cause := t.doubt(h, reads); {
 		case errors.Is(err, render.ErrNotUnderstood):
@@ -140,6 +138,14 @@ func (t *task) holds(h *host, conditions []string) (holds bool, unless string, e
 		}
 	}
 	return true, unless, nil
+}
+
+// asTemplate adds the braces that a condition may leave out.
+func asTemplate(condition string) string {
+	if render.IsTemplate(condition) {
+		return condition
+	}
+	return "{{" + condition + "}}"
 }
 
 // render renders an argument of the task, and notes whether it depends on something unknown.
@@ -167,7 +173,7 @@ func (t *task) undecided(cause string) {
 	if slices.Contains(gathered, cause) {
 		text = words.Sprintf("it depends on %s, which is not among the node's facts", cause)
 	}
-	t.emit(Event{Kind: Undecided, Text: text})
+	t.emit(Event{Kind: Undecided, Text: text, Reads: []string{cause}})
 }
 
 // report turns an error into an event. An error is a failure only if the task is sure to run, with known arguments.
