@@ -36,7 +36,7 @@ func Judge(in Input) *report.Report {
 	}
 	r.Findings = append(r.Findings, OwnJournal(in.Journal)...)
 	r.Findings = append(r.Findings, checkInstaller(in)...)
-	r.Install = installCommand(in)
+	describeInstall(r, in)
 	names := map[*choose.Choice]report.Finding{}
 	for _, install := range in.Installs {
 		if _, judged := names[install.Choice]; !judged && install.Choice != nil {

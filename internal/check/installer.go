@@ -2,6 +2,7 @@ package check
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/choose"
@@ -28,22 +29,37 @@ func checkInstaller(in Input) []report.Finding {
 }
 
 // installerName is "KubeKey v3.1.12".
-func installerName(in Input) string { return in.Manifest.Title + " " + in.Plan.Release }
+func installerName(in Input) string {
+	return strings.TrimSpace(in.Manifest.Title + " " + in.Plan.Release)
+}
+
+// describeInstall gives the report the installer's name, the count of its needs, and the commands that install.
+func describeInstall(r *report.Report, in Input) {
+	r.Installer = installerName(in)
+	counts := map[need.Kind]int{}
+	for _, gap := range in.Gaps {
+		counts[gap.Kind]++
+	}
+	if len(in.Gaps) > 0 {
+		r.Stock = words.Commas([]string{words.Sprintf("%d files", counts[need.File]), words.Sprintf("%d container images", counts[need.Image])})
+	}
+	if in.Bundle == nil || len(in.Plan.Steps) == 0 {
+		return
+	}
+	var commands [][]string
+	for i, step := range in.Plan.Steps {
+		commands = append(commands, argumentsOf(step, installsPackages(in)))
+		line := words.Command(commands[i]...)
+		if i == 0 {
+			line = atTop(in.Bundle.Top, commands[i])
+		}
+		r.InstallSteps = append(r.InstallSteps, report.InstallStep{Title: step.Title, Command: line})
+	}
+	r.Install = atTop(in.Bundle.Top, commands...)
+}
 
 func installsPackages(in Input) bool {
 	return slices.ContainsFunc(in.Installs, (*choose.Install).InstallerInstalls)
-}
-
-// installCommand is the plan's steps as one shell line, or "" if it has none.
-func installCommand(in Input) string {
-	if in.Bundle == nil || len(in.Plan.Steps) == 0 {
-		return ""
-	}
-	var commands [][]string
-	for _, step := range in.Plan.Steps {
-		commands = append(commands, argumentsOf(step, installsPackages(in)))
-	}
-	return atTop(in.Bundle.Top, commands...)
 }
 
 func argumentsOf(step installer.Step, withPackages bool) []string {

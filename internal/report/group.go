@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-
-	"github.com/gapready/gapready/internal/base/words"
 )
 
 // nodeGroup is the nodes that have the same system, image and problems. The first stands for all.
@@ -22,7 +20,10 @@ func (r *Report) nodeGroups() []*nodeGroup {
 	for _, node := range r.Nodes {
 		result := fmt.Sprintf("%q %q", node.System(), node.Image)
 		for _, finding := range byNode[node.Name] {
-			result += finding.gist()
+			result += fmt.Sprint(finding.ID, finding.Status)
+			if finding.isWorthTelling() {
+				result += finding.cause()
+			}
 		}
 		if byResult[result] == nil {
 			byResult[result] = &nodeGroup{Node: node, Findings: byNode[node.Name]}
@@ -31,65 +32,6 @@ func (r *Report) nodeGroups() []*nodeGroup {
 		byResult[result].Names = append(byResult[result].Names, node.Name)
 	}
 	return groups
-}
-
-// gist is equal for findings that a reader would call the same. The figures in a pass do not matter.
-func (f Finding) gist() string {
-	if f.quiet() {
-		return fmt.Sprintf(" %s %s %t", f.ID, f.Status, f.NotMade)
-	}
-	return fmt.Sprintf(" %s %s %q %q %t", f.ID, f.Status, f.Subject, f.Summary, f.Ignored)
-}
-
-// problem is one warning, failure or unknown, with every node that has it.
-// Its Evidence is that of all those nodes, each line once; a line that only some have starts with their names.
-type problem struct {
-	Finding
-	Names []string
-}
-
-// problems writes the names before a line of evidence with list.
-func (r *Report) problems(list func([]string) string) []problem {
-	var order []string
-	same := map[string][]Finding{}
-	for _, finding := range r.Findings {
-		if finding.quiet() {
-			continue
-		}
-		gist := finding.gist()
-		if same[gist] == nil {
-			order = append(order, gist)
-		}
-		same[gist] = append(same[gist], finding)
-	}
-	problems := make([]problem, len(order))
-	for i, gist := range order {
-		problems[i] = merge(same[gist], list)
-	}
-	return problems
-}
-
-func merge(findings []Finding, list func([]string) string) problem {
-	merged := problem{Finding: findings[0]}
-	merged.Evidence = nil
-	nodesWith := map[string][]string{}
-	for _, finding := range findings {
-		if finding.Node != "" {
-			merged.Names = append(merged.Names, finding.Node)
-		}
-		for _, line := range finding.Evidence {
-			if nodesWith[line] == nil {
-				merged.Evidence = append(merged.Evidence, line)
-			}
-			nodesWith[line] = append(nodesWith[line], finding.Node)
-		}
-	}
-	for i, line := range merged.Evidence {
-		if len(nodesWith[line]) < len(merged.Names) {
-			merged.Evidence[i] = list(nodesWith[line]) + ": " + line
-		}
-	}
-	return merged
 }
 
 // hostList writes names in their order, with runs of numbers folded: "db, worker[01-40,42]".
@@ -114,15 +56,6 @@ func hostList(names []string) string {
 		parts[i] = key.prefix + numberList(numbers[key]) + strings.TrimSuffix(key.suffix, "\x00")
 	}
 	return strings.Join(parts, ", ")
-}
-
-// shortHostList gives up names that do not fold into a few words.
-func shortHostList(names []string) string {
-	const longest = 40
-	if list := hostList(names); len(list) <= longest || len(names) <= 2 {
-		return list
-	}
-	return words.Sprintf("%s and %d more", names[0], len(names)-1)
 }
 
 const digits = "0123456789"

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"html/template"
 	"io"
-	"slices"
 
 	"github.com/gapready/gapready/internal/base/words"
 )
@@ -32,6 +31,7 @@ func (r *Report) WriteHTML(w io.Writer) error {
 		"say":      words.Say,
 		"language": words.Spoken,
 		"name":     func(id ID) string { return checkNames[id].String() },
+		"markOf":   Finding.mark,
 		"entry":    entryWord,
 		"outcome":  OutcomeWord,
 		"packagesFor": func(count int, system string) string {
@@ -56,27 +56,17 @@ type page struct {
 	Subject  string
 	Mark     mark
 	Headline string
-	Steps    []step
 	Tally    []tally
 	Matrix   matrix
-	Problems []card
+	Sections []section
+	Closing  []step
 	Bring    []shipment
 	Entries  []entryRow
-	// Quiet are the passed and skipped checks. Of many nodes, the matrix alone tells.
-	Quiet   []card
+	// Passed are the checks that passed or do not apply. Of many nodes, the matrix alone tells.
+	Passed  []Finding
 	CanUndo bool
 
 	FactsDate, NotCoveredLine string
-	NotAttempted              []Unchecked
-}
-
-// card is a finding with its nodes. Number is what the matrix links to.
-type card struct {
-	problem
-	Number int
-	Mark   mark
-	// Where is set for a command that is not among the page's steps, or on an earlier card.
-	Where string
 }
 
 type tally struct {
@@ -85,49 +75,24 @@ type tally struct {
 }
 
 func (r *Report) page() page {
+	problems := r.problems()
 	p := page{
-		Report: r, Subject: r.subject(), Mark: r.verdictStatus().mark(), Headline: r.headline(), Steps: r.nextSteps(),
-		Bring: r.shipments(), Entries: r.entryRows(), CanUndo: r.canUndo(),
-		FactsDate: r.factsDate(), NotCoveredLine: r.notCoveredLine(), NotAttempted: r.notAttempted(),
-	}
-	shown := map[string]bool{"": true}
-	newCard := func(problem problem, number int) card {
-		c := card{problem: problem, Number: number, Mark: problem.mark()}
-		if !problem.Open() && !shown[problem.Next] && !anyHas(p.Steps, problem.Next) {
-			shown[problem.Next] = true
-			c.Where = where(problem.RunOn, problem.Names)
-		}
-		return c
-	}
-	problems := r.problems(hostList)
-	slices.SortStableFunc(problems, func(a, b problem) int { return a.urgency() - b.urgency() })
-	for i, problem := range problems {
-		p.Problems = append(p.Problems, newCard(problem, i+1))
+		Report: r, Subject: r.subject(), Mark: r.verdictStatus().mark(), Headline: r.headline(problems),
+		Sections: r.sections(problems), Closing: r.closingSteps(problems), Bring: r.shipments(), Entries: r.entryRows(), CanUndo: r.canUndo(),
+		FactsDate: r.factsDate(), NotCoveredLine: r.notCoveredLine(),
 	}
 	for _, finding := range r.Findings {
-		isListed := finding.Node == "" || len(r.Nodes) == 1
-		if finding.quiet() && !finding.NotMade && isListed {
-			p.Quiet = append(p.Quiet, newCard(problem{Finding: finding, Names: []string{finding.Node}}, 0))
+		if isListed := finding.Node == "" || len(r.Nodes) == 1; isListed && !finding.isWorthTelling() {
+			p.Passed = append(p.Passed, finding)
 		}
 	}
 	if len(r.Nodes) > 0 {
-		p.Matrix = r.matrix(p.Problems)
+		p.Matrix = r.matrix(problems)
 	}
 	if len(r.Nodes) > 1 {
 		p.Tally = r.tally()
 	}
 	return p
-}
-
-// subject is what the report is about, in a few words.
-func (r *Report) subject() string {
-	switch {
-	case r.Cluster != nil:
-		return words.Sprintf("cluster %s", r.Cluster.Context)
-	case len(r.Nodes) == 1:
-		return r.Nodes[0].Name
-	}
-	return words.Plural(len(r.Nodes), "%d node", "%d nodes", len(r.Nodes))
 }
 
 // worstFirst is the order of verdicts on the page.

@@ -28,11 +28,13 @@ type cell struct {
 	ID      ID
 	Mark    mark
 	Summary string
-	// Problems are the numbers of the cards, the most urgent first.
+	// Problems are the numbers of its problems, the most urgent first.
 	Problems []int
+	// Span is the number of columns that it covers, if that is more than one.
+	Span int
 }
 
-func (r *Report) matrix(cards []card) matrix {
+func (r *Report) matrix(problems []*problem) matrix {
 	var m matrix
 	var shared []ID
 	onNodes := map[ID]bool{}
@@ -55,8 +57,8 @@ func (r *Report) matrix(cards []card) matrix {
 		}
 	}
 	numbers := map[string]int{}
-	for _, c := range cards {
-		numbers[c.gist()] = c.Number
+	for _, p := range problems {
+		numbers[p.cause()] = p.Number
 	}
 	groups := r.nodeGroups()
 	slices.SortStableFunc(groups, func(a, b *nodeGroup) int {
@@ -64,7 +66,13 @@ func (r *Report) matrix(cards []card) matrix {
 	})
 	for _, group := range groups {
 		_, image := path.Split(group.Image.Chosen)
-		m.Rows = append(m.Rows, row{group.Names, group.System(), image, group.Verdict.mark(), cells(m.Columns, group.Findings, numbers)})
+		own := cells(m.Columns, group.Findings, numbers)
+		if i := slices.IndexFunc(group.Findings, func(f Finding) bool { return f.ID == NodeReachable && f.Status == Unknown }); i >= 0 {
+			// No check was made on a node that gave no facts, so one cell stands for all.
+			own = cells([]ID{NodeReachable}, group.Findings[i:i+1], numbers)
+			own[0].Span = len(m.Columns)
+		}
+		m.Rows = append(m.Rows, row{group.Names, group.System(), image, group.Verdict.mark(), own})
 	}
 	m.Shared = cells(shared, r.findingsByNode()[""], numbers)
 	return m
@@ -81,7 +89,7 @@ func cells(ids []ID, findings []Finding, numbers map[string]int) []cell {
 		if c.Mark == (mark{}) {
 			*c = cell{ID: finding.ID, Mark: finding.mark(), Summary: finding.Summary}
 		}
-		if number := numbers[finding.gist()]; number > 0 && !slices.Contains(c.Problems, number) {
+		if number := numbers[finding.cause()]; number > 0 && !slices.Contains(c.Problems, number) {
 			c.Problems = append(c.Problems, number)
 		}
 	}
@@ -93,6 +101,8 @@ type shipment struct {
 	System   string
 	Names    []string
 	Packages []deps.Step
+	// Download gets them with the plain package manager.
+	Download string
 }
 
 func (r *Report) shipments() []shipment {
@@ -105,7 +115,7 @@ func (r *Report) shipments() []shipment {
 		key := fmt.Sprintf("%q %q", node.System(), node.Packages.Missing)
 		if _, known := index[key]; !known {
 			index[key] = len(shipments)
-			shipments = append(shipments, shipment{System: node.System(), Packages: node.Packages.Missing})
+			shipments = append(shipments, shipment{System: node.System(), Packages: node.Packages.Missing, Download: node.Packages.Download})
 		}
 		same := &shipments[index[key]]
 		same.Names = append(same.Names, node.Name)

@@ -44,7 +44,7 @@ func pageFleet(size int) *Report {
 			problem = Finding{ID: ImageName, Status: Fail, Summary: "The installer will open a file that does not exist.", Remedy: fixWith(Repairs{})}
 		default:
 			node.Packages = &Transaction{Missing: []deps.Step{{Name: "glibc-devel", Version: "2.17-307.el7", Arch: "x86_64"}}, Download: "yumdownloader glibc-devel"}
-			problem = Finding{ID: Packages, Status: Fail, Summary: "Blocked.", Remedy: Remedy{RunOn: Here, CarryTo: "/data/carried", Commands: []Command{{Args: []string{"pack", "-o", "new.iso", "/data/carried"}}}}}
+			problem = Finding{ID: Packages, Status: Fail, Summary: "Blocked.", Remedy: tripRemedy}
 			for link := range 40 {
 				problem.Evidence = append(problem.Evidence, fmt.Sprintf("chain-%d needs %s", link, strings.Repeat("a-very-long-name-", link%12)))
 			}
@@ -65,7 +65,7 @@ func pageFleet(size int) *Report {
 
 func pageCluster() *Report {
 	r := &Report{Version: "1.2.3", Cluster: &Cluster{"prod", "https://192.0.2.1:6443", "v1.34.3"}, Findings: []Finding{
-		{ID: ClusterWebhook, Status: Fail, Subject: "guard", Summary: "It is a leftover.", Evidence: []string{"h blocks pods"}, Next: "gapready cluster --remove guard"},
+		{ID: ClusterWebhook, Status: Fail, Subject: "guard", Summary: "It is a leftover.", Evidence: []string{"h blocks pods"}, Remedy: Shell(Here, "gapready cluster --remove guard")},
 		{ID: ClusterWebhook, Status: Skip, Subject: "hosted", Summary: "hosted is not probed"},
 		{ID: ClusterNamespace, Status: Pass, Summary: "4 namespaces"},
 	}}
@@ -123,20 +123,20 @@ func TestPageSays(t *testing.T) {
 		has, lacks []string
 	}{
 		"fleet": {pageFleet(200), []string{
-			"report on 200 nodes ✕ Not ready: 2 problems, and 1 check could not be made",
+			"200 nodes, CentOS 7.8 amd64 ✕ Not ready: 3 problems",
 			"✕ 196 not ready ? 1 incomplete ✓ 3 ready",
-			"worker[001-097] 97 nodes CentOS 7.8 amd64 · centos-7.7-amd64.iso ✕ not ready ✓ ok ✓ ok ✕ fail #1 ✓ ok",
-			"worker197 unknown system ? incomplete ? unknown #3 master[1-3]",
-			"Bundle and controller Bundle layout ✕ fail, ignored #5 Ansible&#39;s Python ✓ ok Ansible&#39;s netaddr ! warn #4",
-			"#2 ✕ fail Packages packages on worker[098-196] Blocked. chain-0 needs", "chain-39",
-			"1 package for CentOS 7.8 amd64 on worker[098-196] glibc-devel 2.17-307.el7 x86_64",
+			"worker[001-097] 97 nodes CentOS 7.8 amd64 · centos-7.7-amd64.iso ✕ not ready ✓ ok ✓ ok ✕ failed #2 ✓ ok",
+			"worker197 unknown system ? incomplete ? not checked #1 master[1-3]",
+			"Bundle and controller Bundle – ignored #5 Ansible&#39;s Python ✓ ok Ansible&#39;s netaddr ! warning #4",
+			"3. Packages ✕ failed on worker[098-196] packages Blocked. chain-0 needs", "chain-39",
+			"1 package for CentOS 7.8 amd64 on worker[098-196] glibc-devel 2.17-307.el7 x86_64", "yumdownloader glibc-devel",
 			"Repos/centos-7.6-amd64.iso → centos-7.7-amd64.iso", "396 MiB master[1-3], worker[001-196]", "! truncated",
-			"applied link centos-7.6-amd64.iso to centos-7.7-amd64.iso To take this back: gapready undo",
+			"applied link centos-7.6-amd64.iso to centos-7.7-amd64.iso To undo them: gapready undo",
 		}, []string{"worker050"}},
-		"one node": {single, []string{"report on master1 ✓ Ready", "✓ ok Packages packages 9 to install", "– skip Mounts mount"}, []string{"What to do", "Problems", "bring"}},
+		"one node": {single, []string{"1 node, CentOS 7.8 amd64 ✓ Ready", "✓ ok Packages packages 9 to install", "– not needed Mounts mount"}, []string{"To fix", "Missing"}},
 		"cluster": {pageCluster(), []string{
-			"report on cluster prod ✕ Not ready: 1 problem Server https://192.0.2.1:6443 Kubernetes v1.34.3",
-			"On this machine: gapready cluster --remove guard", "h blocks pods", "– skip Webhooks cluster.webhook hosted is not probed",
+			"cluster prod (https://192.0.2.1:6443) v1.34.3 ✕ Not ready: 1 problem",
+			"On this machine: gapready cluster --remove guard", "h blocks pods", "– not needed Webhooks cluster.webhook hosted is not probed",
 		}, []string{"Nodes", "Bundle", "Installer"}},
 	} {
 		text := pageWords(t, c.report)

@@ -16,13 +16,13 @@ func (s Status) mark() mark {
 	case Pass:
 		return mark{string(s), "✓", words.Sprintf("ok")}
 	case Warn:
-		return mark{string(s), "!", words.Sprintf("warn")}
+		return mark{string(s), "!", words.Sprintf("warning")}
 	case Fail:
-		return mark{string(s), "✕", words.Sprintf("fail")}
+		return mark{string(s), "✕", words.Sprintf("failed")}
 	case Unknown:
-		return mark{string(s), "?", words.Sprintf("unknown")}
+		return mark{string(s), "?", words.Sprintf("not checked")}
 	}
-	return mark{string(s), "–", words.Sprintf("skip")}
+	return mark{string(s), "–", words.Sprintf("not needed")}
 }
 
 func (v Verdict) mark() mark {
@@ -34,34 +34,32 @@ func (v Verdict) mark() mark {
 // quiet is true of a finding that needs no action.
 func (f Finding) quiet() bool { return f.Status == Pass || f.Status == Skip }
 
+// shownStatus is Unknown for every check that was not made, and Skip for what is ignored.
+func (f Finding) shownStatus() Status {
+	switch {
+	case f.stage() == ignored:
+		return Skip
+	case f.isUnchecked():
+		return Unknown
+	}
+	return f.Status
+}
+
 func (f Finding) mark() mark {
-	m := f.Status.mark()
-	switch {
-	case f.NotMade && f.quiet():
-		m.Word = words.Sprintf("not checked")
-	case f.Ignored && !f.quiet():
-		m.Class = "ignored"
-		m.Word = words.Sprintf("%s, ignored", m.Word)
+	if f.stage() == ignored {
+		return mark{"ignored", "–", words.Sprintf("ignored")}
 	}
-	return m
+	return f.shownStatus().mark()
 }
 
-// urgency is lowest for what decides the verdict.
-func (f Finding) urgency() int {
-	order := []Status{Fail, Unknown, Warn}
-	switch {
-	case f.NotMade && f.quiet():
-		return len(order) + 1
-	case f.Status == Pass:
-		return len(order) + 2
-	case f.Status == Skip:
-		return len(order) + 3
-	case f.Ignored:
-		return len(order)
-	}
-	return slices.Index(order, f.Status)
-}
-
+// byUrgency puts first what decides the verdict.
 func byUrgency(findings []Finding) []Finding {
-	return slices.SortedStableFunc(slices.Values(findings), func(a, b Finding) int { return a.urgency() - b.urgency() })
+	order := []Status{Fail, Unknown, Warn, Pass, Skip}
+	urgency := func(f Finding) int {
+		if f.stage() == ignored {
+			return slices.Index(order, Warn)
+		}
+		return slices.Index(order, f.shownStatus())
+	}
+	return slices.SortedStableFunc(slices.Values(findings), func(a, b Finding) int { return urgency(a) - urgency(b) })
 }

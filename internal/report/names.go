@@ -4,21 +4,21 @@ import (
 	"github.com/gapready/gapready/internal/base/words"
 )
 
-// checkNames are what the page calls each check.
+// checkNames are what people call each check.
 var checkNames = map[ID]words.Text{
 	Journal:           words.Text("Earlier repairs"),
-	NodeReachable:     words.Text("Reachable"),
+	NodeReachable:     words.Text("Login"),
 	OSRelease:         words.Text("System"),
-	Config:            words.Text("Installer settings"),
+	Config:            words.Text("Config"),
 	Artifact:          words.Text("Artifact"),
-	BundleLayout:      words.Text("Bundle layout"),
-	ImageName:         words.Text("ISO name"),
-	ImageIntegrity:    words.Text("ISO intact"),
+	BundleLayout:      words.Text("Bundle"),
+	ImageName:         words.Text("ISO"),
+	ImageIntegrity:    words.Text("ISO contents"),
 	Packages:          words.Text("Packages"),
 	Binaries:          words.Text("Binaries"),
 	ContainerImages:   words.Text("Container images"),
 	Registry:          words.Text("Registry"),
-	Prerequisites:     words.Text("Installer's demands"),
+	Prerequisites:     words.Text("Node state"),
 	Mount:             words.Text("Mounts"),
 	RepoSources:       words.Text("Package sources"),
 	Leftovers:         words.Text("Leftovers"),

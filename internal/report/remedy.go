@@ -146,6 +146,20 @@ func (r Remedy) isPlainFix() bool {
 	return rerun != nil && r.RunOn == Here && *rerun == Rerun{Verb: Fix, Repairs: rerun.Repairs}
 }
 
+// isPlainCheck says that the remedy is only to run this check again.
+func (r Remedy) isPlainCheck() bool {
+	return len(r.Commands) == 1 && r.RunOn == Here && r.Commands[0].Rerun != nil && *r.Commands[0].Rerun == Rerun{Verb: Check}
+}
+
+// endsInReport says that the last command checks the site again.
+func (r Remedy) endsInReport() bool {
+	if !r.Any() || r.isPlainCheck() {
+		return false
+	}
+	rerun := r.Commands[len(r.Commands)-1].Rerun
+	return rerun != nil && rerun.Verb != Facts
+}
+
 // Speller returns the shell line of a command that has no Shell. It alone knows the program's name and flags.
 type Speller func(Command, Machine) string
 

@@ -150,6 +150,10 @@ type Report struct {
 	FactsTaken   string `json:"facts_taken,omitempty"`
 	FactsUndated bool   `json:"-"`
 
+	// Installer is its name and release, and Stock counts the files and container images that it needs, for people.
+	Installer, Stock string `json:"-"`
+	// InstallSteps are the commands of Install, one by one.
+	InstallSteps []InstallStep `json:"-"`
 	// Strict makes Incomplete end in an exit code of its own.
 	Strict bool `json:"-"`
 	// Time is when the report was made. Only the page shows it.
@@ -160,7 +164,13 @@ type Report struct {
 	Undo string `json:"-"`
 	// NodeUnrepaired is set when a node of the inventory did not make a repair that was asked for.
 	NodeUnrepaired bool `json:"-"`
+
+	// otherNodes are the findings that the JSON form lists only under Unchecked.
+	otherNodes []Finding
 }
+
+// InstallStep is one command of an install. Its title is empty for the installer's own commands.
+type InstallStep struct{ Title, Command string }
 
 // SetChanges shows the steps of the run.
 func (r *Report) SetChanges(steps []plan.Step) {
@@ -187,6 +197,7 @@ func (r *Report) Finish(ignores []Ignore) {
 	}
 	r.Verdict = VerdictOf(r.Findings)
 	r.Unchecked = r.listUnchecked()
+	r.otherNodes = slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return f.ID != OtherNodes })
 	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool { return f.ID == OtherNodes })
 	if r.Verdict != Ready || r.NodeOnly {
 		r.Install = ""
@@ -206,7 +217,6 @@ func (f *Finding) finish(spell Speller, ignores []Ignore) {
 	}
 	if offer := f.AtOwnRisk; offer.Remedy.Any() {
 		f.Evidence = slices.Concat(f.Evidence, []string{offer.Title + " " + spell.line(offer.Remedy)})
-		f.AtOwnRisk = Offer{}
 	}
 }
 

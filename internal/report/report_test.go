@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"gopkg.in/yaml.v3"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/osdetect"
 )
@@ -20,6 +21,8 @@ func spellWith(fix string) Speller {
 		switch rerun := command.Rerun; {
 		case rerun == nil:
 			return "gapready " + strings.Join(command.Args, " ")
+		case rerun.Verb == Check:
+			return "gapready check"
 		case rerun.Repairs.Clean:
 			return fix + " --clean"
 		case rerun.Repairs.Netaddr:
@@ -30,6 +33,8 @@ func spellWith(fix string) Speller {
 }
 
 func fixWith(repairs Repairs) Remedy { return Again(Here, Rerun{Verb: Fix, Repairs: repairs}) }
+
+var tripRemedy = Remedy{RunOn: Here, CarryTo: "/data/carried", Commands: []Command{{Args: []string{"pack", "-o", "new.iso", "/data/carried"}}}}
 
 func oneNode(findings ...Finding) *Report {
 	for i := range findings {
@@ -61,46 +66,60 @@ func TestVerdict(t *testing.T) {
 	}
 }
 
-func TestRepairsFoldIntoOneCommand(t *testing.T) {
-	r := oneNode(
-		Finding{ID: Leftovers, Status: Fail, Summary: "A mount is left.", Remedy: fixWith(Repairs{Clean: true})},
-		Finding{ID: ImageName, Status: Fail, Summary: "No such image.", Evidence: []string{"7.7 fits."}, Remedy: fixWith(Repairs{})},
-		Finding{ID: Packages, Status: Pass, Summary: "2 to install"},
-		Finding{ID: Mount, Status: Skip, Summary: "Not running."},
-	)
-	want := `n: CentOS 7.10 amd64    bundle: kubesphere-2
-
-  FAIL  image.name  No such image.
-                    7.7 fits.
-  FAIL  leftovers   A mount is left.
-  ok    packages    2 to install
-
-Not ready: 2 problems, which one command fixes.
-On this machine:
-  gapready fix /b --clean
-`
-	if diff := cmp.Diff(want, asText(t, r, Terminal{})); diff != "" {
+func TestAFixOnEachNodeFoldsItsOwnRepairs(t *testing.T) {
+	on := func(node string, id ID, repairs Repairs) Finding {
+		return Finding{ID: id, Status: Fail, Node: node, Summary: string(id), Remedy: Again(OnNode, Rerun{Verb: Fix, Repairs: repairs})}
+	}
+	var got []string
+	for _, p := range siteWith(on("node1", Mount, Repairs{}), on("node2", Mount, Repairs{}), on("node2", Leftovers, Repairs{Clean: true})).problems() {
+		got = append(got, fmt.Sprint(p.Number, p.Steps))
+	}
+	want := []string{"1 [{On node1: [gapready fix] false}]", "2 [{One command for 1 and 2. On node2: [gapready fix --clean] false}]"}
+	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
 }
 
-func TestNoCureIsPromisedWhileSomethingElseIsOpen(t *testing.T) {
-	link := Finding{ID: ImageName, Status: Fail, Remedy: fixWith(Repairs{})}
-	for _, other := range []Finding{
-		{ID: Packages, Status: Unknown},
-		{ID: PackageManager, Status: Fail, Remedy: Shell(Here, "dpkg --configure -a")},
-		{ID: Packages, Status: Fail, Remedy: Remedy{RunOn: Here, Commands: fixWith(Repairs{Mount: true}).Commands, Partial: true}},
-		{ID: Leftovers, Status: Fail, Remedy: fixWith(Repairs{Clean: true}), Refused: "kk is running"},
+func TestACheckThatWasNotMadeIsToldUnlessAnOpenProblemExplainsIt(t *testing.T) {
+	down := Finding{ID: Registry, Status: Fail, Summary: "down"}
+	images := NotChecked(ContainerImages, "no answer", Remedy{})
+	addon := images
+	addon.Subject = "nfs"
+	for _, c := range []struct {
+		name     string
+		findings []Finding
+		want     int
+	}{
+		{"alone", []Finding{images}, 1},
+		{"beside its cause", []Finding{down, images}, 1},
+		{"beside a warning", []Finding{{ID: Registry, Status: Warn}, images}, 2},
+		{"with a cause of its own", []Finding{down, addon}, 2},
 	} {
-		if text := asText(t, oneNode(link, other), Terminal{}); strings.Contains(text, "which this fixes") {
-			t.Error(text)
+		if got := siteWith(c.findings...).problems(); len(got) != c.want {
+			t.Errorf("%s: %d problems", c.name, len(got))
 		}
+	}
+}
+
+func TestLinesFitAndALongCommandStillRuns(t *testing.T) {
+	long := strings.Repeat("word 中文 ", 20)
+	command := words.Command(append([]string{"printf", "%s,", long, strings.Repeat("/folder", 20)}, strings.Fields(long)...)...)
+	text := asText(t, oneNode(Finding{ID: Mount, Status: Fail, Summary: long, Evidence: []string{long}, Remedy: Shell(Here, command)}), Terminal{Width: 60})
+	for line := range strings.Lines(text) {
+		if words.Width(strings.TrimSuffix(line, "\n")) > 60 {
+			t.Errorf("too wide: %s", line)
+		}
+	}
+	_, folded, _ := strings.Cut(text, "printf")
+	folded, _, _ = strings.Cut(folded, "\n\n")
+	if got, want := rig.Run(t, "sh", "-c", "printf"+folded), rig.Run(t, "sh", "-c", command); got != want {
+		t.Errorf("the folded command printed %q", got)
 	}
 }
 
 func TestReadyDoesNotHideARefusal(t *testing.T) {
 	text := asText(t, oneNode(Finding{ID: Mount, Status: Pass, Refused: "it is busy"}), Terminal{})
-	if !strings.HasSuffix(text, "Ready, and a repair that was asked for was not made.\n") {
+	if !strings.HasPrefix(text, "Ready, and a repair that was asked for was not made.") {
 		t.Error(text)
 	}
 }
@@ -147,25 +166,16 @@ func TestHostList(t *testing.T) {
 	}
 }
 
-func TestTextOfAFleetStaysShort(t *testing.T) {
+func TestTheTextOfAFleetGrowsWithItsCausesAndCutsNoneOff(t *testing.T) {
 	r := &Report{}
 	for i := range 200 {
-		name, state := fmt.Sprintf("worker%03d", i), fmt.Sprint(i%20)
+		name := fmt.Sprintf("worker%03d", i)
 		r.Nodes = append(r.Nodes, Node{Name: name})
-		r.Findings = append(r.Findings,
-			Finding{ID: ImageName, Status: Fail, Node: name, Summary: "No ISO " + state, Evidence: []string{"Another fits."}},
-			Finding{ID: Packages, Status: Warn, Node: name, Summary: "Lacks " + state},
-			Finding{ID: Leftovers, Status: Fail, Node: name, Summary: "A mount is left.", Evidence: []string{"/mnt/" + state}})
+		r.Findings = append(r.Findings, Finding{ID: Leftovers, Status: Fail, Node: name, Summary: "A mount is left.", Evidence: []string{fmt.Sprint("/mnt/", i/10)}})
 	}
-	r.Findings[len(r.Findings)-2].Status = Fail
 	r.Finish(nil)
 	text := asText(t, r, Terminal{})
-	if lines := strings.Count(text, "\n"); lines > 50 {
-		t.Errorf("%d lines:\n%s", lines, text)
-	}
-	for _, want := range []string{"FAIL  image.name  ... and 17 more", "FAIL  packages    worker199: Lacks 19", "worker003 and 9 more: /mnt/3", "worker[003,023,"} {
-		if !strings.Contains(text, want) {
-			t.Errorf("no %q in:\n%s", want, text)
-		}
+	if strings.Count(text, "\n") != 26 || !strings.Contains(text, " 1. worker[000-199]: A mount is left.") || !strings.Contains(text, "worker[190-199]: /mnt/19") {
+		t.Error(text)
 	}
 }

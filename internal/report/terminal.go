@@ -10,80 +10,58 @@ import (
 // Terminal is what the text report may use of the screen. The zero value is plain text.
 type Terminal struct {
 	Colour bool
-	// Width is where summaries wrap, or 0 for never. Evidence may hold commands, and never wraps.
+	// Width is where lines wrap, or 0 for never.
 	Width int
 }
 
-// textWriter lays out rows of three columns: a status, a finding's ID and text.
+// textWriter is the one way in which text reaches the screen. It lets no control character through.
 type textWriter struct {
 	Terminal
 	strings.Builder
-	idWidth int
 }
 
-// labelWidth is that of the first column, with its margins.
-const labelWidth = len("  FAIL  ")
-
-// line is the one way in which text reaches the screen.
-func (t *textWriter) line(painted, text string) {
-	t.WriteString(painted + words.Printable(text) + "\n")
-}
-
-func (t *textWriter) paragraph(text string) {
-	t.line("", text)
-	t.line("", "")
-}
+func (t *textWriter) line(text string) { t.WriteString(words.Printable(text) + "\n") }
 
 var colours = map[Status]string{Pass: "32", Warn: "33", Fail: "1;31", Unknown: "35"}
 
 func (t *textWriter) paint(status Status, text string) string {
+	text = words.Printable(text)
 	if !t.Colour || colours[status] == "" {
 		return text
 	}
 	return "\x1b[" + colours[status] + "m" + text + "\x1b[0m"
 }
 
-func (t *textWriter) label(status Status) string {
-	var word string
-	switch status {
-	case Pass:
-		word = words.Sprintf("ok")
-	case Warn:
-		word = words.Sprintf("warn")
-	case Fail:
-		word = words.Sprintf("FAIL")
-	case Unknown:
-		word = words.Sprintf("??")
-	default:
-		word = words.Sprintf("skip")
-	}
-	return "  " + t.paint(status, words.Pad(word, len("FAIL"))) + "  "
-}
+// wrapped writes text after a head, and the lines that follow under the start of the text.
+func (t *textWriter) wrapped(head, text string) { t.painted("", head, text) }
 
-func (t *textWriter) row(status Status, id ID, text string) {
-	head := t.label(status) + words.Pad(string(id), t.idWidth) + "  "
-	for _, line := range wrap(text, t.Width-len(t.indent())) {
-		t.line(head, line)
-		head = t.indent()
+// painted is wrapped, in the colour of a status.
+func (t *textWriter) painted(status Status, head, text string) {
+	head = words.Printable(head)
+	for _, line := range wrap(words.Printable(text), t.Width-words.Width(head)) {
+		t.WriteString(head + t.paint(status, line) + "\n")
+		head = strings.Repeat(" ", words.Width(head))
 	}
 }
 
-// wrapped is a row whose text starts in the second column.
-func (t *textWriter) wrapped(head, text string) {
-	for _, line := range wrap(text, t.Width-labelWidth) {
-		t.line(head, line)
-		head = strings.Repeat(" ", labelWidth)
+// command writes a shell line, in pieces that a shell reads as one if it is too long.
+func (t *textWriter) command(indent, command string) {
+	command = words.Printable(command)
+	if t.Width-len(indent) >= narrowest && len(indent)+words.Width(command) > t.Width {
+		command = words.FoldCommand(command, t.Width-len(indent))
+		// Only between words do the spaces of an indent change nothing.
+		if !strings.Contains(command, `"`) {
+			command = strings.ReplaceAll(command, " \\\n", " \\\n"+indent)
+		}
 	}
+	t.WriteString(indent + command + "\n")
 }
 
-// detail is a line under a row's text.
-func (t *textWriter) detail(text string) { t.line(t.indent(), text) }
-
-func (t *textWriter) indent() string { return strings.Repeat(" ", labelWidth+t.idWidth+2) }
+// narrowest is the width below which nothing is wrapped.
+const narrowest = 30
 
 // wrap breaks text after a space or a Chinese character, and never inside a path or before a closing mark.
 func wrap(text string, width int) []string {
-	const narrowest = 30
 	if width < narrowest {
 		return []string{text}
 	}

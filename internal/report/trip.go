@@ -31,7 +31,7 @@ func (r *Report) carrySteps() []step {
 		if remedy.Trip != nil {
 			steps = append(steps, r.tripSteps(remedy.Trip)...)
 		}
-		steps = append(steps, step{words.Sprintf("On this machine, once the packages are in %s:", remedy.CarryTo), r.Spell.commands(remedy)})
+		steps = append(steps, step{Title: words.Sprintf("On this machine, once the packages are in %s:", remedy.CarryTo), Commands: r.Spell.commands(remedy)})
 	}
 	return steps
 }
@@ -39,15 +39,15 @@ func (r *Report) carrySteps() []step {
 func (r *Report) tripSteps(trip *Trip) []step {
 	var steps []step
 	if facts := r.Spell(Command{TakeFacts: true}, Here); facts != "" {
-		steps = append(steps, step{words.Sprintf("On this machine, to take the nodes' facts along:"), []string{facts}})
+		steps = append(steps, step{Title: words.Sprintf("On this machine, to take the nodes' facts along:"), Commands: []string{facts}})
 	}
 	fetch := r.Spell(Command{Fetch: trip}, Connected)
 	steps = append(steps,
-		step{words.Sprintf("On a connected machine, beside copies of the files that it names:"), []string{fetch}},
-		step{words.Sprintf("On this machine, once the new ISO is in %s:", filepath.Dir(trip.Output)), r.Spell.commands(FixWithISO(trip.Output))},
+		step{Title: words.Sprintf("On a connected machine, beside copies of the files that it names:"), Commands: []string{fetch}},
+		step{Title: words.Sprintf("On this machine, once the new ISO is in %s:", filepath.Dir(trip.Output)), Commands: r.Spell.commands(FixWithISO(trip.Output))},
 	)
 	if trip.Download != "" {
-		steps = append(steps, step{words.Sprintf("Or, if no file may leave this site. On a connected machine of the same release and arch:"), []string{trip.Download}})
+		steps = append(steps, step{Title: words.Sprintf("Or, if no file may leave this site. On a connected machine of the same release and arch:"), Commands: []string{trip.Download}})
 	}
 	return steps
 }

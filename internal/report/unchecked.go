@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/lists"
-	"github.com/gapready/gapready/internal/base/words"
 )
 
 // OtherNodes is the ID in Unchecked of the hosts that the install also goes to. It is no finding's.
@@ -21,9 +20,6 @@ type Unchecked struct {
 	// Nodes is empty for the bundle, the controller or the cluster.
 	Nodes   []string `json:"nodes,omitempty"`
 	Ignored bool     `json:"ignored,omitempty"`
-
-	// isProblem is set when the entry's finding is shown among the problems.
-	isProblem bool
 }
 
 // NotChecked is the finding by which any check says that it was not made. Finish lists it in Unchecked.
@@ -69,7 +65,7 @@ func (r *Report) listUnchecked() []Unchecked {
 		if _, listed := position[key]; !listed {
 			position[key] = len(list)
 			list = append(list, Unchecked{
-				ID: finding.ID, Reason: finding.Summary, Next: finding.Next, RunOn: finding.RunOn, Ignored: finding.Ignored, isProblem: !finding.quiet(),
+				ID: finding.ID, Reason: finding.Summary, Next: finding.Next, RunOn: finding.RunOn, Ignored: finding.Ignored,
 			})
 		}
 		if entry := &list[position[key]]; finding.Node != "" {
@@ -77,20 +73,4 @@ func (r *Report) listUnchecked() []Unchecked {
 		}
 	}
 	return list
-}
-
-// uncheckedIDs names what was not checked, each once.
-func (r *Report) uncheckedIDs() string {
-	var ids []string
-	for _, entry := range r.Unchecked {
-		if !entry.Ignored {
-			ids = lists.AppendNew(ids, string(entry.ID))
-		}
-	}
-	return words.List(ids, len(ids))
-}
-
-// notAttempted returns the entries of Unchecked that are not shown among the problems.
-func (r *Report) notAttempted() []Unchecked {
-	return slices.DeleteFunc(slices.Clone(r.Unchecked), func(entry Unchecked) bool { return entry.isProblem })
 }

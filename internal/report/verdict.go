@@ -6,6 +6,7 @@ import (
 
 	"github.com/gapready/gapready/internal/base/lists"
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/change/plan"
 )
 
 // Verdict is the answer for a node or a whole run.
@@ -33,22 +34,26 @@ func VerdictOf(findings []Finding) Verdict {
 	return verdict
 }
 
-// verdictClause is the verdict of the run in words, without a full stop.
-func (r *Report) verdictClause() string {
-	counts := map[Status]int{}
-	for _, problem := range r.problems(hostList) {
-		if !problem.Ignored {
-			counts[problem.Status]++
-		}
+// headline is the verdict of the run in words, without a full stop.
+func (r *Report) headline(problems []*problem) string {
+	headline := r.verdictClause(problems)
+	hasFailedChange := slices.ContainsFunc(r.Changes, func(c Change) bool { return c.State == plan.Failed })
+	if hasFailedChange || r.NodeUnrepaired || r.Refusals() != nil {
+		return words.Sprintf("%s, and a repair that was asked for was not made", headline)
 	}
-	failures := words.Plural(counts[Fail], "Not ready: %d problem", "Not ready: %d problems", counts[Fail])
-	switch {
-	case r.Verdict == NotReady && counts[Unknown] > 0:
-		return words.Sprintf("%s, and %s", failures, words.Plural(counts[Unknown], "%d check could not be made", "%d checks could not be made", counts[Unknown]))
-	case r.Verdict == NotReady:
-		return failures
-	case r.Verdict == Incomplete:
-		return words.Sprintf("Incomplete: nothing failed, but this run did not check %s", r.uncheckedIDs())
+	return headline
+}
+
+func (r *Report) verdictClause(problems []*problem) string {
+	counts := map[stage]int{}
+	for _, p := range problems {
+		counts[p.stage()]++
+	}
+	switch open := counts[fixHere] + counts[notChecked] + counts[trip]; r.Verdict {
+	case NotReady:
+		return words.Plural(open, "Not ready: %d problem", "Not ready: %d problems", open)
+	case Incomplete:
+		return words.Plural(open, "Incomplete: nothing failed, but %d thing was not checked", "Incomplete: nothing failed, but %d things were not checked", open)
 	}
 	ready := words.Sprintf("Ready")
 	if r.NodeOnly {
@@ -57,8 +62,8 @@ func (r *Report) verdictClause() string {
 	if ignored := r.ignoredIDs(); len(ignored) > 0 {
 		ready = words.Sprintf("%s, ignoring %s", ready, words.List(ignored, len(ignored)))
 	}
-	if counts[Warn] > 0 {
-		ready = words.Plural(counts[Warn], "%s, with %d warning", "%s, with %d warnings", ready, counts[Warn])
+	if counts[warnings] > 0 {
+		ready = words.Plural(counts[warnings], "%s, with %d warning", "%s, with %d warnings", ready, counts[warnings])
 	}
 	return ready
 }
