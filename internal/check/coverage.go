@@ -35,9 +35,7 @@ func OtherNodes(survey facts.Survey) []report.Finding {
 			continue
 		}
 		visit := report.Again(report.Here, report.Rerun{Verb: report.Check, Inventory: inventory.Path, AllHosts: true})
-		finding := report.NotChecked(report.OtherNodes, reason, visit)
-		finding.NotCovered = words.Sprintf("the other nodes")
-		findings = append(findings, finding)
+		findings = append(findings, report.NotChecked(report.OtherNodes, reason, visit))
 	}
 	return findings
 }

@@ -144,7 +144,7 @@ func TestAnEmptyInventoryHidesNoHost(t *testing.T) {
 	w := centOS78World(t)
 	w.el7Image(iso78)
 	w.write(map[string]string{"conf/hosts.ini": "\r\n"})
-	if gap := w.check(0).leavesOut(report.OtherNodes); !strings.Contains(gap.Reason, "it is empty") {
+	if gap := w.check(0).leavesOut(report.OtherNodes); !strings.Contains(gap.Reason, "lists no hosts") {
 		t.Error(gap.Reason)
 	}
 }

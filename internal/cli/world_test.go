@@ -62,8 +62,10 @@ func each(names, versionAndArch string) []string {
 	return lines
 }
 
-// companions gives a KubeSphere 2 bundle the ISOs that its installer opens on every system.
+// companions gives a KubeSphere 2 bundle what its installer opens on every system.
 func (w *world) companions() {
+	rig.Must(w, os.MkdirAll(w.path("Repos"), 0o755))
+	rig.Must(w, os.WriteFile(w.path("Repos/registry-images.tar"), []byte("-"), 0o644))
 	for _, name := range []string{"Repos/k8s.iso", "Repos/pip27.iso"} {
 		if _, err := os.Lstat(w.path(name)); err != nil {
 			var image bytes.Buffer

@@ -64,7 +64,7 @@ func (o *Options) nodeFlags() []Flag {
 			Usage: words.Text("the nodes are in `FILE`, an Ansible inventory or a KubeKey config (default: the bundle's own); fix repairs other nodes only with this flag")},
 		{Name: "limit", Value: &o.Limit, Commands: reaching, Usage: words.Text("only the inventory's hosts and groups in `PATTERN`")},
 		{Name: "forks", Value: &o.Forks, Commands: reaching, Usage: words.Text("visit `N` nodes at a time (default: as Ansible is set, or 10 without it)")},
-		{Name: "become", Value: &o.Become, Commands: reaching, Usage: words.Text("become root on the nodes (default: if the installer does)")},
+		{Name: "become", Value: &o.Become, On: o.installerBecomes, Commands: reaching, Usage: words.Text("become root on the nodes (default: if the installer does)")},
 		{Name: "accept-new-hosts", Value: &o.AcceptNewHosts, Commands: reaching, Usage: words.Text("accept and remember a host key that is not yet known; never a changed one")},
 		{Name: "extra-vars", Short: "e", Value: &o.ExtraVars, Commands: reading, Usage: words.Text("pass `VARS` to Ansible, as KEY=VALUE, JSON or @FILE (repeatable)")},
 		{Name: "vault-password-file", Value: &o.VaultPasswordFile, Commands: reading, Usage: words.Text("pass the vault password in `FILE` to Ansible")},
@@ -72,7 +72,7 @@ func (o *Options) nodeFlags() []Flag {
 		{Name: "node-only", Value: &o.NodeOnly, Commands: checking, Usage: words.Text("check this node and nothing else, against BUNDLE if one is named")},
 		{Name: "root", Value: &o.Root, Commands: reading, Usage: words.Text("the node is the tree at `DIR`, not this machine")},
 		{Name: "arch", Value: &o.Arch, Commands: reading, Usage: words.Text("the node's `ARCH`, such as amd64 or arm64 (default: that of its packages)")},
-		{Name: "controller", Value: &o.Controller, On: o.runsOnController() && !o.ControllerTyped, Commands: checking,
+		{Name: "controller", Value: &o.Controller, On: o.runsOnController() && !o.asksForController(), Commands: checking,
 			Usage: words.Text("check this machine as the one that runs the installer (default, except with --facts, --node-only or --root)")},
 	}
 }
@@ -103,11 +103,14 @@ func (o *Options) verdictFlags() []Flag {
 // SetDefaults gives its default to each switch that was not typed.
 func (o *Options) SetDefaults(wasTyped func(flag string) bool) {
 	for _, flag := range o.allFlags() {
-		if value, isSwitch := flag.Value.(*bool); isSwitch && !wasTyped(flag.Name) {
+		value, isSwitch := flag.Value.(*bool)
+		switch {
+		case isSwitch && wasTyped(flag.Name):
+			o.typed = append(o.typed, flag.Name)
+		case isSwitch:
 			*value = flag.On
 		}
 	}
-	o.ControllerTyped = o.Controller && wasTyped("controller")
 }
 
 // CommandLine returns the arguments, the program first, that give a command those of these options that it takes.

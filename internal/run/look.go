@@ -23,9 +23,16 @@ type sight struct {
 }
 
 func (s *session) look(ctx context.Context) (sight, error) {
+	onNode, err := s.repairBesideNodes(ctx)
+	if err != nil {
+		return sight{}, err
+	}
 	survey, planned, err := s.surveyor.Survey(ctx)
 	if err != nil {
 		return sight{}, err
+	}
+	if s.options.NodeOnly {
+		planned = withoutStock(*planned)
 	}
 	decisions := s.decide(ctx, survey, planned)
 	gaps := stock.Compare(ctx, planned.Needs, planned.Places...)
@@ -33,12 +40,10 @@ func (s *session) look(ctx context.Context) (sight, error) {
 	if s.options.probes() {
 		survey.Endpoints = gather.Endpoints(ctx, decisions.EndpointsToTry())
 	}
-	cures := repair.Links(decisions.Choices)
-	var onNode nodeRepairs
 	if !s.options.remote() {
 		onNode = s.repairNode(ctx, decisions.Installs[0])
-		cures = slices.Concat(cures, onNode.cures)
 	}
+	cures := slices.Concat(repair.Links(decisions.Choices), onNode.cures)
 	if s.options.Repairs.Netaddr {
 		cures = slices.Concat(cures, repair.Netaddr(survey.Controller, decisions.Netaddr))
 	}

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/words"
@@ -15,8 +16,6 @@ type Options struct {
 	Lang    string
 	// Bundle is empty for the current folder.
 	Bundle string
-	// inBundle is set when Bundle was empty, and has been made the current folder's path.
-	inBundle bool
 
 	// Which nodes are checked.
 	Root, Arch     string
@@ -31,12 +30,10 @@ type Options struct {
 	VaultPasswordFile string
 
 	// What they are judged against.
-	NodeOnly   bool
-	Profile    string
-	Packages   []string
-	Controller bool
-	// ControllerTyped is set when the user asked for Controller, which is also a default.
-	ControllerTyped  bool
+	NodeOnly         bool
+	Profile          string
+	Packages         []string
+	Controller       bool
 	Deep             bool
 	ISO              string
 	Repo             string
@@ -49,6 +46,20 @@ type Options struct {
 	// What fix does.
 	Repairs report.Repairs
 	Journal Journal
+
+	// typed names the switches that the user gave, which may be their defaults too.
+	typed []string
+	// findsNodes lets the bundle's own inventory name the nodes, and ownInventory says that it did.
+	findsNodes, ownInventory bool
+	// inBundle is set when Bundle was empty, and has been made the current folder's path.
+	inBundle bool
+	// installerBecomes is the default of Become.
+	installerBecomes bool
+}
+
+// asksForController reports whether the user typed --controller.
+func (o Options) asksForController() bool {
+	return o.Controller && slices.Contains(o.typed, "controller")
 }
 
 // remote reports whether the nodes are other machines.
@@ -92,7 +103,7 @@ func (o Options) Validate() error {
 		return words.Errorf("--root and --arch describe one node on this machine, so they cannot go with --facts or -i")
 	case noBundle && readsBundle && o.Repo == "":
 		return words.Errorf("--iso and --package need a bundle; with --node-only, name the bundle")
-	case o.tunesInventory() && o.Inventory == "":
+	case o.tunesInventory() && o.Inventory == "" && o.namesNodes():
 		return words.Errorf("--limit, --forks, --become and --accept-new-hosts say how to reach the nodes, so they need -i")
 	}
 	if err := sources.CheckURL(o.Repo); o.Repo != "" && err != nil {

@@ -24,8 +24,12 @@ func showRefusals(r *report.Report, cures repair.Plan) {
 			r.Findings[i].Refused = cure.Refusal
 			continue
 		}
+		var node string // of several nodes, the repair was for none but this machine
+		if len(r.Nodes) == 1 {
+			node = r.Nodes[0].Name
+		}
 		r.Findings = append(r.Findings, report.Finding{
-			ID: cure.ID, Status: report.Warn, Node: r.Nodes[0].Name, Subject: cure.Subject,
+			ID: cure.ID, Status: report.Warn, Node: node, Subject: cure.Subject,
 			Summary: words.Sprintf("%s changed nothing.", cure.Subject),
 			Refused: cure.Refusal,
 			Remedy:  cure.Instead,

@@ -23,6 +23,7 @@ type Progress struct {
 
 // Check looks once, and changes nothing. The report shows the links that fix would make.
 func Check(ctx context.Context, options Options, progress Progress) (*report.Report, error) {
+	options.findsNodes = true
 	session, err := open(ctx, options, progress)
 	if err != nil {
 		return nil, err
@@ -43,6 +44,7 @@ func Fix(ctx context.Context, options Options, progress Progress) (*report.Repor
 		return nil, err
 	}
 	defer release()
+	options.findsNodes = true
 	session, err := open(ctx, options, progress)
 	if err != nil {
 		return nil, err
@@ -115,9 +117,17 @@ func (s *session) repair(ctx context.Context, seen sight) (sight, []plan.Step, e
 		if err != nil {
 			return seen, steps, err
 		}
-		if seen, err = s.look(ctx); err != nil {
+		if seen, err = s.lookAgain(ctx); err != nil {
 			return sight{}, steps, err
 		}
 	}
 	return seen, steps, nil
+}
+
+// lookAgain reads the nodes again only if one of them, this machine, may have changed.
+func (s *session) lookAgain(ctx context.Context) (sight, error) {
+	if s.options.repairsBesideNodes() {
+		return s.lookAtNodesAgain(ctx)
+	}
+	return s.look(ctx)
 }

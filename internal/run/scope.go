@@ -6,6 +6,7 @@ import (
 
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/installer"
 	"github.com/gapready/gapready/internal/report"
 )
 
@@ -30,5 +31,19 @@ func (s *session) setScope(r *report.Report, nodes []*facts.Node) {
 	}
 	r.NodeOnly = true
 	r.NotCovered = slices.Insert(r.NotCovered, 0, words.Sprintf("the other nodes"))
+	r.Findings = slices.DeleteFunc(r.Findings, func(finding report.Finding) bool { return finding.ID == report.OtherNodes })
 	r.LeaveOut()
+}
+
+// withoutStock leaves out the files and container images, which are a matter of the site and not of one node.
+func withoutStock(plan installer.Plan) *installer.Plan {
+	count := len(plan.Findings) + len(plan.Needs) + len(plan.Registries)
+	plan.Findings = slices.DeleteFunc(slices.Clone(plan.Findings), func(finding report.Finding) bool {
+		return finding.Node == "" && slices.Contains([]report.ID{report.Binaries, report.ContainerImages, report.Registry}, finding.ID)
+	})
+	if count > len(plan.Findings) {
+		plan.NotCovered = append(slices.Clip(plan.NotCovered), words.Sprintf("the installer's files and container images"))
+	}
+	plan.Needs, plan.Places, plan.Registries = nil, nil, nil
+	return &plan
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/words"
@@ -12,6 +13,7 @@ import (
 	"github.com/gapready/gapready/internal/fleet"
 	"github.com/gapready/gapready/internal/gather"
 	"github.com/gapready/gapready/internal/installer"
+	"github.com/gapready/gapready/internal/installer/known"
 	"github.com/gapready/gapready/manifests"
 	"github.com/gapready/gapready/osdetect"
 )
@@ -47,7 +49,11 @@ func open(ctx context.Context, options Options, progress Progress) (*session, er
 	if options.Repo != "" && len(manifest.Images.Rules) > 0 {
 		return nil, words.Errorf("%s mounts an ISO from its bundle, so it has no use for --repo", manifest.Title)
 	}
-	opened, err := openInstaller(ctx, options, manifest, progress)
+	options.installerBecomes = known.BecomesRoot(manifest.Name)
+	if !slices.Contains(options.typed, "become") {
+		options.Become = options.Become || options.installerBecomes
+	}
+	opened, options, err := openWithNodes(ctx, options, manifest, progress)
 	if err != nil {
 		return nil, err
 	}
@@ -57,8 +63,8 @@ func open(ctx context.Context, options Options, progress Progress) (*session, er
 		Probe:   options.probes(),
 		Limited: options.Limit != "",
 		// An installer that uses no Ansible has its controller checked only on request.
-		ControllerRequired: options.Controller && (manifest.Python.Ansible == "used" || options.ControllerTyped),
-		WholeController:    options.ControllerTyped || options.Repairs.Netaddr,
+		ControllerRequired: options.Controller && (manifest.Python.Ansible == "used" || options.asksForController()),
+		WholeController:    options.asksForController() || options.Repairs.Netaddr,
 		NotController:      options.NodeOnly && options.Bundle != "",
 	}
 	if options.Bundle != "" || options.Repo != "" {

@@ -27,7 +27,10 @@ func (s *session) spell(command report.Command, runOn report.Machine) string {
 		return words.Command(append([]string{options.Program}, command.Args...)...)
 	}
 	rerun := *command.Rerun
-	if (options.remote() && runOn == report.OnNode) || rerun.ThisMachine {
+	switch {
+	case options.ownInventory && runOn == report.Here:
+		options = withOwnInventory(options, rerun)
+	case (options.remote() && runOn == report.OnNode) || rerun.ThisMachine:
 		options = s.aboutOneMachine(options, rerun)
 	}
 	if runOn == report.Here && s.options.inBundle && !options.NodeOnly {

@@ -18,8 +18,6 @@ images:
   flat: true
   one_for_all: true
 
-inventories: [conf/hosts.ini]
-
 sources: replaced
 
 packages:

@@ -10,12 +10,14 @@ import (
 	"github.com/gapready/gapready/internal/installer/kubekey"
 	"github.com/gapready/gapready/internal/installer/kubekey3"
 	"github.com/gapready/gapready/internal/installer/kubekey4"
+	"github.com/gapready/gapready/internal/installer/kubesphere"
 )
 
 // installers has each installer under the name of its profile. Any other profile is taken as it is declared.
 var installers = map[string]func(context.Context, installer.Request) (installer.Installer, error){
-	"kubekey-3": kubekey3.Open,
-	"kubekey-4": kubekey4.Open,
+	"kubekey-3":    kubekey3.Open,
+	"kubekey-4":    kubekey4.Open,
+	"kubesphere-2": kubesphere.Open,
 }
 
 // Open reads the installer's program and config. It fails on a file that the user named, or that cannot be told from another.
@@ -32,3 +34,6 @@ func Open(ctx context.Context, request installer.Request) (installer.Installer, 
 func Recognise(ctx context.Context, request installer.Request) string {
 	return kubekey.Recognise(ctx, request)
 }
+
+// BecomesRoot reports whether an installer runs Ansible with --become, whatever the inventory says.
+func BecomesRoot(profile string) bool { return profile == "kubesphere-2" || profile == "kubespray" }
