@@ -104,7 +104,9 @@ func TestFactsThatAnotherToolRewroteAreStillRead(t *testing.T) {
 	rig.Must(t, json.Unmarshal(data, &keys))
 	sorted, err := json.MarshalIndent(keys, "", "\t")
 	rig.Must(t, err)
-	for form, text := range rig.Forms(string(sorted)) {
+	forms := rig.Forms(string(sorted))
+	delete(forms, "gbk comment") // JSON has no comments
+	for form, text := range forms {
 		rig.Write(t, w.facts, map[string]string{"rack2/worker.json": text})
 		if nodes := w.check(1).Nodes; len(nodes) != 2 {
 			t.Errorf("%s: the nodes are %v", form, nodes)
