@@ -28,6 +28,7 @@ func (e *evaluated) checkConfig() {
 		e.plan.Unlisted(report.Config, "playbooks", words.Sprintf("gapready does not follow the playbooks that spec.playbooks adds."))
 	}
 	e.checkNamedFiles()
+	e.checkCertNames()
 	if len(e.Of(playbook.Refused)) == 0 && !e.Stopped {
 		e.checkPlugin()
 		e.checkHosts()

@@ -55,6 +55,7 @@ type evaluated struct {
 func (k *kubeKey) Plan(ctx context.Context, nodes []*facts.Node) (*installer.Plan, error) {
 	plan, hosts := k.NewPlan(nodes)
 	plan.Release = k.program.release
+	plan.NotCovered = installer.NotCoveredWithKubeadm()
 	plan.IgnoresISO = k.program.isBefore("v4.0.5")
 	e := &evaluated{kubeKey: k, plan: plan, nodes: nodes, hosts: map[string]kubekey.Host{}}
 	for _, host := range hosts {
