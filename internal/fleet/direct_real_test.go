@@ -184,7 +184,7 @@ func TestRealAcceptedHostKeysAreRemembered(t *testing.T) {
 
 		// The printed command works, and the flag is needed only once.
 		want["unknown"] = "18.04.4"
-		printed := exec.Command("/bin/sh", "-c", finding(t, r, report.NodeReachable, "unknown", "").Next+" --format json")
+		printed := exec.Command("/bin/sh", "-c", `gapready() { "$0" "$@" --format json; }; `+finding(t, r, report.NodeReachable, "unknown", "").Next, rig.Binary(t))
 		printed.Dir, printed.Env = l.dir, l.env()
 		if result := rig.Try(t, printed); json.Unmarshal([]byte(result.Stdout), &r) != nil {
 			t.Fatalf("%s: %+v", printed, result)
