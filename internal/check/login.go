@@ -6,6 +6,7 @@ import (
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/choose"
 	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/installer"
 	"github.com/gapready/gapready/internal/report"
 )
 
@@ -15,8 +16,11 @@ const reloadSSHD = " && sshd -t && { systemctl reload sshd || systemctl reload s
 // Login fails for each reason why the installer's own SSH client would stop on a node that gapready can log in to.
 func Login(install *choose.Install) (findings []report.Finding) {
 	node := install.Node
-	if node.Login == nil || install.PassedOver() {
+	if install.PassedOver() || node.Unreachable != "" {
 		return nil
+	}
+	if node.Login == nil {
+		return loginNotTried(node, install.Planned.Demands)
 	}
 	for _, problem := range node.Login.Problems {
 		if problem.Kind == facts.SudoRefuses && node.System.Prerequisites.Lacks("sudo") {
@@ -30,6 +34,19 @@ func Login(install *choose.Install) (findings []report.Finding) {
 		findings = append(findings, finding)
 	}
 	return withID(report.Prerequisites, findings...)
+}
+
+func loginNotTried(node *facts.Node, demands *installer.Demands) []report.Finding {
+	const subject = "ssh-login"
+	if demands == nil || !demands.Login {
+		return nil
+	}
+	reason := words.Sprintf("The installer's SSH login was not tried. Run gapready on the controller, so that it logs in to the node.")
+	finding := notCheckedOn(subject, reason, report.Accept(report.Prerequisites, subject))
+	if !node.Remote {
+		finding.NotCovered = words.Sprintf("the installer's SSH login")
+	}
+	return []report.Finding{finding}
 }
 
 func loginProblem(login *facts.Login, problem facts.LoginProblem) (finding report.Finding) {

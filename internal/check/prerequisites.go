@@ -29,7 +29,7 @@ func Prerequisites(install *choose.Install, plan installer.Plan, gaps []need.Gap
 		missingPrograms(install), oldSystemd(install), securePath(install), nodeState(install.Node, install.Planned.Demands, install.Manifest.Title),
 		absentSourcePaths(install), roomForCopies(install, gaps), aptQuestions(install),
 		ignoredISO(install, plan), unread(found.Unread))
-	if len(findings) == 0 {
+	if len(findings) == 0 && len(Login(install)) == 0 {
 		findings = append(findings, pass(words.Sprintf("The node meets what %s demands.", install.Manifest.Title)))
 	}
 	return withID(report.Prerequisites, findings...)

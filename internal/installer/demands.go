@@ -15,6 +15,8 @@ type Demands struct {
 	ToolsSetting string
 	// CopiesTo is the folder to which it copies the ISO and the binaries.
 	CopiesTo string
+	// Login is set when the installer logs in with an SSH client of its own. See Client.
+	Login bool
 	// Terminal is set when apt runs on a terminal, where it waits for the answer to any question.
 	Terminal bool
 	// SecurePath is set when it adds to sudo's secure_path, and so takes every other folder away where there is none.

@@ -35,6 +35,7 @@ func Start(node *facts.Node, addresses ...string) {
 		found.Kernel = "5.15.0-91-generic"
 	}
 	node.Clock = &facts.Clock{}
+	node.Login = &facts.Login{User: "root"}
 	node.System.Live = true
 	node.System.State = &facts.NodeState{
 		Hostname: node.Name, CPUs: 4, MemoryKiB: 8 << 20, Systemd: true, Cgroups: []string{"cpuset", "cpu", "io", "memory", "pids"},

@@ -16,7 +16,7 @@ import (
 
 // demandsOn returns what kk needs a host to be like.
 func (c *cluster) demandsOn(host kubekey.Host) *installer.Demands {
-	demands := &installer.Demands{Programs: []string{"sudo"}, Tools: []string{"tar"}, CopiesTo: "/tmp", Terminal: true}
+	demands := &installer.Demands{Programs: []string{"sudo"}, Tools: []string{"tar"}, CopiesTo: "/tmp", Login: true, Terminal: true}
 	if host.HasRole("registry") { // kk init registry comes before the packages
 		demands.Programs, demands.Tools = []string{"sudo", "tar"}, nil
 		demands.Ports = []installer.Port{{Number: 443, For: "registry", Reuses: []string{"registry", "docker-registry", "docker-proxy", "dockerd"}}}
