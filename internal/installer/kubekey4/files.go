@@ -70,12 +70,17 @@ func (e *evaluated) listFiles() {
 	position := map[string]int{}
 	for _, event := range e.Of(playbook.Opens) {
 		name, inside := e.inWorkFolder(event.Path)
-		if !inside || isISO(event) {
+		if !inside || isISO(event) || event.MayFail {
+			continue
+		}
+		if strings.Contains(name, playbook.Unset) {
+			unset := slices.DeleteFunc(slices.Clone(event.Reads), func(key string) bool { return playbook.Value(e.Settings(event.Hosts[0]), key) != nil })
+			e.failOnce(report.Config, "unset", words.Sprintf("kk will stop at its task %q, which needs a value for %s. Set it in the config.", event.Task, words.Commas(unset)))
 			continue
 		}
 		if _, listed := position[name]; !listed {
 			position[name] = len(e.plan.Needs)
-			wanted := need.Need{Kind: need.File, At: name, Optional: event.MayFail}
+			wanted := need.Need{Kind: need.File, At: name}
 			wanted.Name, wanted.Version = describeFile(name)
 			if arch := e.archOf(event.Hosts[0]); strings.Contains(name, "/"+arch+"/") {
 				wanted.Arch = arch

@@ -68,6 +68,13 @@ func (e *evaluated) nodesConcerned(event playbook.Event) (names []string) {
 	return []string{""}
 }
 
+// failOnce is for a cause that several hosts or images may show.
+func (e *evaluated) failOnce(id report.ID, subject, summary string, evidence ...string) {
+	if !slices.ContainsFunc(e.plan.Findings, func(earlier report.Finding) bool { return earlier.Summary == summary }) {
+		e.plan.Fail(id, subject, summary, evidence...)
+	}
+}
+
 func quoted(text string) string {
 	return words.Printable(words.Clip(strings.Join(strings.Fields(text), " "), maxMessage))
 }

@@ -112,16 +112,18 @@ func (e *evaluated) addImage(image pulled, from origins) {
 		return
 	}
 	if name != image.name {
-		e.plan.Fail(report.Config, "login-in-name", words.Sprintf("The name of the container image %s has a login in front, which container runtimes refuse.", name))
+		e.failOnce(report.Config, "login-in-name", words.Sprintf("The config puts a login in front of %s in the names of container images, which container runtimes refuse.", parsed.Host))
 	}
 	if parsed.Digest != "" && parsed.Tag != "" {
 		e.plan.Unlisted(report.ContainerImages, parsed.Name, words.Sprintf(
 			"The nodes pull %s by its digest, which a push of only some arches changes. Switch digests off in the chart's values.", parsed.Repository()))
 		name, _, _ = strings.Cut(name, "@")
 	}
-	if ref.Valid(name) {
-		name = ref.Parse(name).String()
+	if !ref.Valid(name) {
+		e.failOnce(report.Config, "image-name", words.Sprintf("The nodes will pull %s, which is not a valid name. Look at the settings of that container image.", quoted(name)))
+		return
 	}
+	name = ref.Parse(name).String()
 	original := cmp.Or(image.original, e.originalOf(parsed, from))
 	byArch := map[string][]string{}
 	for _, host := range image.hosts {

@@ -47,7 +47,13 @@ func (e *evaluated) findOrigin(ctx context.Context, zone string) origin {
 		}
 	}
 	input := e.input(installPlaybook)
-	input.Only, input.Disk = playbook.Localhost, emptyDisk{}
+	input.Disk, input.Inventory = emptyDisk{}, playbook.Vars{"vars": e.inventory["vars"]}
+	for _, group := range []string{"k8s_cluster", "kube_control_plane", "etcd", "image_registry"} {
+		input.Inventory = playbook.With(input.Inventory, "groups."+group+".hosts", nil)
+	}
+	if len(e.Groups["image_registry"]) > 0 {
+		input.Inventory = playbook.With(input.Inventory, "groups.image_registry.hosts", []any{playbook.Localhost})
+	}
 	// Of the user's download settings only the addresses count: the rest says what an export is to hold.
 	download := playbook.Vars{"fetch": true, "zone": zone, "arch": arches, "storage_class": playbook.Vars{"nfs": playbook.Vars{"enabled": true}}}
 	for _, key := range []string{"artifact_url", "cn_host"} {
@@ -89,7 +95,7 @@ func versionsIn(section playbook.Vars) playbook.Vars {
 
 var (
 	assignment = regexp.MustCompile(`(?m)^\s*(\w+)=(\S+)\s*$`)
-	curlOutput = regexp.MustCompile(`curl [^\n]*-o (\S+) +(https?://\S+)`)
+	curlOutput = regexp.MustCompile(`curl [^\n]*-L?o (\S+) +(https?://\S+)`)
 )
 
 // downloadsOf returns an event's addresses by the paths that they are saved at. Before 4.0.4, downloads are shell scripts.
@@ -120,15 +126,15 @@ func withoutLogin(address string) string {
 	return login.ReplaceAllString(address, "$1")
 }
 
-// exportedAs returns the name under which kk downloads a file. For some charts it differs from the one that kk opens,
-// by a folder or a dash.
+// exportedAs returns the name under which kk downloads a file. For some it differs from the one that kk opens,
+// by a folder or by punctuation.
 func (o origins) exportedAs(name string) string {
-	if o.upstream.files[name] != "" || !strings.HasSuffix(name, ".tgz") {
+	if o.upstream.files[name] != "" {
 		return name
 	}
-	bare := func(name string) string { return strings.ReplaceAll(path.Base(name), "-", "") }
+	bare := func(name string) string { return strings.NewReplacer("-", "", ".", "").Replace(path.Base(name)) }
 	for _, exported := range slices.Sorted(maps.Keys(o.upstream.files)) {
-		if bare(exported) == bare(name) && !strings.Contains(exported, "64/") {
+		if folder := path.Dir(exported); bare(exported) == bare(name) && (folder == path.Dir(name) || path.Dir(folder) == path.Dir(name)) {
 			return exported
 		}
 	}

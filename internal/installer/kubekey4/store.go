@@ -63,8 +63,8 @@ func (e *evaluated) readStore(ctx context.Context, push push, from origins) *sto
 		for _, arch := range push.arches {
 			image, hasArch := e.readImage(event.Path, arch)
 			image.PushedAs = withoutLogin(event.Dest)
-			if strings.HasSuffix(event.Dest, ":<no value>") {
-				image.PushedAs = strings.TrimSuffix(image.PushedAs, "<no value>") + ref.Parse(event.Path).Tag
+			if strings.HasSuffix(event.Dest, ":"+playbook.Unset) {
+				image.PushedAs = strings.TrimSuffix(image.PushedAs, playbook.Unset) + ref.Parse(event.Path).Tag
 				image.Fault = e.cannotPush()
 			}
 			if hasArch || !lenient {

@@ -203,7 +203,7 @@ func (t *task) copy() error {
 		}
 		t.write(dest, text)
 	case !made && !slices.Contains(t.tested, source): // a file that is copied only if it exists is no need
-		t.emit(Event{Kind: Opens, Path: source, Dest: dest})
+		t.emit(Event{Kind: Opens, Path: source, Dest: dest, Reads: t.engine.Parse(stepOf(t.step["copy"]).text("src")).Reads})
 	}
 	if _, written := t.made[dest]; !written && t.isOnController() {
 		t.made[dest] = ""

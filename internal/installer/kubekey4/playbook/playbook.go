@@ -22,6 +22,9 @@ const (
 // Localhost is kk's name for the machine on which it runs. It is a host of every inventory.
 const Localhost = "localhost"
 
+// Unset is what a template prints for a variable that has no value.
+const Unset = "<no value>"
+
 // Unknown stands in text for the output of a command that nobody answered.
 const Unknown = "gapready-unknown"
 
@@ -106,7 +109,7 @@ type Event struct {
 	// Role is the folder of the role, such as "roles/cni/calico", and Task is the task's name.
 	Role, Task       string
 	Path, Dest, Text string
-	// Reads are the variables on which a Refused or Undecided task turns, by dotted path.
+	// Reads are the variables on which a Refused or Undecided task or the Path of Opens turns, by dotted path.
 	Reads []string
 	// MayFail is set when kk goes on after an error in this task.
 	MayFail bool
