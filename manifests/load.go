@@ -67,7 +67,7 @@ func Parse(file string, data []byte) (*Manifest, error) {
 // withUpgradeStep says what to do about a block that profiles had before version 0.3.0.
 func withUpgradeStep(err error) error {
 	unknown, isUnknown := errors.AsType[*strictyaml.UnknownKeyError](err)
-	if !isUnknown || unknown.Key != "install" {
+	if !isUnknown || unknown.Key != "install" && unknown.Key != "playbooks" {
 		return err
 	}
 	return words.Errorf("%w\nDelete the block %s: since version 0.3.0 gapready asks the installer itself. Keep the `name` of the built-in profile that yours is a copy of, or name that profile with --profile", err, unknown.Key)
@@ -93,11 +93,9 @@ func checks() strictyaml.Checks {
 		"bundle-pattern": checkBundlePattern,
 		"node-path":      checkNodePath,
 		"port":           checkPort,
-		"assignment":     checkAssignment,
 		"template":       checkTemplate,
 		"release":        checkRelease,
 		"condition":      checkCondition,
-		"playbooks":      oneOf("kubespray"),
 	}
 }
 

@@ -18,7 +18,6 @@ type Manifest struct {
 	Packages  Packages  `yaml:"packages"`
 	Leftovers Leftovers `yaml:"leftovers"`
 	Python    Python    `yaml:"python"`
-	Playbooks Playbooks `yaml:"playbooks"`
 	Basis     []Basis   `yaml:"basis"`
 }
 
@@ -29,6 +28,8 @@ type Recognise struct {
 	Modules []string `yaml:"modules" check:"line"`
 	// AnyOf lists sets of paths; a bundle that holds every path of one set is recognised.
 	AnyOf [][]string `yaml:"any_of" check:"bundle-path"`
+	// Within are patterns of the folders in which the installer may lie, when it is not at the top of the bundle.
+	Within []string `yaml:"within" check:"bundle-pattern"`
 }
 
 // Images says where the installer looks for the repository image of a node.
@@ -86,7 +87,7 @@ type Packages struct {
 	Required Names `yaml:"required"`
 	// Optional packages are a warning when the image lacks them.
 	Optional Names `yaml:"optional"`
-	// Table and OptionalTable add to those by the installer's release and the node's system, groups and settings.
+	// Table and OptionalTable add to those by the installer's release and the node's system.
 	Table         []Row `yaml:"table"`
 	OptionalTable []Row `yaml:"optional_table"`
 	// UnjudgedTable has what the installer takes from a repository that it adds by itself.

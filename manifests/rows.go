@@ -10,7 +10,7 @@ import (
 	"github.com/gapready/gapready/osdetect"
 )
 
-// Row is names that count for some releases, systems, groups and settings. Every key that is given must hold.
+// Row is names that count for some releases and systems. Every key that is given must hold.
 type Row struct {
 	Names []string `yaml:"names" required:"true" check:"package"`
 	// Since is the first release of the installer for which the row holds, and Before the first for which it no longer does.
@@ -19,91 +19,55 @@ type Row struct {
 	// The node must match one of When, and none of Unless.
 	When   []Match `yaml:"when"`
 	Unless []Match `yaml:"unless"`
-	// The host must be in one of Groups.
+	// Groups are those of an inventory. A table is used only where no inventory was evaluated, so a node counts as in all of them.
 	Groups []string `yaml:"groups" check:"line"`
-	// If are conditions on variables, written as Conditions are.
+	// If are conditions on the installer's settings, which only the installer can decide.
 	If []string `yaml:"if" check:"condition"`
 }
 
-// Target is one node as an installer sees it.
-type Target struct {
-	OS osdetect.Release
-	// Release is the installer's.
-	Release string
-	// Groups is nil when they are not known. The host then counts as a member of every group.
-	Groups []string
-	// Variable returns a variable's value, which is empty when it is not set. It is not known when only the installer can work it out.
-	Variable func(name string) (value string, known bool)
-}
-
-// Selection is what rows give for a target. Each list has a name once.
-type Selection struct {
-	Names []string
-	// Maybe are the other names whose rows depend on the Undecided variables.
-	Maybe     []string
-	Undecided []string
-}
-
-// Select returns the names of the rows that hold for the target.
-func (t Target) Select(rows []Row) Selection {
-	var selection Selection
+// Select returns the names of the rows that hold for a system and a release of the installer, and the other names that
+// depend on the installer's settings. An empty release counts as the newest.
+func Select(rows []Row, system osdetect.Release, release string) (names, undecided []string) {
 	for _, row := range rows {
-		if !t.isCovered(row) {
-			continue
-		}
-		mayHold, undecided := t.evaluate(row.If)
 		switch {
-		case !mayHold:
-		case len(undecided) > 0:
-			selection.Maybe = lists.AppendNew(selection.Maybe, row.Names...)
-			selection.Undecided = lists.AppendNew(selection.Undecided, undecided...)
+		case !row.covers(system, release):
+		case len(row.If) > 0:
+			undecided = lists.AppendNew(undecided, row.Names...)
 		default:
-			selection.Names = lists.AppendNew(selection.Names, row.Names...)
+			names = lists.AppendNew(names, row.Names...)
 		}
 	}
-	selection.Maybe = slices.DeleteFunc(selection.Maybe, func(name string) bool { return slices.Contains(selection.Names, name) })
-	return selection
+	return names, slices.DeleteFunc(undecided, func(name string) bool { return slices.Contains(names, name) })
 }
 
-// InAny reports whether the host is in one of the groups. Every host is, of an empty list.
-func (t Target) InAny(groups []string) bool { return t.Groups == nil || allows(groups, t.Groups...) }
-
-func (t Target) isCovered(row Row) bool {
-	matches := func(match Match) bool { return match.matches(t.OS) }
+func (r Row) covers(system osdetect.Release, release string) bool {
+	matches := func(match Match) bool { return match.matches(system) }
 	switch {
-	case row.Since != "" && identity.Compare(t.Release, row.Since) < 0:
+	case r.Since != "" && release != "" && identity.Compare(release, r.Since) < 0:
 		return false
-	case row.Before != "" && identity.Compare(t.Release, row.Before) >= 0:
+	case r.Before != "" && (release == "" || identity.Compare(release, r.Before) >= 0):
 		return false
-	case len(row.When) > 0 && !slices.ContainsFunc(row.When, matches):
+	case len(r.When) > 0 && !slices.ContainsFunc(r.When, matches):
 		return false
 	}
-	return !slices.ContainsFunc(row.Unless, matches) && t.InAny(row.Groups)
+	return !slices.ContainsFunc(r.Unless, matches)
 }
 
-func (t Target) evaluate(conditions []string) (mayHold bool, undecided []string) {
-	for _, condition := range conditions {
-		name := keyOf(condition)
-		value, known := t.Variable(name)
-		if !known {
-			undecided = append(undecided, name)
-			continue
-		}
-		if !holds(condition, value) {
-			return false, nil
-		}
-	}
-	return true, undecided
-}
-
-var releasePattern = regexp.MustCompile(`^v?\d+\.\d+`)
-
-// seriesOf returns 2.28 for v2.28.1.
-func seriesOf(release string) string { return releasePattern.FindString(release) }
+var (
+	releasePattern   = regexp.MustCompile(`^v?\d+\.\d+`)
+	conditionPattern = regexp.MustCompile(`^[\w.-]+ (?:is (?:set|unset|true|false)|(?:=|!=|>=|<) \S+)$`)
+)
 
 func checkRelease(value string) error {
 	if !releasePattern.MatchString(value) {
 		return words.Errorf("expected a release such as 2.28 or 2.28.1, found %q", value)
+	}
+	return nil
+}
+
+func checkCondition(value string) error {
+	if !conditionPattern.MatchString(value) {
+		return words.Errorf("expected KEY is set, unset, true or false, or KEY, one of = != >= < and a value, found %q", value)
 	}
 	return nil
 }

@@ -156,3 +156,18 @@ func parseEvent(line string) (event Event, isEvent bool) {
 	err := json.Unmarshal([]byte(text), &event)
 	return event, err == nil
 }
+
+func (w *Workspace) writeEmptyConfig() error {
+	return os.WriteFile(filepath.Join(w.Dir, "empty.cfg"), nil, 0o600)
+}
+
+// keepHomeClean returns what to call after Ansible, which makes ~/.ansible even when it is told to use other folders.
+// That folder stays only if it was there before, or if something was put into it.
+func keepHomeClean() (after func()) {
+	ansibleHome := filepath.Join(os.Getenv("HOME"), ".ansible")
+	_, err := os.Lstat(ansibleHome)
+	if err == nil || !filepath.IsAbs(ansibleHome) {
+		return func() {}
+	}
+	return func() { _ = os.Remove(ansibleHome) }
+}

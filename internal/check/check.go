@@ -49,7 +49,7 @@ func Judge(in Input) *report.Report {
 		ofNode := afterUnpacking(in.Bundle, install, judgeNode(in.Bundle, install, names[install.Choice], in.WhyUnverified))
 		r.Findings = append(r.Findings, about(install.Node, slices.Concat(ofNode, Login(install), Prerequisites(install, in.Plan, in.Gaps)))...)
 	}
-	r.Findings = slices.Concat(r.Findings, OneImageForAll(in.Manifest, r.Nodes), InventoryNotes(in.Manifest, in.InventoryNotes), OtherNodes(in.Survey), ControllerKernel(in.Manifest, in.Controller), judgePlaybooks(in), []report.Finding{
+	r.Findings = slices.Concat(r.Findings, OneImageForAll(in.Manifest, r.Nodes), InventoryNotes(in.Manifest, in.InventoryNotes), OtherNodes(in.Survey), ControllerKernel(in.Manifest, in.Controller), []report.Finding{
 		AnsiblePython(in.Manifest, in.Controller, in.Bundle),
 		AnsibleNetaddr(in.Manifest, in.Controller, in.Bundle, in.Netaddr),
 	})

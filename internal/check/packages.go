@@ -47,7 +47,15 @@ func Packages(bundle *facts.Bundle, install *choose.Install) []report.Finding {
 		finding.Evidence = append(finding.Evidence, words.Sprintf("%s would install; --iso uses it.", better.Image.Name))
 		finding.Remedy = report.FixWithISO(better.Image.Path)
 	}
-	return withID(report.Packages, slices.Concat([]report.Finding{finding}, recommended(install), beyondTable(install))...)
+	return withID(report.Packages, slices.Concat([]report.Finding{finding}, recommended(install), undecidedPackages(install))...)
+}
+
+func undecidedPackages(install *choose.Install) []report.Finding {
+	if len(install.Undecided) == 0 {
+		return nil
+	}
+	reason := words.Sprintf("Depending on its settings, %s also installs %s.", install.Manifest.Title, words.List(install.Undecided, 10))
+	return []report.Finding{report.NotChecked(report.Packages, reason, report.Again(report.Here, report.Rerun{Verb: report.Check, Packages: strings.Join(install.Undecided, " ")}))}
 }
 
 func installable(result deps.Result) report.Finding {

@@ -33,17 +33,13 @@ type Decisions struct {
 	Netaddr Netaddr
 	// HeadersToRead are what the predictions took on trust. Once they are read, the decisions must be made again.
 	HeadersToRead []facts.HeaderRequest
-	// Release is that of an installer which is a checkout of playbooks. It is empty when nothing tells.
-	Release string
 }
 
 // Decide chooses for every node, and for the controller.
 func Decide(request Request) Decisions {
 	decisions := Decisions{Netaddr: chooseNetaddr(request.Manifest, request.Controller, request.Bundle)}
-	setup := newSetup(request)
-	decisions.Release = setup.release
 	for _, node := range request.Nodes {
-		decisions.Installs = append(decisions.Installs, newInstall(request, setup, node))
+		decisions.Installs = append(decisions.Installs, newInstall(request, node))
 	}
 	if request.Bundle == nil {
 		return decisions

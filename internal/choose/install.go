@@ -3,8 +3,6 @@ package choose
 import (
 	"slices"
 
-	"github.com/gapready/gapready/internal/ansible/variables"
-	"github.com/gapready/gapready/internal/base/lists"
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/installer"
@@ -20,11 +18,10 @@ type Install struct {
 	Planned installer.Node
 	// Manager is the one whose rules the predictions follow. It is empty when the installed packages are not known.
 	Manager deps.Manager
-	// Target selects rows of the manifest's tables, and Variables are the inventory's over the checkout's.
-	Target    manifests.Target
-	Variables variables.Layers
 	// Required must be installed, and Optional is if the image has it.
 	Required, Optional []string
+	// Undecided may be installed too, depending on settings that were not read, or from a source that the installer adds.
+	Undecided []string
 
 	// Choice is nil when there is no bundle. So is all that follows.
 	Choice *Choice
@@ -49,22 +46,13 @@ type Install struct {
 	ignoresISO bool
 }
 
-func newInstall(request Request, setup setup, node *facts.Node) *Install {
+func newInstall(request Request, node *facts.Node) *Install {
 	install := &Install{Manifest: request.Manifest, Node: node, Planned: request.Plan.On(node), Manager: managerOf(node), ignoresISO: request.Plan.IgnoresISO}
-	setup.placeInTables(install)
 	if install.Planned.Idle {
 		return install
 	}
 	install.isoPath, install.isoPathErr = request.Plan.ISOPath(request.Manifest, node)
-	required, optional := install.fromTables()
-	packages := install.Manifest.Packages
-	required = slices.Concat(packages.Required.For(node.OS.Family), required, install.Planned.Packages, request.Packages.For(node.OS.Family))
-	install.Required = lists.AppendNew(nil, required...)
-	for _, name := range slices.Concat(packages.Optional.For(node.OS.Family), optional, install.Planned.OptionalPackages) {
-		if !slices.Contains(install.Required, name) {
-			install.Optional = append(install.Optional, name)
-		}
-	}
+	install.listPackages(request)
 	return install
 }
 

@@ -231,11 +231,11 @@ func TestKubesprayOfflineIsRecognisedFromEachFolder(t *testing.T) {
 	n.unpack("../repo.iso", "outputs/debs/local")
 	n.write(map[string]string{
 		"outputs/kubespray-2.28.1/cluster.yml": "", "outputs/kubespray-2.28.1/galaxy.yml": "version: 2.28.1\n",
-		"outputs/kubespray-2.28.1/roles/system_packages/vars/main.yml": "pkgs: {socat: [], lvm2: []}\n",
+		"outputs/kubespray-2.28.1/roles/": "",
 	})
 	for folder, repository := range map[string]string{".": "outputs/debs/local", "outputs": "debs/local", "outputs/kubespray-2.28.1": "../debs/local"} {
 		n.scope = []string{n.path(folder)}
-		checked := n.check(1).chose("", repository).has(report.Packages, report.Pass, "20 to install").leaves(report.Packages, "--package lvm2")
+		checked := n.check(1).chose("", repository).has(report.Packages, report.Pass, "20 to install")
 		if checked.Profile != "kubespray" {
 			t.Errorf("%s is taken for %s", folder, checked.Profile)
 		}

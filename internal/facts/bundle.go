@@ -40,8 +40,6 @@ type Bundle struct {
 	Top string
 	// LikelyRoots are the installers' packages above or below a Path that was not recognised as one.
 	LikelyRoots []string
-	// Playbooks is nil unless the installer is a checkout of playbooks, and the bundle has one.
-	Playbooks *Playbooks
 }
 
 // Inventory is a file that names the hosts of the install.

@@ -38,8 +38,6 @@ type Node struct {
 	// Remote is set for another machine, and FromInventory when this run visited it.
 	Remote        bool `json:"-"`
 	FromInventory bool `json:"-"`
-	// Host is nil unless the installer reads the inventory's groups and variables, and they could be listed.
-	Host *Host `json:"-"`
 	// Unreachable is why a node of an inventory gave no facts. Nothing else but the name is set then.
 	Unreachable string `json:"unreachable,omitempty"`
 	// UnknownHostKey is set when --accept-new-hosts would get past that.
@@ -58,8 +56,6 @@ type Survey struct {
 	Journal *Journal
 	// Limited is set when only some hosts of the inventory were asked for.
 	Limited bool
-	// Endpoints has the answers of the servers in the installer's settings. It is nil when they were not tried.
-	Endpoints map[Endpoint]Answer
 }
 
 // Note is something that the operator should know about a file.

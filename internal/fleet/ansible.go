@@ -37,8 +37,8 @@ type ansibleRunner struct {
 	play      ansible.Play
 	// notes are about the inventory's files.
 	notes []facts.Note
-	// hosts has the inventory's groups and variables, if they were needed.
-	hosts map[string]*facts.Host
+	// jumpHost is nil when the inventory has none.
+	jumpHost *ansible.Login
 	// kept has, for each node that holds the binary, the command by which node.sh takes it again.
 	kept map[string]string
 }
@@ -67,9 +67,9 @@ func (a *ansibleRunner) prepare(ctx context.Context, program string) error {
 	if err != nil {
 		return err
 	}
-	if a.request.WithVariables || a.request.JumpHost != "" {
-		a.hosts, _ = a.workspace.Hosts(ctx, a.play, inventory.path) // the play words what is wrong with an inventory, without quoting a password
-		a.play.Args = append(a.play.Args, jumpArguments(ssh, a.request.JumpHost, a.hosts[a.request.JumpHost])...)
+	if name := a.request.JumpHost; name != "" && a.request.mayList(name) {
+		a.jumpHost = ansible.Fence(a.request.Bundle).Login(ctx, a.play, name)
+		a.play.Args = append(a.play.Args, jumpArguments(ssh, name, a.jumpHost)...)
 	}
 	return nil
 }

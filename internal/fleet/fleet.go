@@ -46,8 +46,6 @@ type Request struct {
 	VaultPasswordFile string
 	// JumpHost is the name of a host that is no node, and through which Ansible reaches the others.
 	JumpHost string
-	// WithVariables has Ansible list each node's groups and variables, for facts.Node.Host.
-	WithVariables bool
 
 	// Binary is the gapready to send. The default is the running one.
 	Binary string

@@ -42,9 +42,6 @@ func (f *Fleet) Gather(ctx context.Context, progress Progress) (Result, error) {
 			}
 			node.Name = redact(host)
 			node.FromInventory = true
-			if runner, usesAnsible := f.runner.(*ansibleRunner); usesAnsible {
-				node.Host = runner.hosts[host]
-			}
 			nodes = append(nodes, node)
 		},
 	})

@@ -3,30 +3,33 @@ package fleet
 import (
 	"cmp"
 	"net"
+	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/ansible"
 	"github.com/gapready/gapready/internal/base/words"
-	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/installer"
 )
+
+// mayList is false when the inventory is known to have no host of that name.
+func (r Request) mayList(name string) bool {
+	return len(r.Logins.Hosts) == 0 || slices.ContainsFunc(r.Logins.Hosts, func(host installer.Host) bool { return host.Name == name })
+}
 
 // jumpArguments leave a host out of the play, and reach the others through it.
 // An inventory's own ansible_ssh_common_args wins over them, as it does over the installer's.
-func jumpArguments(ssh, name string, host *facts.Host) []string {
+func jumpArguments(ssh, name string, host *ansible.Login) []string {
 	if host == nil {
 		return nil
 	}
-	setting := func(variable string) string {
-		return strings.ReplaceAll(host.Variables.Plain(variable), "%", "%%") // ssh expands a single one
-	}
-	proxy := []string{strings.ReplaceAll(ssh, "%", "%%"), "-o", "BatchMode=yes", "-W", "[%h]:%p"}
-	for _, option := range []struct{ flag, variable string }{
-		{"-p", "ansible_port"}, {"-l", "ansible_user"}, {"-i", "ansible_ssh_private_key_file"},
-	} {
-		if value := setting(option.variable); value != "" {
+	setting := func(value string) string { return strings.ReplaceAll(value, "%", "%%") } // ssh expands a single one
+	proxy := []string{setting(ssh), "-o", "BatchMode=yes", "-W", "[%h]:%p"}
+	for _, option := range []struct{ flag, value string }{{"-p", host.Port}, {"-l", host.User}, {"-i", host.KeyFile}} {
+		if value := setting(option.value); value != "" {
 			proxy = append(proxy, option.flag, value)
 		}
 	}
-	proxy = append(proxy, "--", cmp.Or(setting("ansible_host"), name))
+	proxy = append(proxy, "--", cmp.Or(setting(host.Address), name))
 	return []string{
 		"--extra-vars=gapready_hosts=all:!" + name,
 		"--ssh-common-args=" + words.Command("-o", "ProxyCommand="+words.Command(proxy...)),
@@ -38,8 +41,8 @@ func (a *ansibleRunner) proxyFailure(printed string) error {
 	// The first line has the host's own ssh options. A ProxyCommand among them may hold a password.
 	options, printed, _ := strings.Cut(printed, "\n")
 	name := cmp.Or(find(`(?:ProxyJump[= ]|-J ?)["']?([^\s"']+)`, options), find(`ProxyCommand.*\s(\w[\w.-]*@[\w.:-]+)`, options))
-	if host := a.hosts[a.request.JumpHost]; host != nil && name == "" {
-		name = net.JoinHostPort(cmp.Or(host.Variables.Plain("ansible_host"), a.request.JumpHost), cmp.Or(host.Variables.Plain("ansible_port"), "22"))
+	if host := a.jumpHost; host != nil && name == "" {
+		name = net.JoinHostPort(cmp.Or(host.Address, a.request.JumpHost), cmp.Or(host.Port, "22"))
 	}
 	name = cmp.Or(name, "(ProxyCommand)")
 	// The last complaint of this kind is that of the ssh to the node, which knows no cause.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gapready/gapready/internal/ansible"
 	"github.com/gapready/gapready/internal/ansible/inventory"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/fleet/shell"
@@ -139,7 +140,7 @@ func (r Request) unreadable(remarks string) error {
 	case matches(`(?i)failed to parse|no inventory was parsed|(loading|nor) YAML|YAML parsing`, fatal):
 		return words.Errorf("cannot use the inventory: %w\n%s", r.parseError(oneLine(remarks)), r.seeForYourself())
 	}
-	return nil
+	return ansible.NotUTF8(r.Inventory)
 }
 
 // noHosts says why a run had no hosts, although its inventory could be read.

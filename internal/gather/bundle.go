@@ -132,11 +132,7 @@ func (in *Inspector) list(ctx context.Context, nodes []*facts.Node, plan *instal
 		return nil, err
 	}
 	bundle := &facts.Bundle{Path: in.Path, Recognised: in.Recognised, Implied: in.Implied, Top: top, Folder: folder}
-	bundle.Playbooks, err = stall.Do(ctx, func() (*facts.Playbooks, error) { return readPlaybooks(in.Path, in.Manifest), nil })
-	if err != nil {
-		return nil, silentBundle(in.Path, err)
-	}
-	bundle.Inventories = readInventories(ctx, bundle.Checkout(), in.Manifest)
+	bundle.Inventories = readInventories(ctx, top, in.Manifest)
 	in.followPlan(bundle, plan)
 	if in.URL != "" {
 		return bundle, nil
@@ -144,8 +140,10 @@ func (in *Inspector) list(ctx context.Context, nodes []*facts.Node, plan *instal
 	bundle.Unwritable = whyNoLink(filepath.Join(in.Path, "new")) != ""
 	in.takesFolders = !plan.OpensISOs(in.Manifest)
 	found := searchBundle(ctx, in.Path, bundle.Folder, in.takesFolders)
-	for _, name := range repositoriesBeside(bundle, in.Manifest) {
-		found.names[name] = true
+	for _, name := range plan.Repositories {
+		if mayExist(filepath.Join(in.Path, name)) {
+			found.names[name] = true
+		}
 	}
 	bundle.Unsearched = found.unsearched
 	bundle.Silent = found.silent

@@ -1,6 +1,7 @@
 package gather
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -11,12 +12,13 @@ import (
 	"github.com/gapready/gapready/internal/base/lists"
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/installer"
 	"github.com/gapready/gapready/manifests"
 	"github.com/gapready/gapready/osdetect"
 )
 
 // controller probes Ansible and Python on this machine. It searches the bundle, which may be nil, only when something is lacking.
-func (s *Surveyor) controller(ctx context.Context, bundle *facts.Bundle) facts.Controller {
+func (s *Surveyor) controller(ctx context.Context, bundle *facts.Bundle, plan *installer.Plan) facts.Controller {
 	needs := s.Manifest.Python
 	if (needs.Ansible == "unused" || s.NotController) && !s.WholeController {
 		return facts.Controller{}
@@ -29,23 +31,18 @@ func (s *Surveyor) controller(ctx context.Context, bundle *facts.Bundle) facts.C
 		top = bundle.Top
 	}
 	fence := ansible.Fence(top)
-	var required []string
-	checkout := top
-	if bundle != nil && bundle.Playbooks != nil {
-		required = bundle.Playbooks.Modules
-		checkout = bundle.Playbooks.Path
-	}
+	home := cmp.Or(plan.Home, top)
 	c := facts.Controller{Looked: true, Required: s.ControllerRequired}
 	c.KernelLack, c.WhyNoISO9660 = whyNoISO9660(nodeFiles{rootfs.Live, new([]string)})
 
 	var running sync.WaitGroup
-	running.Go(func() { c.Ansible = fence.Probe(ctx, otherModules(needs, required)) })
+	running.Go(func() { c.Ansible = fence.Probe(ctx, otherModules(needs, plan.PythonModules)) })
 	if needs.Major != 0 {
 		running.Go(func() { c.Default = fence.Python(ctx, "python") })
 	}
-	c.Wanted = wantedNetaddr(needs, checkout)
+	c.Wanted = wantedNetaddr(needs, home)
 	if top != "" && needs.Roles != "" {
-		c.Calls = netaddr.Calls(rootfs.Live, filepath.Join(checkout, needs.Roles))
+		c.Calls = netaddr.Calls(rootfs.Live, filepath.Join(home, needs.Roles))
 	}
 	running.Wait()
 

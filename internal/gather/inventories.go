@@ -4,7 +4,6 @@ import (
 	"context"
 	"io/fs"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/gapready/gapready/internal/ansible/inventory"
@@ -28,9 +27,7 @@ func readInventories(ctx context.Context, top string, manifest *manifests.Manife
 			found = append(found, facts.Inventory{Path: filepath.Join(top, pattern), Error: err.Error()})
 		}
 		for _, name := range names {
-			list := readInventory(ctx, top, name)
-			list.Hosts = slices.DeleteFunc(list.Hosts, func(host facts.InventoryHost) bool { return host.Name == manifest.Playbooks.JumpHost })
-			found = append(found, list)
+			found = append(found, readInventory(ctx, top, name))
 		}
 	}
 	return found

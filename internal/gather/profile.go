@@ -74,13 +74,21 @@ func silentBundle(bundle string, err error) error {
 	return words.Errorf("cannot look into the bundle %s: %w; a folder or link in it may lead to a dead network mount", bundle, err)
 }
 
+// liesWithin reports whether the installer is in one of the folders of the bundle in which it may lie.
+func liesWithin(bundle string, signs manifests.Recognise) bool {
+	return slices.ContainsFunc(signs.Within, func(pattern string) bool {
+		names, _ := fs.Glob(os.DirFS(bundle), pattern) // the profile's patterns were checked when it was read
+		return slices.ContainsFunc(names, func(name string) bool { return weigh(filepath.Join(bundle, name), signs) != none })
+	})
+}
+
 func recognise(bundle string) (*manifests.Manifest, error) {
 	var matches []match
 	for _, manifest := range manifests.Builtin() {
 		top, _ := locate(bundle, manifest)
 		if found := weigh(top, manifest.Recognise); found != none {
 			matches = append(matches, match{manifest, found, top})
-		} else if len(checkoutsIn(bundle, manifest)) > 0 {
+		} else if liesWithin(bundle, manifest.Recognise) {
 			matches = append(matches, match{manifest, layout, top})
 		}
 	}

@@ -67,7 +67,7 @@ func (s *Surveyor) surveyRemote(ctx context.Context, survey *facts.Survey) (*ins
 		return nil, err
 	}
 	if s.WholeController || s.ControllerRequired {
-		survey.Controller = s.controller(ctx, survey.Bundle)
+		survey.Controller = s.controller(ctx, survey.Bundle, plan)
 	}
 	return plan, nil
 }
@@ -88,7 +88,7 @@ func (s *Surveyor) surveyLocal(ctx context.Context, survey *facts.Survey) (*inst
 	if err != nil {
 		return nil, err
 	}
-	survey.Controller = s.controller(ctx, survey.Bundle)
+	survey.Controller = s.controller(ctx, survey.Bundle, plan)
 	if s.Inspector != nil {
 		s.Inspector.findMissingFiles(ctx, survey.Bundle, node)
 		findRefused(ctx, node, survey.Bundle)

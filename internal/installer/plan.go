@@ -17,6 +17,12 @@ import (
 type Plan struct {
 	// Release is the installer's own version, if it is known.
 	Release string
+	// Home is the absolute path of the installer's own folder, if that may be another than Request.Top.
+	Home string
+	// PythonModules are those that the controller needs besides the profile's.
+	PythonModules []string
+	// Repositories are folders outside the bundle that belong to it if they exist. They are relative to Request.Top.
+	Repositories []string
 	// Nodes has what it will do on each node, by the node's name. Without an entry, only the profile's tables apply.
 	Nodes map[string]Node
 	// OtherHosts lists the hosts that it will also work on, and that are none of the nodes.
@@ -53,6 +59,8 @@ type Node struct {
 	ISOName string
 	// Packages are installed besides the profile's, and OptionalPackages only if a source has them.
 	Packages, OptionalPackages []string
+	// ListsAllPackages is set when those are all, so that the profile's lists do not apply.
+	ListsAllPackages bool
 	// Demands are what the node must be like. They are nil if the installer's config is not known.
 	Demands *Demands
 }

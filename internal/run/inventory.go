@@ -35,8 +35,7 @@ func (s *session) openInventory(ctx context.Context) error {
 	}
 	request.Leftovers = s.manifest.Leftovers
 	request.Probe = s.options.probes()
-	request.JumpHost = s.manifest.Playbooks.JumpHost
-	request.WithVariables = s.manifest.Playbooks.Format != ""
+	request.JumpHost = known.JumpHost(s.manifest.Name)
 	if inspector := s.surveyor.Inspector; inspector != nil {
 		if request.Bundle, err = inspector.Top(ctx); err != nil {
 			return err

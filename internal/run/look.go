@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -8,7 +9,6 @@ import (
 	"github.com/gapready/gapready/internal/change/plan"
 	"github.com/gapready/gapready/internal/check"
 	"github.com/gapready/gapready/internal/choose"
-	"github.com/gapready/gapready/internal/gather"
 	"github.com/gapready/gapready/internal/repair"
 	"github.com/gapready/gapready/internal/report"
 	"github.com/gapready/gapready/internal/stock"
@@ -36,10 +36,7 @@ func (s *session) look(ctx context.Context) (sight, error) {
 	}
 	decisions := s.decide(ctx, survey, planned)
 	gaps := stock.Compare(ctx, planned.Needs, planned.Places...)
-	s.release = decisions.Release
-	if s.options.probes() {
-		survey.Endpoints = gather.Endpoints(ctx, decisions.EndpointsToTry())
-	}
+	s.release = cmp.Or(s.options.InstallerVersion, planned.Release)
 	if !s.options.remote() {
 		onNode = s.repairNode(ctx, decisions.Installs[0])
 	}

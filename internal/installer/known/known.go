@@ -11,6 +11,7 @@ import (
 	"github.com/gapready/gapready/internal/installer/kubekey3"
 	"github.com/gapready/gapready/internal/installer/kubekey4"
 	"github.com/gapready/gapready/internal/installer/kubesphere"
+	"github.com/gapready/gapready/internal/installer/kubespray"
 )
 
 // installers has each installer under the name of its profile. Any other profile is taken as it is declared.
@@ -18,6 +19,7 @@ var installers = map[string]func(context.Context, installer.Request) (installer.
 	"kubekey-3":    kubekey3.Open,
 	"kubekey-4":    kubekey4.Open,
 	"kubesphere-2": kubesphere.Open,
+	"kubespray":    kubespray.Open,
 }
 
 // Open reads the installer's program and config. It fails on a file that the user named, or that cannot be told from another.
@@ -37,3 +39,11 @@ func Recognise(ctx context.Context, request installer.Request) string {
 
 // BecomesRoot reports whether an installer runs Ansible with --become, whatever the inventory says.
 func BecomesRoot(profile string) bool { return profile == "kubesphere-2" || profile == "kubespray" }
+
+// JumpHost returns the name of the inventory's host through which an installer reaches the nodes, or "".
+func JumpHost(profile string) string {
+	if profile == "kubespray" {
+		return kubespray.JumpHost
+	}
+	return ""
+}

@@ -1,175 +1,179 @@
-// Package kubespray reads a Kubespray checkout into plain facts. It evaluates nothing in it.
+// Package kubespray asks a checkout of Kubespray what an install will need, through the site's own Ansible.
+//
+// The plugin in the folder playbook loads cluster.yml and goes through it with the facts that gapready has of the nodes.
+// It evaluates variables, conditions and assertions, and runs no task.
 package kubespray
 
 import (
-	"errors"
-	"fmt"
+	"context"
 	"io/fs"
-	"maps"
-	"regexp"
+	"os"
+	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 
-	"gopkg.in/yaml.v3"
-
-	"github.com/gapready/gapready/internal/ansible/variables"
+	"github.com/gapready/gapready/internal/ansible/inventory"
 	"github.com/gapready/gapready/internal/base/lists"
-	"github.com/gapready/gapready/internal/base/textfile"
+	"github.com/gapready/gapready/internal/base/secret"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/internal/repo/identity"
+	"github.com/gapready/gapready/internal/installer"
+	"github.com/gapready/gapready/internal/report"
 )
 
-// Where the releases keep each thing. Of two files with defaults, the later wins.
-var (
-	defaultsFiles = []string{
-		"roles/bootstrap?os/defaults/main.yml",
-		"roles/container-engine/docker/defaults/main.yml",
-		"roles/kubernetes/preinstall/defaults/main.yml",
-		"roles/download/defaults/main.yml",
-		"roles/download/defaults/main/main.yml",
-		"roles/kubespray?defaults/defaults/main.y*ml",
-		"roles/kubespray?defaults/defaults/main/main.y*ml",
-		"roles/kubespray?defaults/defaults/main/download.yml",
-	}
-	packageFiles = []string{
-		"roles/kubernetes/preinstall/defaults/main.yml",
-		"roles/kubernetes/preinstall/vars/*.yml",
-		"roles/system_packages/vars/main.yml",
-	}
-	ansibleVersionFiles = []string{"ansible_version.yml", "playbooks/ansible_version.yml"}
-)
+// JumpHost is the name of the host through which Kubespray reaches the others.
+const JumpHost = "bastion"
 
-// Read reads the checkout whose top is fsys.
-func Read(fsys fs.FS) *facts.Playbooks {
-	c := checkout{fsys: fsys, found: &facts.Playbooks{Defaults: variables.Set{}}}
-	for _, defaults := range decodeAll[map[string]any](c, defaultsFiles) {
-		maps.Copy(c.found.Defaults, variables.From(defaults))
-	}
-	c.readRelease()
-	c.readPackages()
-	c.readAnsibleRange()
-	c.found.Modules = modulesIn(c.text(requirementsFile))
-	return c.found
+var inventoryPatterns = []string{"inventory/*/*.ini", "inventory/*/hosts", "inventory/*/hosts.y*ml", "inventory/*/inventory.y*ml"}
+
+// Installer is a checkout of Kubespray, with the inventory that it will be given.
+type Installer struct {
+	request installer.Request
+	// checkout has no path when the bundle has none.
+	checkout checkout
+	// last is kept, because an evaluation takes seconds.
+	last *evaluation
 }
 
-type checkout struct {
-	fsys  fs.FS
-	found *facts.Playbooks
-}
-
-func (c checkout) text(name string) string {
-	text, err := textfile.Read(c.fsys, name)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		c.cannotRead(name, words.Cause(err))
+// Open finds the checkout. It runs nothing.
+func Open(_ context.Context, request installer.Request) (installer.Installer, error) {
+	if request.Config != "" {
+		return nil, words.Errorf("--config takes KubeKey's config, but the profile is %s", request.Profile.Name)
 	}
-	return text
+	return &Installer{request: request, checkout: findCheckout(request)}, nil
 }
 
-func (c checkout) cannotRead(name string, cause error) {
-	note := words.Sprintf("cannot read %s: %v", name, cause)
-	c.found.Unread = lists.AppendNew(c.found.Unread, note)
-}
+// Close has nothing to remove.
+func (*Installer) Close() {}
 
-// decodeAll returns the contents of the YAML files that match the patterns.
-func decodeAll[T any](c checkout, patterns []string) []T {
-	var all []T
-	for _, pattern := range patterns {
-		names, _ := fs.Glob(c.fsys, pattern) // the patterns are sound
+// Inventories returns the checkout's inventories that have hosts. Kubespray's own example for one machine is left out.
+func (i *Installer) Inventories(context.Context) ([]string, error) {
+	if i.checkout.path == "" {
+		return nil, nil
+	}
+	var paths []string
+	for _, pattern := range inventoryPatterns {
+		names, _ := fs.Glob(os.DirFS(i.checkout.path), pattern) // the patterns are valid
 		for _, name := range names {
-			var content T
-			if err := decode(c.text(name), &content); err != nil {
-				c.cannotRead(name, err)
+			if !i.isSample(name) {
+				paths = append(paths, filepath.Join(i.checkout.path, name))
 			}
-			all = append(all, content)
 		}
 	}
-	return all
+	slices.Sort(paths)
+	return paths, nil
 }
 
-func decode(text string, out any) error {
-	var document yaml.Node
-	// A comment in GBK does no harm.
-	if err := yaml.Unmarshal([]byte(strings.ToValidUTF8(text, "\ufffd")), &document); err != nil {
-		return err
+// isSample is false for a file that cannot be read, so that the run says what is wrong with it.
+func (i *Installer) isSample(name string) bool {
+	file, err := inventory.Read(filepath.Join(i.checkout.path, name))
+	if err != nil {
+		return false
 	}
-	if document.IsZero() {
-		return nil
-	}
-	keepLastKeys(&document)
-	return document.Decode(out)
+	hosts, err := inventory.Hosts(name, file.Text)
+	isLocalExample := name == "inventory/local/hosts.ini" && len(hosts) == 1 && hosts[0].Name == "node1" && hosts[0].Local
+	return err == nil && (len(hosts) == 0 || isLocalExample)
 }
 
-// keepLastKeys drops all but the last of a repeated key, as Ansible does. Some releases repeat one.
-func keepLastKeys(node *yaml.Node) {
-	for _, child := range node.Content {
-		keepLastKeys(child)
+// Plan has the site's own Ansible evaluate the checkout. No node is contacted.
+func (i *Installer) Plan(ctx context.Context, nodes []*facts.Node) (*installer.Plan, error) {
+	plan := &installer.Plan{Release: i.checkout.release, Nodes: map[string]installer.Node{}, Findings: i.checkout.findings()}
+	plan.Home, plan.PythonModules = i.checkout.path, i.checkout.modules
+	if plan.Home != "" && plan.Home == i.request.Top {
+		plan.Repositories = besideCheckout
 	}
-	if node.Kind != yaml.MappingNode {
-		return
+	hosts, whyNot := i.inventory(ctx)
+	if hosts == "" {
+		whyNot.NotCovered = notEvaluated()
+		plan.Findings = append(plan.Findings, whyNot)
+		return plan, nil
 	}
-	last := map[string]*yaml.Node{}
-	for pair := range slices.Chunk(node.Content, 2) {
-		last[pair[0].Value] = pair[0]
+	result, err := i.evaluate(ctx, hosts, nodes)
+	if err != nil {
+		return nil, err
 	}
-	var kept []*yaml.Node
-	for pair := range slices.Chunk(node.Content, 2) {
-		if last[pair[0].Value] == pair[0] {
-			kept = append(kept, pair...)
+	site := &site{request: i.request, checkout: i.checkout, inventory: hosts, plan: plan, answer: result, nodes: map[string]*facts.Node{}}
+	for _, node := range nodes {
+		if wasRead(node) {
+			site.nodes[node.Name] = node
 		}
 	}
-	node.Content = kept
+	site.fillPlan(nodes)
+	return plan, nil
 }
 
-var oldestKubernetes = regexp.MustCompile(`^v?1\.(\d\d)\.`)
+// notEvaluated is what a run on one node leaves out.
+func notEvaluated() string { return words.Sprintf("Kubespray's settings, files and container images") }
 
-// readRelease does not trust galaxy.yml alone: 2.21 has none, and that of 2.22.1 and 2.23.1 names the release before.
-// Up to 2.27, the oldest Kubernetes that a release takes tells its series: 1.24 for 2.22.
-func (c checkout) readRelease() {
-	type galaxy struct {
-		Version string `yaml:"version"`
+// inventory returns the inventory to evaluate, or else the finding that says why there is none.
+func (i *Installer) inventory(ctx context.Context) (string, report.Finding) {
+	if i.checkout.path == "" {
+		reason := words.Sprintf("No checkout of Kubespray was read, so its files and container images are not known. The packages are those of its default settings.")
+		return "", report.NotChecked(report.Config, reason, report.Again(report.Here, report.Rerun{Verb: report.Check, Bundle: "CHECKOUT"}))
 	}
-	for _, file := range decodeAll[galaxy](c, []string{"galaxy.yml"}) {
-		c.found.Release = file.Version
+	if named := i.request.Inventory; named != "" {
+		if path, err := filepath.Abs(named); err == nil && !inventory.IsHostList(named) {
+			return path, report.Finding{}
+		}
+	} else if own, _ := i.Inventories(ctx); len(own) == 1 {
+		return own[0], report.Finding{}
 	}
-	match := oldestKubernetes.FindStringSubmatch(c.found.Defaults["kube_version_min_required"])
-	if match == nil || identity.Compare(c.found.Release, "2.24") >= 0 {
-		return
-	}
-	minor, _ := strconv.Atoi(match[1]) // two digits
-	series := fmt.Sprintf("2.%d", minor-2)
-	if !strings.HasPrefix(c.found.Release, series+".") {
-		c.found.Release = series
+	reason := words.Sprintf("No inventory was read, so Kubespray's files and container images are not known. The packages are those of its default settings.")
+	return "", report.NotChecked(report.Config, reason, report.Again(report.Here, report.Rerun{Verb: report.Check, Inventory: "INVENTORY"}))
+}
+
+// site turns the answer of an evaluation into a plan.
+type site struct {
+	request   installer.Request
+	checkout  checkout
+	inventory string
+	answer    *answer
+	// nodes are those that were read, by name.
+	nodes map[string]*facts.Node
+	plan  *installer.Plan
+}
+
+func (s *site) add(findings ...report.Finding) {
+	s.plan.Findings = append(s.plan.Findings, findings...)
+}
+
+func (s *site) fillPlan(nodes []*facts.Node) {
+	s.addRefusals()
+	s.addNodes(nodes)
+	s.addNeeds()
+	s.addUnlisted()
+	s.plan.Steps = s.steps()
+	s.plan.NotCovered = []string{words.Sprintf("the commands that Kubespray runs on the nodes")}
+	for i := range s.plan.Findings {
+		s.answer.mask(&s.plan.Findings[i])
 	}
 }
 
-func (c checkout) readPackages() {
-	type lists struct {
-		Conditional map[string]any `yaml:"pkgs"`
-		OfSystem    []string       `yaml:"required_pkgs"`
-		Common      []string       `yaml:"common_required_pkgs"`
-	}
+// namesOf returns the hosts of a kind that this run is about.
+func (s *site) namesOf(kind *kind) []string {
 	var names []string
-	for _, file := range decodeAll[lists](c, packageFiles) {
-		names = slices.Concat(names, slices.Collect(maps.Keys(file.Conditional)), file.OfSystem, file.Common)
-	}
-	names = slices.DeleteFunc(names, func(name string) bool { return strings.Contains(name, "{{") })
-	slices.Sort(names)
-	c.found.Packages = slices.Compact(names)
-}
-
-func (c checkout) readAnsibleRange() {
-	type play struct {
-		Vars struct {
-			From  string `yaml:"minimal_ansible_version"`
-			Below string `yaml:"maximal_ansible_version"`
-		} `yaml:"vars"`
-	}
-	for _, plays := range decodeAll[[]play](c, ansibleVersionFiles) {
-		if len(plays) > 0 {
-			c.found.AnsibleFrom = plays[0].Vars.From
-			c.found.AnsibleBelow = plays[0].Vars.Below
+	for _, host := range kind.Hosts {
+		if s.nodes[host.Name] != nil || len(s.nodes) == 0 {
+			names = lists.AppendNew(names, host.Name)
 		}
 	}
+	return names
+}
+
+func (s *site) steps() []installer.Step {
+	var steps []installer.Step
+	if folder, err := filepath.Rel(s.request.Top, s.checkout.path); err == nil && folder != "." {
+		steps = append(steps, installer.Step{Args: []string{"cd", folder}})
+	}
+	hosts := s.inventory
+	if inside, err := filepath.Rel(s.checkout.path, hosts); err == nil && filepath.IsLocal(inside) {
+		hosts = inside
+	}
+	args := []string{"ansible-playbook", "-i", hosts, "--become"}
+	for _, variables := range s.request.ExtraVars {
+		args = append(args, "-e", secret.HideInVariables(absoluteVariables(variables)))
+	}
+	if file := s.request.VaultPasswordFile; file != "" {
+		args = append(args, "--vault-password-file", absolute(file))
+	}
+	return append(steps, installer.Step{Args: append(args, "cluster.yml")})
 }

@@ -79,7 +79,7 @@ func compareContent(wanted need.Need, content io.Reader, deep bool) (need.Gap, e
 	case !isKnown || strings.Contains(expected, "://"):
 		return wanted.Unchecked(need.Unreadable, words.Sprintf("gapready cannot compare this kind of checksum")), nil
 	case !deep:
-		return wanted.Unchecked(need.NotAsked, ""), nil
+		return wanted.Unchecked(need.NotHashed, ""), nil
 	}
 	sum := algorithm.New()
 	size, err := buffered.WriteTo(sum)

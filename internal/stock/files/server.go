@@ -8,22 +8,15 @@ import (
 	"io/fs"
 	"net/http"
 	"net/url"
-	"time"
 
 	"github.com/gapready/gapready/internal/base/parallel"
 	"github.com/gapready/gapready/internal/base/secret"
 	"github.com/gapready/gapready/internal/base/web"
-	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/need"
 	"github.com/gapready/gapready/internal/node/sources"
 )
 
-const (
-	downloadsAtOnce = 4
-	// A download may take answerDeadline, and one more second for each slowestRate bytes of the file.
-	answerDeadline = time.Minute
-	slowestRate    = 256 << 10
-)
+const downloadsAtOnce = 4
 
 // Server is the place of the files whose At is an http or https address. A public host is never contacted.
 type Server struct {
@@ -52,6 +45,7 @@ func (s Server) Compare(ctx context.Context, needs []need.Need) []need.Gap {
 	}
 	client := web.New(web.Options{
 		Attempts: 2,
+		Deadline: web.ProbeDeadline,
 		TLS:      &tls.Config{InsecureSkipVerify: s.SkipVerify}, //nolint:gosec // as the installer is told to
 		Proxy:    func(*http.Request) (*url.URL, error) { return nil, nil },
 		Avoids:   sources.PublicHost,
@@ -76,28 +70,17 @@ func (s Server) addressOf(wanted need.Need) string {
 
 // ask returns an error besides the gap if the server gave no answer at all.
 func (s Server) ask(ctx context.Context, client *web.Client, wanted need.Need) (need.Gap, error) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	deadline := time.AfterFunc(answerDeadline, func() { cancel(words.Errorf("the server is too slow")) })
-	defer deadline.Stop()
-	unreadable := func(err error) need.Gap {
-		if cause := context.Cause(ctx); cause != nil {
-			err = cause
-		}
-		return wanted.Unchecked(need.Unreadable, err.Error())
-	}
 	response, err := client.Do(ctx, http.MethodGet, s.addressOf(wanted), nil)
 	if err != nil {
-		return unreadable(err), err
+		return wanted.Unchecked(need.Unreadable, err.Error()), err
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
 		return refusal(wanted, web.StatusOf(response)), nil
 	}
-	deadline.Reset(answerDeadline + time.Duration(max(response.ContentLength, 0)/slowestRate)*time.Second)
 	gap, err := compareContent(wanted, response.Body, s.Deep)
 	if err != nil {
-		return unreadable(err), nil
+		return wanted.Unchecked(need.Unreadable, err.Error()), nil
 	}
 	return gap, nil
 }

@@ -73,7 +73,7 @@ func TestServer(t *testing.T) {
 		{"an unknown certificate", secure.URL + "/good", sum, full, need.Unchecked, need.Unreadable},
 		{"any certificate allowed", secure.URL + "/good", sum, Server{Probe: true, Deep: true, SkipVerify: true}, need.Present, ""},
 		{"not probed", plain.URL + "/none", sum, Server{Deep: true}, need.Unchecked, need.NotAsked},
-		{"not hashed", plain.URL + "/short", sum, Server{Probe: true}, need.Unchecked, need.NotAsked},
+		{"not hashed", plain.URL + "/short", sum, Server{Probe: true}, need.Unchecked, need.NotHashed},
 		{"not hashed, and absent", plain.URL + "/none", sum, Server{Probe: true}, need.Missing, need.Absent},
 		{"a path is for another place", "/srv/good", sum, full, "", ""},
 	} {

@@ -1,3 +1,0 @@
-package variables_test
-
-import _ "github.com/gapready/gapready/internal/dev/offline" // keeps the tests off the network

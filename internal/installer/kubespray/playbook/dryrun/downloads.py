@@ -1,0 +1,80 @@
+"""Evaluates Kubespray's table of downloads, and the settings that say where and how it downloads."""
+from __future__ import annotations
+
+import glob
+import os
+import re
+from typing import Any
+
+from ansible.module_utils.parsing.convert_bool import boolean
+
+from .scope import Scope
+from .walk import load_file
+
+SWITCHES = """download_run_once download_localhost download_force_cache download_container download_validate_certs skip_downloads
+    containerd_use_config_path"""
+SETTINGS = """image_arch container_manager image_pull_command download_cache_dir download_delegate http_proxy https_proxy
+    containerd_registries containerd_insecure_registries containerd_registries_mirrors containerd_registry_auth
+    crio_registries crio_insecure_registries crio_registry_auth docker_insecure_registries docker_registry_mirrors"""
+KUBEADM_IMAGES = ("kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy")
+
+
+def upstream(scope: Scope, *defaults: dict[str, Any]) -> Scope:
+    """Returns a scope in which every address is the checkout's own default again."""
+    return scope.plus({name: value for values in defaults for name, value in values.items() if name.endswith(("_url", "_repo"))})
+
+
+def settings(scope: Scope, checkout: str) -> dict[str, Any]:
+    """Returns the settings that this release reads. An inventory often keeps those of an older one."""
+    values = {name: boolean(scope.get(name, name in ("download_container", "download_validate_certs")), strict=False) for name in SWITCHES.split()}
+    role = os.path.join(checkout, "roles/container-engine", {"crio": "cri-o"}.get(scope.get("container_manager"), scope.get("container_manager", "")))
+    for path in glob.glob(glob.escape(role) + "/defaults/main.y*ml"):
+        scope = Scope(scope.loader, {**(load_file(scope.loader, path) or {}), **scope.variables})
+    paths = [path for folder in ("tasks", "templates") for path in glob.glob(glob.escape(role) + f"/{folder}/*.*") if os.path.isfile(path)]
+    is_containerd_1 = str(scope.get("containerd_version")).startswith("1.")
+    used = "".join(read(path) for path in paths if is_containerd_1 or "config-v1" not in path)
+    for name in SETTINGS.split():
+        if "_registr" not in name or re.search(rf"\b{name}\b", used):
+            values[name] = scope.get(name)
+    values["login_for_push"] = scope.get("containerd_registry_auth")
+    return values
+
+
+def read(path: str) -> str:
+    with open(path, encoding="utf-8", errors="replace") as file:
+        return file.read()
+
+
+def downloads(scope: Scope, defaults: dict[str, Any], asked: list[str], checkout: str) -> list[dict[str, Any]]:
+    """Returns what the host downloads. asked are the entries that other roles take as files, whatever their groups."""
+    table = scope.render("{{ downloads }}")  # as in the install, one bad entry fails them all
+    groups = set(scope.get("group_names"))
+    is_delegate = boolean(scope.get("download_run_once", False), strict=False) and scope.get("download_delegate") == scope.get("inventory_hostname")
+    public = upstream(scope, defaults)
+    found = []
+    for name, entry in table.items():
+        original = defaults.get("downloads", {}).get(name, {})
+        is_image = boolean(entry.get("container", False), strict=False)
+        is_wanted = boolean(entry.get("enabled", False), strict=False) and bool(is_delegate or groups & set(entry.get("groups", [])))
+        if is_wanted and is_image:
+            version = "@sha256:%s" % entry["sha256"] if entry.get("sha256") else ":%s" % entry.get("tag")
+            source = public.value(original["repo"]) + version if "repo" in original else ""
+            found.append({"name": name, "image": entry["repo"] + version, "source": source})
+        if is_wanted and not is_image or name in asked:
+            checksum = entry.get("checksum") or entry.get("sha256") and "sha256:%s" % entry["sha256"]
+            file = {key: str(entry.get(key) or "") for key in ("url", "dest", "version", "username", "password")}
+            found.append({**file, "name": name, "checksum": checksum or "", "source": public.value(original.get("url", "")), "asked": name in asked})
+    if "k8s_cluster" in groups:
+        found += [{"name": "kubeadm", "image": image, "source": source} for image, source in zip(kubeadm(scope, checkout), kubeadm(public, checkout))]
+    return found
+
+
+def kubeadm(scope: Scope, checkout: str) -> list[str]:
+    """Returns the images that kubeadm lists for the config that Kubespray gives it, but for those in the table."""
+    template = read(os.path.join(checkout, "roles/download/templates/kubeadm-images.yaml.j2"))
+    config = scope.plus({"etcd_access_addresses": "https://etcd:2379"}).render(template)
+    repository, version = (re.search(rf"^{key}: *\"?([^\s\"]+)", config, re.M)[1] for key in ("imageRepository", "kubernetesVersion"))
+    images = [f"{repository}/{name}:{version}" for name in KUBEADM_IMAGES]
+    if etcd := re.search(r'local:\s+imageRepository: "(.*)"\s+imageTag: "(.*)"', config):
+        images.append(f"{etcd[1]}/etcd:{etcd[2]}")
+    return images

@@ -1,0 +1,2 @@
+containerd_registries_mirrors: []
+containerd_registry_auth: []

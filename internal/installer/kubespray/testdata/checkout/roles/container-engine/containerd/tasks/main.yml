@@ -1,0 +1,1 @@
+- debug: {msg: "{{ containerd_registries_mirrors }} {{ containerd_registry_auth }}"}

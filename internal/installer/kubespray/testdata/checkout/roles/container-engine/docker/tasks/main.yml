@@ -1,0 +1,3 @@
+- apt_repository: {repo: "deb {{ docker_debian_repo_base_url }} stable main"}
+- package: {name: docker-ce}
+- debug: {var: docker_insecure_registries}

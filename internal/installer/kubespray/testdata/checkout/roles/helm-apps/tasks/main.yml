@@ -1,0 +1,1 @@
+- kubernetes.core.helm: {name: approver, chart_ref: charts/approver, namespace: default}

@@ -1,0 +1,1 @@
+helper_image_repo: busybox

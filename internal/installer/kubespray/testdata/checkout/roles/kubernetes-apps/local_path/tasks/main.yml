@@ -1,0 +1,2 @@
+- template: {src: "{{ item }}.j2", dest: "/opt/{{ item }}"}
+  with_items: [helper.yml]

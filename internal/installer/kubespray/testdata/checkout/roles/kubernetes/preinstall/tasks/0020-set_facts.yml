@@ -1,0 +1,6 @@
+- slurp: {src: /etc/resolv.conf}
+  register: resolver
+- set_fact: {token: "{{ join_token }}"}
+- shell: touch {{ playbook_dir }}/ran
+  check_mode: false
+  delegate_to: localhost

@@ -1,0 +1,2 @@
+- import_tasks: 0020-set_facts.yml
+- import_tasks: 0040-verify-settings.yml

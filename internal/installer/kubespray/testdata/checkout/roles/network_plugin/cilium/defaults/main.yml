@@ -1,0 +1,1 @@
+cilium_install_extra_flags: ""

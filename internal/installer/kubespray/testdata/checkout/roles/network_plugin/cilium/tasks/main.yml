@@ -1,0 +1,1 @@
+- command: /opt/cilium install --version 1.0.0 {{ cilium_install_extra_flags }}
