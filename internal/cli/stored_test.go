@@ -2,8 +2,11 @@ package cli_test
 
 import (
 	"encoding/json"
+	"errors"
+	"fmt"
 	"os"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/gapready/gapready/internal/dev/rig"
@@ -35,9 +38,9 @@ func holds(now, then any) bool {
 	return reflect.DeepEqual(now, then)
 }
 
-func TestSchema1FactsAreReadWhole(t *testing.T) {
-	for _, name := range []string{"facts-deb.json", "facts-rpm.json"} {
-		stored, err := os.ReadFile(rig.Source("testdata", "schema1", name))
+func TestStoredFactsAreReadWhole(t *testing.T) {
+	for _, name := range []string{"schema1/facts-deb.json", "schema1/facts-rpm.json", "released/c267128/facts.json", "released/1de8ebd/facts.json"} {
+		stored, err := os.ReadFile(rig.Source("testdata", name))
 		rig.Must(t, err)
 		node, err := new(facts.Decoder).Decode(stored)
 		rig.Must(t, err)
@@ -68,4 +71,28 @@ func TestSchema1FactsAreJudgedAsBefore(t *testing.T) {
 	w.check(1, "--package", "abi").has(report.Packages, report.Pass, "1 to install").has(report.Mount, report.Fail, "/media/dvd")
 	w.check(1, "--package", "foo").has(report.Packages, report.Fail, "conflicts")
 	w.check(1, "--package", "kernel").has(report.Packages, report.Fail, "exclude")
+}
+
+func TestWhatTheReleasedBinariesWroteStillWorks(t *testing.T) {
+	for _, commit := range []string{"c267128", "1de8ebd"} {
+		stored := func(name string) string {
+			data, err := os.ReadFile(rig.Source("testdata", "released", commit, name))
+			rig.Must(t, err)
+			return string(data)
+		}
+		w := newWorld(t)
+		w.image("ubuntu-22.04.iso", osdetect.Debian, "app 1 amd64 base (= 1)")
+		rig.Write(t, w.facts, map[string]string{"node1.json": stored("facts.json")})
+		w.check(0, "--package", "app", "--probe", "--deep", "--strict").has(report.Packages, report.Pass, "1 to install").
+			has(report.Mount, report.Warn, "/data/gone.iso").has(report.RepoSources, report.Warn, "archive.ubuntu.com")
+
+		const list = "root/etc/apt/sources.list"
+		here := strings.NewReplacer("/tmp/gapready-fixture", w.dir, `"0:0"`, fmt.Sprintf(`"%d:%d"`, os.Geteuid(), os.Getegid()))
+		rig.Write(t, w.dir, map[string]string{list: stored("sources.list"), "state/000001.json": here.Replace(stored("journal.json"))})
+		rig.Must(t, errors.Join(os.Chmod(w.dir+"/"+list, 0o644), os.Chmod(w.state, 0o700)))
+		runText(t, 0, "undo", "--state-dir", w.state).says("--disable-online")
+		if text, err := os.ReadFile(w.dir + "/" + list); string(text) != "deb http://archive.ubuntu.com/ubuntu jammy main\n" {
+			t.Errorf("%s: after undo the list is %q (%v)", commit, text, err)
+		}
+	}
 }

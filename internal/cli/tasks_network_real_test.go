@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/internal/pack"
 	"github.com/gapready/gapready/osdetect"
@@ -31,6 +32,8 @@ type network struct {
 	logins rig.Logins
 	// data is the controller's /data.
 	data *world
+	// guest, if it is set, takes the commands that start the machines, for rig.Kernel to run.
+	guest *strings.Builder
 }
 
 func newNetwork(t *testing.T) *network {
@@ -60,6 +63,15 @@ func (n *network) ssh(address, script string) *exec.Cmd {
 		"-o", "UserKnownHostsFile="+n.keys+"/known_hosts", "-i", n.keys+"/id_rsa", "root@"+address, script)
 }
 
+// run runs a command of the setup on a machine.
+func (n *network) run(address, script string) {
+	if n.guest == nil {
+		rig.Output(n, n.ssh(address, script))
+	} else {
+		fmt.Fprintln(n.guest, words.Command(n.ssh(address, script).Args...))
+	}
+}
+
 // boot starts a machine. It shares this one's kernel, which may lack iso9660, so it is made to look like one that has it.
 func (n *network) boot(name, address, root string, files map[string]string) {
 	files = maps.Clone(files)
@@ -67,6 +79,12 @@ func (n *network) boot(name, address, root string, files map[string]string) {
 	files["etc/filesystems"] = "\tiso9660\n"
 	node := rig.SSHNode{Root: root, Address: address + ":22", Log: filepath.Join(n.TempDir(), "log")}
 	node.Write(n, n.logins, files)
+	if n.guest != nil {
+		fmt.Fprintf(n.guest, "busybox ip address add %s/24 dev lo\n'%s' '%s' >/dev/null 2>&1 &\n", address, rig.Source("testdata", "rigs", "sshd-node"), root)
+		fmt.Fprintf(n.guest, "for _ in $(seq 600); do (: </dev/tcp/%s/22) 2>/dev/null && break; sleep 0.1; done\n", address)
+		n.run(address, "hostname "+name+" && mknod /dev/loop-control c 10 237 && mknod /dev/loop0 b 7 0")
+		return
+	}
 	node.Boot(n)
 	rig.Output(n, n.ssh(address, "hostname "+name+" && mkdir /dev/shm && touch /dev/loop-control && mount --bind /etc/filesystems /proc/filesystems"))
 }
@@ -113,10 +131,10 @@ func (n *network) controller(files map[string]string) {
 	files["root/.ssh/id_rsa"] = n.key("id_rsa")
 	files["root/.ssh/known_hosts"] = n.key("known_hosts")
 	n.boot("controller", controllerAddress, n.data.dir, files)
-	rig.Output(n, n.ssh(controllerAddress, "chmod 600 .ssh/id_rsa"))
+	n.run(controllerAddress, "chmod 600 .ssh/id_rsa")
 }
 
 func (n *network) controllerWithoutAnsible(files map[string]string) {
 	n.controller(files)
-	rig.Output(n, n.ssh(controllerAddress, `find /usr/bin -maxdepth 1 -type f -name 'ansible*' -exec mount --bind /dev/null {} \;`))
+	n.run(controllerAddress, `find /usr/bin -maxdepth 1 -type f -name 'ansible*' -exec mount --bind /dev/null {} \;`)
 }

@@ -129,7 +129,7 @@ func (s step) exit() int {
 	switch {
 	case strings.Contains(s.shown, "Not ready:"):
 		return 1
-	case strings.Contains(s.shown, "Unknown:"):
+	case strings.Contains(s.shown, "Incomplete:"):
 		return 3
 	}
 	return 0

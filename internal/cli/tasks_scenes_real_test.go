@@ -16,19 +16,25 @@ import (
 	"github.com/gapready/gapready/osdetect"
 )
 
-// withKubeSphere2 has the demo's bundle, nodes that an update has moved to CentOS 7.8, and a fresh controller with Python 2.
+// withKubeSphere2 has the demo's bundle, on three machines that an update has moved to CentOS 7.8. The controller has only Python 2.
 func withKubeSphere2(n *network) {
 	scene, err := demo.Build(n.Context(), n.TempDir())
 	rig.Must(n, err)
 	rig.Run(n, "cp", "-a", scene.Bundle, n.data.bundle)
 	bundle := n.data.path(filepath.Base(scene.Bundle))
-	rig.Write(n, bundle, map[string]string{"conf/hosts.ini": "[all]\nnode1 ansible_host=10.0.0.11\nnode2 ansible_host=10.0.0.12\n"})
+	rig.Write(n, bundle, map[string]string{"conf/hosts.ini": "[all]\nmaster ansible_connection=local ip=" + controllerAddress + "\n" +
+		"node1 ansible_host=10.0.0.11 ip=10.0.0.11 ansible_user=ops ansible_become_pass=" + nodePassword + "\n" +
+		"node2 ansible_host=10.0.0.12 ip=10.0.0.12 ansible_ssh_pass=" + nodePassword + "\n" +
+		"[kube-master]\nmaster\n[kube-node]\nnode1\nnode2\n[etcd]\nmaster\n[k8s-cluster:children]\nkube-node\nkube-master\n"})
 	n.pipISO(bundle + "/Repos/pip27.iso")
-	n.nodes(centOS("7.8"), osdetect.RPM, "yum 3.4.3-167.el7.centos x86_64")
+	files := centOS("7.8")
+	files["etc/ssh/more"] = "PermitRootLogin yes\n"
+	n.nodes(files, osdetect.RPM, "yum 3.4.3-167.el7.centos x86_64")
 	rig.Run(n, "sh", "-c", `mkdir "$1/opt" && cd "$0/.." &&
 		tar -c --exclude site-packages bin/python bin/python2* lib/libpython2* lib/python2.7 | tar -x -C "$1/opt"`,
 		rig.CondaBin(n, "ansible-2.7"), n.data.dir)
-	n.controllerWithoutAnsible(map[string]string{})
+	n.controllerWithoutAnsible(files)
+	n.run(controllerAddress, "rm -r .ssh") // it has never logged in anywhere
 }
 
 // pipISO has stand-ins for the Ansible and netaddr that KubeSphere 2 installs.

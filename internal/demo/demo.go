@@ -41,6 +41,9 @@ func Build(ctx context.Context, dir string) (Scene, error) {
 	if err := buildRepos(filepath.Join(scene.Bundle, "Repos")); err != nil {
 		return scene, err
 	}
+	if err := writeFile(filepath.Join(scene.Bundle, "scripts", "install.sh"), []byte("#!/bin/sh\necho 'A stand-in for the real installer.'\n")); err != nil {
+		return scene, err
+	}
 	if err := buildFleet(ctx, scene); err != nil {
 		return scene, err
 	}
@@ -56,6 +59,7 @@ func buildRepos(repos string) error {
 		pack.Sample(filepath.Join(repos, "centos-7.7-amd64.iso"), osdetect.RPM, centOSPackages(false)),
 		writeCompanion(filepath.Join(repos, "k8s.iso"), "v1.15.5/README"),
 		writeCompanion(filepath.Join(repos, "pip27.iso"), "README"),
+		writeFile(filepath.Join(repos, "registry-images.tar"), []byte("A stand-in for the container images.\n")),
 		os.Symlink("ubuntu-18.04.1-server-amd64.iso", filepath.Join(repos, "ubuntu-18.04.3-server-amd64.iso")),
 	}
 	for _, release := range []string{"7.4", "7.5", "7.6"} {

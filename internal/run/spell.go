@@ -75,7 +75,7 @@ func rerunOptions(options Options, rerun report.Rerun) Options {
 	options.Config = cmp.Or(rerun.Config, options.Config)
 	options.Probe = options.Probe || rerun.Probe
 	options.Deep = options.Deep || rerun.Deep
-	options.AcceptNewHosts = options.AcceptNewHosts || rerun.AcceptNewHosts
+	options.AcceptNewHosts = rerun.AcceptNewHosts // the keys that this run accepted are remembered
 	if rerun.Ignore != "" {
 		options.Ignore = append(slices.Clip(options.Ignore), rerun.Ignore)
 	}

@@ -101,7 +101,7 @@ func (f hostsFile) addAsSample(plan *installer.Plan, node *facts.Node) bool {
 	i := slices.IndexFunc(f.hosts, func(h host) bool { return h.isAt(addressesOf(node)) })
 	switch {
 	case i < 0:
-		plan.NotCovered = append(plan.NotCovered, words.Sprintf("the hosts in %s (taken for the sample, so this is an all-in-one install)", hostsName))
+		plan.NotCovered = append(plan.NotCovered, words.Sprintf("the hosts of the sample conf/hosts.ini (checked as an all-in-one install)"))
 	case node.IsThisMachine():
 		// The file is either a real one on a worker, or a sample that happens to have this machine's address.
 		reason := words.Sprintf("This machine is %s in %s, so it is not the controller. Run gapready on the controller, or add --node-only. For an all-in-one install, ignore this.",

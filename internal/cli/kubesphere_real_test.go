@@ -1,0 +1,69 @@
+//go:build real
+
+package cli_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/gapready/gapready/internal/dev/rig"
+)
+
+// The machines of the task page run here under a kernel that really has iso9660, so nothing about it is made up.
+func TestRealKubeSphere2FromNotReadyToReadyAndBack(t *testing.T) {
+	n := newNetwork(t)
+	n.guest = new(strings.Builder)
+	withKubeSphere2(n)
+	fmt.Fprintf(n.guest, `
+controller() { ssh -F none -o BatchMode=yes -o UserKnownHostsFile=%[1]s/known_hosts -i %[1]s/id_rsa root@%[2]s "cd /data/kubesphere-all-offline-v2.1.1 && $*"; }
+ends() { local status=0; controller "${@:3}" >/tmp/said 2>&1 || status=$?; cat /tmp/said; [ $status = $1 ]; grep -Eq "$2" /tmp/said; }
+mounts() { controller 'mount -o ro,loop Repos/centos-7.8-amd64.iso /mnt && test -f /mnt/repodata/repomd.xml && umount /mnt'; }
+controller '! test -x /usr/bin/ansible-playbook && mkdir /mnt'
+listing() { controller "find . -printf '%%p %%y %%s %%m %%l\n' | grep -v ' d ' | sort"; }
+before=$(listing)
+if mounts; then exit 1; fi
+
+ends 1 '^Not ready' gapready check --accept-new-hosts
+ends 1 '^ *gapready fix$' gapready check
+ends 0 '^Ready\. ' gapready fix
+mounts
+ends 0 'scripts && ./install.sh$' gapready check
+ends 0 '^Undone' gapready undo
+ends 1 '^Not ready' gapready check
+[ "$before" = "$(listing)" ]
+`, n.keys, controllerAddress)
+	if log := rig.Kernel(t, n.guest.String()); strings.Contains(log, nodePassword) {
+		t.Errorf("the password was printed:\n%s", log)
+	}
+}
+
+// With the bundle's own inventory the nodes are read, but a repair changes them only if -i is typed.
+func TestRealRepairsReachOtherNodesOnlyWithI(t *testing.T) {
+	n := newNetwork(t)
+	withKubeSphere2(n)
+	const (
+		bundle   = "cd /data/kubesphere-all-offline-v2.1.1"
+		leftover = "mkdir -p /kubeinstaller && echo '/data/a.iso /kubeinstaller/iso iso9660 loop,nofail 0 0' >/etc/fstab"
+	)
+	isLeft := func(address string) bool {
+		return rig.Try(t, n.ssh(address, "grep -q '^/data/a.iso' /etc/fstab")).Exit == 0
+	}
+	rig.Output(t, n.ssh(controllerAddress, leftover))
+	rig.Output(t, n.ssh("10.0.0.11", leftover))
+
+	result := n.enter(bundle, "gapready fix --clean --accept-new-hosts")
+	const printed = "gapready fix --clean -i conf/hosts.ini"
+	if result.Exit != 1 || isLeft(controllerAddress) || !isLeft("10.0.0.11") || !strings.Contains(result.Stdout, printed) {
+		t.Fatalf("exit code %d:\n%s", result.Exit, result.Stdout)
+	}
+	if result = n.enter(bundle, printed); result.Exit != 0 || isLeft("10.0.0.11") {
+		t.Fatalf("exit code %d:\n%s", result.Exit, result.Stdout)
+	}
+
+	// Without netaddr anywhere, the installer stops at the ipaddr filter.
+	n.enter(bundle, "mkdir /tmp/pip && touch /tmp/pip/ansible-2.7.6.tar.gz && genisoimage -quiet -r -o Repos/pip27.iso /tmp/pip")
+	if result = n.enter(bundle, "gapready check"); result.Exit != 1 || !strings.Contains(result.Stdout, "netaddr") {
+		t.Errorf("exit code %d:\n%s", result.Exit, result.Stdout)
+	}
+}
