@@ -83,7 +83,7 @@ func TestKubeKey3PublishedImageBesideKK(t *testing.T) {
 func TestKubeKey4CentOS8(t *testing.T) {
 	w := newWorld(t)
 	w.node("n", centOS("8.5"), "bash 4.4-1.el8 x86_64")
-	w.kk("github.com/kubesphere/kubekey/v4")
+	w.kk4("v4.0.6")
 	w.write(map[string]string{"kubekey/repository/": ""}) // left by version 3; kk decides
 	w.image("centos-8-rpms-amd64.iso", osdetect.RPM, each(kubeKeyPackages, "1-1.el8 x86_64")...)
 	w.cures(map[string]string{"kubekey/kubekey/repository/centos8-rpms-amd64.iso": "../../../centos-8-rpms-amd64.iso"})

@@ -145,7 +145,7 @@ func TestAKKAsItIsReleasedIsRecognised(t *testing.T) {
 	in.buildKK("github.com/kubesphere/kubekey/v3", "v3.1.12")
 	in.check(3).has(report.Config, report.Pass, "v3.1.12")
 	in.remove("config.yaml")
-	in.buildKK("github.com/kubesphere/kubekey/v4", "v4.0.6")
+	in.kk4("v4.0.6")
 	if o := in.check(3); o.Profile != "kubekey-4" {
 		t.Errorf("profile %s", o.Profile)
 	}

@@ -164,6 +164,10 @@ var registrySettings = map[string]string{
 
 // listedFor takes a chart's images from the list by which kk exports them, and reports whether that has them all.
 func listedFor(r release, from origins) (images []pulled, complete bool) {
+	if r.name == "cilium" { // kk has no list for its default version, and only the chart names the version of Envoy
+		folder := cmp.Or(playbook.Text(r.settings, "image_registry.quayio_registry"), "quay.io") + "/cilium/"
+		return []pulled{{name: folder + "cilium:v" + r.version}, {name: folder + "operator-generic:v" + r.version}}, false
+	}
 	listed := from.listedImages(r.name, r.version)
 	find := func(repository string) int {
 		return slices.IndexFunc(listed, func(image ref.Ref) bool { return image.Repository() == repository })

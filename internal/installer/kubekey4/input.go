@@ -16,6 +16,7 @@ import (
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/installer/kubekey"
 	"github.com/gapready/gapready/internal/installer/kubekey/config"
 	"github.com/gapready/gapready/internal/installer/kubekey4/playbook"
 	"github.com/gapready/gapready/internal/report"
@@ -88,7 +89,7 @@ func (e *evaluated) input(name string) playbook.Input {
 		Facts: map[string]playbook.Vars{playbook.Localhost: factsOfArch(runtime.GOARCH)},
 	}
 	for name, host := range e.hosts {
-		input.Facts[name] = e.factsOf(host.Node)
+		input.Facts[name] = playbook.Merge(e.factsOf(host.Node), networkFacts(host))
 		if host.Node != nil && host.Node.IsThisMachine() {
 			input.Controller = name
 		}
@@ -125,6 +126,26 @@ func (e *evaluated) factsOf(node *facts.Node) playbook.Vars {
 		gathered = playbook.With(gathered, "process.memInfo.MemTotal", strconv.FormatInt(state.MemoryKiB, 10)+" kB")
 	}
 	return gathered
+}
+
+// networkFacts has the address that kk finds for localhost. It also has the networks of a host that may get
+// a virtual address, so that hosts in different networks are not taken for one kind.
+func networkFacts(host kubekey.Host) playbook.Vars {
+	found := playbook.Vars{}
+	if host.Node == nil || host.Node.System.State == nil {
+		return found
+	}
+	if host.HasRole("kube_control_plane", "image_registry") {
+		found["networks"] = interfacesOf(host.Node).Stdout
+	}
+	for _, link := range host.Node.System.State.Interfaces {
+		for _, address := range link.Addresses {
+			if host.Name == playbook.Localhost && address.Addr().Is4() && address.Addr().IsGlobalUnicast() && found["internal_ipv4"] == nil {
+				found["internal_ipv4"] = address.Addr().String()
+			}
+		}
+	}
+	return found
 }
 
 // osRelease returns os-release with its quotes, which kk keeps. Debian's family writes its IDs without them.

@@ -121,7 +121,6 @@ func TestTheImagesOfEachMissingChart(t *testing.T) {
 		"hybridnet":                       {"docker.io/hybridnetdev/hybridnet:a"},
 		"localpv-provisioner":             {"docker.io/openebs/linux-utils:b", "docker.io/openebs/provisioner-localpv:a"},
 		"nfs-subdir-external-provisioner": {"registry.k8s.io/sig-storage/nfs-subdir-external-provisioner:a"},
-		"cilium":                          {"quay.io/cilium/cilium:a"},
 	} {
 		lists["repo/"+chart] = playbook.Vars{"1.0": images}
 	}
@@ -133,14 +132,14 @@ func TestTheImagesOfEachMissingChart(t *testing.T) {
 		"hybridnet":                       "d/hybridnetdev/hybridnet:a",
 		"localpv-provisioner":             "d/openebs/provisioner-localpv:a d/openebs/linux-utils:b",
 		"nfs-subdir-external-provisioner": "k/sig-storage/nfs-subdir-external-provisioner:a",
-		"cilium":                          "",
+		"cilium":                          "quay.io/cilium/cilium:v1.0 quay.io/cilium/operator-generic:v1.0",
 	} {
 		images, complete := listedFor(release{name: chart, version: "1.0", settings: settings}, from)
 		var names []string
 		for _, image := range images {
 			names = append(names, image.name)
 		}
-		if got := strings.Join(names, " "); got != want || complete != (want != "") {
+		if got := strings.Join(names, " "); got != want || complete != (chart != "cilium") {
 			t.Errorf("%s: %q, complete: %v", chart, got, complete)
 		}
 	}
@@ -209,5 +208,21 @@ func TestAnArchThatWasNotExportedStopsThePush(t *testing.T) {
 		if got := slices.ContainsFunc(plan.Needs, func(n need.Need) bool { return n.Arch == "arm64" }); got != want {
 			t.Errorf("%s: arm64 is needed: %v", policy, got)
 		}
+	}
+}
+
+func TestAReleaseBefore404PushesAllThatItHas(t *testing.T) {
+	const name = "docker.io/kubernetes/pause:3.10"
+	byTag := func(s *site) { // its store has no layout, but a file for each tag
+		folder := manifestsFolder(ref.Parse(name))
+		s.work[folder+"/3.10"] = s.work[folder+"/"+strings.Split(s.work[folder+"/layout"], `"`)[3]]
+		delete(s.work, folder+"/layout")
+		delete(s.work, "manifests.yaml")
+		s.program.files["roles/push/tasks/main.yaml"] = `- image: {push: {dest: "hub.test/{{ .module.image.src.reference.repository }}:3.10"}}`
+	}
+	plan := planOf(t, ownRegistry, onRelease("v4.0.3"), withImages(name), byTag)
+	gaps := stock.Compare(t.Context(), plan.Needs, plan.Places...)
+	if gap := gaps[slices.IndexFunc(gaps, func(gap need.Gap) bool { return gap.Name == "kubernetes/pause" })]; gap.State != need.Present {
+		t.Errorf("%+v", gap)
 	}
 }

@@ -1,6 +1,7 @@
 package kubekey4
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/gapready/gapready/internal/dev/rig"
+	"github.com/gapready/gapready/internal/installer/kubekey4/kktest"
 	"github.com/gapready/gapready/internal/installer/kubekey4/program"
 	"github.com/gapready/gapready/internal/need"
 	"github.com/gapready/gapready/internal/stock/images/ref"
@@ -39,12 +41,13 @@ func with(program kk) edit {
 func TestAReleasedKKIsUnderstood(t *testing.T) {
 	for _, program := range released(t) {
 		for name, edit := range map[string]edit{
-			"defaults": all(),
-			"Docker":   set("cri: {container_manager: docker}"),
-			"flannel":  set("cni: {type: flannel}"),
-			"haproxy":  set("kubernetes: {control_plane_endpoint: {type: haproxy}}"),
-			"Harbor":   all(set("image_registry: {type: harbor, auth: {skip_tls_verify: true, insecure: true}}"), inInventory("groups: {image_registry: {hosts: [node3]}}")),
-			"arm64":    func(s *site) { s.nodes[2].OS.Arch = "arm64" },
+			"defaults":     all(),
+			"Docker":       set("cri: {container_manager: docker}"),
+			"flannel":      set("cni: {type: flannel}"),
+			"haproxy":      set("kubernetes: {control_plane_endpoint: {type: haproxy}}"),
+			"Harbor":       all(set("image_registry: {type: harbor, auth: {skip_tls_verify: true, insecure: true}}"), inInventory("groups: {image_registry: {hosts: [node3]}}")),
+			"no inventory": func(s *site) { s.inventory, s.nodes, s.nodes[0].Remote = nil, s.nodes[:1], false },
+			"arm64":        func(s *site) { s.nodes[2].OS.Arch = "arm64" },
 		} {
 			t.Run(program.release+"/"+name, func(t *testing.T) {
 				plan := planOf(t, with(program), edit)
@@ -103,6 +106,21 @@ func TestWhatAReleasedKKRefuses(t *testing.T) {
 	}
 }
 
+func TestHowAReleasedKKHasTheRegistryReached(t *testing.T) {
+	for _, program := range released(t) {
+		key := "skip_tls_verify"
+		if program.isBefore("v4.0.4") {
+			key = "insecure"
+		}
+		for _, unverified := range []bool{false, true} {
+			registry := planOf(t, with(program), set(fmt.Sprintf("image_registry: {auth: {%s: %v}}", key, unverified))).Registries[0]
+			if pull := registry.Pull; pull.SkipVerify != unverified || pull.Password != "s3cr3t" || !registry.Push.Direct {
+				t.Errorf("%s with %s: %v has %+v", program.release, key, unverified, registry)
+			}
+		}
+	}
+}
+
 func TestTheNeedsOf406(t *testing.T) {
 	programs := released(t)
 	i := slices.IndexFunc(programs, func(program kk) bool { return program.release == "v4.0.6" })
@@ -128,7 +146,7 @@ func TestTheNeedsOf406(t *testing.T) {
 // BenchmarkRealHundredNodes plans for 100 nodes of three kinds, and for one node of each kind.
 // It takes the first kk in GAPREADY_KK4, or else the tests' stand-in.
 func BenchmarkRealHundredNodes(b *testing.B) {
-	program := kk{"v4.0.6", standIn(b)}
+	program := kk{"v4.0.6", kktest.Playbooks()}
 	if os.Getenv("GAPREADY_KK4") != "" {
 		program = released(b)[0]
 	}

@@ -1,6 +1,7 @@
 package kubekey4
 
 import (
+	"net/netip"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -54,6 +55,10 @@ func TestFindings(t *testing.T) {
 		{"a command of a later release", inKK("roles/defaults/tasks/main.yaml", "-p LoadState", "-p Novel"), []string{"unchecked config:fresh-node"}},
 		{"a virtual address in the nodes' network", set("kubernetes: {vip: 192.0.2.250}"), nil},
 		{"a virtual address elsewhere", set("kubernetes: {vip: 198.51.100.1}"), []string{"fail config:virtual-address"}},
+		{"a control-plane node in another network", func(s *site) {
+			all(set("kubernetes: {vip: 192.0.2.250}"), inInventory("groups: {kube_control_plane: {hosts: [node1, node2, node3]}}"))(s)
+			s.nodes[2].System.State.Interfaces[0].Addresses[0] = netip.MustParsePrefix("192.0.2.3/28")
+		}, []string{"fail config:virtual-address"}},
 		{"a pod range below one node's share", set("cni: {pod_cidr: 10.233.64.0/25}"), []string{"fail config:pod-range"}},
 		{"a service range that is too large", set("cni: {service_cidr: 172.0.0.0/8}"), []string{"fail config:service-range"}},
 		{"a domain with a capital", set("dns: {domain: Cluster.local}"), []string{"fail config:dns.domain"}},
@@ -164,7 +169,7 @@ func TestTheInstallCommand(t *testing.T) {
 }
 
 func TestOpenReadsTheBundlesOwnKK(t *testing.T) {
-	whole := string(kktest.Program(t, "v4.2.0", "amd64", standIn(t)))
+	whole := string(kktest.Program(t, "v4.2.0", "amd64", kktest.Playbooks()))
 	second := "apiVersion: kubekey.kubesphere.io/v1\nkind: Config\nspec: {}\n"
 	for _, c := range []struct {
 		name, named, wantError string

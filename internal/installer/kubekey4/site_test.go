@@ -2,13 +2,12 @@ package kubekey4
 
 import (
 	"fmt"
+	"maps"
 	"net/netip"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/opencontainers/go-digest"
-	"github.com/rogpeppe/go-internal/txtar"
 	"sigs.k8s.io/yaml"
 
 	"github.com/gapready/gapready/internal/dev/rig"
@@ -18,7 +17,6 @@ import (
 	"github.com/gapready/gapready/internal/installer/kubekey4/playbook"
 	"github.com/gapready/gapready/internal/need"
 	"github.com/gapready/gapready/internal/report"
-	"github.com/gapready/gapready/internal/stock/images/ref"
 	"github.com/gapready/gapready/manifests"
 	"github.com/gapready/gapready/osdetect"
 )
@@ -77,32 +75,8 @@ func all(edits ...edit) edit {
 	}
 }
 
-// withImages writes kk's store and its list. Each image is for amd64, and has its own name as its only layer.
 func withImages(names ...string) edit {
-	return func(s *site) {
-		describe := func(folder, text, more string) string {
-			s.work[folder+"/"+digest.FromString(text).String()] = text
-			return fmt.Sprintf(`{"digest":%q,"size":%d%s}`, digest.FromString(text), len(text), more)
-		}
-		for _, name := range names {
-			folder := manifestsFolder(ref.Parse(name))
-			manifest := `{"config":` + describe("images/blobs", `{"architecture":"amd64"}`, "") + `,"layers":[` + describe("images/blobs", name, "") + `]}`
-			index := `{"manifests":[` + describe(folder, manifest, `,"platform":{"os":"linux","architecture":"amd64"}`) + `]}`
-			describe(folder, index, "")
-			s.work[folder+"/layout"] = fmt.Sprintf(`{%q:%q}`, ref.Parse(name).Tag, digest.FromString(index))
-		}
-		s.work["manifests.yaml"] = "download: {images: {manifests: [" + strings.Join(names, ", ") + "]}}"
-	}
-}
-
-func standIn(t testing.TB) map[string]string {
-	archive, err := txtar.ParseFile("testdata/kk.txtar")
-	rig.Must(t, err)
-	files := map[string]string{}
-	for _, file := range archive.Files {
-		files[file.Name] = string(file.Data)
-	}
-	return files
+	return func(s *site) { maps.Copy(s.work, kktest.Store(names...)) }
 }
 
 // addNode adds a host, and the node that it is.
@@ -128,7 +102,7 @@ func (s *site) addNode(groups ...string) {
 func newSite(t testing.TB, edits ...edit) *site {
 	t.Helper()
 	s := &site{
-		TB: t, top: t.TempDir(), program: kk{"v4.0.6", standIn(t)},
+		TB: t, top: t.TempDir(), program: kk{"v4.0.6", kktest.Playbooks()},
 		work: map[string]string{}, files: map[string]string{}, workFolder: "kubekey/kubekey",
 	}
 	s.config = s.yaml("{kubernetes: {kube_version: v1.33.4}, image_registry: {auth: {registry: hub.test, username: admin, password: s3cr3t}}}")
@@ -138,6 +112,9 @@ func newSite(t testing.TB, edits ...edit) *site {
 	s.addNode("kube_worker")
 	all(edits...)(s)
 	for kind, spec := range map[string]playbook.Vars{"Config": s.config, "Inventory": s.inventory} {
+		if spec == nil {
+			continue
+		}
 		text, err := yaml.Marshal(playbook.Vars{"apiVersion": "kubekey.kubesphere.io/v1", "kind": kind, "spec": spec})
 		rig.Must(t, err)
 		rig.Write(t, s.top, map[string]string{strings.ToLower(kind) + ".yaml": string(text)})

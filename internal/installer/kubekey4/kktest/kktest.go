@@ -5,13 +5,51 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
+	_ "crypto/sha256" // for package digest
+	_ "embed"
+	"fmt"
 	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
+
+	"github.com/opencontainers/go-digest"
+	"github.com/rogpeppe/go-internal/txtar"
 )
+
+//go:embed kk.txtar
+var playbooks []byte
+
+// Playbooks returns a small stand-in for the files that kk embeds.
+func Playbooks() map[string]string {
+	files := map[string]string{}
+	for _, file := range txtar.Parse(playbooks).Files {
+		files[file.Name] = string(file.Data)
+	}
+	return files
+}
+
+// Store returns the files of a work folder that holds and lists these images, one tag of each repository.
+// Each is for amd64, and has its own name as its only layer.
+func Store(names ...string) map[string]string {
+	files := map[string]string{"manifests.yaml": "download: {images: {manifests: [" + strings.Join(names, ", ") + "]}}"}
+	describe := func(folder, text, more string) string {
+		files[folder+"/"+digest.FromString(text).String()] = text
+		return fmt.Sprintf(`{"digest":%q,"size":%d%s}`, digest.FromString(text), len(text), more)
+	}
+	for _, name := range names {
+		repository, tag, _ := strings.Cut(strings.Replace(name, "docker.io/", "registry-1.docker.io/", 1), ":")
+		folder := "images/" + repository + "/manifests"
+		manifest := `{"config":` + describe("images/blobs", `{"architecture":"amd64"}`, "") + `,"layers":[` + describe("images/blobs", name, "") + `]}`
+		index := `{"manifests":[` + describe(folder, manifest, `,"platform":{"os":"linux","architecture":"amd64"}`) + `]}`
+		describe(folder, index, "")
+		files[folder+"/layout"] = fmt.Sprintf(`{%q:%q}`, tag, digest.FromString(index))
+	}
+	return files
+}
 
 const source = `package main
 
