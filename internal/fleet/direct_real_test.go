@@ -129,7 +129,7 @@ func TestRealWithoutAnsibleEveryHostHasItsReason(t *testing.T) {
 	)
 	rig.Write(t, good.root, map[string]string{"etc/keys/ops": l.read("id.pub")})
 	l.settle(good.root)
-	expectNodes(t, l.check(3, "--forks", "4"), map[string]string{
+	expectNodes(t, l.check(1, "--forks", "4"), map[string]string{
 		"noisy": "18.04.4", "default-key": "18.04.4",
 		"stranger": "unknown: permission denied", "locked": "unknown: .*passphrase", "absent": "unknown: .*~/absent: no such file",
 		"sudo-wrong": "unknown: sudo does not accept", "no-sudoer": "unknown: .*sudoers", "sudo-asks": "unknown: sudo asks for a password",
