@@ -23,7 +23,8 @@ func jumpArguments(ssh, name string, host *ansible.Login) []string {
 		return nil
 	}
 	setting := func(value string) string { return strings.ReplaceAll(value, "%", "%%") } // ssh expands a single one
-	proxy := []string{setting(ssh), "-o", "BatchMode=yes", "-W", "[%h]:%p"}
+	// Ansible waits 10 seconds. A bastion that is down must time out first, for its ssh to say so.
+	proxy := []string{setting(ssh), "-o", "BatchMode=yes", "-o", "ConnectTimeout=8", "-W", "[%h]:%p"}
 	for _, option := range []struct{ flag, value string }{{"-p", host.Port}, {"-l", host.User}, {"-i", host.KeyFile}} {
 		if value := setting(option.value); value != "" {
 			proxy = append(proxy, option.flag, value)
@@ -40,7 +41,10 @@ func jumpArguments(ssh, name string, host *ansible.Login) []string {
 func (a *ansibleRunner) proxyFailure(printed string) error {
 	// The first line has the host's own ssh options. A ProxyCommand among them may hold a password.
 	options, printed, _ := strings.Cut(printed, "\n")
-	name := cmp.Or(find(`(?:ProxyJump[= ]|-J ?)["']?([^\s"']+)`, options), find(`ProxyCommand.*\s(\w[\w.-]*@[\w.:-]+)`, options))
+	var name string
+	if !strings.Contains(options, "sshpass") {
+		name = cmp.Or(find(`(?:ProxyJump[= ]|-J ?)["']?([^\s"']+)`, options), find(`ProxyCommand=["']?ssh .*\s(\w[\w.-]*@[\w.:-]+)`, options))
+	}
 	if host := a.jumpHost; host != nil && name == "" {
 		name = net.JoinHostPort(cmp.Or(host.Address, a.request.JumpHost), cmp.Or(host.Port, "22"))
 	}
@@ -48,6 +52,9 @@ func (a *ansibleRunner) proxyFailure(printed string) error {
 	// The last complaint of this kind is that of the ssh to the node, which knows no cause.
 	if own := strings.LastIndex(printed, "_exchange_identification"); own >= 0 {
 		printed = printed[:strings.LastIndex(printed[:own], "\n")+1]
+	}
+	if strings.Contains(printed, "UNKNOWN port 65535 timed out") {
+		return words.Errorf("the bastion %s, or this node behind it, did not answer in time", name)
 	}
 	if strings.Contains(printed, "administratively prohibited") {
 		return words.Errorf("the bastion %s forbids forwarding to this node; see AllowTcpForwarding and PermitOpen in its sshd_config", name)

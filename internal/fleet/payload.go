@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"runtime"
 
+	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/base/words"
 )
 
@@ -12,8 +13,7 @@ import (
 type payload struct {
 	Arch   string `json:"-"`
 	Binary string `json:"binary"`
-	// Size is 0 when the binary is not there.
-	Size int64 `json:"size"`
+	Found  bool   `json:"found"`
 }
 
 // payloads are keyed by what `uname -sm` prints.
@@ -33,9 +33,7 @@ func findPayloads(own string) (payloads, error) {
 		if payload.Arch == runtime.GOARCH {
 			payload.Binary = own
 		}
-		if info, err := os.Stat(payload.Binary); err == nil && info.Mode().IsRegular() {
-			payload.Size = info.Size()
-		}
+		payload.Found = rootfs.IsFile(payload.Binary)
 		found[uname] = payload
 	}
 	return found, nil
@@ -47,7 +45,7 @@ func (p payloads) pick(uname string) (payload, error) {
 	if !supported {
 		return payload{}, words.Errorf("the host is %s, and gapready runs on Linux x86_64 and aarch64", reason(uname))
 	}
-	if picked.Size == 0 {
+	if !picked.Found {
 		return payload{}, words.Errorf("the host is %s, so gapready for that arch is needed at %s", picked.Arch, picked.Binary)
 	}
 	return picked, nil

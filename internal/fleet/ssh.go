@@ -204,7 +204,11 @@ func (n *sshNode) load(payloads payloads, uname string) error {
 		return words.Errorf("cannot open %s: %w", payload.Binary, words.Cause(err))
 	}
 	defer binary.Close()
-	n.script.Send(io.MultiReader(strings.NewReader("load "+strconv.FormatInt(payload.Size, 10)+"\n"), io.LimitReader(binary, payload.Size)))
+	info, err := binary.Stat()
+	if err != nil {
+		return words.Errorf("cannot open %s: %w", payload.Binary, words.Cause(err))
+	}
+	n.script.Send(io.MultiReader(strings.NewReader("load "+strconv.FormatInt(info.Size(), 10)+"\n"), io.LimitReader(binary, info.Size())))
 	n.loaded = true
 	return nil
 }

@@ -54,5 +54,5 @@ func startLocal(ctx context.Context, command string) (*Process, error) {
 		_ = reap() // the status tells
 		return cmd.ProcessState.ExitCode(), "", nil
 	}
-	return &Process{stdin: stdin, stdout: bufio.NewReader(stdout), wait: wait}, nil
+	return &Process{stdin: stdin, stdout: bufio.NewReader(stdout), pace: func() {}, wait: wait}, nil
 }

@@ -20,6 +20,8 @@ const (
 	passwordPrompt = "gapready-password:"
 	// maxPreamble bounds what login scripts and sudo may print.
 	maxPreamble = 1 << 20
+	// burst is how much is sent before sshd may catch up. sshd copies its whole backlog for each packet, which slows a busy node.
+	burst = 256 << 10
 	// maxOutput has room for the largest facts.
 	maxOutput = 128 << 20
 )
@@ -55,6 +57,8 @@ type Shell struct {
 type Process struct {
 	stdin  io.WriteCloser
 	stdout *bufio.Reader
+	// pace returns once the other side has taken what was sent.
+	pace func()
 	// wait returns the exit status, and what the login printed to standard error.
 	wait func() (status int, stderr string, err error)
 }
@@ -91,7 +95,7 @@ func (s *Shell) startOnTerminal(script string) (*Process, error) {
 		_ = relay.failure("") // waits until the pipe is removed
 		return nil, err
 	}
-	running.stdin = relay.stdin
+	running.stdin, running.pace = relay.stdin, relay.pace
 	running.Send(strings.NewReader("\n"))
 	return running, nil
 }
@@ -151,7 +155,14 @@ func (p *Process) readToMark() (printed, mark string) {
 }
 
 // Send writes to the script's input. If that fails, ReadUntil tells why.
-func (p *Process) Send(input io.Reader) { _, _ = io.Copy(p.stdin, input) }
+func (p *Process) Send(input io.Reader) {
+	for {
+		if _, err := io.CopyN(p.stdin, input, burst); err != nil {
+			return
+		}
+		p.pace()
+	}
+}
 
 // ReadUntil returns the script's output up to and with a mark that ends a line.
 func (p *Process) ReadUntil(mark string) (string, error) {

@@ -154,5 +154,6 @@ func startRemote(client *ssh.Client, command string, terminal bool, env map[stri
 		}
 		return 0, stderr(), nil
 	}
-	return &Process{stdin: stdin, stdout: bufio.NewReader(stdout), wait: wait}, nil
+	pace := func() { _, _ = session.SendRequest("keepalive@openssh.com", true, nil) } // any reply will do
+	return &Process{stdin: stdin, stdout: bufio.NewReader(stdout), pace: pace, wait: wait}, nil
 }

@@ -152,7 +152,7 @@ class ActionModule(ActionBase):
         """Gives node.sh its commands. The binary is sent unless the host still holds it."""
         uname = hello.partition(" ")[2]
         payload = request["payloads"].get(uname, {})
-        if not payload.get("size"):
+        if not payload.get("found"):
             raise Problem("arch", uname)
         can_pipe = self.can_pipe()
         if reuse:
@@ -164,7 +164,8 @@ class ActionModule(ActionBase):
         if self._connection.transport == "ssh" and os.path.isdir(sockets) and os.listdir(sockets):
             run += "keep\n"
         with open(payload["binary"], "rb") as file:
-            return self.send(request, ("load %d\n" % payload["size"]).encode("ascii") + file.read() + run.encode("ascii"), can_pipe)
+            binary = file.read()
+        return self.send(request, ("load %d\n" % len(binary)).encode("ascii") + binary + run.encode("ascii"), can_pipe)
 
     def send(self, request, commands, can_pipe):
         # type: (Dict[str, Any], bytes, bool) -> str
