@@ -80,6 +80,9 @@ type Disk struct {
 	FreeMiB *int64 `json:"free_mib,omitempty"`
 }
 
+// CommandLength is where the kernel cuts the name of a process.
+const CommandLength = 15
+
 // The files with a node's name servers.
 const (
 	ResolvConf   = "/etc/resolv.conf"

@@ -13,9 +13,6 @@ import (
 	"github.com/gapready/gapready/manifests"
 )
 
-// commandLength is where the kernel cuts the name of a process.
-const commandLength = 15
-
 // process returns a process of the node that has not ended. A tree has processes only if it has a /proc.
 func process(root rootfs.Root, pid int) (facts.Process, bool) {
 	stat, _ := textfile.Read(root, path.Join("/proc", strconv.Itoa(pid), "stat"))
@@ -62,7 +59,7 @@ func isProgram(root rootfs.Root, p facts.Process) func(program string) bool {
 		}
 	}
 	return func(program string) bool {
-		return program == script || program[:min(len(program), commandLength)] == p.Command
+		return program == script || program[:min(len(program), facts.CommandLength)] == p.Command
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/repo/identity"
 )
 
@@ -84,6 +85,13 @@ func (d *Demands) AddNetwork(plugin, proxyMode, serviceRanges string) {
 // AddNodeLocalDNS adds the port of the DNS cache, which a name server that listens on every address takes away.
 func (d *Demands) AddNodeLocalDNS(address string) {
 	d.Ports = append(d.Ports, Port{Number: 53, For: "nodelocaldns", Addresses: []string{address}, Optional: true})
+}
+
+// AllowRerun lets each port be in use by its own program, for an installer that carries on where an earlier run stopped.
+func (d *Demands) AllowRerun() {
+	for i, port := range d.Ports {
+		d.Ports[i].Reuses = append(port.Reuses, port.For[:min(len(port.For), facts.CommandLength)])
+	}
 }
 
 // OldestContainerd returns the first version of containerd whose CRI a kubelet speaks.

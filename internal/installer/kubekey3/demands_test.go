@@ -6,14 +6,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gapready/gapready/internal/check"
-	"github.com/gapready/gapready/internal/choose"
 	"github.com/gapready/gapready/internal/dev/healthy"
 	"github.com/gapready/gapready/internal/dev/rig"
+	"github.com/gapready/gapready/internal/dev/unmet"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/installer"
 	"github.com/gapready/gapready/internal/installer/kubekey3"
-	"github.com/gapready/gapready/internal/report"
 	"github.com/gapready/gapready/manifests"
 )
 
@@ -29,7 +27,6 @@ spec:
   registry: {privateRegistry: hub.lab}
 `
 
-// unmetDemands returns "NODE STATUS SUBJECT" of each finding about the nodes but a pass, and all their evidence.
 func unmetDemands(t *testing.T, config string, nodes ...*facts.Node) (found, evidence string) {
 	t.Helper()
 	top := t.TempDir()
@@ -41,16 +38,7 @@ func unmetDemands(t *testing.T, config string, nodes ...*facts.Node) (found, evi
 	defer kk.Close()
 	plan, err := kk.Plan(t.Context(), nodes)
 	rig.Must(t, err)
-	var all []string
-	for _, node := range nodes {
-		for _, finding := range check.Prerequisites(&choose.Install{Manifest: profile, Node: node, Planned: plan.On(node)}, *plan, nil) {
-			if finding.Status != report.Pass {
-				all = append(all, node.Name+" "+string(finding.Status)+" "+finding.Subject)
-				evidence += strings.Join(finding.Evidence, "\n")
-			}
-		}
-	}
-	return strings.Join(all, ", "), evidence
+	return unmet.Demands(plan, nodes...)
 }
 
 func TestDemandsOfEachRole(t *testing.T) {

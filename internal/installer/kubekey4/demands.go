@@ -23,7 +23,11 @@ type target struct {
 }
 
 func (t target) text(key string) string { return playbook.Text(t.settings, key) }
-func (t target) number(key string) int  { return playbook.Int(t.settings, key) }
+
+// port returns the usual one in a release that has no such setting.
+func (t target) port(key string, usual int) int { return cmp.Or(playbook.Int(t.settings, key), usual) }
+
+func (t target) etcdFolder() string { return cmp.Or(t.text("etcd.env.data_dir"), "/var/lib/etcd") }
 
 // demands returns what kk needs a host to be like, besides what its playbooks assert.
 // The name is empty for a node that is none of the hosts.
@@ -81,9 +85,8 @@ func (t target) demandRegistry() {
 	if t.text("image_registry.type") == "docker-registry" {
 		t.Tools = append(t.Tools, "nc")
 	}
-	if port := cmp.Or(t.number("image_registry.https_port"), t.number("image_registry.http_port")); port != 0 {
-		t.Ports = append(t.Ports, installer.Port{Number: port, For: t.text("image_registry.type"), Reuses: []string{"docker-proxy", "dockerd", "registry"}})
-	}
+	port := t.port("image_registry.https_port", t.port("image_registry.http_port", 443))
+	t.Ports = append(t.Ports, installer.Port{Number: port, For: t.text("image_registry.type"), Reuses: []string{"docker-proxy", "dockerd", "registry"}})
 }
 
 // demandOwnEtcd is for a host on which kk runs etcd as a service. kk takes a unit file for a working member.
@@ -91,7 +94,7 @@ func (t target) demandOwnEtcd() {
 	state, units := t.host.State(), facts.UnitFiles("etcd")
 	switch {
 	case !state.HasAny(units...):
-		t.AddEtcd(t.text("internal_ipv4"), t.number("etcd.port"), t.number("etcd.peer_port"), t.text("etcd.env.data_dir"))
+		t.AddEtcd(t.text("internal_ipv4"), t.port("etcd.port", 2379), t.port("etcd.peer_port", 2380), t.etcdFolder())
 		t.Clock.Controller = true
 		t.Leftovers = append(t.Leftovers, kubekey.OldEtcdData())
 	case !state.Runs("etcd"):
@@ -117,7 +120,7 @@ func (t target) demandCleanNode(isControlPlane bool) {
 func (t target) demandNewNode(isControlPlane bool) {
 	t.AddPreflight(t.text("kubernetes.kube_version"), isControlPlane)
 	t.AddKubelet(t.demandRuntime())
-	t.AddNetwork(t.text("cni.type"), t.text("kubernetes.kube_proxy.mode"), t.text("cni.service_cidr"))
+	t.AddNetwork(t.text("cni.type"), t.text("kubernetes.kube_proxy.mode"), cmp.Or(t.text("cni.service_cidr"), "10.233.0.0/18"))
 	if playbook.Bool(t.settings, "dns.nodelocaldns.enabled") {
 		t.AddNodeLocalDNS(t.text("dns.nodelocaldns.ip"))
 	}
@@ -126,14 +129,14 @@ func (t target) demandNewNode(isControlPlane bool) {
 	if !isControlPlane {
 		if t.text(endpoint+"type") == "haproxy" {
 			t.Ports = append(t.Ports,
-				installer.Port{Number: t.number(endpoint + "port"), For: "haproxy", Addresses: []string{t.text(endpoint + "haproxy.address")}},
-				installer.Port{Number: t.number(endpoint + "haproxy.health_port"), For: "haproxy"})
+				installer.Port{Number: t.port(endpoint+"port", 6443), For: "haproxy", Addresses: []string{t.text(endpoint + "haproxy.address")}},
+				installer.Port{Number: t.port(endpoint+"haproxy.health_port", 8081), For: "haproxy"})
 		}
 		return
 	}
-	t.AddControlPlane(t.number("kubernetes.apiserver.port"))
+	t.AddControlPlane(t.port("kubernetes.apiserver.port", 6443))
 	if t.text("etcd.deployment_type") == "internal" {
-		t.AddEtcd("", 2379, 2380, t.text("etcd.env.data_dir"))
+		t.AddEtcd("", 2379, 2380, t.etcdFolder())
 		t.Leftovers = append(t.Leftovers, installer.Leftover{Subject: "etcd", Files: []string{facts.EtcdData}, Stops: true, Harm: words.Sprintf("kubeadm refuses a node that has such files.")})
 	} else {
 		t.Clock.Controller = true

@@ -29,6 +29,7 @@ type host struct {
 	// address is where Ansible logs in, and ip is the host's address in the cluster.
 	address, ip string
 	local       bool
+	groups      []string
 }
 
 func readHosts(path string) hostsFile {
@@ -49,7 +50,7 @@ func readHosts(path string) hostsFile {
 			text, _ := inventory.Value(listed.Variables[variable])
 			return text
 		}
-		found.hosts = append(found.hosts, host{listed.Name, value("ansible_host"), value("ip"), value("ansible_connection") == "local"})
+		found.hosts = append(found.hosts, host{listed.Name, value("ansible_host"), value("ip"), value("ansible_connection") == "local", listed.Groups})
 	}
 	if len(found.hosts) == 0 {
 		found.err = words.Errorf("it lists no hosts")

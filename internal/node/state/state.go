@@ -17,9 +17,6 @@ import (
 	"github.com/gapready/gapready/internal/facts"
 )
 
-// commandLength is where the kernel cuts the name of a process.
-const commandLength = 15
-
 // Read returns the state of this machine.
 func Read(ctx context.Context) *facts.NodeState {
 	r := newReader(rootfs.Live)
@@ -97,7 +94,7 @@ func (r *reader) readFiles(environment []string) {
 // processOf returns the folder in /proc of a program's process, or "" if it does not run.
 func (r *reader) processOf(program string) string {
 	for _, folder := range slices.Sorted(maps.Keys(r.processes)) {
-		if r.processes[folder] == program[:min(len(program), commandLength)] {
+		if r.processes[folder] == program[:min(len(program), facts.CommandLength)] {
 			return folder
 		}
 	}
