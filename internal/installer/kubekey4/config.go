@@ -29,7 +29,8 @@ func (e *evaluated) checkConfig() {
 	}
 	e.checkNamedFiles()
 	e.checkCertNames()
-	if len(e.Of(playbook.Refused)) == 0 && !e.Stopped {
+	// After a refused setting, what kk would write from it says nothing new.
+	if !e.Stopped && !slices.ContainsFunc(e.Of(playbook.Refused), func(event playbook.Event) bool { return !event.IsAboutFacts() }) {
 		e.checkPlugin()
 		e.checkHosts()
 		e.checkManifests()

@@ -18,6 +18,9 @@ const maxMessage = 400
 func (e *evaluated) reportEvents() {
 	e.reportTasks(e.Events)
 	e.plan.NotCovered = append(e.plan.NotCovered, words.Sprintf("etcd's disk speed"))
+	if !e.program.isKnown() {
+		e.plan.NotCovered = append(e.plan.NotCovered, words.Sprintf("shell commands that are new since kk %s", latestKnown))
+	}
 	if e.Stopped {
 		reason := words.Sprintf("kk's playbook could not be followed to its end, so its needs are not known.")
 		e.plan.NotChecked(report.Binaries, "", reason, report.Remedy{})

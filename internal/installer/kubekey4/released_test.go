@@ -43,7 +43,7 @@ func TestAReleasedKKIsUnderstood(t *testing.T) {
 		for name, edit := range map[string]edit{
 			"defaults":     all(),
 			"Docker":       set("cri: {container_manager: docker}"),
-			"flannel":      set("cni: {type: flannel}"),
+			"flannel":      set("cni: {type: flannel, flannel_version: v0.27.4}"),
 			"haproxy":      set("kubernetes: {control_plane_endpoint: {type: haproxy}}"),
 			"Harbor":       all(set("image_registry: {type: harbor, auth: {skip_tls_verify: true, insecure: true}}"), inInventory("groups: {image_registry: {hosts: [node3]}}")),
 			"no inventory": func(s *site) { s.inventory, s.nodes, s.nodes[0].Remote = nil, s.nodes[:1], false },
@@ -108,14 +108,11 @@ func TestWhatAReleasedKKRefuses(t *testing.T) {
 
 func TestHowAReleasedKKHasTheRegistryReached(t *testing.T) {
 	for _, program := range released(t) {
-		key := "skip_tls_verify"
-		if program.isBefore("v4.0.4") {
-			key = "insecure"
-		}
 		for _, unverified := range []bool{false, true} {
-			registry := planOf(t, with(program), set(fmt.Sprintf("image_registry: {auth: {%s: %v}}", key, unverified))).Registries[0]
-			if pull := registry.Pull; pull.SkipVerify != unverified || pull.Password != "s3cr3t" || !registry.Push.Direct {
-				t.Errorf("%s with %s: %v has %+v", program.release, key, unverified, registry)
+			registry := planOf(t, with(program), set(fmt.Sprintf("image_registry: {auth: {skip_tls_verify: %v}}", unverified))).Registries[0]
+			// Before 4.0.4 the setting is named "insecure", and its default of true also replaces false.
+			if pull := registry.Pull; pull.SkipVerify != (unverified || program.isBefore("v4.0.4")) || pull.Password != "s3cr3t" || !registry.Push.Direct {
+				t.Errorf("%s with %v has %+v", program.release, unverified, registry)
 			}
 		}
 	}

@@ -37,6 +37,10 @@ func TestFindings(t *testing.T) {
 		{"three etcd hosts", inInventory("groups: {etcd: {hosts: [node1, node2, node3]}}"), nil},
 		{"a host name among others of its kind", inInventory("{hosts: {node_4: {internal_ipv4: 192.0.2.4}}, groups: {kube_worker: {hosts: [node2, node_4]}}}"), []string{"fail config:host-name"}},
 		{"an old kernel on one node", func(s *site) { s.nodes[2].System.Prerequisites.Kernel = "3.10.0" }, []string{"fail prerequisites:kernel node3"}},
+		{
+			"an old kernel hides no fault of the config", all(set("dns: {domain: A}"), func(s *site) { s.nodes[2].System.Prerequisites.Kernel = "3.10.0" }),
+			[]string{"fail prerequisites:kernel node3", "fail config:dns.domain"},
+		},
 		{"a kernel that is not known", func(s *site) { s.nodes[2].System.Prerequisites = nil }, []string{"unchecked prerequisites:kernel node3"}},
 		{"a node that is down", func(s *site) { s.nodes[2].OS, s.nodes[2].Unreachable = osdetect.Release{}, "refused" }, nil},
 		{"an ID that os-release quotes", func(s *site) { s.nodes[1].OS.ID, s.nodes[1].OS.Family = "centos", osdetect.RPM }, nil},

@@ -286,5 +286,8 @@ func (t *task) push(names []string, dest, variable string) error {
 		}
 		t.emit(Event{Kind: Pushes, Path: name, Dest: strings.TrimPrefix(strings.TrimSpace(address), "oci://")})
 	}
+	if cause := cmp.Or(t.unless, t.doubted); cause != "" && len(names) > 0 {
+		t.undecided(cause)
+	}
 	return nil
 }

@@ -143,6 +143,15 @@ func TestTasks(t *testing.T) {
 			tasks: `[{block: [{assert: {that: "false"}}, {command: a}], rescue: [{command: b}], always: [{command: c}]}]`,
 			want:  []string{"runs [a] b", "runs [a] c"},
 		},
+		{
+			name:  "a push that a command decides",
+			tasks: `[{command: x, register: r}, {when: '.r.stdout | eq "up"', image: {manifests: '["a.io/b:1"]', dest: "oci://hub/b:1"}}]`,
+			want:  []string{"runs [a] x", "pushes [a] a.io/b:1", "undecided [a]"},
+		},
+		{
+			name: "a password that a message quotes", config: `password: 'a"b'`,
+			tasks: `[{assert: {that: "false", fail_msg: "{{ quote .password }}"}}]`, want: []string{`refused [a] "(hidden)"`},
+		},
 		{name: "the tag never", tasks: `[{tags: [never], command: x}]`},
 		{name: "tasks that include themselves", tasks: `[{include_tasks: main.yaml}]`, want: []string{"undecided []"}},
 		{

@@ -3,6 +3,7 @@ package playbook
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/lists"
@@ -43,7 +44,8 @@ func (e *evaluation) hideSecrets() {
 	slices.SortFunc(e.secrets, func(a, b string) int { return len(b) - len(a) })
 	var pairs []string
 	for _, text := range e.secrets {
-		pairs = append(pairs, text, secret.Text(text).String())
+		hidden, quoted := secret.Text(text).String(), strconv.Quote(text)
+		pairs = append(pairs, quoted[1:len(quoted)-1], hidden, text, hidden)
 	}
 	hide := strings.NewReplacer(pairs...)
 	for i, event := range e.Events {
