@@ -152,21 +152,17 @@ func (c command) run(ctx context.Context, env *environment, args []string) (int,
 	if err := refuseEmptyValues(flags); err != nil {
 		return exitUsage, err
 	}
-	changes := c.changes != nil && c.changes(flags)
-	var code int
-	var err error
-	if changes {
+	guard := c.guard(flags)
+	if guard.changes {
 		defer surviveClosedPipe()()
-		code, err = act(ctx, env, flags.Args())
-	} else {
-		code, err = untilInterrupted(ctx, graceFor(flags), func() (int, error) { return act(ctx, env, flags.Args()) })
 	}
+	code, err := guard.run(ctx, func(ctx context.Context) (int, error) { return act(ctx, env, flags.Args()) })
 	if code == exitUsage && stall.Is(err) {
 		code = exitUnknown // the command line may be right
 	}
 	if err != nil && ctx.Err() != nil {
 		code = exitUnknown
-		if changes {
+		if guard.changes {
 			code = exitRefused
 		}
 		if errors.Is(err, context.Canceled) {

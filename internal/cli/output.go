@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -96,7 +97,7 @@ func (o *output) validate(env *environment) error {
 	if o.file == "" {
 		return nil
 	}
-	return checkWritable(o.file)
+	return cmp.Or(checkWritable(o.file), checkReplaceable(o.file, reportOutput))
 }
 
 // reportTime is now, unless SOURCE_DATE_EPOCH asks for a page that can be made again byte for byte.
@@ -168,6 +169,9 @@ func (o *output) write(env *environment, r *report.Report) error {
 	if err := o.format.write(r, &content); err != nil {
 		return err
 	}
+	if o.format.name == "text" {
+		content.WriteString(textSignature)
+	}
 	return errors.Join(writeOutput(o.file, content.Bytes()), formats()[0].write(r, env.stdout))
 }
 
@@ -187,8 +191,11 @@ func checkWritable(file string) error {
 	return nil
 }
 
-// writeOutput replaces a regular file whole or not at all. A link, pipe or device is written through, as a shell would.
+// writeOutput replaces an earlier output whole or not at all. A link, pipe or device is written through, as a shell would.
 func writeOutput(file string, content []byte) error {
+	if err := checkReplaceable(file, kindOf(content)); err != nil {
+		return err
+	}
 	info, err := os.Lstat(file)
 	switch {
 	case err != nil:

@@ -39,6 +39,16 @@ func TestRealDeadMountIsUnknown(t *testing.T) {
 		{script: "dead bundle" + check, says: "cannot open the bundle"},
 		{script: "dead nfs" + check + " --iso nfs/a.iso", says: "a.iso"},
 		{script: "dead facts/workers" + check, says: "workers"},
+		{script: "dead nfs; gapready check bundle -i nfs/hosts.ini", says: "nfs/hosts.ini"},
+		{script: "dead nfs" + check + " -o nfs/report.html", says: "nfs/report.html"},
+		{script: "dead nfs; gapready fix bundle --facts facts --state-dir nfs/state", says: "nfs/state"},
+		{script: "dead nfs; gapready serve nfs/a.iso --listen 127.0.0.1:0 --state-dir state", says: "nfs/a.iso"},
+		{script: "dead nfs; gapready fetch bundle --facts facts --from nfs/rpms -o new.iso", says: "nfs/rpms"},
+		{script: "dead nfs; gapready pack -o nfs/new.iso bundle", says: "nfs/new.iso"},
+		{script: "dead bundle/Repos/nfs; gapready pack -o new.iso bundle --lang en", says: "Repos/nfs"},
+		{script: "dead nfs; gapready cluster --kubeconfig nfs/config", says: "nfs/config"},
+		// This mount dies while the command runs.
+		{script: "mkdir nfs; mkfifo pipe; gapready cluster --kubeconfig pipe -o nfs/r.json & exec 3>pipe; dead nfs; wait $!", says: "nfs/r.json"},
 		{script: "mkfifo pipe; gapready check bundle --facts pipe", says: "pipe"},
 		{script: "mkfifo pipe" + check + " --profile ./pipe", says: "pipe"},
 	}

@@ -40,7 +40,6 @@ func Within[T any](ctx context.Context, limit time.Duration, look func() (T, err
 }
 
 // While runs work that may take any time, for as long as the filesystem of a path still answers.
-// It asks with statfs, which NFS, CIFS and FUSE do not answer from a cache.
 func While[T any](ctx context.Context, path string, work func() (T, error)) (T, error) {
 	return whileAnswering(ctx, func() error { return syscall.Statfs(path, new(syscall.Statfs_t)) }, work)
 }
@@ -49,17 +48,13 @@ func whileAnswering[T any](ctx context.Context, ask func() error, work func() (T
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
 	go func() {
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(time.Second):
-			}
-			_, err := Do(ctx, func() (struct{}, error) { return struct{}{}, ask() })
-			if Is(err) {
-				giveUp(err)
-			}
-		}
+		_, err := watchWith(ctx, func() (string, error) {
+			return Do(ctx, func() (string, error) {
+				_ = ask() // any answer will do
+				return "", nil
+			})
+		})
+		giveUp(err)
 	}()
 	return until(ctx, work)
 }
