@@ -103,6 +103,9 @@ func chosenByName(bundle *facts.Bundle, install *choose.Install) report.Finding 
 		finding.Evidence = []string{
 			words.Sprintf("%s is the best ISO here, but with it the package manager would silently downgrade or remove packages.", install.Image.Name),
 		}
+		if install.Prediction.StopsSSHD {
+			finding.Evidence = []string{words.Sprintf("%s is the best ISO here, but its OpenSSL would stop sshd.", install.Image.Name)}
+		}
 		finding.AtOwnRisk = report.Offer{Title: words.Sprintf("No link is made. To accept that damage:"), Remedy: report.FixWithISO(install.Image.Path)}
 	case choose.Linked:
 		finding.Evidence = []string{words.Sprintf("%s fits this node.", install.Image.Name)}

@@ -60,14 +60,23 @@ func undecidedPackages(install *choose.Install) []report.Finding {
 
 func installable(result deps.Result) report.Finding {
 	clauses := []string{words.Sprintf("%d to install, %d to upgrade, nothing downgraded or removed", len(result.Install), len(result.Upgrade))}
+	var upgrades []string
+	for _, step := range result.Upgrade {
+		upgrades = append(upgrades, words.Sprintf("%s from %s to %s", step.Name, step.From, step.Version))
+	}
+	if upgrades != nil {
+		clauses = append(clauses, words.Sprintf("upgrades %s", words.List(stepNames(result.Upgrade), len(upgrades))))
+	}
 	for _, step := range result.Replace {
 		clauses = append(clauses, words.Sprintf("%s replaces %s", step.Name, step.From))
 	}
 	summary := strings.Join(clauses, "; ")
-	if len(result.AbsentOptional) == 0 {
-		return pass(summary)
+	finding := pass(summary)
+	if len(result.AbsentOptional) > 0 {
+		finding = warn(words.Join(words.Sentence(summary), words.Sprintf("Optional, and not in the ISO: %s.", words.List(result.AbsentOptional, 10))))
 	}
-	return warn(words.Join(words.Sentence(summary), words.Sprintf("Optional, and not in the ISO: %s.", words.List(result.AbsentOptional, 10))))
+	finding.Evidence = upgrades
+	return finding
 }
 
 func unpredictable(install *choose.Install) report.Finding {
@@ -104,11 +113,26 @@ func failing(install *choose.Install) report.Finding {
 	if len(prediction.Missing) > 0 {
 		finding.Evidence = append(finding.Evidence, words.Sprintf("Bring across the gap: %s", strings.Join(stepVersions(prediction.Missing), ", ")))
 	}
+	if prediction.StopsSSHD && len(prediction.Missing) == 0 {
+		return upgradeSSHDFirst(finding, install)
+	}
 	if install.Image.OverHTTP {
 		finding.Evidence = append(finding.Evidence, words.Sprintf("Add them to the repository behind that address. `gapready pack` makes a new ISO of an old one and more packages."))
 		return finding
 	}
 	finding.Remedy = acrossTheGap(install)
+	return finding
+}
+
+// upgradeSSHDFirst is for an ISO that has the sshd for its OpenSSL. The installer does not ask for that upgrade.
+func upgradeSSHDFirst(finding report.Finding, install *choose.Install) report.Finding {
+	finding.Evidence = append(finding.Evidence, words.Sprintf("%s has a newer %s. Upgrade it on the node before the install.", install.Image.Name, deps.SSHServer))
+	if system := install.Node.System; install.Served() || install.ServedByMirrors() {
+		finding.Remedy = report.Shell(report.OnNode, sources.UpgradeCommand(system.Manager, system.Enter(), deps.SSHServer))
+		return finding
+	}
+	finding = offerFix(finding, install.Node, serving(install))
+	finding.Remedy.Partial = true
 	return finding
 }
 
@@ -119,6 +143,8 @@ func howItFails(result deps.Result, manager deps.Manager, image string) string {
 	downgraded := words.List(stepNames(result.Downgrade), 3)
 	removed := words.List(stepNames(result.Remove), 3)
 	switch {
+	case result.StopsSSHD:
+		return words.Sprintf("With %s, %s would upgrade OpenSSL but not OpenSSH, and sshd would no longer start.", image, manager)
 	case result.Silent && removed == "":
 		return words.Sprintf("Destructive: with %s, %s would silently downgrade %s.", image, manager, downgraded)
 	case result.Silent && downgraded == "":

@@ -79,8 +79,14 @@ func (p *predictor) resolve(install *Install, index *deps.Index, weak bool) deps
 		request.SkipInstalled = install.SkipsInstalled()
 		request.Optional = install.Optional
 	}
-	p.results[key] = deps.Resolve(node.Installed, index, request)
-	return p.results[key]
+	result := deps.CheckSSHD(node.Installed, deps.Resolve(node.Installed, index, request))
+	if result.StopsSSHD {
+		if _, isInISO := deps.WithSSHServer(node.Installed, index, request, result); isInISO {
+			result.Missing = nil
+		}
+	}
+	p.results[key] = result
+	return result
 }
 
 // findLacking runs before the choice, which depends on it for an installer that skips what is installed.

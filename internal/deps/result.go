@@ -73,6 +73,8 @@ type Result struct {
 	AbsentOptional []string
 	// Silent says that the manager would downgrade or remove by itself, and exit with status 0.
 	Silent bool
+	// StopsSSHD is set by CheckSSHD.
+	StopsSSHD bool
 	// Files are the paths in the image of the packages that the plan installs.
 	Files []string
 

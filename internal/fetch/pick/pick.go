@@ -71,8 +71,10 @@ type offer struct {
 	// lowered has a lower limit for some names.
 	lowered map[string]rank
 	// only, unless it is nil, is all that may come from the sources.
-	only   []*deps.Package
-	extras extras
+	only []*deps.Package
+	// passedOver are builds that give way to an older one.
+	passedOver []*deps.Package
+	extras     extras
 }
 
 func (o offer) with(packages []*deps.Package, limit rank) offer {
@@ -98,7 +100,7 @@ func (p *picker) offered(o offer) *deps.Index {
 		only[pkg] = true
 	}
 	return p.all.Only(func(pkg *deps.Package) bool {
-		if o.only != nil && !only[pkg] {
+		if o.only != nil && !only[pkg] || slices.Contains(o.passedOver, pkg) {
 			return p.ranks[pkg] == inISO
 		}
 		limit, lowered := limits[pkg.Name]
@@ -166,7 +168,7 @@ func Prove(nodes []Node, index *deps.Index) []Failure { return explained(failure
 func explained(failures []Failure) []Failure {
 	return parallel.Map(parallel.Cores(), failures, func(f Failure) Failure {
 		f.request.Unexplained = false
-		f.Result = deps.Resolve(f.Node.Installed, f.index, f.request)
+		f.Result = resolve(f.Node, f.index, f.request)
 		return f
 	})
 }
@@ -191,11 +193,11 @@ func resolveAll(nodes []Node, index *deps.Index, weak bool) []answer {
 		request := node.Request
 		request.Weak = false
 		request.Unexplained = true
-		a.plain = deps.Resolve(node.Installed, index, request)
+		a.plain = resolve(node, index, request)
 		worst := a.plain
 		if weak && node.Request.Weak && worst.Verdict == deps.Installable {
 			request.Weak = true
-			a.withWeak = deps.Resolve(node.Installed, index, request)
+			a.withWeak = resolve(node, index, request)
 			worst = a.withWeak
 		}
 		if worst.Verdict != deps.Installable {
@@ -203,4 +205,15 @@ func resolveAll(nodes []Node, index *deps.Index, weak bool) []answer {
 		}
 		return a
 	})
+}
+
+// resolve adds the newer sshd to a plan whose OpenSSL would stop the node's. Without one in the index, the plan fails.
+func resolve(node Node, index *deps.Index, request deps.Request) deps.Result {
+	plan := deps.CheckSSHD(node.Installed, deps.Resolve(node.Installed, index, request))
+	if plan.StopsSSHD {
+		if cured, ok := deps.WithSSHServer(node.Installed, index, request, plan); ok {
+			return cured
+		}
+	}
+	return plan
 }

@@ -63,6 +63,10 @@ func TestPackages(t *testing.T) {
 			nodes: []string{""}, iso: "app 1 recommends doc", source: "doc 5 needs font; font 6; extra 7", optional: []string{"extra", "absent"}, want: "doc-5 extra-7 font-6"},
 		{name: "an optional package that cannot be installed stays behind",
 			nodes: []string{""}, source: "app 1; extra 7 needs nothing", optional: []string{"extra"}, want: "app-1"},
+		{name: "an older build spares an upgrade",
+			nodes: []string{"lib 2"}, iso: "app 1 needs a, b", source: "a 5 needs lib; a 6 needs lib >= 3; a 7 needs lib >= 3; b 8; b 9 needs lib >= 3; lib 3", want: "a-5 b-8"},
+		{name: "a wanted package that is installed is not upgraded",
+			nodes: []string{"app 1"}, source: "app 4", want: ""},
 		{name: "what no source has",
 			nodes: []string{""}, iso: "app 1 needs a", source: "a 1 needs b", want: "lacks b"},
 		{name: "nothing is downgraded",
@@ -78,19 +82,47 @@ func TestPackages(t *testing.T) {
 				rig.Must(t, err)
 				nodes = append(nodes, Node{Installed: installed, Request: deps.Request{Manager: manager, Wanted: []string{"app"}, Optional: c.optional, Weak: manager != deps.Yum}})
 			}
-			index := func(text string) *deps.Index { return deps.NewIndex(family, parse(family, text), deps.Modules{}, nil) }
-			added, failures := Packages(t.Context(), nodes, index(c.iso), []*deps.Index{index(c.source)})
-			var got []string
-			for _, p := range added {
-				got = append(got, p.Path)
-			}
-			for _, failure := range failures {
-				got = append(got, "lacks "+failure.Result.Missing[0].Name)
-			}
-			slices.Sort(got)
-			if strings.Join(got, " ") != c.want {
+			if got := picked(t, nodes, c.iso, c.source); got != c.want {
 				t.Errorf("%s, %s: got %q, want %q", c.name, manager, got, c.want)
 			}
 		}
 	}
+}
+
+func TestOpenSSHComesWithOpenSSL(t *testing.T) {
+	const (
+		openssl = "openssl-libs 3.2.2-6"
+		openssh = "openssh 8.7p1-43; openssh-server 8.7p1-43 needs openssh = 8.7p1-43"
+		needsIt = "app 1 needs openssl-libs >= 3.2"
+	)
+	for _, c := range []struct{ name, iso, source, want string }{
+		{"nothing needs OpenSSL", "", "app 1 needs openssl-libs;" + openssl + ";" + openssh, "app-1"},
+		{"a source's OpenSSL", needsIt, openssl + ";" + openssh, "openssh-8.7p1-43 openssh-server-8.7p1-43 openssl-libs-3.2.2-6"},
+		{"the ISO's OpenSSL", needsIt + ";" + openssl, openssh, "openssh-8.7p1-43 openssh-server-8.7p1-43"},
+		{"no source has OpenSSH", needsIt, openssl, "lacks openssh-server"},
+	} {
+		const node = "openssl-libs 3.0.7-6; openssh 8.7p1-28; openssh-server 8.7p1-28 needs openssh = 8.7p1-28"
+		installed, err := deps.NewInstalled(osdetect.RPM, parse(osdetect.RPM, node), deps.Settings{})
+		rig.Must(t, err)
+		nodes := []Node{{Installed: installed, Request: deps.Request{Manager: deps.Dnf, Wanted: []string{"app"}, Weak: true}}}
+		if got := picked(t, nodes, c.iso, c.source); got != c.want {
+			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
+		}
+	}
+}
+
+// picked returns the files that are added, or what no source has.
+func picked(t *testing.T, nodes []Node, iso, source string) string {
+	family := nodes[0].Installed.Family()
+	index := func(text string) *deps.Index { return deps.NewIndex(family, parse(family, text), deps.Modules{}, nil) }
+	added, failures := Packages(t.Context(), nodes, index(iso), []*deps.Index{index(source)})
+	var got []string
+	for _, p := range added {
+		got = append(got, p.Path)
+	}
+	for _, failure := range failures {
+		got = append(got, "lacks "+failure.Result.Missing[0].Name)
+	}
+	slices.Sort(got)
+	return strings.Join(got, " ")
 }

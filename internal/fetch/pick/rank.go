@@ -125,6 +125,9 @@ func (p *picker) lower(best attempt, siblings []*deps.Package) (attempt, bool) {
 			return lower, true
 		}
 	}
+	if spared, found := p.spareUpgrade(best, siblings); found {
+		return spared, true
+	}
 	// The manager may have preferred these to an alternative that the ISO has. A weak dependency is not questioned.
 	needed := those(siblings, func(pkg *deps.Package) bool { return best.needed[pkg.Path] })
 	if len(needed) == 0 || p.withoutISO {

@@ -78,6 +78,11 @@ func InstallCommand(m deps.Manager, enter, packages []string) string {
 	return command(m, enter, append([]string{"install", "-y"}, packages...)...)
 }
 
+// UpgradeCommand returns the shell line that upgrades one RPM from our source list alone.
+func UpgradeCommand(m deps.Manager, enter []string, name string) string {
+	return command(m, enter, "upgrade", "-y", name)
+}
+
 // IndexCommand returns the shell line that reads the index of our source list alone.
 func IndexCommand(m deps.Manager, enter []string) string {
 	if m == deps.Apt {
