@@ -100,6 +100,12 @@ func (r *run) make(ctx context.Context, c *plan.Change) error {
 // stage builds the new state under its temporary name, and corrects the record before that state takes effect.
 // The hashes of extracted files are known only now, and NFS and CIFS choose owners and modes themselves.
 func (r *run) stage(ctx context.Context, temp string, c *plan.Change) (err error) {
+	if c.Kind == plan.KindCopy {
+		if c.After, err = copyISO(ctx, c.After, temp, r.progress); err != nil {
+			return err
+		}
+		return r.save()
+	}
 	if c.Kind == plan.KindPlace {
 		if c.After, err = takeStaged(ctx, c.After, temp); err != nil {
 			return err

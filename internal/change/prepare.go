@@ -66,6 +66,8 @@ func (p *preparation) add(c plan.Change) error {
 		return p.addMove(c)
 	case plan.KindExtract:
 		return p.addExtract(c)
+	case plan.KindCopy:
+		return p.addCopy(c)
 	case plan.KindPlace:
 		return p.addPlace(c)
 	case plan.KindMount:

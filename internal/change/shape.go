@@ -34,6 +34,8 @@ func statesFitKind(c plan.Change) bool {
 		return goes(plan.Absent, plan.File) || goes(plan.File, plan.File)
 	case plan.KindMkdir, plan.KindExtract:
 		return goes(plan.Absent, plan.Dir)
+	case plan.KindCopy:
+		return goes(plan.Absent, plan.File)
 	case plan.KindPlace:
 		return goes(plan.Absent, plan.File) || goes(plan.Absent, plan.Dir)
 	case plan.KindMove:
@@ -52,7 +54,7 @@ func statesFitKind(c plan.Change) bool {
 // pathsOf returns the paths that a change writes or reads.
 func pathsOf(c plan.Change) []string {
 	hasDestination := c.Kind == plan.KindMove && c.After.Target != ""
-	if hasDestination || c.Kind == plan.KindExtract || c.Kind == plan.KindMount {
+	if hasDestination || c.Kind == plan.KindExtract || c.Kind == plan.KindCopy || c.Kind == plan.KindMount {
 		return []string{c.Path, c.After.Target}
 	}
 	return []string{c.Path}

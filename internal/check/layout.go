@@ -16,6 +16,7 @@ import (
 // Entry states that are untidy rather than broken.
 const (
 	absoluteLink facts.State = "absolute"
+	outsideLink  facts.State = "outside"
 	wrongSeries  facts.State = "wrong-series"
 	misnamed     facts.State = "misnamed"
 )
@@ -24,7 +25,7 @@ const (
 func BundleLayout(bundle *facts.Bundle) []report.Finding {
 	var findings []report.Finding
 	for _, entry := range listedEntries(bundle) {
-		findings = append(findings, judgeEntry(entry)...)
+		findings = append(findings, judgeEntry(bundle, entry)...)
 	}
 	if count := len(bundle.Unsearched); count > 0 {
 		finding := warn(words.Plural(count,
@@ -68,7 +69,7 @@ func overview(bundle *facts.Bundle) report.Finding {
 	var images, links int
 	var lines []string
 	for _, entry := range listedEntries(bundle) {
-		row := describeEntry(entry)
+		row := describeEntry(bundle, entry)
 		name := row.Path
 		switch {
 		case entry.Target != "":
@@ -89,8 +90,8 @@ func overview(bundle *facts.Bundle) report.Finding {
 }
 
 // judgeEntry only warns about a repository image; image.name fails if a node needs it.
-func judgeEntry(entry *facts.Entry) []report.Finding {
-	fault := entryFault(entry)
+func judgeEntry(bundle *facts.Bundle, entry *facts.Entry) []report.Finding {
+	fault := entryFault(bundle, entry)
 	if entry.Companion && entry.Image != nil && entry.Image.Sum != nil {
 		if sum := entry.Image.Sum; sum.Fault.Any() {
 			fault = facts.Fault{State: sum.Fault.State, Cause: words.Sprintf("%s (%s)", sum.Fault.Cause, sum.File)}
@@ -101,7 +102,9 @@ func judgeEntry(entry *facts.Entry) []report.Finding {
 	}
 	finding := report.Finding{Status: report.Warn, Subject: entry.Name, Summary: words.Sprintf("%s: %s.", entry.Name, fault.Cause)}
 	switch {
-	case !entry.Companion || fault.State == absoluteLink:
+	case fault.State == outsideLink && !entry.Companion && !entry.Image.Folder && !bundle.Unwritable:
+		finding.Remedy = report.FixWithISO(entry.Image.Path)
+	case !entry.Companion || fault.State == absoluteLink || fault.State == outsideLink:
 	case fault.State == facts.Absent:
 		finding.Status = report.Fail
 		finding.Summary = words.Sprintf("%s is missing; the installer opens it too.", entry.Name)
@@ -117,7 +120,7 @@ func judgeEntry(entry *facts.Entry) []report.Finding {
 }
 
 // entryFault is the worst thing about an entry, whichever node looks at it.
-func entryFault(entry *facts.Entry) facts.Fault {
+func entryFault(bundle *facts.Bundle, entry *facts.Entry) facts.Fault {
 	image := entry.Image
 	if image == nil {
 		return entry.Fault
@@ -136,6 +139,8 @@ func entryFault(entry *facts.Entry) facts.Fault {
 		return facts.Fault{State: wrongSeries, Cause: words.Sprintf("it is a link to %s, which is for %s: the wrong series or arch for its name", image.Name, image.Identity)}
 	case !isLink && len(image.Contradictions) > 0:
 		return facts.Fault{State: misnamed, Cause: strings.Join(image.Contradictions, "; ")}
+	case isLink && bundle.IsOutside(image):
+		return facts.Fault{State: outsideLink, Cause: words.Sprintf("it is a link to %s, outside the bundle, and breaks when the bundle is moved or that disk is removed", image.Path)}
 	case path.IsAbs(entry.Target):
 		return facts.Fault{State: absoluteLink, Cause: words.Sprintf("it is an absolute link to %s, which breaks when the bundle is moved or copied", entry.Target)}
 	}
@@ -151,13 +156,13 @@ func nameContradicts(name string, id identity.Identity) bool {
 func listBundle(bundle *facts.Bundle) *report.Bundle {
 	listing := &report.Bundle{Path: bundle.Path, Recognised: bundle.Recognised, Entries: []report.Entry{}}
 	for _, entry := range listedEntries(bundle) {
-		listing.Entries = append(listing.Entries, describeEntry(entry))
+		listing.Entries = append(listing.Entries, describeEntry(bundle, entry))
 	}
 	return listing
 }
 
-func describeEntry(entry *facts.Entry) report.Entry {
-	row := report.Entry{Path: entry.Name, Type: "file", Target: entry.Target, State: cmp.Or(string(entryFault(entry).State), "ok")}
+func describeEntry(bundle *facts.Bundle, entry *facts.Entry) report.Entry {
+	row := report.Entry{Path: entry.Name, Type: "file", Target: entry.Target, State: cmp.Or(string(entryFault(bundle, entry).State), "ok")}
 	image := entry.Image
 	if image != nil {
 		row.Identity = image.Identity.String()

@@ -28,6 +28,8 @@ type Choice struct {
 	// Entry is what stands at Name, and Current the image that it leads to, if any.
 	Entry   *facts.Entry
 	Current *Option
+	// CopyTo is the path in the bundle for a copy of Chosen, when the user named an ISO from outside.
+	CopyTo string
 	// Better would install where Chosen does not, or would serve where nothing is chosen. It is taken only if the user names it.
 	Better *Option
 	// Suggestions and Rejected divide the options when there is no candidate. A suggestion is taken only if the user names it.
@@ -117,6 +119,21 @@ func (c *Choice) decide(bundle *facts.Bundle, install *Install, forced *Option) 
 		}
 	default:
 		c.decideByName(bundle.Entry(c.Name), forced)
+	}
+	if forced != nil && c.Chosen == forced {
+		c.copyIn(bundle, forced.Image)
+	}
+}
+
+// copyIn finds a place in the bundle for an ISO from outside, such as one on a USB stick.
+func (c *Choice) copyIn(bundle *facts.Bundle, image *facts.Image) {
+	isPlainFolder := c.ByContents && !bundle.Recognised
+	if !bundle.IsOutside(image) || image.Folder || isPlainFolder || c.Reason == CannotLink {
+		return
+	}
+	place := bundle.Entry(bundle.NameForCopy(image.Path))
+	if place != nil && place.WhyNoLink == "" {
+		c.CopyTo = place.Path
 	}
 }
 

@@ -37,7 +37,7 @@ func (in *Inspector) hashImage(ctx context.Context, bundle *facts.Bundle, image 
 	isFile := !image.Folder && !image.Packed
 	if isFile && !image.summed {
 		image.summed = true
-		sums = findSums(ctx, pathsOf(bundle, image.Image), resolve(bundle.Top))
+		sums = findSums(ctx, pathsOf(bundle, image), resolve(bundle.Top))
 		image.Sum = sums.unread
 	}
 	kind, claims := sums.best()
@@ -67,11 +67,14 @@ func (in *Inspector) hashImage(ctx context.Context, bundle *facts.Bundle, image 
 	}
 }
 
-// pathsOf returns the image's own path, and then those of the links to it.
-func pathsOf(bundle *facts.Bundle, image *facts.Image) []string {
+// pathsOf returns the image's own path, and then those of its original and of the links to it.
+func pathsOf(bundle *facts.Bundle, image *openImage) []string {
 	paths := []string{image.Path}
+	if image.copyOf != "" {
+		paths = append(paths, image.copyOf)
+	}
 	for _, entry := range bundle.Entries {
-		if entry.Image == image && entry.Path != image.Path {
+		if entry.Image == image.Image && entry.Path != image.Path {
 			paths = append(paths, entry.Path)
 		}
 	}

@@ -56,6 +56,7 @@ func (in *Inspector) resolveEntries(ctx context.Context, bundle *facts.Bundle) {
 			in.resolveEntry(bundle, bundle.Entries[i], seen)
 		}
 	}
+	in.findCopyOfISO(ctx, bundle)
 }
 
 func (in *Inspector) resolveEntry(bundle *facts.Bundle, entry *facts.Entry, seen sighting) {

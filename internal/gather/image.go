@@ -28,6 +28,8 @@ import (
 
 type openImage struct {
 	*facts.Image
+	// copyOf is the ISO outside the bundle that --iso named, if this is its copy.
+	copyOf         string
 	files          fs.FS
 	probed, summed bool
 	// copy is where a packed image can be read.

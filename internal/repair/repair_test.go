@@ -89,7 +89,7 @@ func TestMountAndExtract(t *testing.T) {
 			"refused: /etc/dnf/dnf.conf:2 keeps dnf from reading /etc/yum.repos.d, where fix writes its source"},
 	} {
 		image := &facts.Image{Name: "os.iso", Path: "/b/os.iso", Fingerprints: []string{"f"}, Info: facts.RepositoryInfo{Sources: []facts.RepositorySource{{Dir: "."}}}}
-		install := &choose.Install{Node: &facts.Node{System: liveSystem()}, Image: image}
+		install := &choose.Install{Choice: &choose.Choice{}, Node: &facts.Node{System: liveSystem()}, Image: image}
 		c.edit(&install.Node.System)
 		expect(t, name+", mount", repair.Mount(install, facts.Serving{}), c.mount)
 		expect(t, name+", extract", repair.Extract(install, facts.Serving{}), c.extract)

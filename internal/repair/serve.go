@@ -26,6 +26,11 @@ func Mount(install *choose.Install, serving facts.Serving) Plan {
 	if image.Folder {
 		return Plan{serve(cure, install, serving, placement{dir: path.Join("/", strings.TrimPrefix(image.Path, system.Root))})}
 	}
+	if copyTo := install.Choice.CopyTo; copyTo != "" {
+		// The same run copies the ISO into the bundle, and that copy is the one to mount.
+		image, install = new(*image), new(*install)
+		image.Path, install.Image = copyTo, image
+	}
 	return Plan{serve(cure, install, serving, placement{dir: path.Join(system.Mounts.Base, image.MountName()), mounted: true})}
 }
 

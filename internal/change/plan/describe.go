@@ -24,6 +24,8 @@ func (c Change) String() string {
 		return words.Sprintf("move %s to %s", c.Path, c.After.Target)
 	case KindExtract:
 		return words.Sprintf("copy the files of %s to %s", c.After.Target, c.Path)
+	case KindCopy:
+		return words.Sprintf("copy %s to %s", c.After.Target, c.Path)
 	case KindPlace:
 		return words.Sprintf("add %s", c.Path)
 	case KindMount:

@@ -13,6 +13,7 @@ const (
 	KindMkdir   Kind = "mkdir"
 	KindMove    Kind = "move"
 	KindExtract Kind = "extract"
+	KindCopy    Kind = "copy"
 	KindPlace   Kind = "place"
 	KindMount   Kind = "mount"
 	KindUnmount Kind = "unmount"
@@ -137,6 +138,11 @@ func SetAsideIn(path, dir string) Change {
 // Extract copies the files of an ISO image, or of a folder, to a new folder.
 func Extract(path, image string) Change {
 	return Change{KindExtract, path, State{Type: Absent}, State{Type: Dir, Target: image}}
+}
+
+// Copy copies an ISO to a path where nothing stands.
+func Copy(path, image string) Change {
+	return Change{KindCopy, path, State{Type: Absent}, State{Type: File, Target: image}}
 }
 
 // Place takes a file or folder that was made under a temporary name to a path where nothing stands. Undo removes it.
