@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/net/http/httpproxy"
-
 	"github.com/gapready/gapready/internal/base/lists"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
@@ -150,19 +148,29 @@ func (n liveNode) addNameServer(hasLoopback bool) report.Remedy {
 	return allOnNode(command)
 }
 
-// checkProxy matches hosts against no_proxy as Go programs do.
+// isExempt reports whether no_proxy names a host, which may have a port: by its name, its domain or its range, as Go programs read it.
+func isExempt(noProxy, hostAndPort string) bool {
+	parsed := url.URL{Host: hostAndPort}
+	host := strings.ToLower(parsed.Hostname())
+	if _, err := netip.ParseAddr(hostAndPort); err == nil {
+		host = hostAndPort // the colons of an IPv6 address are no port
+	}
+	address, _ := netip.ParseAddr(host)
+	return address.IsLoopback() || slices.ContainsFunc(strings.Split(strings.ToLower(noProxy), ","), func(entry string) bool {
+		entry = strings.TrimSpace(entry)
+		network, _ := netip.ParsePrefix(entry)
+		return entry == "*" || entry == host || entry == hostAndPort || network.Contains(address) ||
+			!address.IsValid() && strings.HasSuffix(host, "."+strings.TrimLeft(entry, "*."))
+	})
+}
+
 func (n liveNode) checkProxy() []report.Finding {
 	if n.state.Proxy == nil {
 		return nil
 	}
-	proxyFor := (&httpproxy.Config{HTTPSProxy: "http://proxy", NoProxy: n.state.Proxy.NoProxy}).ProxyFunc()
 	var proxied []string
 	for _, host := range n.demands.Direct {
-		inURL := host
-		if address, err := netip.ParseAddr(host); err == nil && address.Is6() {
-			inURL = "[" + host + "]"
-		}
-		if proxy, _ := proxyFor(&url.URL{Scheme: "https", Host: inURL}); proxy != nil && host != "" {
+		if host != "" && !isExempt(n.state.Proxy.NoProxy, host) {
 			proxied = lists.AppendNew(proxied, host)
 		}
 	}

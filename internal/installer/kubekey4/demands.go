@@ -33,7 +33,7 @@ func (t target) etcdFolder() string { return cmp.Or(t.text("etcd.env.data_dir"),
 // The name is empty for a node that is none of the hosts.
 func (e *evaluated) demands(name string) *installer.Demands {
 	t := target{
-		Demands: &installer.Demands{Programs: []string{"sudo"}, Tools: []string{"tar"}, CopiesTo: "/tmp", SecurePath: true},
+		Demands: &installer.Demands{Programs: []string{"sudo"}, Tools: []string{"tar"}, CopiesTo: "/tmp", SecurePath: true, Login: true},
 		host:    e.hosts[name], settings: e.Settings(name),
 	}
 	for _, key := range []string{"internal_ipv4", "internal_ipv6"} {
