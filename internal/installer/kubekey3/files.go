@@ -106,7 +106,7 @@ func (c *cluster) requireReachable(ctx context.Context, key, place string) {
 func download(ctx context.Context, address string) error {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	client := web.New(web.Options{Attempts: 2, Avoids: sources.PublicHost})
+	client := web.New(web.Options{Deadline: web.ProbeDeadline, Attempts: 2, Avoids: sources.PublicHost})
 	defer client.Close()
 	response, err := client.Do(ctx, http.MethodGet, address, nil)
 	if err != nil {
