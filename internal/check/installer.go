@@ -25,7 +25,8 @@ func checkInstaller(in Input) []report.Finding {
 		Artifact(in.Manifest, in.Bundle, in.Plan, installsPackages(in)),
 		Gaps(need.File, in.Gaps, in.Bundle),
 		Gaps(need.Image, in.Gaps, in.Bundle),
-		Registry(in.Plan))
+		FileServers(in.Plan, in.Gaps, in.Nodes),
+		Registry(in.Plan, in.Nodes, in.Controller.Pushes))
 }
 
 // installerName is "KubeKey v3.1.12".

@@ -15,6 +15,7 @@ import (
 	"github.com/gapready/gapready/internal/base/stall"
 	"github.com/gapready/gapready/internal/base/web"
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/run"
 )
 
 // The Makefile sets these.
@@ -113,6 +114,8 @@ func dispatch(ctx context.Context, env *environment) (int, error) {
 	case name == "--version" || name == "version":
 		_, err := fmt.Fprintf(env.stdout, "gapready %s (commit %s)\n", version, commit)
 		return exitOK, err
+	case name == run.AskServersCommand:
+		return exitOK, run.AskServers(ctx, env.stdin, env.stdout)
 	case name == "help" && len(args) > 0:
 		name, args = args[0], []string{"--help"}
 	case name == "help" || name == "--help" || name == "-h":

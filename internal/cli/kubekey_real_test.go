@@ -4,138 +4,20 @@ package cli_test
 
 import (
 	"archive/tar"
-	"crypto/tls"
 	"fmt"
 	"io"
 	"math/rand/v2"
-	"net"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/internal/report"
 )
-
-// registry is Debian's docker-registry on loopback.
-type registry struct {
-	testing.TB
-	host, url, dir string
-	stop           func()
-}
-
-func startRegistry(t *testing.T, withTLS, withPassword bool) *registry {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	rig.Must(t, err)
-	r := &registry{TB: t, host: listener.Addr().String(), dir: t.TempDir()}
-	r.url = "http://" + r.host
-	settings := fmt.Sprintf("version: 0.1\nstorage: {inmemory: {}}\nhttp:\n  addr: %s\n", r.host)
-	if withTLS {
-		r.url = "https://" + r.host
-		rig.Run(t, "openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=test",
-			"-addext", "subjectAltName=IP:127.0.0.1", "-keyout", r.dir+"/key.pem", "-out", r.dir+"/ca.crt")
-		settings += fmt.Sprintf("  tls: {certificate: %s/ca.crt, key: %[1]s/key.pem}\n", r.dir)
-	}
-	if withPassword {
-		rig.Run(t, "htpasswd", "-Bbc", r.dir+"/users", "admin", "s3cr3t")
-		settings += fmt.Sprintf("auth: {htpasswd: {realm: test, path: %s/users}}\n", r.dir)
-	}
-	rig.Write(t, r.dir, map[string]string{"settings.yml": settings})
-	server := exec.CommandContext(t.Context(), "docker-registry", "serve", r.dir+"/settings.yml")
-	listener.Close()
-	rig.Must(t, server.Start())
-	r.stop = func() {
-		_ = server.Process.Kill() // it may have been stopped before
-		_ = server.Wait()
-	}
-	t.Cleanup(r.stop)
-	for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
-		if connection, err := net.Dial("tcp", r.host); err == nil {
-			connection.Close()
-			break
-		}
-	}
-	return r
-}
-
-// send returns the Location of the answer.
-func (r *registry) send(method, address, body string) string {
-	request, err := http.NewRequest(method, address, strings.NewReader(body))
-	rig.Must(r, err)
-	request.SetBasicAuth("admin", "s3cr3t")
-	request.Header.Set("Content-Type", "application/vnd.oci.image.manifest.v1+json")
-	client := http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, DisableKeepAlives: true}}
-	response, err := client.Do(request)
-	rig.Must(r, err)
-	defer response.Body.Close()
-	if response.StatusCode >= http.StatusMultipleChoices {
-		r.Fatalf("%s %s: %s", method, address, response.Status)
-	}
-	return response.Header.Get("Location")
-}
-
-func (r *registry) pushPause(arch string) {
-	const repository = "/v2/kubesphere/pause"
-	manifest, config := containerImage(arch, "layer")
-	for _, blob := range []string{config, "layer"} {
-		upload := r.send(http.MethodPost, r.url+repository+"/blobs/uploads/", "")
-		r.send(http.MethodPut, upload+"&digest=sha256:"+sumOf(blob), blob)
-	}
-	r.send(http.MethodPut, r.url+repository+"/manifests/3.9", manifest)
-}
-
-// using is a bundle that lacks one image, for this registry with these settings.
-func (r *registry) using(auth string) *install {
-	in := version3(r)
-	delete(in.images, pause3)
-	in.set(", registry: [node1]", "")
-	in.set(`{hub.test: {username: admin, password: "s3cr3t", skipTLSVerify: true}}`, fmt.Sprintf("{%q: {%s}}\n    insecureRegistries: [%[1]q]", r.host, auth))
-	in.set("hub.test", r.host)
-	return in.packed()
-}
-
-func TestRealRegistryIsProbed(t *testing.T) {
-	const login = `username: admin, password: "s3cr3t", `
-	for _, c := range []struct {
-		withTLS, withPassword bool
-		auth                  string
-	}{
-		{false, false, "plainHTTP: true"},
-		{false, true, login + "plainHTTP: true"},
-		{true, false, "skipTLSVerify: true"},
-		{true, true, login + "certsPath: CERTS"},
-	} {
-		r := startRegistry(t, c.withTLS, c.withPassword)
-		auth := strings.Replace(c.auth, "CERTS", r.dir, 1)
-		in := r.using(auth)
-		in.check(3).has(report.ContainerImages, report.Unknown, "--probe")
-		in.check(1, "--probe").has(report.ContainerImages, report.Fail, "neither the artifact nor the registry")
-		r.pushPause("arm64")
-		in.check(1, "--probe")
-		r.pushPause("amd64")
-		in.check(0, "--probe", "--strict")
-
-		if c.withTLS {
-			r.using("").check(1, "--probe").has(report.Registry, report.Fail, "skipTLSVerify: true")
-		} else {
-			r.using("").check(1, "--probe").has(report.Registry, report.Fail, "plainHTTP: true")
-		}
-		if c.withPassword {
-			o := r.using(strings.Replace(auth, "s3cr3t", "wr0ng", 1)).check(1, "--probe").has(report.Registry, report.Fail, "401")
-			if strings.Contains(o.Stdout, "wr0ng") {
-				t.Error("the report has the password")
-			}
-		}
-		r.stop()
-		in.check(1, "--probe").has(report.Registry, report.Fail, "does not answer")
-	}
-}
 
 // largeInstall has 2 GB of layers, which like real ones do not compress. It returns their paths in the work folder.
 func largeInstall(b *testing.B) (in *install, layers []string) {

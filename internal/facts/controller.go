@@ -24,6 +24,9 @@ type Controller struct {
 	// Calls are the names by which the installer calls the filter, if its files tell.
 	Calls []string
 
+	// Pushes has what the registries answered when it tested the right to push.
+	Pushes ServerAnswers `json:"pushes,omitempty"`
+
 	// WhyNoISO9660 is why its kernel cannot mount an ISO, and KernelLack is the kind of that cause.
 	WhyNoISO9660 string
 	KernelLack   KernelLack

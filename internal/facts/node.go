@@ -32,6 +32,9 @@ type Node struct {
 	Clock *Clock `json:"clock,omitempty"`
 	Login *Login `json:"login,omitempty"`
 
+	// Servers has what the install's registries and file servers answered this node.
+	Servers ServerAnswers `json:"servers,omitempty"`
+
 	// Taken is when the facts were written. It is zero in a file from before version 0.3.0.
 	Taken time.Time `json:"taken,omitzero"`
 

@@ -34,6 +34,8 @@ type Plan struct {
 	Places []stock.Place
 	// Registries are those that it pushes to, or that the nodes pull from.
 	Registries []Registry
+	// Downloads is how the nodes download the needs whose At is a URL.
+	Downloads Downloads
 	// Findings are what it will refuse or get wrong, and what could not be worked out (report.NotChecked).
 	Findings []report.Finding
 	// NotCovered names what gapready never checks of this installer, in a few words each.

@@ -24,7 +24,9 @@ type Registry struct {
 	// Runtime is "containerd", "docker" or "crio".
 	Runtime string
 	// KeepsRunningRuntime is set when the installer does not configure a runtime that is running already.
+	// With a KeptVersion, that holds only for a runtime of that version, which has no "v".
 	KeepsRunningRuntime bool
+	KeptVersion         string
 	Lines               RegistryLines
 }
 
@@ -36,6 +38,8 @@ type RegistryLines struct {
 	PushHTTP, PullHTTP, PushUnverified, PullUnverified string
 	// PushCA and PullCA name the registry's certificate authority, and Login gives a user and a password.
 	PushCA, PullCA, Login string
+	// PushHTTPS and PullHTTPS go back from plain HTTP.
+	PushHTTPS, PullHTTPS string
 }
 
 // Access is how one client reaches a registry.
@@ -43,10 +47,16 @@ type Access struct {
 	// PlainHTTP is for a client that speaks HTTP only, and EitherScheme for one that tries both HTTPS and HTTP.
 	PlainHTTP, EitherScheme bool
 	SkipVerify              bool
+	// InsecureRanges are Docker's: a registry with an address in one of them gets EitherScheme and SkipVerify.
+	InsecureRanges []string
+	// Address is the one that the installer will write into /etc/hosts for the registry's name, if any.
+	Address string
 	// Direct is for a client that ignores http_proxy and https_proxy.
 	Direct   bool
 	User     string
 	Password secret.Text
+	// StoredLogin is for a client that, without a User, takes the login that `docker login` stored.
+	StoredLogin bool
 	// CAFiles, CertFile and KeyFile are absolute paths on the client's machine, and must exist.
 	CAFiles           []string
 	CertFile, KeyFile string

@@ -37,6 +37,9 @@ func (s *session) look(ctx context.Context) (sight, error) {
 	decisions := s.decide(ctx, survey, planned)
 	gaps := stock.Compare(ctx, planned.Needs, planned.Places...)
 	s.release = cmp.Or(s.options.InstallerVersion, planned.Release)
+	if err := s.askServers(ctx, &survey, planned, gaps); err != nil {
+		return sight{}, err
+	}
 	if !s.options.remote() {
 		onNode = s.repairNode(ctx, decisions.Installs[0])
 	}

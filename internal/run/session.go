@@ -30,7 +30,8 @@ type session struct {
 	release  string
 	surveyor gather.Surveyor
 	// fleet is nil without an inventory.
-	fleet *fleet.Fleet
+	fleet   *fleet.Fleet
+	answers serverAnswers
 }
 
 func open(ctx context.Context, options Options, progress Progress) (*session, error) {

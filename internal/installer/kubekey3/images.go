@@ -6,10 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/installer/kubekey"
 	"github.com/gapready/gapready/internal/need"
-	"github.com/gapready/gapready/internal/report"
 )
 
 // chinaRepository is where kk takes every image from when KKZONE is cn.
@@ -52,10 +50,6 @@ func (c *cluster) listImages() {
 	for _, image := range c.networkImages() {
 		name, tag, _ := strings.Cut(image, ":")
 		c.addImage(name, tag, c.members)
-	}
-	if withKubeSphere {
-		c.addImage("kubesphere/ks-installer", c.Parsed.KubeSphere, c.workers)
-		c.plan.NotChecked(report.ContainerImages, "kubesphere", words.Sprintf("The container images of KubeSphere %s are not known.", c.Parsed.KubeSphere), report.Remedy{})
 	}
 }
 

@@ -51,6 +51,7 @@ func (k *kubeKey) Plan(ctx context.Context, nodes []*facts.Node) (*installer.Pla
 	images := c.readStore(ctx)
 	c.planRegistry(images)
 	c.planSteps(images)
+	c.planKubeSphere()
 	return plan, nil
 }
 

@@ -112,6 +112,7 @@ func (e *evaluated) planSupplies(ctx context.Context) {
 	e.planRegistry(push, e.readStore(ctx, push, origins))
 	e.checkArtifact(ctx)
 	e.planSteps(push)
+	e.planKubeSphere()
 }
 
 func (e *evaluated) explainNoProgram() {

@@ -1,8 +1,11 @@
 package kubekey4
 
 import (
+	"cmp"
 	"encoding/json"
+	"net"
 	"net/url"
+	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,12 +41,16 @@ func (e *evaluated) planRegistry(p push, stored *store.Store) {
 			if images.IsPublic(host) {
 				continue
 			}
-			registry := installer.Registry{Host: host, Pull: runtime.access(host), Nodes: e.nodeNames(runtime.hosts), Runtime: runtime.name}
+			registry := installer.Registry{
+				Host: host, Pull: runtime.access(host), Nodes: e.nodeNames(runtime.hosts),
+				Runtime: runtime.name, KeepsRunningRuntime: runtime.keptVersion != "", KeptVersion: runtime.keptVersion,
+			}
+			registry.Pull.Address = e.hostsAddress(host)
 			if slices.Contains(runtime.mirrorsOf(ref.DockerHub), host) {
 				registry.MirrorOf = []string{ref.DockerHub}
 			}
 			if host == private {
-				registry.Installed, registry.CreatesProjects = e.installsRegistry(), true
+				registry.Installed, registry.CreatesProjects = e.installsRegistry(), e.createsProjects(p.settings, host)
 				registry.Push, registry.Pushed, registry.Lines = e.pushAccess(p.settings), stored.Pushed(), e.registryLines(host)
 				e.checkPull(registry)
 			}
@@ -55,6 +62,28 @@ func (e *evaluated) planRegistry(p push, stored *store.Store) {
 			e.Setting("image_registry.auth.registry", "HOST:PORT"))
 	}
 	stored.Registry = images.Registries(e.plan.Registries, e.Probe)
+}
+
+// createsProjects reports whether kk's call to Harbor's API gets through. It runs curl, on a port that has a setting of its own.
+func (e *evaluated) createsProjects(settings playbook.Vars, host string) bool {
+	key, usual := "image_registry.https_port", "443"
+	if playbook.Bool(settings, "image_registry.auth.plain_http") {
+		key, usual = "image_registry.http_port", "80"
+	}
+	_, err := exec.LookPath("curl")
+	return err == nil && cmp.Or(playbook.Text(settings, key), usual) == cmp.Or((&url.URL{Host: host}).Port(), usual)
+}
+
+// hostsAddress returns the address that kk writes into each node's /etc/hosts for a registry's name, or "".
+func (e *evaluated) hostsAddress(host string) string {
+	name := (&url.URL{Host: host}).Hostname()
+	if virtual := e.setting("image_registry.ha_vip"); virtual != "" && host == e.registryHost() && net.ParseIP(name) == nil {
+		return virtual
+	}
+	if slices.Contains(slices.Concat(e.Groups["k8s_cluster"], e.Groups["etcd"], e.Groups["image_registry"], e.Groups["nfs"]), name) {
+		return playbook.Text(e.Settings(name), "internal_ipv4")
+	}
+	return ""
 }
 
 func (e *evaluated) pushAccess(settings playbook.Vars) installer.Access {
@@ -84,13 +113,14 @@ func (e *evaluated) registryLines(host string) installer.RegistryLines {
 	return installer.RegistryLines{
 		File:     e.Files[config.Variables].Name,
 		PushHTTP: "spec.image_registry.auth.plain_http: true", PullHTTP: "spec.cri.registry.insecure_registries: [" + strconv.Quote(host) + "]",
+		PushHTTPS: "spec.image_registry.auth.plain_http: false", PullHTTPS: "spec.cri.registry.insecure_registries: []",
 		PushUnverified: unverified, PullUnverified: unverified,
 		PushCA: "spec.image_registry.auth.ca_file: FILE",
 		Login:  "spec.image_registry.auth: {username: NAME, password: PASSWORD}",
 	}
 }
 
-// checkPull finds what needs no question to the registry, which may not exist yet.
+// checkPull judges the settings for a registry that kk is yet to install, and that therefore cannot be asked.
 func (e *evaluated) checkPull(registry installer.Registry) {
 	fail := func(subject, summary, advice string) {
 		if !slices.ContainsFunc(e.plan.Findings, func(earlier report.Finding) bool { return earlier.Summary == summary }) {
@@ -99,11 +129,11 @@ func (e *evaluated) checkPull(registry installer.Registry) {
 	}
 	pull := registry.Pull
 	switch {
-	case pull.EitherScheme:
+	case !registry.Installed || pull.EitherScheme || pull.PlainHTTP:
 	case registry.Push.PlainHTTP:
 		fail("nodes", words.Sprintf("The container images are pushed to %s over plain HTTP, but the nodes will ask it over HTTPS.", registry.Host),
 			e.Setting("cri.registry.insecure_registries", "["+strconv.Quote(registry.Host)+"]"))
-	case registry.Installed && registry.Runtime == "containerd" && !pull.SkipVerify && len(pull.CAFiles) == 0:
+	case registry.Runtime == "containerd" && !pull.SkipVerify && len(pull.CAFiles) == 0:
 		fail("own-ca", words.Sprintf("containerd will not trust the registry %s that kk installs. This kk gives containerd its CA only when it is run on a node of the cluster.", registry.Host),
 			e.Setting("image_registry.auth.skip_tls_verify", "true"))
 	}
@@ -113,6 +143,8 @@ func (e *evaluated) checkPull(registry installer.Registry) {
 type runtimeConfig struct {
 	name  string
 	hosts []string
+	// keptVersion is the version of a running runtime for which kk writes no config. It is empty if kk always writes one.
+	keptVersion string
 	// registry is that section of containerd's config, and daemon is Docker's daemon.json.
 	registry, daemon playbook.Vars
 	// auth has the settings of the private registry, whose files kk copies to the nodes.
@@ -124,6 +156,9 @@ func (e *evaluated) runtimeConfigs() (configs []runtimeConfig) {
 	for _, event := range e.Of(playbook.Writes) {
 		settings := e.Settings(event.Hosts[0])
 		c := runtimeConfig{name: playbook.Text(settings, "cri.container_manager"), hosts: event.Hosts, auth: playbook.Map(settings, "image_registry.auth"), path: e.Path}
+		if playbook.Text(settings, "cri."+c.name+".config_policy")+playbook.Text(settings, "cri."+c.name+".daemon_policy") == "" {
+			c.keptVersion = strings.TrimPrefix(playbook.Text(settings, "cri."+c.name+"_version"), "v")
+		}
 		var written playbook.Vars
 		var err error
 		switch {
@@ -189,13 +224,14 @@ func (c runtimeConfig) access(host string) installer.Access {
 	if c.name == "docker" {
 		insecure := slices.Contains(playbook.Texts(c.daemon, "insecure-registries"), host)
 		return installer.Access{
-			EitherScheme: insecure || overHTTP, SkipVerify: insecure,
-			CertFolders: []string{"/etc/docker/certs.d/" + host}, CAFiles: copiedCA, Copied: true,
+			EitherScheme: insecure || overHTTP, SkipVerify: insecure, StoredLogin: true,
+			InsecureRanges: slices.DeleteFunc(playbook.Texts(c.daemon, "insecure-registries"), func(entry string) bool { return !strings.Contains(entry, "/") }),
+			CertFolders:    []string{"/etc/docker/certs.d/" + host}, CAFiles: copiedCA, Copied: true,
 		}
 	}
 	entry, _ := playbook.Map(c.registry, "configs")[host].(playbook.Vars)
 	access := installer.Access{
-		EitherScheme: overHTTP, SkipVerify: playbook.Bool(entry, "tls.insecure_skip_verify"),
+		PlainHTTP: overHTTP, SkipVerify: playbook.Bool(entry, "tls.insecure_skip_verify"),
 		User: playbook.Text(entry, "auth.username"), Password: secret.Text(playbook.Text(entry, "auth.password")),
 		CertFile: playbook.Text(entry, "tls.cert_file"), KeyFile: playbook.Text(entry, "tls.key_file"),
 	}

@@ -81,7 +81,7 @@ func TestFindings(t *testing.T) {
 		{"a chart that is cut short", inWork(calicoChart, string(kktest.Chart(calico))[:50]), []string{"fail binaries:tigera-operator/chart", "unchecked container-images:tigera-operator"}},
 		{"a missing chart that kk has no list for", set("cni: {calico_version: v3.9.0}"), []string{"unchecked container-images:tigera-operator"}},
 		{"no registry", set(`image_registry: {auth: {registry: ""}}`), []string{"fail registry:none"}},
-		{"a push over HTTP, and pulls over HTTPS", set("image_registry: {auth: {plain_http: true}}"), []string{"fail registry:nodes"}},
+		{"a push over HTTP to kk's own registry, and pulls over HTTPS", all(ownRegistry, set("image_registry: {auth: {plain_http: true}}")), []string{"fail registry:nodes"}},
 		{"HTTP for both", set("{image_registry: {auth: {plain_http: true}}, cri: {registry: {insecure_registries: [hub.test]}}}"), nil},
 		{"a password that breaks containerd's config", set(`image_registry: {auth: {password: 's3cr3t"'}}`), []string{"fail config:runtime"}},
 		{"a slash too many in a name", all(set("cni: {type: none}"), set("image_registry: {dockerio_registry: hub.test/}")), []string{"fail config:image-name"}},

@@ -151,6 +151,7 @@ func (l *lookups) addFile(kind *kind, entry download) {
 	if kind.usesCache() {
 		// Only the delegate downloads, and it first looks in its own cache.
 		clients = []string{kind.text("download_delegate")}
+		l.plan.Downloads.Delegates = lists.AppendNew(l.plan.Downloads.Delegates, clients...)
 		cached := l.cachePath(kind, path.Base(entry.Dest))
 		switch isHere := len(l.elsewhere(clients)) == 0; {
 		case isHere && (err != nil || isPublic || rootfs.IsFile(cached)):
@@ -186,6 +187,7 @@ func (l *lookups) addDownload(kind *kind, at string, address *url.URL, entry dow
 	}
 	l.server.Addresses[at] = secret.Text(address.String())
 	l.server.SkipVerify = l.server.SkipVerify || !kind.is("download_validate_certs")
+	l.plan.Downloads.SkipVerify, l.plan.Downloads.Addresses = l.server.SkipVerify, l.server.Addresses
 	if kind.hasProxy() && sources.PublicHost(address.Hostname()) {
 		l.doubts[at] = words.Sprintf("Kubespray will ask the internet through the inventory's proxy")
 	}

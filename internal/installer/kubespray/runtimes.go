@@ -82,6 +82,7 @@ func (k *kind) registriesFor(host string) []installer.Registry {
 	for i := range all {
 		registry := &all[i]
 		registry.Runtime, registry.Pull.Direct = runtime, true
+		registry.Pull.StoredLogin = runtime == "docker" || strings.Contains(k.text("image_pull_command"), "nerdctl")
 		registry.Lines = linesFor(runtime, registry.Host, k.Settings.get("containerd_registries_mirrors").value != nil)
 		if registry.Host != host {
 			registry.MirrorOf = []string{host}

@@ -5,10 +5,13 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
+	"syscall"
 	"time"
 
 	"oras.land/oras-go/v2/registry"
@@ -20,11 +23,14 @@ import (
 	"github.com/gapready/gapready/internal/installer"
 )
 
+// IdleTimeout is how long a server may be silent during a check.
+const IdleTimeout = 10 * time.Second
+
 // Options are a client's settings. The zero value suits a check on site.
 type Options struct {
 	// Internet allows public hosts. Without it none is contacted, not even after a redirect or for a token.
 	Internet bool
-	// IdleTimeout is how long the server may be silent. The default is 15 s.
+	// IdleTimeout is how long the server may be silent. The default is the constant of that name.
 	IdleTimeout time.Duration
 	// Certificates are used besides those in the files that the Access names.
 	Certificates Certificates
@@ -48,8 +54,11 @@ func NewClient(host string, access installer.Access, options Options) (*Client, 
 	if err != nil {
 		return nil, err
 	}
-	transport := newTransport(trust, access.Direct, cmp.Or(options.IdleTimeout, 15*time.Second))
-	login := auth.Credential{Username: access.User, Password: string(access.Password)}
+	transport := newTransport(host, access, trust, cmp.Or(options.IdleTimeout, IdleTimeout))
+	var login auth.Credential
+	if access.User != "" && access.Password != "" {
+		login = auth.Credential{Username: access.User, Password: string(access.Password)}
+	}
 	return &Client{
 		host: host, access: access, plainHTTP: access.PlainHTTP && !access.EitherScheme, transport: transport,
 		auth: &auth.Client{
@@ -76,12 +85,18 @@ func (c *Client) Repository(name string) *remote.Repository {
 // Ping returns nil if the server is a registry and accepts the login. For an Access with EitherScheme it also finds out
 // which scheme the registry speaks, so it must come before any other call.
 func (c *Client) Ping(ctx context.Context) error {
-	err := c.ping(ctx)
-	if err == nil || !c.access.EitherScheme || c.plainHTTP || !mayBePlainHTTP(err) {
-		return Cause(err)
+	overHTTPS := Cause(c.ping(ctx))
+	_, isUnknownName := errors.AsType[*net.DNSError](overHTTPS)
+	if overHTTPS == nil || !c.access.EitherScheme || c.plainHTTP || IsDenied(overHTTPS) || isUnknownName {
+		return overHTTPS
 	}
 	c.plainHTTP = true
-	return Cause(c.ping(ctx))
+	overHTTP := Cause(c.ping(ctx))
+	if overHTTP == nil || IsDenied(overHTTP) || errors.Is(overHTTPS, http.ErrSchemeMismatch) || errors.Is(overHTTPS, syscall.ECONNREFUSED) {
+		return overHTTP
+	}
+	c.plainHTTP = false
+	return overHTTPS
 }
 
 func (c *Client) ping(ctx context.Context) error {
@@ -129,6 +144,10 @@ func (c *Client) send(ctx context.Context, method, location string) (answer, err
 	request, err := http.NewRequestWithContext(ctx, method, target.String(), nil)
 	if err != nil {
 		return answer{}, err
+	}
+	// Harbor's own API takes the password, and never asks for it.
+	if strings.HasPrefix(location, harborAPI) && c.access.User != "" {
+		request.SetBasicAuth(c.access.User, string(c.access.Password))
 	}
 	response, err := c.auth.Do(request)
 	if err != nil {

@@ -3,11 +3,9 @@ package images
 import (
 	"context"
 	"errors"
-	"io"
 	"net"
 	"net/http"
 	"net/url"
-	"syscall"
 
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/errcode"
@@ -20,7 +18,7 @@ import (
 const (
 	ErrNotRegistry = words.Error("the server answers, but is not a container registry")
 	ErrSpeaksHTTPS = words.Error("the server speaks HTTPS, not plain HTTP")
-	errTimeout     = words.Error("the server did not answer in time")
+	ErrTimeout     = words.Error("the server did not answer in time")
 )
 
 // PublicError is a request that was not sent, because it leads to the internet.
@@ -42,7 +40,7 @@ func Cause(err error) error {
 		return lookup
 	}
 	if network, found := errors.AsType[net.Error](err); found && network.Timeout() || errors.Is(err, context.DeadlineExceeded) {
-		return errTimeout
+		return ErrTimeout
 	}
 	if withURL, found := errors.AsType[*url.Error](err); found {
 		return withURL.Err
@@ -54,10 +52,4 @@ func Cause(err error) error {
 func IsDenied(err error) bool {
 	status, found := errors.AsType[*web.StatusError](Cause(err))
 	return found && (status.Code == http.StatusUnauthorized || status.Code == http.StatusForbidden)
-}
-
-// mayBePlainHTTP reports whether a server that failed over HTTPS may answer over HTTP, on that port or on port 80.
-func mayBePlainHTTP(err error) bool {
-	return errors.Is(err, http.ErrSchemeMismatch) || errors.Is(err, syscall.ECONNREFUSED) ||
-		errors.Is(err, syscall.EHOSTUNREACH) || errors.Is(err, io.EOF) || errors.Is(Cause(err), errTimeout)
 }

@@ -2,8 +2,6 @@ package images
 
 import (
 	"context"
-	"net/url"
-	"path"
 	"slices"
 	"time"
 
@@ -16,8 +14,8 @@ import (
 	"github.com/gapready/gapready/internal/stock/images/ref"
 )
 
-// serverDeadline bounds all the questions to one server together, however slowly it answers.
-var serverDeadline = 2 * time.Minute
+// ServerDeadline bounds all the questions to one server together, however slowly it answers.
+const ServerDeadline = 2 * time.Minute
 
 // requestsAtOnce is how many requests one server gets at a time.
 const requestsAtOnce = 8
@@ -25,12 +23,13 @@ const requestsAtOnce = 8
 // Registries is the place from which the nodes pull: the mirrors of the host that an image's At names, and then that host.
 // Without probe, no registry is contacted. A public host is never contacted.
 func Registries(registries []installer.Registry, probe bool) stock.Place {
-	return registryPlace{registries, probe}
+	return registryPlace{registries, probe, ServerDeadline}
 }
 
 type registryPlace struct {
 	registries []installer.Registry
 	probe      bool
+	deadline   time.Duration
 }
 
 // Compare looks for the needs that are images.
@@ -41,14 +40,14 @@ func (p registryPlace) Compare(ctx context.Context, needs []need.Need) []need.Ga
 			return earlier.Host == registry.Host && earlier.Prefix == registry.Prefix && slices.Equal(earlier.MirrorOf, registry.MirrorOf)
 		})
 		if !isRepeated && !IsPublic(registry.Host) {
-			places = append(places, oneRegistry{registry, p.probe})
+			places = append(places, oneRegistry{registry, p.probe, p.deadline})
 		}
 	}
 	gaps := stock.Compare(ctx, needs, places...)
 	for i, wanted := range needs {
 		host := ref.Parse(wanted.At).Host
 		isKnown := slices.ContainsFunc(p.registries, func(registry installer.Registry) bool {
-			return Serves(registry, host) && !IsPublic(registry.Host)
+			return registry.Serves(host) && !IsPublic(registry.Host)
 		})
 		switch {
 		case wanted.Kind != need.Image:
@@ -66,30 +65,18 @@ func (p registryPlace) Compare(ctx context.Context, needs []need.Need) []need.Ga
 }
 
 // IsPublic reports whether a host, with or without a port, is a well-known one on the internet.
-func IsPublic(host string) bool { return sources.PublicHost((&url.URL{Host: host}).Hostname()) }
-
-// Serves reports whether the nodes ask a registry for the images whose names start with host.
-func Serves(registry installer.Registry, host string) bool {
-	return registry.Host == host || slices.Contains(registry.MirrorOf, host)
-}
-
-// RepositoryIn returns the name of an image's repository in a registry that serves it.
-func RepositoryIn(registry installer.Registry, name ref.Ref) string {
-	if registry.Host == name.Host {
-		return name.Repository()
-	}
-	return path.Join(registry.Prefix, name.Repository())
-}
+func IsPublic(host string) bool { return sources.PublicHost(host) }
 
 type oneRegistry struct {
 	installer.Registry
-	probe bool
+	probe    bool
+	deadline time.Duration
 }
 
 func (r oneRegistry) Compare(ctx context.Context, needs []need.Need) []need.Gap {
 	var positions []int
 	for i, wanted := range needs {
-		if wanted.Kind == need.Image && ref.Valid(wanted.At) && Serves(r.Registry, ref.Parse(wanted.At).Host) {
+		if wanted.Kind == need.Image && ref.Valid(wanted.At) && r.Serves(ref.Parse(wanted.At).Host) {
 			positions = append(positions, i)
 		}
 	}
@@ -104,7 +91,7 @@ func (r oneRegistry) Compare(ctx context.Context, needs []need.Need) []need.Gap 
 	case !r.probe:
 		return answerEach(func(wanted need.Need) need.Gap { return wanted.Unchecked(need.NotAsked, "") })
 	}
-	ctx, cancel := context.WithTimeout(ctx, serverDeadline)
+	ctx, cancel := context.WithTimeout(ctx, r.deadline)
 	defer cancel()
 	client, err := r.connect(ctx)
 	if err != nil {
@@ -113,7 +100,7 @@ func (r oneRegistry) Compare(ctx context.Context, needs []need.Need) []need.Gap 
 	defer client.Close()
 	return answerEach(func(wanted need.Need) need.Gap {
 		name := ref.Parse(wanted.At)
-		return client.Find(ctx, wanted, RepositoryIn(r.Registry, name), name.Reference())
+		return client.Find(ctx, wanted, r.Repository(name), name.Reference())
 	})
 }
 
@@ -126,7 +113,7 @@ func (r oneRegistry) connect(ctx context.Context) (*Client, error) {
 			ways = append(ways, access)
 		}
 	}
-	ways = append(ways, installer.Access{EitherScheme: true, SkipVerify: true, Direct: r.Push.Direct || len(r.Pushed) == 0})
+	ways = append(ways, installer.Access{EitherScheme: true, SkipVerify: true, Direct: r.Push.Direct || len(r.Pushed) == 0, Address: r.Pull.Address})
 	var failures []error
 	for i, access := range ways {
 		client, err := NewClient(r.Host, access, Options{})

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/url"
 	"slices"
 	"syscall"
 	"time"
@@ -14,13 +15,18 @@ import (
 	"oras.land/oras-go/v2/registry/remote/retry"
 
 	"github.com/gapready/gapready/internal/base/web"
+	"github.com/gapready/gapready/internal/installer"
 	"github.com/gapready/gapready/internal/node/sources"
 )
 
-func newTransport(trust *tls.Config, direct bool, idleTimeout time.Duration) *http.Transport {
+func newTransport(host string, access installer.Access, trust *tls.Config, idleTimeout time.Duration) *http.Transport {
+	hostname := (&url.URL{Host: host}).Hostname()
 	transport := &http.Transport{
 		TLSClientConfig: trust, MaxIdleConnsPerHost: 16, DisableCompression: true,
 		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+			if name, port, _ := net.SplitHostPort(address); name == hostname && access.Address != "" {
+				address = net.JoinHostPort(access.Address, port)
+			}
 			conn, err := (&net.Dialer{Timeout: idleTimeout}).DialContext(ctx, network, address)
 			if err != nil {
 				return nil, err
@@ -28,7 +34,7 @@ func newTransport(trust *tls.Config, direct bool, idleTimeout time.Duration) *ht
 			return idleConn{conn, idleTimeout}, nil
 		},
 	}
-	if !direct {
+	if !access.Direct {
 		transport.Proxy = http.ProxyFromEnvironment
 	}
 	return transport
