@@ -5,6 +5,8 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/md5"
+	"encoding/hex"
 	"errors"
 	"io"
 	"io/fs"
@@ -28,7 +30,8 @@ const stageName = ".gapready-staging"
 const maxEdited = 1 << 20
 
 // Stage is a scratch copy of the bundle's top that has only new files. The bundle itself does not change until the
-// stage's Changes are applied. Names are paths from the top of the bundle, and none can lead out of the stage.
+// stage's Changes are applied. A name is a path from the top of the bundle, and cannot lead out of it.
+// Only a name that the installer's own settings give as an absolute path lies elsewhere.
 type Stage struct {
 	// From is the ISO whose content is staged.
 	From *ISO
@@ -58,9 +61,9 @@ func NewStage(ctx context.Context, top string, from *ISO) (*Stage, error) {
 		return nil, words.Errorf("another gapready is writing in %s", top)
 	}
 	s := &Stage{From: from, ctx: ctx, top: top, lock: lock}
-	err = cmp.Or(os.RemoveAll(s.Path(".")), os.Mkdir(s.Path("."), 0o755))
+	err = cmp.Or(os.RemoveAll(s.Path(".")), os.RemoveAll(s.Path("/")), os.Mkdir(s.Path("."), 0o755), os.Mkdir(s.Path("/"), 0o755))
 	if err == nil {
-		s.root, err = os.OpenRoot(s.Path("."))
+		s.root, err = os.OpenRoot(dir)
 	}
 	if err != nil {
 		lock.Close()
@@ -77,7 +80,23 @@ func (s *Stage) Close() {
 }
 
 // Path is where a name lies on the stage.
-func (s *Stage) Path(name string) string { return filepath.Join(s.top, stageName, "new", name) }
+func (s *Stage) Path(name string) string { return filepath.Join(s.top, stageName, staged(name)) }
+
+func staged(name string) string {
+	if filepath.IsAbs(name) {
+		return filepath.Join("elsewhere", filepath.Clean(name))
+	}
+	return filepath.Join("bundle", name)
+}
+
+// Destination is where a name will lie in the bundle, with the links among its folders resolved.
+func (s *Stage) Destination(name string) string {
+	path := filepath.Join(s.top, name)
+	if resolved, err := rootfs.Live.ResolveParent(path); err == nil {
+		return resolved
+	}
+	return path
+}
 
 // Write stages a small file.
 func (s *Stage) Write(name string, data []byte) error {
@@ -93,13 +112,13 @@ func (s *Stage) Copy(name string, content oci.Descriptor, mode fs.FileMode) erro
 }
 
 func (s *Stage) create(name string, mode fs.FileMode, fill func(io.Writer) error) error {
-	if !filepath.IsLocal(name) {
+	if !filepath.IsLocal(name) && !filepath.IsAbs(name) {
 		return words.Errorf("%s is outside the bundle", name)
 	}
-	err := s.root.MkdirAll(filepath.Dir(name), 0o755)
+	err := s.root.MkdirAll(filepath.Dir(staged(name)), 0o755)
 	var file *os.File
 	if err == nil {
-		file, err = s.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
+		file, err = s.root.OpenFile(staged(name), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
 	}
 	if err == nil {
 		err = cmp.Or(fill(io.MultiWriter(counter{s.ctx, func(int64) {}}, file)), file.Close())
@@ -140,18 +159,34 @@ func (s *Stage) Unpack(dir string, tarball io.Reader) error {
 	}
 }
 
+// MarkUnpacked stages a file that has the MD5 sum of an artifact, by which the artifact is known to be unpacked.
+func (s *Stage) MarkUnpacked(mark, artifact string) error {
+	file, err := rootfs.Open(artifact)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	sum := md5.New()
+	if _, err := io.Copy(io.MultiWriter(counter{s.ctx, func(int64) {}}, sum), file); err != nil {
+		return err
+	}
+	return s.Write(mark, []byte(hex.EncodeToString(sum.Sum(nil))))
+}
+
 // Changes returns what puts the staged files into the bundle. A folder that the bundle lacks is one change.
 func (s *Stage) Changes() ([]plan.Change, error) {
 	if err := unix.Syncfs(int(s.lock.Fd())); err != nil {
 		return nil, err
 	}
-	return merge(s.Path("."), s.top)
+	inside, err := merge(s.Path("."), s.top)
+	elsewhere, otherErr := merge(s.Path("/"), "/")
+	return append(inside, elsewhere...), cmp.Or(err, otherErr)
 }
 
-func merge(staged, dir string) (changes []plan.Change, err error) {
-	entries, err := os.ReadDir(staged)
+func merge(from, dir string) (changes []plan.Change, err error) {
+	entries, err := os.ReadDir(from)
 	for _, entry := range entries {
-		more, err := place(filepath.Join(staged, entry.Name()), filepath.Join(dir, entry.Name()), entry.IsDir())
+		more, err := place(filepath.Join(from, entry.Name()), filepath.Join(dir, entry.Name()), entry.IsDir())
 		if err != nil {
 			return nil, err
 		}
@@ -161,10 +196,10 @@ func merge(staged, dir string) (changes []plan.Change, err error) {
 }
 
 // place follows a link of the user's own to a folder, and never writes through a link to a file.
-func place(staged, path string, isFolder bool) ([]plan.Change, error) {
+func place(from, path string, isFolder bool) ([]plan.Change, error) {
 	there, err := os.Lstat(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return []plan.Change{plan.Place(path, staged, isFolder)}, nil
+		return []plan.Change{plan.Place(path, from, isFolder)}, nil
 	}
 	if err != nil {
 		return nil, err
@@ -174,19 +209,19 @@ func place(staged, path string, isFolder bool) ([]plan.Change, error) {
 		if err != nil {
 			return nil, err
 		}
-		return merge(staged, resolved)
+		return merge(from, resolved)
 	}
 	if !isFolder && there.Mode().IsRegular() {
-		if sameContent(staged, path) {
+		if sameContent(from, path) {
 			return nil, nil
 		}
 		old, oldErr := textfile.ReadRaw(rootfs.Live, path, maxEdited)
-		content, newErr := textfile.ReadRaw(rootfs.Live, staged, maxEdited)
+		content, newErr := textfile.ReadRaw(rootfs.Live, from, maxEdited)
 		if oldErr == nil && newErr == nil {
 			return []plan.Change{plan.EditFile(path, old, content)}, nil
 		}
 	}
-	return []plan.Change{plan.SetAside(path), plan.Place(path, staged, isFolder)}, nil
+	return []plan.Change{plan.SetAside(path), plan.Place(path, from, isFolder)}, nil
 }
 
 // sameContent is false if either file cannot be read.

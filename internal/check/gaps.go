@@ -78,6 +78,10 @@ func (g gapGroup) finding(gaps []need.Gap, bundle *facts.Bundle) report.Finding 
 		}
 	}
 	finding.Evidence = append(finding.Evidence, advice...)
+	finding.Evidence = append(finding.Evidence, withoutSource(gaps)...)
+	if g.state == need.Missing && g.cause == "" && slices.ContainsFunc(gaps, func(gap need.Gap) bool { return gap.Source.Address != "" }) {
+		finding.Remedy = report.ByTrip()
+	}
 	if g.artifact != "" {
 		// The installer would not unpack the artifact a second time, or would unpack all of it.
 		finding.Remedy = report.Shell(report.Here, atTop(bundle.Top, untar(bundle, g.artifact, slices.Sorted(slices.Values(lost))...)))

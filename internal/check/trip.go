@@ -10,6 +10,7 @@ import (
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/choose"
 	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/need"
 	"github.com/gapready/gapready/internal/report"
 )
 
@@ -18,14 +19,8 @@ func acrossTheGap(install *choose.Install) report.Remedy {
 	iso := install.NewISO
 	remedy := report.PackThenFix(iso.Path, append(slices.Clone(iso.Chosen), iso.Carried), report.Repairs{})
 	remedy.CarryTo = iso.Carried
-	if len(iso.Bring) == 0 {
-		return remedy
-	}
-	remedy.Trip = &report.Trip{Base: iso.Base, Packages: iso.MorePackages, Output: iso.Path, Download: downloadCommand(install)}
-	if iso.OneOfSeveral {
-		system := install.Node.OS
-		remedy.Trip.System = choose.SystemName(system.ID, system.Series)
-		remedy.Trip.Arch = system.Arch
+	if len(iso.Bring) > 0 {
+		remedy.Trip = &report.Trip{}
 	}
 	return remedy
 }
@@ -74,4 +69,18 @@ func rpmArches(install *choose.Install) string {
 		}
 	}
 	return strings.Join(arches, ",")
+}
+
+// withoutSource returns a line on the missing needs that fetch cannot bring, if there are any.
+func withoutSource(gaps []need.Gap) []string {
+	var names []string
+	for _, gap := range gaps {
+		if gap.State == need.Missing && gap.CallsForTrip() && gap.Source.Address == "" && gap.Cause != need.OtherName {
+			names = append(names, gap.String())
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	return []string{words.Sprintf("No public source is known for %s, so fetch cannot bring that.", words.List(names, 10))}
 }

@@ -114,7 +114,7 @@ func afterUnpacking(bundle *facts.Bundle, install *choose.Install, findings []re
 	}
 	for i, finding := range findings {
 		aboutISO := finding.ID == report.ImageName || finding.ID == report.Packages || finding.ID == report.ImageIntegrity
-		if aboutISO && finding.Remedy.Any() {
+		if aboutISO && finding.Remedy.Any() && finding.Remedy.Trip == nil { // the trip ends with a fix that unpacks
 			findings[i].Evidence = append(findings[i].Evidence, words.Sprintf("The ISO is still in %s. Unpack that, and the next report gives the cure.", bundle.Pending().Name))
 			findings[i].Remedy = unpack(install.Manifest, bundle, bundle.Pending())
 		}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/gapready/gapready/internal/deps"
 	"github.com/gapready/gapready/internal/facts"
-	"github.com/gapready/gapready/manifests"
 )
 
 // toBring is what to download by hand for a whole series.
@@ -69,18 +68,4 @@ func (i *Install) newestOf(name, arch string) deps.Step {
 		return deps.Step{Name: name}
 	}
 	return deps.Step{Name: name, Arch: arch}
-}
-
-// morePackages returns what the series wants beyond the manifest's own list, so that fetch needs no config or inventory.
-func (s Series) morePackages(manifest *manifests.Manifest) []string {
-	listed := manifest.Packages.Required.For(s[0].Node.OS.Family)
-	var more []string
-	for _, install := range s {
-		for _, name := range slices.Concat(install.Required, install.programPackages()) {
-			if !slices.Contains(listed, name) && !slices.Contains(more, name) {
-				more = append(more, name)
-			}
-		}
-	}
-	return more
 }

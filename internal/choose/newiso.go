@@ -24,25 +24,14 @@ type NewISO struct {
 	Carried string
 	// Chosen are the paths of the images that the nodes of the series get now.
 	Chosen []string
-	// Base is the path of the one that fetch would add to, if any.
-	Base string
-	// Bring is what to download by hand, and MorePackages what the series wants besides the manifest's list.
-	Bring        []deps.Step
-	MorePackages []string
-	// OneOfSeveral says that other nodes are of another series.
-	OneOfSeveral bool
+	// Bring is what to download by hand.
+	Bring []deps.Step
 }
 
 func nameNewISOs(request Request, installs []*Install) {
-	all := BySeries(installs)
-	for _, series := range all {
+	for _, series := range BySeries(installs) {
 		iso := nameNewISO(request.Bundle, series.Stem())
 		iso.Bring = series.toBring()
-		iso.MorePackages = series.morePackages(request.Manifest)
-		iso.OneOfSeveral = len(all) > 1
-		if base := series.Newest().BaseOfNewISO(); base != nil {
-			iso.Base = base.Path
-		}
 		for _, install := range series {
 			if install.Image != nil && !slices.Contains(iso.Chosen, install.Image.Path) {
 				iso.Chosen = append(iso.Chosen, install.Image.Path)

@@ -15,11 +15,13 @@ import (
 
 func factsCommand() command {
 	return command{
-		name:    "facts",
-		summary: words.Sprintf("Print this node as JSON, for --facts on another machine"),
-		about: words.Sprintf("Prints the node's release, installed packages, mounts, package sources and leftovers as JSON.\n" +
-			"It holds no password or token. `check --facts` reaches the same verdict from it on any machine."),
+		name: "facts", args: "[BUNDLE]", maxArgs: 1,
+		summary: words.Sprintf("Write what a site lacks, or one node's facts, as JSON for another machine"),
+		about: words.Sprintf("With BUNDLE, it writes the site file: the facts of every node, and all that `gapready fetch` must bring.\n" +
+			"Without, it prints this node's release, installed packages, mounts, package sources and leftovers.\n" +
+			"Neither holds a password or token. `check --facts` reads both on any machine."),
 		examples: []example{
+			{words.Sprintf("In the bundle, when something is missing"), "gapready facts . -o site.json"},
 			{words.Sprintf("On each node"), "gapready facts > $(hostname).json"},
 			{words.Sprintf("A mounted disk, under a name of your choice"), "gapready facts --root /mnt/disk --name worker7 -o worker7.json"},
 		},
@@ -27,8 +29,11 @@ func factsCommand() command {
 			var f factsFlags
 			defineOptions(flags, f.options.Flags(report.Facts))
 			flags.StringVar(&f.name, "name", "", words.Sprintf("call the node `NAME` (default: its host name)"))
-			flags.StringVarP(&f.file, "output", "o", "", words.Sprintf("write to `FILE`; with -i, to a folder"))
-			return f.run
+			flags.StringVarP(&f.file, "output", "o", "", words.Sprintf("write to `FILE`; with -i and no bundle, to a folder"))
+			return func(ctx context.Context, env *environment, args []string) (int, error) {
+				f.options.SetDefaults(flags.Changed)
+				return f.run(ctx, env, args)
+			}
 		},
 	}
 }
@@ -39,9 +44,18 @@ type factsFlags struct {
 }
 
 // run succeeds even when a part could not be read: the file says so, and check then answers unknown.
-func (f *factsFlags) run(ctx context.Context, env *environment, _ []string) (int, error) {
+func (f *factsFlags) run(ctx context.Context, env *environment, args []string) (int, error) {
+	if len(args) > 0 {
+		f.options.Bundle = cmp.Or(args[0], ".")
+	}
 	if err := f.options.Validate(); err != nil {
 		return exitUsage, err
+	}
+	if f.options.Bundle != "" {
+		return f.runOnBundle(ctx, env)
+	}
+	if flags := f.options.Args("config", "installer-version", "package", "iso", "repo", "facts", "node-only"); len(flags) > 0 {
+		return exitUsage, words.Errorf("%s is for the site file, so it needs a bundle: gapready facts BUNDLE", flags[0])
 	}
 	words.Speak(words.English) // a facts file is JSON, and holds causes
 	if f.options.Inventory != "" {

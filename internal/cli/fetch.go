@@ -25,13 +25,14 @@ const mostNodesNamed = 5
 func fetchCommand() command {
 	return command{
 		name: "fetch", args: "[BUNDLE] -o NEW.iso", maxArgs: -1,
-		summary: words.Sprintf("Download what the nodes lack, as an ISO that is proven to install"),
-		about: words.Sprintf("Runs on a connected machine. It adds what the nodes lack to the bundle's ISO, and keeps the result only if\n" +
-			"every node installs from it. BUNDLE is the unpacked offline package, or just its ISO; without it, the whole\n" +
-			"ISO is built. It needs no root and no other program."),
+		summary: words.Sprintf("Download the packages, files and container images that a site lacks"),
+		about: words.Sprintf("Runs on a connected machine, and needs no root and no other program. With the site file from `gapready facts BUNDLE`,\n" +
+			"or with the bundle itself, it writes one ISO of all that is missing, for `gapready fix --iso`.\n" +
+			"With an ISO in place of BUNDLE, or with --os, it writes a complete package repository."),
 		examples: []example{
-			{words.Sprintf("From this machine's own sources"), "gapready fetch centos-7.7-amd64.iso --facts nodes/ --profile kubesphere-2 -o new.iso"},
-			{words.Sprintf("An ISO that nobody publishes"), "gapready fetch --os debian-12 --profile kubekey-3 --from 'deb https://deb.debian.org/debian bookworm main' -o new.iso"},
+			{words.Sprintf("Everything that a site lacks"), "gapready fetch --facts site.json -o extra.iso"},
+			{words.Sprintf("From the mirrors in China"), "gapready fetch --facts site.json --mirror cn -o extra.iso"},
+			{words.Sprintf("An ISO that nobody publishes"), "gapready fetch --os debian-12 --profile kubekey-3 -o new.iso"},
 		},
 		changes: func(*pflag.FlagSet) bool { return true },
 		define: func(flags *pflag.FlagSet) action {
@@ -40,7 +41,7 @@ func fetchCommand() command {
 			flags.StringVarP(&o.Fetch.Output, "output", "o", "", words.Sprintf("write the ISO to `FILE`, which must not exist; a folder for nodes of several systems"))
 			flags.StringArrayVar(&sources.From, "from", nil, words.Sprintf("a `SOURCE`: repository URL, folder, ISO, 'deb ...' line or source list (repeatable; default: this machine's, or built in)"))
 			flags.StringArrayVar(&o.Mirrors, "mirror", nil, words.Sprintf("`HOST=URL`: download from URL in place of HOST; or cn, for the mirrors in China (repeatable)"))
-			flags.StringArrayVar(&o.Facts, "facts", nil, words.Sprintf("the nodes are in `PATH`, a facts file or a folder of them (repeatable)"))
+			flags.StringArrayVar(&o.Facts, "facts", nil, words.Sprintf("the site file, a facts file or a folder of them at `PATH` (repeatable)"))
 			flags.StringVar(&o.OS, "os", "", words.Sprintf("the nodes are of the system `NAME`, such as rocky-9.4; with --facts, take only those"))
 			defineLocalNode(flags, &o.Options)
 			flags.StringVar(&o.Profile, "profile", "", words.Sprintf("the installer, as a `NAME` or your own YAML file (default: detected from the bundle)"))
@@ -70,6 +71,18 @@ func runFetch(ctx context.Context, env *environment, options run.FetchOptions, a
 	options.Fetch.Sources.Contacts = &download.Contacts{Announce: func(hosts []string) {
 		printLines(env.stdout, []string{words.Sprintf("Contacting %s.", words.Commas(hosts))})
 	}}
+	lacking, err := run.SiteToFetch(ctx, &options, env.progress())
+	if err != nil {
+		return exitUsage, err
+	}
+	if lacking != nil {
+		return runTrip(ctx, env, lacking, options)
+	}
+	return runRepository(ctx, env, options)
+}
+
+// runRepository is fetch for an ISO or --os: it writes a complete package repository.
+func runRepository(ctx context.Context, env *environment, options run.FetchOptions) (int, error) {
 	outcomes, err := run.Fetch(ctx, options, env.progress())
 	for _, outcome := range outcomes {
 		printLines(env.stdout, outcome.Notes)

@@ -65,14 +65,21 @@ func runServe(ctx context.Context, env *environment, path, address, stateDir str
 	}
 	url := "http://" + server.Address().String()
 	fmt.Fprintln(env.stdout, words.Printable(words.Sprintf("Serving %s at %s until Ctrl-C.", path, url)))
-	fmt.Fprintln(env.stdout, words.Sprintf("The index is signed with the key %s.", key.Fingerprint()))
-	if server.Address().Addr().IsUnspecified() {
-		url = fmt.Sprintf("http://ADDRESS:%d", server.Address().Port())
+	if server.HasPackages() {
+		printSourceHint(env, server, key)
 	}
-	fmt.Fprintln(env.stdout, words.Sprintf("This makes it a package source of a node:"))
-	fmt.Fprintln(env.stdout, "  "+words.Printable(words.Command(env.program, "fix", "--repo", url, "--add-source")))
 	if err := server.Serve(ctx); err != nil {
 		return exitRefused, words.Errorf("cannot serve %s: %w", path, err)
 	}
 	return exitOK, nil
+}
+
+func printSourceHint(env *environment, server *serve.Server, key *indexkey.Key) {
+	url := "http://" + server.Address().String()
+	if server.Address().Addr().IsUnspecified() {
+		url = fmt.Sprintf("http://ADDRESS:%d", server.Address().Port())
+	}
+	fmt.Fprintln(env.stdout, words.Sprintf("The index is signed with the key %s.", key.Fingerprint()))
+	fmt.Fprintln(env.stdout, words.Sprintf("This makes it a package source of a node:"))
+	fmt.Fprintln(env.stdout, "  "+words.Printable(words.Command(env.program, "fix", "--repo", url, "--add-source")))
 }

@@ -106,7 +106,7 @@ func Carry(ctx context.Context, lacking *site.Site, options Options) (*Trip, err
 		return &c.Trip, nil
 	}
 	c.Kept = c.folder.Path
-	c.locate(need.ToCarry(lacking.Gaps))
+	c.locate(ctx, need.ToCarry(lacking.Gaps))
 	c.choosePackages(ctx, reader, lacking)
 	parallel.Each(questionsAtOnce, c.Items, func(item *Item) { c.measure(ctx, item) })
 	err = ctx.Err()
@@ -169,7 +169,7 @@ func (c *carrier) meter(title string, total int64) (add func(int64), finish func
 }
 
 // locate works out where each need comes from, and announces the hosts. It contacts none.
-func (c *carrier) locate(needs []need.Need) {
+func (c *carrier) locate(ctx context.Context, needs []need.Need) {
 	var addresses []string
 	for _, wanted := range needs {
 		item := &Item{Need: wanted, Err: errNoSource}
@@ -178,7 +178,7 @@ func (c *carrier) locate(needs []need.Need) {
 		case wanted.Kind == need.File:
 			item.Err = c.locateFile(item)
 		case wanted.Kind == need.Image:
-			item.Err = c.locateImage(item)
+			item.Err = c.locateImage(ctx, item)
 		}
 		if item.Err == nil {
 			addresses = append(addresses, item.parts[0].Origins[0].Address)

@@ -27,8 +27,8 @@ type manifest struct {
 
 // locateImage makes the item's first part the manifest behind its tag. That is kept like any download,
 // so a rerun asks for nothing twice, and gets the same image even if the tag has moved.
-func (c *carrier) locateImage(item *Item) error {
-	repository, err := c.repositoryOf(item)
+func (c *carrier) locateImage(ctx context.Context, item *Item) error {
+	repository, err := c.repositoryOf(ctx, item)
 	if err != nil {
 		return err
 	}
@@ -42,17 +42,17 @@ func (c *carrier) locateImage(item *Item) error {
 	return nil
 }
 
-func (c *carrier) repositoryOf(item *Item) (repository, error) {
+func (c *carrier) repositoryOf(ctx context.Context, item *Item) (repository, error) {
 	address := c.sourceOf(item.Need).Address
 	if !ref.Valid(address) {
 		return repository{}, words.Errorf("its source is not the name of a container image")
 	}
-	return c.registries.repository(ref.Parse(address))
+	return c.registries.repository(ctx, ref.Parse(address))
 }
 
 // resolveImage reads the manifests and the config, and lists the blobs of the item's arch as its parts.
 func (c *carrier) resolveImage(ctx context.Context, item *Item) error {
-	repository, err := c.repositoryOf(item)
+	repository, err := c.repositoryOf(ctx, item)
 	if err != nil {
 		return err
 	}

@@ -13,7 +13,6 @@ import (
 	oci "github.com/opencontainers/image-spec/specs-go/v1"
 	"oras.land/oras-go/v2/registry"
 	"oras.land/oras-go/v2/registry/remote/auth"
-	"oras.land/oras-go/v2/registry/remote/credentials"
 
 	"github.com/gapready/gapready/internal/base/secret"
 	"github.com/gapready/gapready/internal/base/web"
@@ -42,7 +41,7 @@ type repository struct {
 	client    *images.Client
 }
 
-func (r *registries) repository(name ref.Ref) (repository, error) {
+func (r *registries) repository(ctx context.Context, name ref.Ref) (repository, error) {
 	var access installer.Access
 	original := name.Host
 	address, mirrored := r.options.Mirrors.Of(name.Host)
@@ -60,29 +59,16 @@ func (r *registries) repository(name ref.Ref) (repository, error) {
 		r.clients = map[string]*images.Client{}
 	}
 	if r.clients[original] == nil {
-		client, err := newRegistryClient(name.Host, access)
+		access, err := images.WithDockerLogin(ctx, name.Host, access)
+		if err == nil {
+			r.clients[original], err = images.NewClient(name.Host, access, images.Options{Internet: true, IdleTimeout: 30 * time.Second})
+		}
 		if err != nil {
+			delete(r.clients, original)
 			return repository{}, err
 		}
-		r.clients[original] = client
 	}
 	return repository{name, access.PlainHTTP, r.clients[original]}, nil
-}
-
-// newRegistryClient logs in as `docker login` has, unless access has a user.
-func newRegistryClient(host string, access installer.Access) (*images.Client, error) {
-	if access.User == "" {
-		logins, err := credentials.NewStoreFromDocker(credentials.StoreOptions{})
-		var login auth.Credential
-		if err == nil {
-			login, err = logins.Get(context.Background(), credentials.ServerAddressFromRegistry(host))
-		}
-		if err != nil { // the cause may quote the password
-			return nil, words.Errorf("cannot read the login for %s from Docker's config.json; mend that file, or set DOCKER_CONFIG to another folder", host)
-		}
-		access.User, access.Password = login.Username, secret.Text(login.Password)
-	}
-	return images.NewClient(host, access, images.Options{Internet: true, IdleTimeout: 30 * time.Second})
 }
 
 func (r *registries) close() {

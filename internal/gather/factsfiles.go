@@ -12,50 +12,75 @@ import (
 	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/site"
 )
 
-// FactsFiles reads nodes from facts files and from folders of them.
-// The notes name the files and empty folders in those that are taken for no node's.
-func FactsFiles(ctx context.Context, paths []string) (nodes []*facts.Node, notes []facts.Note, err error) {
+// StoredFacts is what the files of --facts hold.
+type StoredFacts struct {
+	Nodes []*facts.Node
+	// Notes name the files and empty folders that are taken for no node's.
+	Notes []facts.Note
+	// Site is set if one of the files is a site file. Its nodes are among the Nodes.
+	Site *site.Site
+}
+
+// FactsFiles reads nodes from facts files, from folders of them, and from a site file.
+func FactsFiles(ctx context.Context, paths []string) (stored StoredFacts, err error) {
 	var decoder facts.Decoder
 	fileOf := map[string]string{}
 	for _, path := range paths {
 		found, err := stall.While(ctx, path, func() (factsListing, error) { return listFacts(ctx, path) })
 		if err != nil {
-			return nil, nil, words.Errorf("cannot read facts from %s: %w", path, words.Cause(err))
+			return StoredFacts{}, words.Errorf("cannot read facts from %s: %w", path, words.Cause(err))
 		}
 		if len(found.files) == 0 {
-			return nil, nil, words.Errorf("the folder %s holds no facts file; make them with `gapready facts > NODE.json` on each node", path)
+			return StoredFacts{}, words.Errorf("the folder %s holds no facts file; make them with `gapready facts > NODE.json` on each node", path)
 		}
 		for _, name := range found.passedOver {
-			notes = append(notes, facts.Note{File: name, Text: words.Sprintf("%s holds no facts, so no node is judged from it.", name)})
-		}
-		for _, name := range found.empty {
-			notes = append(notes, facts.Note{File: name, Effect: facts.MayHideNode, Text: words.Sprintf("The folder %s is empty. If it was meant for a node's facts, that node was not checked.", name)})
+			stored.Notes = append(stored.Notes, facts.Note{File: name, Text: words.Sprintf("%s holds no facts, so no node is judged from it.", name)})
 		}
 		for _, file := range found.files {
-			node, err := readFacts(ctx, &decoder, file)
-			if err != nil {
-				return nil, nil, words.Errorf("cannot read the facts file %s: %w", file, words.Cause(err))
+			if err := stored.add(ctx, &decoder, file, fileOf); err != nil {
+				return StoredFacts{}, err
 			}
-			if other, taken := fileOf[node.Name]; taken {
-				return nil, nil, words.Errorf("%s and %s are both for a node named %q; remove one, or name the nodes apart with `gapready facts --name`",
-					other, file, node.Name)
-			}
-			fileOf[node.Name] = file
-			nodes = append(nodes, node)
 		}
 	}
-	return nodes, notes, nil
+	return stored, nil
 }
 
-// readFacts also takes a pipe, for `--facts <(ssh node gapready facts)`.
-func readFacts(ctx context.Context, decoder *facts.Decoder, path string) (*facts.Node, error) {
-	data, err := stall.ReadFile(ctx, path, facts.MaxFileSize)
+// add reads one file. fileOf has the file of each node so far.
+func (s *StoredFacts) add(ctx context.Context, decoder *facts.Decoder, file string, fileOf map[string]string) error {
+	nodes, err := s.read(ctx, decoder, file)
 	if err != nil {
+		return words.Errorf("cannot read the facts file %s: %w", file, words.Cause(err))
+	}
+	for _, node := range nodes {
+		if other, taken := fileOf[node.Name]; taken {
+			return words.Errorf("%s and %s are both for a node named %q; remove one, or name the nodes apart with `gapready facts --name`",
+				other, file, node.Name)
+		}
+		fileOf[node.Name] = file
+		s.Nodes = append(s.Nodes, node)
+	}
+	return nil
+}
+
+// read also takes a pipe, for `--facts <(ssh node gapready facts)`.
+func (s *StoredFacts) read(ctx context.Context, decoder *facts.Decoder, path string) ([]*facts.Node, error) {
+	data, err := stall.ReadFile(ctx, path, facts.MaxFileSize)
+	switch {
+	case err != nil:
+		return nil, err
+	case !site.Is(data):
+		node, err := decoder.Decode(data)
+		return []*facts.Node{node}, err
+	case s.Site != nil:
+		return nil, words.Errorf("it is a second site file; give one")
+	}
+	if s.Site, err = site.Decode(data, decoder); err != nil {
 		return nil, err
 	}
-	return decoder.Decode(data)
+	return s.Site.Nodes, nil
 }
 
 // factsListing divides what a folder holds.

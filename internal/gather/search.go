@@ -14,6 +14,7 @@ import (
 
 	"github.com/gapready/gapready/internal/base/stall"
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/carry"
 )
 
 // A Kubespray checkout with every image and package unpacked has under 100,000 entries.
@@ -77,7 +78,7 @@ func (s *bundleSearch) folder(ctx context.Context, name string, inRepository boo
 		case entry.IsDir() && inRepository && slices.Contains([]string{"pool", "Packages", "dists", "repodata"}, entry.Name()):
 		case entry.IsDir():
 			s.folder(ctx, child, inRepository)
-		case strings.EqualFold(path.Ext(child), ".iso"):
+		case strings.EqualFold(path.Ext(child), ".iso") && !s.isCarried(ctx, child):
 			s.names[child] = true
 		}
 	}
@@ -126,4 +127,10 @@ func isSpecialMount(dir string) bool {
 		return unix.Statfs(filepath.Dir(dir), &parent) == nil && parent.Type != here.Type
 	}
 	return false
+}
+
+// isCarried tells an ISO from fetch, which has only what another ISO lacks. One that gives no answer is reported later.
+func (s *bundleSearch) isCarried(ctx context.Context, name string) bool {
+	is, _ := stall.Do(ctx, func() (bool, error) { return carry.Is(filepath.Join(s.bundle, name)), nil })
+	return is
 }

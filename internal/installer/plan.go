@@ -32,6 +32,8 @@ type Plan struct {
 	// Needs are the files and container images that it will use, and Places are where it looks for them, in order.
 	Needs  []need.Need
 	Places []stock.Place
+	// ImageStore takes carried container images. It is nil for an installer that pushes none.
+	ImageStore ImageStore
 	// Registries are those that it pushes to, or that the nodes pull from.
 	Registries []Registry
 	// Downloads is how the nodes download the needs whose At is a URL.
@@ -47,6 +49,8 @@ type Plan struct {
 	CanSkipPackages bool
 	// PackagesNeedArtifact says that it installs packages only when it is given the artifact, even one that is unpacked.
 	PackagesNeedArtifact bool
+	// AlwaysUnpacks says that the Steps unpack the artifact even if it has been unpacked before.
+	AlwaysUnpacks bool
 	// IgnoresISO says that this release installs packages from the nodes' own sources, whatever the profile says.
 	IgnoresISO bool
 }

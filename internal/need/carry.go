@@ -12,6 +12,11 @@ func (n Need) IsSameAs(other Need) bool {
 		n.Source.Address == other.Source.Address && n.Source.Member == other.Source.Member
 }
 
+// IsAt reports whether the installer looks for both needs in one place, and demands the same of them.
+func (n Need) IsAt(other Need) bool {
+	return n.Kind == other.Kind && n.At == other.At && n.Arch == other.Arch && n.Checksum == other.Checksum
+}
+
 // ToCarry returns the needs that a trip must bring. With a container image come the other arches of its tag,
 // because a push replaces the tag's whole list of arches.
 func ToCarry(gaps []Gap) (needs []Need) {

@@ -19,7 +19,7 @@ func Links(choices []*choose.Choice) Plan {
 		case choice.CopyTo != "":
 			cures = append(cures, copyIn(cure, choice))
 		case choice.Reason == choose.Linked:
-			cure.Changes = link(choice.Entry, choice.Chosen.Image.Path)
+			cure.Changes = Link(choice.Entry, choice.Chosen.Image.Path)
 			cures = append(cures, cure)
 		case choice.Reason == choose.CannotLink:
 			cures = append(cures, cure.refused(choice.Entry.WhyNoLink))
@@ -36,13 +36,13 @@ func copyIn(cure Cure, choice *choose.Choice) Cure {
 	}
 	cure.Changes = []plan.Change{plan.Copy(choice.CopyTo, image.Path)}
 	if choice.Entry != nil && choice.Entry.Path != choice.CopyTo {
-		cure.Changes = append(cure.Changes, link(choice.Entry, choice.CopyTo)...)
+		cure.Changes = append(cure.Changes, Link(choice.Entry, choice.CopyTo)...)
 	}
 	return cure
 }
 
-// link is relative, so that it survives a move of the bundle.
-func link(entry *facts.Entry, image string) []plan.Change {
+// Link makes an entry lead to the image at a path. The link is relative, so that it survives a move of the bundle.
+func Link(entry *facts.Entry, image string) []plan.Change {
 	target, _ := filepath.Rel(filepath.Dir(entry.Path), image) // both are absolute
 	switch {
 	case entry.Target != "":

@@ -1,53 +1,33 @@
 package report
 
-import (
-	"path/filepath"
+import "github.com/gapready/gapready/internal/base/words"
 
-	"github.com/gapready/gapready/internal/base/words"
-)
+// Trip is the three commands that bring everything that a site lacks, as shell lines. A check only marks a finding
+// with an empty Trip; the run fills in the commands, which are the same for every finding.
+type Trip struct{ Facts, Fetch, Fix string }
 
-// Trip is the two ways to get, on a connected machine, all that the nodes of one series lack.
-type Trip struct {
-	// Base is the ISO that fetch adds to, if there is one. Output is where the new one belongs.
-	Base, Output string
-	// Packages are wanted besides those of the installer's manifest.
-	Packages []string
-	// System and Arch select the nodes, when the run has others too.
-	System, Arch string
-	// Download is a shell line that needs no file from this side of the gap.
-	Download string
+// ByTrip is the remedy for a file or container image that must be brought from a connected machine.
+func ByTrip() Remedy {
+	return Remedy{RunOn: Here, Commands: []Command{{TakeFacts: true}}, Trip: &Trip{}}
 }
 
-// carrySteps are the steps across the gap and back, once for each folder of carried packages.
+// carrySteps are the steps across the gap and back. Packages that fetch cannot name have to be carried by hand.
 func (r *Report) carrySteps() []step {
-	var steps []step
+	var trip, byHand []step
 	seen := map[string]bool{}
 	for _, finding := range r.Findings {
-		remedy := finding.Remedy
-		if !finding.Open() || remedy.CarryTo == "" || seen[remedy.CarryTo] {
-			continue
+		switch remedy := finding.Remedy; {
+		case !finding.Open():
+		case remedy.Trip != nil:
+			trip = []step{
+				{Title: words.Sprintf("On this machine:"), Commands: []string{remedy.Trip.Facts}},
+				{Title: words.Sprintf("Copy site.json to a machine with internet access, and run:"), Commands: []string{remedy.Trip.Fetch}},
+				{Title: words.Sprintf("Copy extra.iso back to this folder, and run:"), Commands: []string{remedy.Trip.Fix}},
+			}
+		case remedy.CarryTo != "" && !seen[remedy.CarryTo]:
+			seen[remedy.CarryTo] = true
+			byHand = append(byHand, step{Title: words.Sprintf("On this machine, once the packages are in %s:", remedy.CarryTo), Commands: r.Spell.commands(remedy)})
 		}
-		seen[remedy.CarryTo] = true
-		if remedy.Trip != nil {
-			steps = append(steps, r.tripSteps(remedy.Trip)...)
-		}
-		steps = append(steps, step{Title: words.Sprintf("On this machine, once the packages are in %s:", remedy.CarryTo), Commands: r.Spell.commands(remedy)})
 	}
-	return steps
-}
-
-func (r *Report) tripSteps(trip *Trip) []step {
-	var steps []step
-	if facts := r.Spell(Command{TakeFacts: true}, Here); facts != "" {
-		steps = append(steps, step{Title: words.Sprintf("On this machine, to take the nodes' facts along:"), Commands: []string{facts}})
-	}
-	fetch := r.Spell(Command{Fetch: trip}, Connected)
-	steps = append(steps,
-		step{Title: words.Sprintf("On a connected machine, beside copies of the files that it names:"), Commands: []string{fetch}},
-		step{Title: words.Sprintf("On this machine, once the new ISO is in %s:", filepath.Dir(trip.Output)), Commands: r.Spell.commands(FixWithISO(trip.Output))},
-	)
-	if trip.Download != "" {
-		steps = append(steps, step{Title: words.Sprintf("Or, if no file may leave this site. On a connected machine of the same release and arch:"), Commands: []string{trip.Download}})
-	}
-	return steps
+	return append(trip, byHand...)
 }

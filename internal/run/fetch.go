@@ -15,6 +15,7 @@ import (
 	"github.com/gapready/gapready/internal/fetch/download"
 	"github.com/gapready/gapready/internal/fetch/pick"
 	"github.com/gapready/gapready/internal/gather"
+	"github.com/gapready/gapready/internal/site"
 )
 
 // FetchOptions are what the user asked of fetch.
@@ -35,32 +36,90 @@ func (o FetchOptions) Validate() error {
 		return words.Errorf("fetch needs -o NEW.iso; see `gapready fetch --help`")
 	case o.Fetch.Output == "-":
 		return words.Errorf("-o needs a file, because the ISO is read back")
-	case len(o.Facts) == 0 && o.Root == "" && o.OS == "":
-		return words.Errorf("fetch must know the nodes: give their --facts, or at least their --os; for this very machine, --root /")
+	case len(o.Facts) == 0 && o.Root == "" && o.OS == "" && !o.namesBundleFolder():
+		return words.Errorf("fetch must know the site: give the site file or the nodes' facts with --facts, or at least their --os; for this very machine, --root /")
 	case o.Root != "" && (len(o.Facts) > 0 || o.OS != ""):
 		return words.Errorf("--root describes one node on this machine, so it cannot go with --facts or --os")
 	}
 	return Options{Packages: o.Packages}.Validate()
 }
 
-// Fetch writes an ISO for each series of the nodes. An error that is the user's to mend is a fetch.InputError.
-func Fetch(ctx context.Context, options FetchOptions, progress Progress) ([]*fetch.Outcome, error) {
-	var err error
-	if options.Fetch.Sources.Mirrors, err = download.ParseMirrors(options.Mirrors); err != nil {
-		return nil, fetch.InputError{Err: err}
+// namesBundleFolder is false for a BUNDLE that is only an ISO.
+func (o FetchOptions) namesBundleFolder() bool { return o.Bundle != "" && !rootfs.IsFile(o.Bundle) }
+
+// SiteToFetch returns what a site lacks, from its site file or from its bundle. It contacts nothing. It returns nil
+// if a complete package repository is wanted instead: with an ISO, with --os, or with plain facts and no bundle.
+func SiteToFetch(ctx context.Context, options *FetchOptions, progress Progress) (lacking *site.Site, err error) {
+	if options.stored, err = gather.FactsFiles(ctx, options.Facts); err != nil || options.OS != "" {
+		return nil, err
 	}
+	if options.Bundle == "" {
+		if flags := options.Args("package", "config", "installer-version", "arch"); len(flags) > 0 && options.stored.Site != nil {
+			return nil, words.Errorf("the site file already says what is missing; give %s to `gapready facts` instead", flags[0])
+		}
+		return options.stored.Site, nil
+	}
+	if !options.namesBundleFolder() {
+		return nil, nil //nolint:nilnil // as documented
+	}
+	options.Deep = true
+	s, err := open(ctx, options.Options, progress)
+	if err != nil {
+		return nil, err
+	}
+	defer s.close()
+	if len(options.Facts) == 0 && options.Root == "" {
+		s.surveyor.Remote = []*facts.Node{} // this machine is no node
+	} else if s.surveyor.Remote, err = s.nodesToFetch(ctx, ""); err != nil {
+		return nil, err
+	}
+	seen, err := s.lookAtStock(ctx)
+	if err != nil {
+		return nil, err
+	}
+	lacking = s.describeSite(seen)
+	if len(lacking.Nodes) == 0 {
+		lacking.Unknown = append(lacking.Unknown, words.Sprintf("No node's facts were given with --facts, so the packages were not checked."))
+	}
+	return lacking, nil
+}
+
+// Carry brings what a site lacks, in one ISO. An error that is the user's to fix is a fetch.InputError.
+func Carry(ctx context.Context, lacking *site.Site, options FetchOptions, progress Progress) (*fetch.Trip, error) {
+	finish, err := options.connect(progress)
+	if err != nil {
+		return nil, err
+	}
+	defer finish()
+	return fetch.Carry(ctx, lacking, options.Fetch)
+}
+
+// Fetch writes a complete repository for each series of the nodes. An error that is the user's to fix is a fetch.InputError.
+func Fetch(ctx context.Context, options FetchOptions, progress Progress) ([]*fetch.Outcome, error) {
+	finish, err := options.connect(progress)
+	if err != nil {
+		return nil, err
+	}
+	defer finish()
 	systems, err := systemsToFetch(ctx, options, progress)
 	if err != nil {
 		return nil, fetch.InputError{Err: err}
 	}
-	client := web.New(web.Options{})
-	defer client.Close()
-	bars := Stages{Meter: progress.Bytes}
-	defer bars.Finish()
-	options.Fetch.Sources.Client = client
-	options.Fetch.Sources.Machine = string(rootfs.Live)
-	options.Fetch.Progress = bars.Show
 	return fetch.Fetch(ctx, systems, options.Fetch)
+}
+
+// connect gives the options their mirrors, client and progress bars.
+func (o *FetchOptions) connect(progress Progress) (finish func(), err error) {
+	sources := &o.Fetch.Sources
+	if sources.Mirrors, err = download.ParseMirrors(o.Mirrors); err != nil {
+		return nil, fetch.InputError{Err: err}
+	}
+	bars := &Stages{Meter: progress.Bytes}
+	sources.Client, sources.Machine, o.Fetch.Progress = web.New(web.Options{}), string(rootfs.Live), bars.Show
+	return func() {
+		bars.Finish()
+		sources.Client.Close()
+	}, nil
 }
 
 // systemsToFetch looks at the nodes and the bundle as check does.

@@ -68,8 +68,8 @@ func (o *Options) nodeFlags() []Flag {
 		{Name: "accept-new-hosts", Value: &o.AcceptNewHosts, Commands: reaching, Usage: words.Text("accept and remember a host key that is not yet known; never a changed one")},
 		{Name: "extra-vars", Short: "e", Value: &o.ExtraVars, Commands: reading, Usage: words.Text("pass `VARS` to Ansible, as KEY=VALUE, JSON or @FILE (repeatable)")},
 		{Name: "vault-password-file", Value: &o.VaultPasswordFile, Commands: reading, Usage: words.Text("pass the vault password in `FILE` to Ansible")},
-		{Name: "facts", Value: &o.Facts, Commands: checking, Usage: words.Text("read the nodes from `PATH`, a facts file or a folder of them, and contact nothing (repeatable)")},
-		{Name: "node-only", Value: &o.NodeOnly, Commands: checking, Usage: words.Text("check this node and nothing else, against BUNDLE if one is named")},
+		{Name: "facts", Value: &o.Facts, Commands: reading, Usage: words.Text("read the nodes from `PATH`, a facts file or a folder of them, and contact nothing (repeatable)")},
+		{Name: "node-only", Value: &o.NodeOnly, Commands: reading, Usage: words.Text("check this node and nothing else, against BUNDLE if one is named")},
 		{Name: "root", Value: &o.Root, Commands: reading, Usage: words.Text("the node is the tree at `DIR`, not this machine")},
 		{Name: "arch", Value: &o.Arch, Commands: reading, Usage: words.Text("the node's `ARCH`, such as amd64 or arm64 (default: that of its packages)")},
 		{Name: "controller", Value: &o.Controller, On: o.runsOnController() && !o.asksForController(), Commands: checking,
@@ -80,17 +80,18 @@ func (o *Options) nodeFlags() []Flag {
 func (o *Options) installerFlags() []Flag {
 	return []Flag{
 		{Name: "profile", Value: &o.Profile, Commands: reading, Usage: words.Text("the installer, as a `NAME` or your own YAML file (default: detected from the bundle)")},
-		{Name: "config", Value: &o.Config, Commands: checking, Usage: words.Text("KubeKey's config `FILE` (default: the one given to -i, else the only one at the top of the bundle)")},
-		{Name: "installer-version", Value: &o.InstallerVersion, Commands: checking, Usage: words.Text("the installer's release `V`, such as v3.1.12, where the bundle does not tell")},
-		{Name: "package", Value: &o.Packages, Commands: checking, Usage: words.Text("also want the package `NAME` (repeatable)")},
-		{Name: "iso", Value: &o.ISO, Commands: checking, Usage: words.Text("use the ISO `FILE`, whatever the choice rule says")},
-		{Name: "repo", Value: &o.Repo, Commands: checking, Usage: words.Text("the repository is served at `URL`, not lying in the bundle; implies --probe")},
+		{Name: "config", Value: &o.Config, Commands: reading, Usage: words.Text("KubeKey's config `FILE` (default: the one given to -i, else the only one at the top of the bundle)")},
+		{Name: "installer-version", Value: &o.InstallerVersion, Commands: reading, Usage: words.Text("the installer's release `V`, such as v3.1.12, where the bundle does not tell")},
+		{Name: "package", Value: &o.Packages, Commands: reading, Usage: words.Text("also want the package `NAME` (repeatable)")},
+		{Name: "iso", Value: &o.ISO, Commands: reading, Usage: words.Text("use the ISO `FILE`: one from fetch, or a repository in place of the bundle's own")},
+		{Name: "push", Value: &o.Push, Commands: "fix", Usage: words.Text("upload the container images in --iso that the site's registry lacks; undo cannot remove them")},
+		{Name: "repo", Value: &o.Repo, Commands: reading, Usage: words.Text("the repository is served at `URL`, not lying in the bundle; implies --probe")},
 	}
 }
 
 func (o *Options) verdictFlags() []Flag {
 	return []Flag{
-		{Name: "deep", Value: &o.Deep, On: true, Commands: checking, Usage: words.Text("verify checksums (default); --deep=false is quicker, and leaves them unchecked")},
+		{Name: "deep", Value: &o.Deep, On: true, Commands: reading, Usage: words.Text("verify checksums (default); --deep=false is quicker, and leaves them unchecked")},
 		{Name: "probe", Value: &o.Probe, On: len(o.Facts) == 0, Commands: reading,
 			Usage: words.Text("contact the site's own servers, never a public host (default, except with --facts); --probe=false leaves them unchecked")},
 		{Name: "strict", Value: &o.Strict, On: true, Commands: checking, Usage: words.Text("exit with 3 when something is unchecked (default); --strict=false exits with 0 if nothing failed")},
@@ -116,7 +117,7 @@ func (o *Options) SetDefaults(wasTyped func(flag string) bool) {
 // CommandLine returns the arguments, the program first, that give a command those of these options that it takes.
 func (o Options) CommandLine(verb report.Verb) []string {
 	line := []string{o.Program, string(verb)}
-	if o.Bundle != "" && verb != report.Facts {
+	if o.Bundle != "" {
 		line = append(line, o.Bundle)
 	}
 	return append(line, spellFlags(o.Flags(verb))...)

@@ -25,9 +25,8 @@ func (j Journal) Dir() (string, error) { return change.StateDir(j.StateDir) }
 
 // Flags are what another command needs to use the same journal.
 func (j Journal) Flags() []string {
-	var line commandLine
-	line.value("state-dir", j.StateDir)
-	return line
+	options := Options{Journal: j}
+	return options.Args("state-dir")
 }
 
 // UndoCommand is the shell line that takes back a run, with more flags.

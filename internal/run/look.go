@@ -9,6 +9,9 @@ import (
 	"github.com/gapready/gapready/internal/change/plan"
 	"github.com/gapready/gapready/internal/check"
 	"github.com/gapready/gapready/internal/choose"
+	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/installer"
+	"github.com/gapready/gapready/internal/need"
 	"github.com/gapready/gapready/internal/repair"
 	"github.com/gapready/gapready/internal/report"
 	"github.com/gapready/gapready/internal/stock"
@@ -20,6 +23,9 @@ type sight struct {
 	changes []plan.Change
 	// installs are what was decided for each node.
 	installs []*choose.Install
+	survey   facts.Survey
+	plan     *installer.Plan
+	gaps     []need.Gap
 }
 
 func (s *session) look(ctx context.Context) (sight, error) {
@@ -36,6 +42,7 @@ func (s *session) look(ctx context.Context) (sight, error) {
 	}
 	decisions := s.decide(ctx, survey, planned)
 	gaps := stock.Compare(ctx, planned.Needs, planned.Places...)
+	s.withSiteFile(&survey, gaps)
 	s.release = cmp.Or(s.options.InstallerVersion, planned.Release)
 	if err := s.askServers(ctx, &survey, planned, gaps); err != nil {
 		return sight{}, err
@@ -59,7 +66,9 @@ func (s *session) look(ctx context.Context) (sight, error) {
 	if !s.options.Repairs.Clean {
 		showObstaclesToClean(r, survey.Nodes)
 	}
-	return sight{r, cures.Changes(), decisions.Installs}, ctx.Err()
+	seen := sight{r, cures.Changes(), decisions.Installs, survey, planned, gaps}
+	s.planTrip(seen)
+	return seen, ctx.Err()
 }
 
 // nodeRepairs are those of the node on this machine.

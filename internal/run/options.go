@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/gather"
 	"github.com/gapready/gapready/internal/node/sources"
 	"github.com/gapready/gapready/internal/report"
 )
@@ -45,8 +46,11 @@ type Options struct {
 
 	// What fix does.
 	Repairs report.Repairs
+	Push    bool
 	Journal Journal
 
+	// stored is what Facts hold, if they have been read already.
+	stored gather.StoredFacts
 	// typed names the switches that the user gave, which may be their defaults too.
 	typed []string
 	// findsNodes lets the bundle's own inventory name the nodes, and ownInventory says that it did.
@@ -119,21 +123,4 @@ func (o Options) Validate() error {
 
 func isPackageName(name string) bool {
 	return !strings.HasPrefix(name, "-") && !strings.ContainsAny(name, " ,") && words.Printable(name) == name
-}
-
-type commandLine []string
-
-// value adds the flag once for each value that is not empty.
-func (line *commandLine) value(flag string, values ...string) {
-	for _, value := range values {
-		if value != "" {
-			*line = append(*line, "--"+flag, value)
-		}
-	}
-}
-
-func (line *commandLine) toggle(flag string, on bool) {
-	if on {
-		*line = append(*line, "--"+flag)
-	}
 }

@@ -33,7 +33,7 @@ func Check(ctx context.Context, options Options, progress Progress) (*report.Rep
 	if err != nil {
 		return nil, err
 	}
-	seen.report.SetChanges(plan.Steps(seen.changes, plan.Planned))
+	seen.report.SetChanges(append(session.previewCarried(seen), plan.Steps(seen.changes, plan.Planned)...))
 	return seen.report, nil
 }
 
@@ -66,13 +66,17 @@ func (s *session) fixHere(ctx context.Context, seen sight) (*report.Report, erro
 	var steps []plan.Step
 	var err error
 	switch {
-	case len(seen.changes) == 0:
+	case len(seen.changes) == 0 && s.carried == nil:
 	case s.refuseWhileUnfinished(seen.report):
 		steps = plan.Steps(seen.changes, plan.Planned)
 	case s.options.Journal.DryRun:
 		steps, err = preview(seen.changes)
+		steps = append(s.previewCarried(seen), steps...)
 	default:
 		seen, steps, err = s.repair(ctx, seen)
+	}
+	if err == nil && s.options.Push && seen.report.Refusals() == nil {
+		seen, err = s.push(ctx, seen)
 	}
 	undo := s.options.Journal.UndoCommand(s.options.Program)
 	if seen.report == nil {
@@ -110,7 +114,10 @@ func (s *session) repair(ctx context.Context, seen sight) (sight, []plan.Step, e
 		return seen, plan.Steps(seen.changes, plan.Failed), err
 	}
 	defer journal.Close()
-	var steps []plan.Step
+	seen, steps, err := s.receive(ctx, journal, seen)
+	if err != nil {
+		return seen, steps, err
+	}
 	for round := 0; round < maxRounds && len(seen.changes) > 0; round++ {
 		made, err := s.options.Journal.apply(ctx, journal, seen.changes, s.progress)
 		steps = append(steps, made...)

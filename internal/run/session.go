@@ -8,12 +8,15 @@ import (
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/carry"
 	"github.com/gapready/gapready/internal/choose"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/fleet"
 	"github.com/gapready/gapready/internal/gather"
 	"github.com/gapready/gapready/internal/installer"
 	"github.com/gapready/gapready/internal/installer/known"
+	"github.com/gapready/gapready/internal/report"
+	"github.com/gapready/gapready/internal/site"
 	"github.com/gapready/gapready/manifests"
 	"github.com/gapready/gapready/osdetect"
 )
@@ -32,6 +35,12 @@ type session struct {
 	// fleet is nil without an inventory.
 	fleet   *fleet.Fleet
 	answers serverAnswers
+	// site is the site file that --facts names, and carried the ISO from fetch that --iso names. Either may be nil.
+	site    *site.Site
+	carried *carry.ISO
+	// trip is as the last look spelled it, and pushed tells what --push has done.
+	trip   report.Trip
+	pushed report.Finding
 }
 
 func open(ctx context.Context, options Options, progress Progress) (*session, error) {
@@ -41,6 +50,10 @@ func open(ctx context.Context, options Options, progress Progress) (*session, er
 	}
 	implied := options.Bundle == ""
 	if options, err = withAbsolutePaths(ctx, options); err != nil {
+		return nil, err
+	}
+	carried, err := openCarried(ctx, &options, progress)
+	if err != nil {
 		return nil, err
 	}
 	manifest, recognised, err := identifyInstaller(ctx, options)
@@ -58,7 +71,7 @@ func open(ctx context.Context, options Options, progress Progress) (*session, er
 	if err != nil {
 		return nil, err
 	}
-	s := &session{options: options, progress: progress, manifest: manifest}
+	s := &session{options: options, progress: progress, manifest: manifest, carried: carried}
 	s.surveyor = gather.Surveyor{
 		Manifest: manifest, Root: root, Arch: arch, Installer: opened, StateDir: options.Journal.StateDir,
 		Probe:   options.probes(),
@@ -82,7 +95,7 @@ func open(ctx context.Context, options Options, progress Progress) (*session, er
 	}
 	switch {
 	case len(options.Facts) > 0:
-		s.surveyor.Remote, s.surveyor.InventoryNotes, err = gather.FactsFiles(ctx, options.Facts)
+		err = s.readFacts(ctx)
 	case options.Inventory != "":
 		err = s.openInventory(ctx)
 	}
@@ -90,6 +103,9 @@ func open(ctx context.Context, options Options, progress Progress) (*session, er
 }
 
 func (s *session) close() {
+	if s.carried != nil {
+		s.carried.Close()
+	}
 	s.fleet.Close()
 	s.surveyor.Installer.Close()
 	if s.surveyor.Inspector != nil {

@@ -20,9 +20,9 @@ func (s *session) spell(command report.Command, runOn report.Machine) string {
 	}
 	switch {
 	case command.TakeFacts:
-		return s.takeFactsLine()
+		return s.trip.Facts
 	case command.Fetch != nil:
-		return s.fetchLine(command.Fetch)
+		return s.trip.Fetch
 	case command.Rerun == nil:
 		return words.Command(append([]string{options.Program}, command.Args...)...)
 	}
@@ -35,6 +35,9 @@ func (s *session) spell(command report.Command, runOn report.Machine) string {
 	}
 	if runOn == report.Here && s.options.inBundle && !options.NodeOnly {
 		options.Bundle = ""
+	}
+	if rerun.Verb == report.Facts { // those of nodes, and not the site file
+		options = options.withoutBundle()
 	}
 	return words.Command(rerunOptions(options, rerun).CommandLine(rerun.Verb)...) + outputFlag(rerun.Output)
 }

@@ -48,6 +48,10 @@ func openFolder(ctx context.Context, path string, key *indexkey.Key) (source, er
 	if err != nil {
 		return source{}, err
 	}
+	if isCarried(folder{root}) {
+		offer, err := offerCarried(folder{root})
+		return source{offer, func() bool { return false }, root.Close}, err
+	}
 	offer, info, err := newOffer(ctx, folder{root}, key, time.Time{})
 	if err != nil {
 		return source{}, errors.Join(err, root.Close())

@@ -27,8 +27,9 @@ type Site struct {
 	Installer string    `json:"installer"`
 	// Unknown has a sentence for each thing that could not be read. The site may lack more because of it.
 	Unknown []string `json:"unknown,omitempty"`
-	// Gaps has every file and container image of the install, with what the bundle and the site's servers had of it.
-	Gaps []need.Gap `json:"gaps,omitempty"`
+	// Gaps are the files and container images to bring, and Served those that the site's own servers have.
+	Gaps   []need.Gap  `json:"gaps,omitempty"`
+	Served []need.Need `json:"served,omitempty"`
 	// Systems are those whose nodes lack packages.
 	Systems    []System         `json:"systems,omitempty"`
 	Controller facts.Controller `json:"controller,omitzero"`

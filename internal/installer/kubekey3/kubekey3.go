@@ -52,6 +52,7 @@ func (k *kubeKey) Plan(ctx context.Context, nodes []*facts.Node) (*installer.Pla
 	c.planRegistry(images)
 	c.planSteps(images)
 	c.planKubeSphere()
+	plan.ImageStore = imageStore{c}
 	return plan, nil
 }
 

@@ -113,6 +113,7 @@ func (e *evaluated) planSupplies(ctx context.Context) {
 	e.checkArtifact(ctx)
 	e.planSteps(push)
 	e.planKubeSphere()
+	e.plan.ImageStore, e.plan.AlwaysUnpacks = imageStore{e, push}, !e.program.hasFetchSwitch()
 }
 
 func (e *evaluated) explainNoProgram() {

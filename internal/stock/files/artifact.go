@@ -25,6 +25,7 @@ import (
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/need"
+	"github.com/gapready/gapready/manifests"
 )
 
 // quickLook is how many bytes of foreign files may come first in a tarball, before it is put aside for the time being.
@@ -154,16 +155,27 @@ func freeRoom(dir string) int64 {
 // isMarkedUnpacked applies the installer's own rule: a mark named *.md5 must hold the tarball's sum and nothing
 // else, and any other file must be there. Where the marks are folders, they decide nothing.
 func (f *Folder) isMarkedUnpacked(ctx context.Context, artifact string) (isMarked, marksDecide bool) {
-	for _, leaf := range f.Profile.Artifact.Leaves {
+	mark := UnpackedMark(f.Profile)
+	sum, err := textfile.ReadRaw(rootfs.Live, f.path(mark), 2*md5.Size)
+	isMarked = err == nil && len(sum) > 0 && string(sum) == f.MD5(ctx, artifact)
+	if isMarked || mark != ownMark {
+		return isMarked, true
+	}
+	isMarked = slices.ContainsFunc(f.Profile.Artifact.Leaves, func(leaf string) bool { return rootfs.IsFile(f.path(leaf)) })
+	return isMarked, isMarked
+}
+
+// ownMark is what fix leaves when it adds to the work folder of an installer that keeps no sum of its own.
+const ownMark = "gapready-unpacked.md5"
+
+// UnpackedMark returns the file in the work folder that has the MD5 sum of the artifact from which the folder was filled.
+func UnpackedMark(profile *manifests.Manifest) string {
+	for _, leaf := range profile.Artifact.Leaves {
 		if path.Ext(leaf) == ".md5" {
-			sum, err := textfile.ReadRaw(rootfs.Live, f.path(leaf), 2*md5.Size)
-			return err == nil && len(sum) > 0 && string(sum) == f.MD5(ctx, artifact), true
-		}
-		if rootfs.IsFile(f.path(leaf)) {
-			return true, true
+			return leaf
 		}
 	}
-	return false, false
+	return ownMark
 }
 
 // howFilled looks for the installer's mark, and else for anything but ISOs that an artifact holds.
