@@ -35,7 +35,7 @@ func (f Fence) Probe(ctx context.Context, modules []string) *facts.Ansible {
 	}
 	found := &facts.Ansible{Program: program, Filters: map[string]string{}}
 	if err == nil {
-		err = f.evaluate(ctx, found, modules)
+		err = f.tryFilters(ctx, found, modules)
 	}
 	if err != nil {
 		found.Error = err.Error()
@@ -43,7 +43,7 @@ func (f Fence) Probe(ctx context.Context, modules []string) *facts.Ansible {
 	return found
 }
 
-func (f Fence) evaluate(ctx context.Context, found *facts.Ansible, modules []string) error {
+func (f Fence) tryFilters(ctx context.Context, found *facts.Ansible, modules []string) error {
 	workspace, err := NewWorkspace(f)
 	if err != nil {
 		return err

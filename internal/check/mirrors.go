@@ -31,7 +31,7 @@ func judgeMirrors(install *choose.Install) []report.Finding {
 		isOurs := mirror.File == sources.OurFile(system.Manager)
 		finding := report.Finding{Subject: mirror.String(), Summary: summary, Remedy: edit(system, mirror.Place)}
 		finding.Status = failIf(isOurs || install.InstallerRunsManager() && !mirror.Optional)
-		if isOurs && install.Image != nil && install.Image.OverHTTP {
+		if isOurs && install.Image != nil && install.Image.OverHTTP && !install.Image.OwnSources {
 			finding = offerFix(finding, install.Node, report.Repairs{AddSource: true})
 		}
 		findings = append(findings, finding)
@@ -106,6 +106,10 @@ func howMirrorsServe(install *choose.Install, whyUnverified string) []report.Fin
 			finding.Status = report.Unknown
 		}
 		finding.Remedy = judgeServed(install)
+		if own := install.Choice.OwnSources; own != nil && own.Fails() {
+			finding.Status, finding.Remedy = report.Fail, report.Remedy{}
+			finding.Evidence = []string{words.Sprintf("The packages cannot be installed from the node's own sources. Serve %s to the node.", image.Name)}
+		}
 		return []report.Finding{finding}
 	}
 	finding.Status = failIf(install.NeedsPackages())
@@ -185,7 +189,7 @@ func firstInternalServer(files []facts.SourceFile) string {
 func staleAptLists(install *choose.Install) []report.Finding {
 	lists := install.Node.System.Sources.RecentAptLists
 	isServed := install.Served() || install.ServedByMirrors()
-	reliesOnLists := install.Manifest.Packages.KeepsAptLists && install.NeedsPackages()
+	reliesOnLists := install.Manifest.Packages.KeepsAptLists && install.NeedsPackages() && !install.Planned.UpdatesAptLists
 	if lists == nil || !reliesOnLists || !isServed {
 		return nil
 	}

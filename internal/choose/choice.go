@@ -21,6 +21,8 @@ type Choice struct {
 	ByContents bool
 	// Options has every image of the bundle, the best first.
 	Options []*Option
+	// OwnSources is what the node's own sources on the network offer. It is nil when they were not read.
+	OwnSources *Option
 
 	Reason Reason
 	// Chosen is what the nodes get, or nil.
@@ -139,6 +141,10 @@ func (c *Choice) copyIn(bundle *facts.Bundle, image *facts.Image) {
 
 func (c *Choice) decideByContents(bundle *facts.Bundle, install *Install, forced *Option) {
 	best := cmp.Or(forced, c.bestByContents(install.Node))
+	// The installer will use the node's own sources. An image in the bundle matters only where those fall short.
+	if own := c.OwnSources; own != nil && (best == nil || own.Verdict == deps.Installable) {
+		best = own
+	}
 	switch {
 	case install.NeedsNoISO:
 		c.Reason = NoneNeeded

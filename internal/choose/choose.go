@@ -53,6 +53,7 @@ func Decide(request Request) Decisions {
 		}
 		choice := group[0].Choice
 		choice.Options = weighAll(predictor, request.Bundle.Images, group)
+		choice.OwnSources = weighOwnSources(predictor, request.Bundle, group[0])
 		decisions.Choices = append(decisions.Choices, choice)
 	}
 	forcedFit := bestFit(decisions.Choices, request.Bundle.Forced)

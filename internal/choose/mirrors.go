@@ -4,8 +4,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/lists"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/node/sources"
+	"github.com/gapready/gapready/internal/repo/identity"
 )
 
 // NeedsPackages says that the installer will ask the node's own sources for something.
@@ -35,6 +37,9 @@ func (i *Install) ServedByMirrors() bool {
 
 // UnlistedComponents returns those of the image's nth repository that the install takes from, and no source of the node names.
 func (i *Install) UnlistedComponents(n int) []string {
+	if i.Image.OwnSources {
+		return nil // only the listed ones were read
+	}
 	return slices.DeleteFunc(slices.Clone(i.Image.Info.Sources[n].Components), func(component string) bool {
 		needed := slices.ContainsFunc(i.Prediction.Files, func(file string) bool { return strings.Contains(file, "pool/"+component+"/") })
 		listed := slices.ContainsFunc(i.MirrorsOf(n), func(mirror facts.Mirror) bool { return slices.Contains(mirror.Components, component) })
@@ -71,6 +76,28 @@ func (i *Install) MayUseMirror() bool {
 	return answered || len(i.UntriedMirrors()) > 0
 }
 
+// ServedImages returns the repositories on the network that the installs take packages from.
+func (d Decisions) ServedImages() []*facts.Image {
+	var served []*facts.Image
+	for _, install := range d.Installs {
+		if install.Image != nil && install.Image.OverHTTP {
+			served = lists.AppendNew(served, install.Image)
+		}
+	}
+	return served
+}
+
+// weighOwnSources returns the node's own sources on the network as an option, or nil.
+func weighOwnSources(predictor *predictor, bundle *facts.Bundle, install *Install) *Option {
+	image := bundle.OwnSources[install.Node.Name]
+	if image == nil || !install.NeedsPackages() {
+		return nil
+	}
+	option := weigh(predictor, image, []*Install{install})
+	option.Fit, option.Untabled = identity.Fits, false // the node uses them, whatever they were made for
+	return option
+}
+
 // FilesToAskAfter returns, by arch, the package files that the installs take from an image.
 func (d Decisions) FilesToAskAfter(image *facts.Image) map[string][]string {
 	files := map[string][]string{}
@@ -91,7 +118,7 @@ func (d Decisions) FilesToAskAfter(image *facts.Image) map[string][]string {
 // IsImageServer says that a source lies on the very server whose files were asked after.
 func (i *Install) IsImageServer(mirror facts.Mirror) bool {
 	location, _ := sources.Locate(i.Image.Path)
-	return i.Image.OverHTTP && mirror.Server == location.String()
+	return i.Image.OwnSources || i.Image.OverHTTP && mirror.Server == location.String()
 }
 
 // ServedByImageServer is ServedByMirrors, by that server alone.

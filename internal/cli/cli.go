@@ -15,6 +15,7 @@ import (
 	"github.com/gapready/gapready/internal/base/stall"
 	"github.com/gapready/gapready/internal/base/web"
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/run"
 )
 
@@ -121,6 +122,8 @@ func dispatch(ctx context.Context, env *environment) (int, error) {
 	case name == "help" || name == "--help" || name == "-h":
 		writeOverview(env.stdout)
 		return exitOK, nil
+	case name == facts.VisitCommand:
+		return newFactsCommand(true).run(ctx, env, args)
 	}
 	all := commands()
 	i := slices.IndexFunc(all, func(c command) bool { return c.name == name })

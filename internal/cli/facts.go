@@ -13,7 +13,10 @@ import (
 	"github.com/gapready/gapready/internal/run"
 )
 
-func factsCommand() command {
+func factsCommand() command { return newFactsCommand(false) }
+
+// newFactsCommand takes sourceAddresses only for the copy of gapready that a controller runs on a node: they may hold passwords.
+func newFactsCommand(sourceAddresses bool) command {
 	return command{
 		name: "facts", args: "[BUNDLE]", maxArgs: 1,
 		summary: words.Sprintf("Write what a site lacks, or one node's facts, as JSON for another machine"),
@@ -26,7 +29,7 @@ func factsCommand() command {
 			{words.Sprintf("A mounted disk, under a name of your choice"), "gapready facts --root /mnt/disk --name worker7 -o worker7.json"},
 		},
 		define: func(flags *pflag.FlagSet) action {
-			var f factsFlags
+			f := factsFlags{sourceAddresses: sourceAddresses}
 			defineOptions(flags, f.options.Flags(report.Facts))
 			flags.StringVar(&f.name, "name", "", words.Sprintf("call the node `NAME` (default: its host name)"))
 			flags.StringVarP(&f.file, "output", "o", "", words.Sprintf("write to `FILE`; with -i and no bundle, to a folder"))
@@ -39,8 +42,9 @@ func factsCommand() command {
 }
 
 type factsFlags struct {
-	options    run.Options
-	name, file string
+	options         run.Options
+	name, file      string
+	sourceAddresses bool
 }
 
 // run succeeds even when a part could not be read: the file says so, and check then answers unknown.
@@ -66,6 +70,9 @@ func (f *factsFlags) run(ctx context.Context, env *environment, args []string) (
 		return exitUsage, err
 	}
 	node.Name = cmp.Or(f.name, node.Name)
+	if f.sourceAddresses {
+		node.PackAddresses()
+	}
 	var content bytes.Buffer
 	if err := report.WriteJSON(&content, node); err != nil {
 		return exitUnknown, err

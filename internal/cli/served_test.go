@@ -163,7 +163,6 @@ func TestAnInternalMirrorIsUncheckedUntilItIsTried(t *testing.T) {
 	if len(s.requests) > 0 {
 		t.Errorf("with --probe=false, the server was asked: %q", s.requests)
 	}
-	s.check(0, "--probe").leaves(report.Packages, "--repo")
 
 	gathered := invoke(t, 0, "facts", "--root", s.root, "--probe").Stdout
 	if strings.Contains(gathered, "secret") || !strings.Contains(gathered, `"mirrors"`) {
@@ -172,12 +171,11 @@ func TestAnInternalMirrorIsUncheckedUntilItIsTried(t *testing.T) {
 	rig.Write(t, s.facts, map[string]string{"node.json": gathered})
 	s.world.check(0, "--repo", s.url("repo")).has(report.RepoSources, report.Pass, "The node reaches")
 
-	// With the repository in the bundle, its index shows whether the mirror is that one.
+	// The repository in the bundle does not help a node whose sources lack the packages.
 	rig.Must(t, os.CopyFS(s.path("debs"), os.DirFS(s.dir+"/www/repo")))
-	s.check(0, "--probe").leaves(report.RepoSources, "was not asked for the package files")
 	s.publish("old", "socat 0 amd64")
 	s.source("deb [trusted=yes] " + s.url("old") + " ./")
-	s.check(3, "--probe").has(report.RepoSources, report.Unknown, "stale mirror")
+	s.check(1, "--probe").has(report.RepoSources, report.Fail, "stale mirror")
 	s.source("")
 	s.check(1).has(report.Mount, report.Fail, "no usable source")
 }
@@ -208,6 +206,9 @@ func TestASuiteIsFoundByTheNodesCodename(t *testing.T) {
 	}
 	s.source("deb [trusted=yes] " + s.url("ubuntu") + " noble main")
 	s.check(1, "--repo", s.url("ubuntu")).has(report.RepoSources, report.Fail, "leaves out universe")
+	s.check(1).has(report.Packages, report.Fail, "Blocked")
+	s.source("deb [trusted=yes] " + s.url("ubuntu") + " noble main universe")
+	s.check(0).has(report.Packages, report.Pass, "to install")
 }
 
 // Ansible's apt module skips apt-get update while the lists are fresh, whatever source was added since.
@@ -216,6 +217,8 @@ func TestFreshAptListsMustHaveTheSource(t *testing.T) {
 	s.source("deb [trusted=yes] " + s.url("repo") + " ./")
 	lists := s.root + "/var/lib/apt/lists"
 	rig.Write(t, lists, map[string]string{"other_._Release": "Suite: other\n"})
+	s.check(0, "--repo", s.url("repo")) // the module updates them anyway when it has to install python3-apt
+	rig.Write(t, s.root, map[string]string{"var/lib/dpkg/status": dpkgStatus + strings.Replace(dpkgStatus, "base", "python3-apt", 1)})
 	s.check(1, "--repo", s.url("repo")).has(report.RepoSources, report.Fail, "apt-get update")
 	rig.Must(t, os.Chtimes(lists, time.Time{}, time.Now().Add(-25*time.Hour)))
 	s.check(0, "--repo", s.url("repo"))

@@ -28,6 +28,8 @@ type Mirror struct {
 	Place
 	// Server is the scheme, host and port. The rest of an address can hold a secret.
 	Server string `json:"server"`
+	// Address is all of it, and is never stored. It is zero in facts from a file.
+	Address SourceAddress `json:"-"`
 	Answer
 	// Fingerprint is a hash of its index, as for a Folder.
 	Fingerprint string `json:"fingerprint,omitempty"`
@@ -39,6 +41,12 @@ type Mirror struct {
 	Restricted bool `json:"restricted,omitempty"`
 	// Untrusted is why the package manager will not install from it.
 	Untrusted string `json:"untrusted,omitempty"`
+}
+
+// SourceAddress is where a package manager reads one index. The URL may hold a password, and only apt has a Suite.
+type SourceAddress struct {
+	URL   string `json:"url"`
+	Suite string `json:"suite,omitempty"`
 }
 
 // AptLists is what apt holds of its sources' indexes.

@@ -31,6 +31,8 @@ type Bundle struct {
 	Images []*Image
 	// Forced is the image that --iso names.
 	Forced *Image
+	// OwnSources has the internal sources of each node whose indexes could be read, by the node's name.
+	OwnSources map[string]*Image
 	// Unsearched are folders that could not be listed, each with its cause.
 	Unsearched []string
 	// Silent are the names that gave no answer, as on a dead network mount.
@@ -101,6 +103,8 @@ type Image struct {
 	Size   int64
 	// OverHTTP is set for the folder that --repo names. Its Name and Path are that address.
 	OverHTTP bool
+	// OwnSources is set too when it is a node's own sources on the network, taken together. Its Name and Path list their servers.
+	OwnSources bool
 	// Identity is from the name and contents; Contradictions are where the two differ.
 	Identity       identity.Identity
 	Contradictions []string

@@ -38,6 +38,9 @@ type Node struct {
 	// Taken is when the facts were written. It is zero in a file from before version 0.3.0.
 	Taken time.Time `json:"taken,omitzero"`
 
+	// SourceAddresses carries the Address of each of the node's mirrors to the controller, which takes them out. No file has them.
+	SourceAddresses []SourceAddress `json:"source_addresses,omitempty"`
+
 	// Remote is set for another machine, and FromInventory when this run visited it.
 	Remote        bool `json:"-"`
 	FromInventory bool `json:"-"`
@@ -91,3 +94,22 @@ func CompareNames(a, b string) int {
 
 // IsThisMachine says that the node is the running system on which gapready itself runs.
 func (n *Node) IsThisMachine() bool { return n.System.Live && !n.Remote }
+
+// VisitCommand is `gapready facts` as a controller runs it on a node. Its output has the SourceAddresses.
+const VisitCommand = "facts-for-controller"
+
+// PackAddresses fills SourceAddresses, for the way to the controller.
+func (n *Node) PackAddresses() {
+	for _, mirror := range n.System.Sources.Mirrors {
+		n.SourceAddresses = append(n.SourceAddresses, mirror.Address)
+	}
+}
+
+// UnpackAddresses gives the mirrors their addresses back, and empties SourceAddresses.
+func (n *Node) UnpackAddresses() {
+	mirrors := n.System.Sources.Mirrors
+	for i := range min(len(mirrors), len(n.SourceAddresses)) {
+		mirrors[i].Address = n.SourceAddresses[i]
+	}
+	n.SourceAddresses = nil
+}

@@ -28,7 +28,7 @@ func (f *Fleet) Gather(ctx context.Context, progress Progress) (Result, error) {
 	var nodes []*facts.Node
 	var decoder facts.Decoder
 	notes, err := f.runner.visit(ctx, job{
-		arguments: []string{"facts", "--profile", profileOnNode, "--probe=" + strconv.FormatBool(f.request.Probe)},
+		arguments: []string{facts.VisitCommand, "--profile", profileOnNode, "--probe=" + strconv.FormatBool(f.request.Probe)},
 		input:     profile,
 		progress:  progress,
 		take: func(host string, answer answer, err error) {
@@ -42,6 +42,7 @@ func (f *Fleet) Gather(ctx context.Context, progress Progress) (Result, error) {
 			}
 			node.Name = redact(host)
 			node.FromInventory = true
+			node.UnpackAddresses()
 			nodes = append(nodes, node)
 		},
 	})

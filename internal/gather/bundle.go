@@ -41,6 +41,8 @@ type Inspector struct {
 	Meter func(title string, total int64) (add func(int64), finish func())
 
 	opened map[string]*openImage
+	// ownSources are by the addresses and fingerprints of the sources.
+	ownSources map[string]*openImage
 	// takesFolders says that the installer can use a repository folder, and not only an ISO that it mounts.
 	takesFolders bool
 }
@@ -119,6 +121,9 @@ func (in *Inspector) inspect(ctx context.Context, nodes []*facts.Node, plan *ins
 		bundle.LikelyRoots = likelyRoots(bundle)
 	}
 	in.readContents(ctx, bundle, nodes, plan)
+	if in.Manifest.Sources == "used" && !plan.OpensISOs(in.Manifest) && in.ISO == "" {
+		in.inspectOwnSources(ctx, bundle, nodes)
+	}
 	if in.Deep {
 		in.hash(ctx, bundle)
 	}

@@ -107,7 +107,7 @@ func (p prober) try(ctx context.Context, s source, address sources.Address) fact
 		found.Answer = answerOf(err)
 		return found
 	}
-	found.Fingerprint = sum
+	found.Fingerprint, found.Address = sum, facts.SourceAddress{URL: address.URL, Suite: address.Suite}
 	switch {
 	case p.manager == deps.Apt:
 		found.Components = s.Components

@@ -70,9 +70,14 @@ func servedFault(err error) facts.Fault {
 	return facts.Fault{State: facts.Absent, Cause: answer.Cause}
 }
 
-// AskAfter finds which of these package files, by arch, the served repository does not hold whole.
-func (in *Inspector) AskAfter(ctx context.Context, files map[string][]string) {
+// AskAfter finds which of these package files, by arch, a served repository does not hold whole.
+func (in *Inspector) AskAfter(ctx context.Context, record *facts.Image, files map[string][]string) {
 	image := in.opened[in.URL]
+	for _, own := range in.ownSources {
+		if own.Image == record {
+			image = own
+		}
+	}
 	for arch, paths := range files {
 		contents := image.Contents[arch]
 		if contents == nil || contents.Repository == nil || slices.Equal(contents.AskedAfter, paths) {

@@ -67,6 +67,8 @@ type Node struct {
 	Packages, OptionalPackages []string
 	// ListsAllPackages is set when those are all, so that the profile's lists do not apply.
 	ListsAllPackages bool
+	// UpdatesAptLists is set when it runs apt-get update on this node however recent the lists are.
+	UpdatesAptLists bool
 	// Demands are what the node must be like. They are nil if the installer's config is not known.
 	Demands *Demands
 }

@@ -19,8 +19,10 @@ func (s *session) request(survey facts.Survey, plan *installer.Plan) choose.Requ
 func (s *session) decide(ctx context.Context, survey facts.Survey, plan *installer.Plan) choose.Decisions {
 	request := s.request(survey, plan)
 	decisions := choose.Decide(request)
-	if s.options.Repo != "" {
-		s.surveyor.Inspector.AskAfter(ctx, decisions.FilesToAskAfter(request.Bundle.Forced))
+	if served := decisions.ServedImages(); len(served) > 0 {
+		for _, image := range served {
+			s.surveyor.Inspector.AskAfter(ctx, image, decisions.FilesToAskAfter(image))
+		}
 		decisions = choose.Decide(request)
 	}
 	if len(decisions.HeadersToRead) == 0 {

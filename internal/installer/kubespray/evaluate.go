@@ -140,7 +140,9 @@ func (i *Installer) ask(ctx context.Context, inventory string, asked []byte) (*a
 	defer cancel()
 	result := &answer{}
 	var taskError string
-	remarks, err := workspace.Run(limited, i.play(program, inventory, file), func(event ansible.Event) {
+	play := i.play(program, inventory)
+	play.Env = append(play.Env, "GAPREADY_REQUEST="+file)
+	remarks, err := workspace.Run(limited, play, func(event ansible.Event) {
 		if event.Failed {
 			taskError = "ERROR! " + event.Message
 		} else if event.Task == "version" {
@@ -166,12 +168,11 @@ func (i *Installer) ask(ctx context.Context, inventory string, asked []byte) (*a
 }
 
 // play runs in the checkout and with its ansible.cfg, as the install will.
-func (i *Installer) play(program, inventory, question string) ansible.Play {
+func (i *Installer) play(program, inventory string) ansible.Play {
 	play := ansible.Play{
 		Program: program, Files: playbook, Dir: i.checkout.path,
 		Args: []string{"--inventory=" + inventory},
 		Env: []string{
-			"GAPREADY_REQUEST=" + question,
 			// Otherwise Ansible goes on with the hosts that it had read before a bad line.
 			"ANSIBLE_INVENTORY_UNPARSED_FAILED=True", "ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=True",
 			"ANSIBLE_INVENTORY_IGNORE_REGEX=^(artifacts|credentials|patches)$",
@@ -179,7 +180,7 @@ func (i *Installer) play(program, inventory, question string) ansible.Play {
 		},
 	}
 	own := filepath.Join(i.checkout.path, "ansible.cfg")
-	if os.Getenv("ANSIBLE_CONFIG") == "" && rootfs.IsFile(own) {
+	if os.Getenv("ANSIBLE_CONFIG") == "" && i.checkout.path != "" && rootfs.IsFile(own) {
 		play.Env = append(play.Env, "ANSIBLE_CONFIG="+own)
 	} else {
 		play.Env = append(play.Env, "ANSIBLE_ROLES_PATH="+filepath.Join(i.checkout.path, "roles"), "ANSIBLE_LIBRARY="+filepath.Join(i.checkout.path, "library"))

@@ -77,6 +77,10 @@ func (i *Installer) isSample(name string) bool {
 // Plan has the site's own Ansible evaluate the checkout. No node is contacted.
 func (i *Installer) Plan(ctx context.Context, nodes []*facts.Node) (*installer.Plan, error) {
 	plan := &installer.Plan{Release: i.checkout.release, Nodes: map[string]installer.Node{}, Findings: i.checkout.findings()}
+	for _, node := range nodes {
+		plan.Nodes[node.Name] = installer.Node{UpdatesAptLists: lacksPythonApt(node)}
+	}
+	defer keepChosen(plan, nodes)
 	plan.Home, plan.PythonModules = i.checkout.path, i.checkout.modules
 	if plan.Home != "" && plan.Home == i.request.Top {
 		plan.Repositories = besideCheckout
@@ -85,11 +89,15 @@ func (i *Installer) Plan(ctx context.Context, nodes []*facts.Node) (*installer.P
 	if hosts == "" {
 		whyNot.NotCovered = notEvaluated()
 		plan.Findings = append(plan.Findings, whyNot)
+		i.markIdle(ctx, plan, nodes)
 		return plan, nil
 	}
 	result, err := i.evaluate(ctx, hosts, nodes)
 	if err != nil {
 		return nil, err
+	}
+	if len(result.Kinds) == 0 {
+		i.markIdle(ctx, plan, nodes)
 	}
 	site := &site{request: i.request, checkout: i.checkout, inventory: hosts, plan: plan, answer: result, nodes: map[string]*facts.Node{}}
 	for _, node := range nodes {

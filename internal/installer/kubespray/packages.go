@@ -35,6 +35,7 @@ func (s *site) addNodes(nodes []*facts.Node) {
 		case kind == nil:
 			reason := words.Sprintf("%s has no host of this name, so the packages are those of Kubespray's default settings.", s.inventory)
 			findings = append(findings, unchecked(report.Packages, "", reason))
+			findings[0].NotCovered = notEvaluated()
 		case kind.Idle:
 			s.plan.Nodes[node.Name] = installer.Node{Idle: true}
 		case wasRead(node):
@@ -52,6 +53,7 @@ func plannedOn(node *facts.Node, kind *kind) installer.Node {
 	planned := installer.Node{
 		Packages:         lists.AppendNew(nil, kind.Packages...),
 		ListsAllPackages: len(kind.Packages) > 0,
+		UpdatesAptLists:  lacksPythonApt(node),
 		Demands:          &installer.Demands{},
 	}
 	for _, name := range kind.MaybePackages {
@@ -63,6 +65,11 @@ func plannedOn(node *facts.Node, kind *kind) installer.Node {
 		planned.Packages = append(planned.Packages, pingPackage(node))
 	}
 	return planned
+}
+
+// lacksPythonApt reports whether Ansible's apt module will first install the library that it needs, after an apt-get update.
+func lacksPythonApt(node *facts.Node) bool {
+	return node.OS.Family == osdetect.Debian && node.Installed != nil && len(node.Installed.Named("python3-apt")) == 0
 }
 
 func pingPackage(node *facts.Node) string {

@@ -13,6 +13,14 @@ import (
 // usualFolders are where an EL8 DVD and kubespray-offline have their repositories.
 var usualFolders = []string{"BaseOS", "AppStream", "rpms/local", "debs/local"}
 
+type selection struct {
+	suite      string
+	components []string
+}
+
+// Only shows no more than one source of a package manager names: the repository at the top, or some components of one of apt's suites.
+func (f *FS) Only(suite string, components []string) { f.only = &selection{suite, components} }
+
 // ReadDir returns the folders in which a repository may lie, and no file: HTTP has no way to list a folder.
 // They are the usual ones, the suites of the Codenames, and what the Release file of a suite names.
 func (f *FS) ReadDir(dir string) ([]fs.DirEntry, error) {
@@ -20,7 +28,9 @@ func (f *FS) ReadDir(dir string) ([]fs.DirEntry, error) {
 	parts := strings.Split(dir, "/")
 	switch dists := slices.Index(parts, "dists"); dists {
 	case -1:
-		known = usualFolders
+		if f.only == nil {
+			known = usualFolders
+		}
 	case len(parts) - 1:
 		known = f.suites(dir)
 	default:
@@ -48,6 +58,9 @@ func namesIn(dir string, paths []string) []string {
 }
 
 func (f *FS) suites(dists string) []string {
+	if f.only != nil {
+		return []string{path.Join(dists, f.only.suite)}
+	}
 	var suites []string
 	for _, codename := range f.Codenames {
 		for _, pocket := range []string{"", "-updates", "-security"} {
@@ -69,7 +82,8 @@ func (f *FS) indexFolders(suite string) []string {
 	release, _ := deb.ParseRelease(text)
 	var folders []string
 	for name := range release.Checksums {
-		if strings.HasPrefix(path.Base(name), "Packages") {
+		component, _, _ := strings.Cut(name, "/")
+		if strings.HasPrefix(path.Base(name), "Packages") && (f.only == nil || slices.Contains(f.only.components, component)) {
 			folders = append(folders, path.Join(suite, path.Dir(name)))
 		}
 	}

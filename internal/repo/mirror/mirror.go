@@ -21,6 +21,8 @@ type FS struct {
 	base   string
 	// Codenames are the releases whose suites are looked for in a dists folder.
 	Codenames []string
+	// only is nil unless Only was called.
+	only *selection
 
 	// suiteFolders has the result of indexFolders for each suite.
 	suiteFolders sync.Map

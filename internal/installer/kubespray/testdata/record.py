@@ -20,8 +20,9 @@ class ActionModule(ActionBase):
         arguments, asked = self._task.args, ""
         if self._task.action == "get_url":
             asked = "%s %s" % (arguments["url"], arguments["checksum"])
-            with open(arguments["dest"], "w", encoding="utf-8") as file:
-                file.write(KUBEADM)
+            if "kubeadm" in arguments["dest"]:
+                with open(arguments["dest"], "w", encoding="utf-8") as file:
+                    file.write(KUBEADM)
         elif "images list" in arguments.get("_raw_params", ""):
             listed = subprocess.run(["bash", "-c", arguments["_raw_params"]], capture_output=True, text=True, check=True)
             return {"stdout_lines": listed.stdout.splitlines()}
