@@ -9,11 +9,8 @@ import (
 
 	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/internal/pack"
-	"github.com/gapready/gapready/internal/report"
 	"github.com/gapready/gapready/osdetect"
 )
-
-// Every fetch here has a --from. Without one it would read this machine's own sources.
 
 // tripWorld wants "app" from an ISO of its first release. One node is of that time, and one has been updated since.
 // The working folder is the connected machine's, with a mirror that has a later update too.
@@ -38,30 +35,24 @@ func tripWorld(t *testing.T, family osdetect.Family) (w *world, flags []string) 
 }
 
 func TestAFleetBeforeAndAfterAnUpdateIsReadyAfterThePrintedTrip(t *testing.T) {
-	for family, plain := range map[osdetect.Family]string{osdetect.RPM: "-amd64 app lib-tools\n", osdetect.Debian: "for name in app lib-tools; do"} {
+	for family, plain := range map[osdetect.Family]string{osdetect.RPM: "-amd64 app lib-tools", osdetect.Debian: "for name in app lib-tools; do"} {
 		w, flags := tripWorld(t, family)
 		o := w.check(1, flags...)
-		if !strings.Contains(o.Text, plain) {
-			t.Errorf("the plain command forgets the node that is ready now:\n%s", o.Text)
+		if !strings.Contains(o.Stdout, plain) || strings.Contains(o.Text, plain) {
+			t.Errorf("the plain command forgets the node that is ready now, or is in the text report:\n%s", o.Stdout)
 		}
-		i := slices.IndexFunc(o.Findings, func(f report.Finding) bool { return f.Fetch != "" })
-		printed := strings.Fields(o.Findings[i].Fetch)
-		rig.Must(t, os.CopyFS("facts", os.DirFS(w.facts)))
-		rig.Must(t, os.Link(w.path("Repos/packages.iso"), "packages.iso"))
-		rig.Must(t, os.Link(flags[1], "site.yaml"))
-		runText(t, 0, append(printed[1:], "--from", "mirror.iso")...).
-			says("3 packages to add").says("  app 2-1").says("  lib 2-1").says("  lib-tools 2-1").says("7 packages").says("on after and before")
-		carried := w.path("Repos/" + printed[len(printed)-1])
-		rig.Must(t, os.Rename(printed[len(printed)-1], carried))
-		w.fix(0, append(flags, "--iso", carried)...)
-		w.check(0, append(flags, "--deep")...)
+		facts, fetch, fix := o.printedTrip()
+		invoke(t, 0, facts...)
+		runText(t, 0, append(fetch, "--from", "mirror.iso")...).says("3 packages to add").says("  app 2-1").says("  lib 2-1").says("  lib-tools 2-1")
+		invoke(t, nothingFailed, append(fix, "--state-dir", w.state)...)
+		w.check(0, append(flags, "--package", "other")...)
 	}
 }
 
 func TestFetchSaysWhatNoSourceHas(t *testing.T) {
 	w, flags := tripWorld(t, osdetect.RPM)
 	before := rig.Tree(t, ".")
-	runText(t, 1, slices.Concat([]string{"fetch", w.bundle, "--facts", w.facts, "--from", "mirror.iso", "-o", "new.iso", "--package", "absent"}, flags)...).
+	runText(t, 1, slices.Concat([]string{"fetch", w.path("Repos/packages.iso"), "--facts", w.facts, "--from", "mirror.iso", "-o", "new.iso", "--package", "absent"}, flags)...).
 		says("No source has a build that will do of: absent").says("no ISO was written")
 	if after := rig.Tree(t, "."); len(after) != len(before) {
 		t.Errorf("it left %v", after)
@@ -85,7 +76,7 @@ func TestFetchWithoutABundleOrFacts(t *testing.T) {
 	fetch(2, "--facts", w.facts, "--package", "app", "--os", "rocky-8", "--dry-run").says("none of the nodes")
 	fetch(2, "--os", "rocky-9.4", "--dry-run").says("no packages are wanted")
 	fetch(2, "--os", "plan9", "--dry-run").says("cannot tell the system")
-	fetch(2, "--package", "app", "--dry-run").says("must know the nodes")
+	fetch(2, "--package", "app", "--dry-run").says("must know the site")
 	fetch(2, "--os", "rocky-9.4").says("needs -o")
 	if o := fetch(2, "--from", "deb", "https://me:s3cret@127.0.0.1", "main").says("needs quotes"); strings.Contains(o.Stderr, "s3cret") {
 		t.Error(o.Stderr)
@@ -98,7 +89,7 @@ func TestFetchReplacesADamagedPackageOfTheISO(t *testing.T) {
 	rig.Must(t, err)
 	w.write(map[string]string{"Repos/packages.iso": strings.Replace(string(image), "other-7-1.el9.src.rpm", "other-7-1.el9.SRC.rpm", 1)})
 	rig.Must(t, pack.Sample("more.iso", osdetect.RPM, samplePackages("other 7-1.el9 x86_64")))
-	runText(t, 0, slices.Concat([]string{"fetch", w.bundle, "--facts", w.facts, "--from", "mirror.iso", "--from", "more.iso", "-o", "new.iso", "--package", "other"}, flags)...).
+	runText(t, 0, slices.Concat([]string{"fetch", w.path("Repos/packages.iso"), "--facts", w.facts, "--from", "mirror.iso", "--from", "more.iso", "-o", "new.iso", "--package", "other"}, flags)...).
 		says("Left out 1 package").says("  other 7-1")
 }
 

@@ -201,7 +201,7 @@ func TestAmbiguousBundle(t *testing.T) {
 func TestKubesprayTakesARepositoryFolder(t *testing.T) {
 	w := rocky93World(t)
 	w.write(map[string]string{"cluster.yml": "", "roles/": ""})
-	w.check(1).has(report.ImageName, report.Fail, "no ISO or repository for Rocky").says("dnf download").says("gapready fetch --facts")
+	w.check(1).has(report.ImageName, report.Fail, "no ISO or repository for Rocky").says("gapready fetch --facts")
 	w.image("debs.iso", osdetect.Debian, each(kubesprayPackages, "1-1 amd64")...)
 	w.unpack("debs.iso", "outputs/debs/local")
 	w.image("rpms.iso", osdetect.RPM, each(kubesprayPackages, "1-1.el9 x86_64")...)

@@ -161,15 +161,16 @@ func TestKubeKey2IsRecognisedAndItsReleaseIsNotGuessed(t *testing.T) {
 	}
 }
 
-func TestThePrintedFetchHasThePackagesThatTheConfigAdds(t *testing.T) {
+func TestTheSiteFileHasThePackagesThatTheConfigAdds(t *testing.T) {
 	in := version3(t)
 	in.set("  registry:\n", "  system: {debs: [nfs-common]}\n  registry:\n")
-	in.unpacked().check(1).says("--package nfs-common")
+	in.unpacked()
+	runText(t, 0, "facts", in.bundle, "--facts", in.facts).says(`"nfs-common"`)
 }
 
-func TestFetchAsksForTheArtifactToBeUnpacked(t *testing.T) {
+func TestACompleteRepositoryNeedsTheArtifactToBeUnpacked(t *testing.T) {
 	in := version3(t).packed()
-	result := invoke(t, 2, "fetch", in.bundle, "--facts", in.facts, "--from", in.dir, "--dry-run")
+	result := invoke(t, 2, "fetch", in.bundle, "--facts", in.facts, "--os", "ubuntu-22.04", "--from", in.dir, "--dry-run")
 	if !strings.Contains(result.Stderr, "still in artifact.tar.gz; unpack that first") {
 		t.Errorf("fetch said: %s", result.Stderr)
 	}
