@@ -51,6 +51,8 @@ type kind struct {
 	Hosts []struct {
 		Name    string `json:"name"`
 		Address string `json:"address"`
+		// IP is the host's address in the cluster, if the inventory gives one.
+		IP string `json:"ip"`
 	} `json:"hosts"`
 	Groups []string `json:"groups"`
 	Idle   bool     `json:"idle"`

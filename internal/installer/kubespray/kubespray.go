@@ -147,6 +147,7 @@ func (s *site) add(findings ...report.Finding) {
 func (s *site) fillPlan(nodes []*facts.Node) {
 	s.addRefusals()
 	s.addNodes(nodes)
+	s.addDemands()
 	s.addNeeds()
 	s.addUnlisted()
 	s.plan.Steps = s.steps()

@@ -15,7 +15,9 @@ SWITCHES = """download_run_once download_localhost download_force_cache download
     containerd_use_config_path"""
 SETTINGS = """image_arch container_manager image_pull_command download_cache_dir download_delegate http_proxy https_proxy
     containerd_registries containerd_insecure_registries containerd_registries_mirrors containerd_registry_auth
-    crio_registries crio_insecure_registries crio_registry_auth docker_insecure_registries docker_registry_mirrors"""
+    crio_registries crio_insecure_registries crio_registry_auth docker_insecure_registries docker_registry_mirrors
+    kube_version kube_apiserver_port kube_network_plugin kube_proxy_mode kube_proxy_remove kube_service_addresses etcd_data_dir
+    containerd_storage_dir docker_daemon_graph"""
 KUBEADM_IMAGES = ("kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy")
 
 
@@ -36,6 +38,8 @@ def settings(scope: Scope, checkout: str) -> dict[str, Any]:
     for name in SETTINGS.split():
         if "_registr" not in name or re.search(rf"\b{name}\b", used):
             values[name] = scope.get(name)
+    if os.path.isdir(os.path.join(checkout, "roles/kubernetes/kubeadm_common")):  # before that role, all were ignored
+        values["kubeadm_ignore_preflight_errors"] = scope.get("kubeadm_ignore_preflight_errors", [])
     values["login_for_push"] = scope.get("containerd_registry_auth")
     return values
 

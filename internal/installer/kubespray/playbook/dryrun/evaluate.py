@@ -62,7 +62,9 @@ def describe(host: Host, scope: Scope, collector: Collector) -> dict[str, Any]:
 def address(host: Host, scope: Scope) -> dict[str, Any]:
     is_local = host.variables.get("ansible_connection") == "local"
     named = host.variables.get("ansible_host") or host.variables.get("ansible_ssh_host") or host.name
-    return {"name": host.name, "address": "localhost" if is_local else said(scope.plus(host.own()), named)}
+    own = scope.plus(host.own())
+    ip = host.variables.get("ip") or host.variables.get("ip6")
+    return {"name": host.name, "address": "localhost" if is_local else said(own, named), "ip": said(own, ip) if ip else ""}
 
 
 def vault_values(loader: Any, extra_vars: dict[str, Any]) -> Iterator[tuple[str, str]]:

@@ -1,0 +1,89 @@
+package kubespray
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/installer"
+)
+
+// addDemands adds what Kubespray needs of each node and does not assert. It asserts the addresses, memory and name servers,
+// installs the programs, and carries on where an earlier run stopped.
+func (s *site) addDemands() {
+	var signer *facts.Node
+	for _, kind := range s.answer.Kinds {
+		if kind.isControlPlane() && signer == nil && len(kind.Hosts) > 0 {
+			signer = s.nodes[kind.Hosts[0].Name]
+		}
+	}
+	for _, kind := range s.answer.Kinds {
+		for _, host := range kind.Hosts {
+			node, demands := s.nodes[host.Name], s.plan.Nodes[host.Name].Demands
+			if node != nil && demands != nil && !node.System.State.InCluster() {
+				kind.fillDemands(demands, host.IP, signer)
+			}
+		}
+	}
+}
+
+func (k *kind) isIn(groups ...string) bool {
+	return slices.ContainsFunc(groups, func(group string) bool { return slices.Contains(k.Groups, group) })
+}
+
+func (k *kind) isControlPlane() bool { return k.isIn("kube_control_plane", "kube-master") }
+
+func (k *kind) fillDemands(demands *installer.Demands, ip string, signer *facts.Node) {
+	hasKubelet := k.isControlPlane() || k.isIn("kube_node", "kube-node")
+	if hasKubelet {
+		demands.AddKubelet(k.imageFolder())
+		proxyMode := k.text("kube_proxy_mode")
+		if k.is("kube_proxy_remove") {
+			proxyMode = ""
+		}
+		demands.AddNetwork(k.text("kube_network_plugin"), proxyMode, k.text("kube_service_addresses"))
+		demands.Clock.Signer = signer
+		k.addPreflight(demands)
+	}
+	if k.isControlPlane() {
+		port, _ := strconv.Atoi(k.text("kube_apiserver_port")) // an older release may have no such setting
+		demands.AddControlPlane(cmp.Or(port, 6443))
+	}
+	if k.isIn("etcd") {
+		demands.AddEtcd(ip, 2379, 2380, cmp.Or(k.text("etcd_data_dir"), "/var/lib/etcd"))
+	}
+	// Without ip, Kubespray takes the address of the default route, or else 127.0.0.1.
+	if ip == "" && (hasKubelet || k.isIn("etcd")) {
+		demands.Route = installer.Route{To: netip.PrefixFrom(netip.IPv4Unspecified(), 0), For: "Kubespray"}
+	}
+	demands.AllowRerun()
+}
+
+func (k *kind) imageFolder() string {
+	switch k.text("container_manager") {
+	case "docker":
+		return cmp.Or(k.text("docker_daemon_graph"), "/var/lib/docker")
+	case "crio":
+		return "/var/lib/containers"
+	}
+	return cmp.Or(k.text("containerd_storage_dir"), "/var/lib/containerd")
+}
+
+// addPreflight adds those of kubeadm's checks that Kubespray does not have it ignore. A release without the setting ignores them all.
+func (k *kind) addPreflight(demands *installer.Demands) {
+	list := k.Settings.get("kubeadm_ignore_preflight_errors")
+	heeds := func(check string) bool {
+		return list.value != nil && !slices.ContainsFunc(list.texts(), func(name string) bool { return name == "all" || strings.EqualFold(name, check) })
+	}
+	var all installer.Demands
+	all.AddPreflight("v"+strings.TrimPrefix(k.text("kube_version"), "v"), k.isControlPlane())
+	if heeds("NumCPU") {
+		demands.CPUs = all.CPUs
+	}
+	if heeds("SystemVerification") {
+		demands.Kernel, demands.Cgroups, demands.CgroupV2 = all.Kernel, all.Cgroups, all.CgroupV2
+	}
+}
