@@ -40,6 +40,7 @@ func TestRealRegistryIsAskedFromTheNode(t *testing.T) {
 	node := rig.SSHNode{Root: t.TempDir(), Address: "127.0.0.1:2225", Log: filepath.Join(t.TempDir(), "log")}
 	node.Write(t, rig.Logins{HostKey: rig.Run(t, "cat", key), Password: hub.Password}, ubuntu("22.04.3"))
 	node.Boot(t)
+	rig.Write(t, in.dir, map[string]string{".ssh/known_hosts": "[127.0.0.1]:2225 " + rig.Run(t, "cat", key+".pub")})
 
 	gapready := func(args ...string) rig.Result {
 		command := exec.Command(rig.Binary(t), args...)
@@ -67,10 +68,18 @@ func TestRealRegistryIsAskedFromTheNode(t *testing.T) {
 			t.Errorf("got %q, want %q:\n%s", got, want, result.Stdout)
 		}
 	}
-	visit := []string{"-i", "config.yaml", "--accept-new-hosts"}
-	expect("pass container-images, fail registry pull", visit...)
+	expect("pass container-images, fail registry pull")
 	rig.Write(t, node.Root, map[string]string{server.CAFile[1:]: rig.Run(t, "cat", server.CAFile)})
-	expect("pass container-images, pass registry", visit...)
+	expect("pass container-images, pass registry")
+
+	gapready("facts", ".", "-o", "../site.json")
+	if site := rig.Run(t, "cat", filepath.Join(in.bundle, "../site.json")); strings.Contains(site, hub.Password) {
+		t.Error("the site file has the password")
+	}
+	expect("pass container-images, pass registry", "--facts", "../site.json")
+	in.set("username: admin", "username: other")
+	in.write(map[string]string{"config.yaml": in.config})
+	expect("pass container-images, skip registry push, skip registry pull", "--facts", "../site.json")
 
 	if after := contents(); after != before {
 		t.Errorf("the registry had %s, and now has %s", before, after)

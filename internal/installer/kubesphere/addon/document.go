@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"sigs.k8s.io/yaml"
 )
 
 // document is a ClusterConfiguration.
@@ -12,16 +14,14 @@ type document struct {
 	Spec     values
 }
 
-var (
-	separatorPattern = regexp.MustCompile(`(?m)^---.*$`)
-	kindPattern      = regexp.MustCompile(`(?m)^kind: *["']?(ClusterConfiguration|ConfigMap)\b`)
-)
+var separatorPattern = regexp.MustCompile(`(?m)^---.*$`)
 
 // findDocument returns the text that kk takes for KubeSphere's settings: the last document of either kind.
 func findDocument(config string) string {
 	config = strings.ToValidUTF8(strings.ReplaceAll(config, "\r\n", "\n"), "\ufffd")
 	for _, text := range slices.Backward(separatorPattern.Split(config, -1)) {
-		if kindPattern.MatchString(text) {
+		var header struct{ Kind string }
+		if yaml.Unmarshal([]byte(text), &header) == nil && (header.Kind == "ClusterConfiguration" || header.Kind == "ConfigMap") {
 			return text
 		}
 	}

@@ -202,6 +202,23 @@ func TestHowKKRewritesTheDocument(t *testing.T) {
 	}
 }
 
+func TestTheDocumentAsPeopleSaveIt(t *testing.T) {
+	clean := config("v3.4.1", registryLine)
+	forms := map[string]string{
+		"quoted kind":                strings.Replace(clean, "kind: ClusterConfiguration", `"kind" : 'ClusterConfiguration'`, 1),
+		"comment after the dashes":   strings.Replace(clean, "---", "--- # KubeSphere", 1),
+		"comment in GBK":             clean + "# \xd6\xd0\xce\xc4\n",
+		"empty document at the end":  clean + "---\n",
+		"no newline at the end":      strings.TrimSuffix(clean, "\n"),
+		"an earlier one of its kind": config("v3.3.2", registryLine) + "---\n" + clean,
+	}
+	for name, text := range forms {
+		if diff := cmp.Diff(pulled(planOf(clean, site())), pulled(planOf(text, site()))); diff != "" {
+			t.Errorf("%s: %s", name, diff)
+		}
+	}
+}
+
 func TestAnotherReleaseIsUnchecked(t *testing.T) {
 	plan := planOf(config("v3.2.1", registryLine), site())
 	if len(plan.Findings) != 1 || !plan.Findings[0].NotMade || !slices.Equal(pulled(plan), []string{"kubesphere/ks-installer:v3.2.1"}) {
