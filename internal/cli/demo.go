@@ -44,26 +44,29 @@ func runDemo(ctx context.Context, env *environment, keepIn string) (int, error) 
 	if err != nil {
 		return exitRefused, words.Errorf("cannot build the demo: %w", err)
 	}
-	state, page := filepath.Join(dir, "state"), filepath.Join(dir, "fleet.html")
-	check := []string{"check", scene.Bundle, "--facts", scene.Facts, "--strict=false"}
-	fix := []string{"fix", scene.Bundle, "--facts", scene.Facts, "--state-dir", state, "--strict=false"}
-	undo := []string{"undo", "--state-dir", state}
-	vendorISO, fetched := filepath.Join(scene.Bundle, "Repos", "centos-7.7-amd64.iso"), filepath.Join(dir, "centos-7.8-fetched.iso")
-	fetch := []string{"fetch", vendorISO, "--facts", scene.Fleet, "--profile", "kubesphere-2", "--from", scene.Mirror}
-	fixFleet := []string{"fix", scene.Bundle, "--facts", scene.Fleet, "--iso", fetched, "--state-dir", state, "--strict=false"}
+	if keepIn == "" {
+		fmt.Fprintf(env.stdout, "# %s\n\n", words.Sprintf("Nothing is left behind. To keep the files and the HTML report: %s", env.shellLine([]string{"demo", "--dir", "/tmp/demo"})))
+	}
+	// The nodes are stored facts, so nothing is contacted.
+	in := func(name string) string { return filepath.Join(dir, name) }
+	on := func(verb, facts string, flags ...string) []string {
+		return slices.Concat([]string{verb, scene.Bundle, "--facts", facts}, flags)
+	}
+	check, fix := on("check", scene.Facts), on("fix", scene.Facts, "--state-dir", in("state"))
+	undo := []string{"undo", "--state-dir", in("state")}
 	for _, step := range []struct {
 		story string
 		args  []string
 		exit  int
 	}{
 		{words.Sprintf("`yum update` has moved master3 from CentOS 7.7 to 7.8. Will the install get through?"), check, exitNotReady},
-		{words.Sprintf("One command cures it."), fix, exitOK},
-		{words.Sprintf("Look again."), check, exitOK},
-		{words.Sprintf("Take it all back."), undo, exitOK},
-		{words.Sprintf("A mixed fleet, where a link is not enough for two nodes."), []string{"check", scene.Bundle, "--facts", scene.Fleet, "-o", page}, exitNotReady},
-		{words.Sprintf("One trip to a connected machine. Here a folder stands for the mirror."), slices.Concat(fetch, []string{"-o", fetched}), exitOK},
-		{words.Sprintf("Back with the new ISO."), fixFleet, exitOK},
-		{words.Sprintf("Take that back too."), undo, exitOK},
+		{words.Sprintf("One command fixes it."), fix, exitOK},
+		{words.Sprintf("Undo the change."), undo, exitOK},
+		{words.Sprintf("A mixed fleet, where a link is not enough for two nodes."), on("check", scene.Fleet, "-o", in("fleet.html")), exitNotReady},
+		{words.Sprintf("Write down what is missing."), on("facts", scene.Fleet, "-o", in("site.json")), exitOK},
+		{words.Sprintf("One trip to a connected machine. Here a folder stands for the mirror."),
+			[]string{"fetch", "--facts", in("site.json"), "--from", scene.Mirror, "-o", in("extra.iso")}, exitOK},
+		{words.Sprintf("Back with the new ISO."), on("fix", scene.Fleet, "--iso", in("extra.iso"), "--state-dir", in("state")), exitOK},
 	} {
 		fmt.Fprintf(env.stdout, "# %s\n$ %s\n", step.story, env.shellLine(step.args))
 		inner := *env
@@ -73,13 +76,11 @@ func runDemo(ctx context.Context, env *environment, keepIn string) (int, error) 
 		}
 		fmt.Fprintln(env.stdout)
 	}
-	if keepIn == "" {
-		fmt.Fprintln(env.stdout, words.Sprintf("Nothing is left behind. To keep the files and the HTML report: %s", env.shellLine([]string{"demo", "--dir", "/tmp/demo"})))
-		return exitOK, nil
-	}
-	fmt.Fprintln(env.stdout, words.Sprintf("The fleet's report is %s. Try:", words.Printable(page)))
-	for _, args := range [][]string{check, fix, undo, append(fetch, "--dry-run"), fixFleet} {
-		fmt.Fprintf(env.stdout, "  %s\n", env.shellLine(args))
+	if keepIn != "" {
+		fmt.Fprintln(env.stdout, words.Sprintf("The fleet's report is %s. Try:", words.Printable(in("fleet.html"))))
+		for _, args := range [][]string{undo, check, fix} {
+			fmt.Fprintf(env.stdout, "  %s\n", env.shellLine(args))
+		}
 	}
 	return exitOK, nil
 }

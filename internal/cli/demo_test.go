@@ -14,8 +14,10 @@ func TestDemoNeedsNoProgramAndLeavesNothing(t *testing.T) {
 	temp := t.TempDir()
 	t.Setenv("PATH", "")
 	t.Setenv("TMPDIR", temp)
-	runText(t, 0, "demo").says("Repos/centos-7.8-amd64.iso, which does not exist").says("13 to install").
-		says("Bring across the gap: policycoreutils-python 2.5-34.el7")
+	output := runText(t, 0, "demo").says("Repos/centos-7.8-amd64.iso, which does not exist").says("policycoreutils-python 2.5-34.el7").Stdout
+	if last := output[strings.LastIndex(output, "\n$ "):]; !strings.Contains(last, "\nReady. ") || !strings.HasSuffix(last, "./install.sh\n\n") {
+		t.Errorf("the demo does not end in a plain Ready:%s", last)
+	}
 	if left, err := os.ReadDir(temp); len(left) > 0 || err != nil {
 		t.Errorf("left behind: %v, %v", left, err)
 	}
@@ -25,7 +27,7 @@ func TestDemoCommandsWorkAsPrinted(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "demo")
 	_, commands, _ := strings.Cut(runText(t, 0, "demo", "--dir", dir).Stdout, "Try:\n")
 	lines := strings.Split(strings.TrimSpace(commands), "\n")
-	for i, exit := range []int{1, 0, 0, 0, 0} {
+	for i, exit := range []int{0, 1, 0} {
 		runText(t, exit, strings.Fields(lines[i])[1:]...)
 	}
 	if page := rig.Tree(t, dir)["/fleet.html"]; page == "" {

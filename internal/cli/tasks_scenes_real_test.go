@@ -58,7 +58,7 @@ exit
 // kubeKeySite has a KubeKey 3 bundle in /data/offline, as it travels, and two Ubuntu nodes.
 func (n *network) kubeKeySite(in *install, onNodes map[string]string) {
 	const login = "user: ops, password: " + nodePassword
-	in.set(`{name: node1, address: 192.0.2.1, password: "s3cr3t"}`,
+	in.set(`{name: node1, address: 127.0.0.1, password: "s3cr3t"}`,
 		"{name: node1, address: 10.0.0.11, "+login+"}\n  - {name: node2, address: 10.0.0.12, "+login+"}")
 	in.set("worker: [node1]", "worker: [node2]")
 	in.packed()

@@ -10,12 +10,14 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/gapready/gapready/internal/base/rootfs"
-	"github.com/gapready/gapready/internal/deps"
+	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/gather"
 	"github.com/gapready/gapready/internal/pack"
 	"github.com/gapready/gapready/internal/report"
+	"github.com/gapready/gapready/internal/site"
 	"github.com/gapready/gapready/iso"
 	"github.com/gapready/gapready/osdetect"
 )
@@ -23,9 +25,9 @@ import (
 // Scene is the paths of what Build made.
 type Scene struct {
 	Bundle string
-	// Root is the CentOS 7.8 node's tree, and Facts that node with its installed packages.
+	// Root is the CentOS 7.8 node's tree, and Facts the site file of an all-in-one install on that node.
 	Root, Facts string
-	// Fleet is a folder of facts files, and Mirror a repository with the package that two of its nodes lack.
+	// Fleet is the site file of many nodes, and Mirror a repository with the package that two of them lack.
 	Fleet, Mirror string
 }
 
@@ -35,7 +37,7 @@ func Build(ctx context.Context, dir string) (Scene, error) {
 		Bundle: filepath.Join(dir, "kubesphere-all-offline-v2.1.1"),
 		Root:   filepath.Join(dir, "node"),
 		Facts:  filepath.Join(dir, "master3.json"),
-		Fleet:  filepath.Join(dir, "fleet"),
+		Fleet:  filepath.Join(dir, "fleet.json"),
 		Mirror: filepath.Join(dir, "mirror"),
 	}
 	if err := buildRepos(filepath.Join(scene.Bundle, "Repos")); err != nil {
@@ -96,6 +98,7 @@ func buildFleet(ctx context.Context, scene Scene) error {
 		{"worker09 worker10", updated, []string{pinned.name}},
 		{"worker05 worker06 worker07 worker08 master3", updated, nil},
 	}
+	var nodes []*facts.Node
 	for _, group := range groups {
 		installed, err := installedSet(group.release == updated, group.without...)
 		if err != nil {
@@ -105,28 +108,34 @@ func buildFleet(ctx context.Context, scene Scene) error {
 			if err := writeRoot(scene.Root, name, group.release); err != nil {
 				return err
 			}
-			if err := writeFacts(ctx, scene, name, installed); err != nil {
-				return err
-			}
+			node := gather.Node(ctx, rootfs.Root(scene.Root), "amd64", nil)
+			node.Installed, node.InstalledError = installed, ""
+			node.System.Live = true // the tree stands for a running node
+			node.Taken = taken
+			nodes = append(nodes, node)
 		}
 	}
-	return nil
+	return errors.Join(writeSite(scene, scene.Fleet, nodes), writeSite(scene, scene.Facts, nodes[len(nodes)-1:]))
 }
 
-// writeFacts stores the facts of the tree as it now is, with that installed set.
-func writeFacts(ctx context.Context, scene Scene, name string, installed *deps.Installed) error {
-	node := gather.Node(ctx, rootfs.Root(scene.Root), "amd64", nil)
-	node.Installed = installed
-	node.InstalledError = ""
-	node.System.Live = true // the tree stands for a running node
-	var text bytes.Buffer
-	if err := report.WriteJSON(&text, node); err != nil {
+// taken is the date of the demo's facts. It is fixed, so that the demo prints the same every time.
+var taken = time.Date(2026, time.January, 5, 9, 30, 0, 0, time.UTC)
+
+// writeSite stores the nodes with a fresh controller, which has Python 2 and will take Ansible from the bundle.
+func writeSite(scene Scene, file string, nodes []*facts.Node) error {
+	pip, err := filepath.EvalSymlinks(filepath.Join(scene.Bundle, "Repos", "pip27.iso"))
+	if err != nil {
 		return err
 	}
-	return errors.Join(
-		writeFile(filepath.Join(scene.Fleet, name+".json"), text.Bytes()),
-		writeFile(scene.Facts, text.Bytes()),
-	)
+	controller := facts.Controller{
+		Looked: true, Required: true, Default: &facts.Python{Path: "/usr/bin/python", Version: [3]int{2, 7, 5}},
+		Search: facts.Search{Ansible: true, Copies: []facts.Copy{{Path: pip, Member: "netaddr-0.7.19.tar.gz", Version: "0.7.19"}}},
+	}
+	var text bytes.Buffer
+	if err := report.WriteJSON(&text, site.Site{Format: site.Format, Taken: taken, Controller: controller, Nodes: nodes}); err != nil {
+		return err
+	}
+	return writeFile(file, text.Bytes())
 }
 
 func writeRoot(root, name, release string) error {

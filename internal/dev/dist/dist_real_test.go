@@ -24,7 +24,7 @@ const (
 	// One import of client-go's typed clients would pass maxBinarySize.
 	maxBinarySize = 30_000_000
 	// demoEnd is in the last line of the demo.
-	demoEnd = "Nothing is left behind."
+	demoEnd = "./install.sh"
 )
 
 func sh(t *testing.T, dir, script string, args ...string) string {
