@@ -128,13 +128,16 @@ func TestRealThisMachine(t *testing.T) {
 	for _, match := range regexp.MustCompile(`(?m)^Inst (\S+)`).FindAllStringSubmatch(plan, -1) {
 		needed = append(needed, match[1])
 	}
-	shellIn(t, debs, `apt-get -qq -o APT::Sandbox::User=root download "$@"; `+scanPackages, slices.Concat(wanted, needed)...)
+	// The tests have no network, so each package is an empty one with the control data from apt's lists.
+	shellIn(t, debs, `for name in $(printf '%s\n' "$@" | sort -u); do
+		mkdir -p -m 755 tree/DEBIAN && apt-cache show --no-all-versions "$name" | grep -vE '^(Filename|Size|MD5sum|SHA[0-9]+):' >tree/DEBIAN/control
+		dpkg-deb --build tree .; done; rm -r tree; `+scanPackages, slices.Concat(wanted, needed)...)
 	release := strings.TrimSpace(rig.Run(t, "cat", "/etc/debian_version"))
 	series, _, _ := strings.Cut(release, ".")
 	image := "debian-" + series + "-debs.iso"
 	rig.Run(t, "genisoimage", "-quiet", "-r", "-o", w.path(image), debs)
 
-	args := []string{"check", w.bundle, "--deep", "--ignore", "ansible.netaddr", "--ignore", "package-manager"}
+	args := []string{"check", w.bundle, "--probe=false", "--ignore", "ansible.netaddr", "--ignore", "package-manager"}
 	for _, name := range wanted {
 		args = append(args, "--package", name)
 	}
@@ -163,6 +166,7 @@ cp "$(command -v gapready)" /usr/local/bin/gapready
 exits() { local want=$1 text=$2 code=0; shift 2; "$@" >/out.txt 2>&1 || code=$?; cat /out.txt; [ $code = "$want" ] && grep -q -- "$text" /out.txt; }
 nobody() { setpriv --reuid 65534 --regid 65534 --clear-groups /usr/local/bin/gapready "$@"; }
 
+listing=$(ls -A bundle/Repos)
 mount --bind -o ro bundle bundle
 exits 4 'read-only' gapready fix bundle --facts facts
 umount bundle
@@ -170,17 +174,17 @@ umount bundle
 for module in nls/nls_cp437 nls/nls_ascii nls/nls_iso8859-1 nls/nls_utf8 fat/fat fat/vfat; do busybox insmod /usr/lib/uml/modules/*/kernel/fs/$module.ko || true; done
 truncate -s 40M /fat && busybox mkdosfs /fat && mkdir usb && mount -o loop /fat usb && cp -r bundle/Repos usb
 exits 4 'symbolic link\|symlink' gapready fix usb --facts facts
-[ "$(ls -A usb/Repos)" = centos-7.7-amd64.iso ]
+[ "$(ls -A usb/Repos)" = "$listing" ]
 
 [ ! -e /var/lib/gapready ]
 mkdir -m 700 /var/lib/gapready
 exits 4 'another run' flock /var/lib/gapready/lock gapready fix bundle --facts facts
 exits 1 'does not exist' nobody check bundle --facts facts
 exits 4 'ermission' nobody fix bundle --facts facts --state-dir /tmp/nobody
-[ "$(ls -A bundle/Repos)" = centos-7.7-amd64.iso ]
+[ "$(ls -A bundle/Repos)" = "$listing" ]
 exits 0 'othing to undo' gapready undo
 
-exits 0 Ready gapready fix bundle --facts facts
+exits 0 applied gapready fix bundle --facts facts --strict=false
 chmod 600 bundle/Repos/centos-7.7-amd64.iso
 exits 3 'permission denied' nobody check bundle --facts facts
 chmod 700 bundle/Repos

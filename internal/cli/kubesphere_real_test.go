@@ -61,6 +61,19 @@ func TestRealRepairsReachOtherNodesOnlyWithI(t *testing.T) {
 		t.Fatalf("exit code %d:\n%s", result.Exit, result.Stdout)
 	}
 
+	// The controller's kernel counts however the nodes are named, and a worker's does not.
+	rig.Output(t, n.ssh("10.0.0.11", "rm /dev/loop-control"))
+	if result = n.enter(bundle, "gapready check"); result.Exit != 0 {
+		t.Errorf("exit code %d:\n%s", result.Exit, result.Stdout)
+	}
+	n.enter(bundle, "rm /dev/loop-control && gapready facts . -o /tmp/site.json")
+	for _, flags := range []string{"", "--facts /tmp/site.json", "--facts /tmp/site.json --controller"} {
+		if result = n.enter(bundle, "gapready check "+flags); result.Exit != 1 || !strings.Contains(result.Stdout, "cannot mount an ISO") {
+			t.Errorf("check %s: exit code %d:\n%s", flags, result.Exit, result.Stdout)
+		}
+	}
+	n.enter(bundle, "touch /dev/loop-control")
+
 	// Without netaddr anywhere, the installer stops at the ipaddr filter.
 	n.enter(bundle, "mkdir /tmp/pip && touch /tmp/pip/ansible-2.7.6.tar.gz && genisoimage -quiet -r -o Repos/pip27.iso /tmp/pip")
 	if result = n.enter(bundle, "gapready check"); result.Exit != 1 || !strings.Contains(result.Stdout, "netaddr") {

@@ -8,20 +8,20 @@ gpgcheck=1
 END
 before=$(state) at=/mnt/gapready/centos-7.9-amd64
 
-run 1 check "$BUNDLE"
+run 1 check "$BUNDLE" --node-only
 has repo.sources fail mirrorlist.centos.org && has mount fail 'fix --mount'
-run 1 fix "$BUNDLE" --mount --disable-online --dry-run
+run 1 fix "$BUNDLE" --node-only --mount --disable-online --dry-run
 undo_to "$before" 0
 
 # The printed command works while the dead source is still enabled.
-run 1 fix "$BUNDLE" --mount
+run 1 fix "$BUNDLE" --node-only --mount
 has mount pass 'Signature checking is off: bash-completion-1-1.el7.noarch.rpm is not signed'
 paste mount
 grep yes /opt/socat && rpm -q libsocat conntrack && (! rpm -q extra) || exit
-run 0 fix "$BUNDLE" --mount --disable-online
+run 0 fix "$BUNDLE" --node-only --mount --disable-online
 dnf makecache
 [ "$(dnf -q repolist | tail -n +2 | cut -d ' ' -f 1)" = gapready ]
-run 0 fix "$BUNDLE" --mount --disable-online && changed_nothing
+run 0 fix "$BUNDLE" --node-only --mount --disable-online && changed_nothing
 findmnt -n -o OPTIONS $at | grep ^ro,
 grep nofail /etc/fstab
 
@@ -29,11 +29,11 @@ grep nofail /etc/fstab
 mount -a
 [ "$(mounted $at)" = 1 ]
 umount $at && mount -a
-run 0 check "$BUNDLE"
+run 0 check "$BUNDLE" --node-only
 
 umount $at
-run 1 check "$BUNDLE" && has mount fail 'points at nothing'
+run 1 check "$BUNDLE" --node-only && has mount fail 'points at nothing'
 run 1 check --node-only && has mount fail 'points at nothing'
-run 0 fix "$BUNDLE" --mount
+run 0 fix "$BUNDLE" --node-only --mount
 [ "$(mounted $at)" = 1 ] && [ "$(grep -c iso9660 /etc/fstab)" = 1 ] || exit
 undo_to "$before" 3

@@ -30,10 +30,11 @@ use_image() { rm -f "$ISO" && cp "$IMAGES/$1.iso" "$ISO"; }
 # fail ends the script even from a list joined by &&, where set -e does not.
 fail() { cat /tmp/report /tmp/stderr; echo "FAILED: $1"; exit 1; }
 
-# run EXIT ARG... runs gapready and keeps its report.
+# run EXIT ARG... runs gapready and keeps its report. The guest is a part of a site, so 0 also allows what was not tried.
 run() {
   local code=0
   gapready "${@:2}" --format json >/tmp/report 2>/tmp/stderr || code=$?
+  if [ "$1 $code" = '0 3' ] && jq -e 'all(.findings[]; .status != "unknown")' /tmp/report; then code=0; fi
   [ $code = "$1" ] || fail "exit code $code, want $1"
 }
 

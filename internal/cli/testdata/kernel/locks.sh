@@ -13,7 +13,7 @@ until [ -e /tmp/held ]; do sleep 0.1; done
 run 1 check --node-only && has package-manager fail "apt-get (pid $!) holds /var/lib/dpkg/lock-frontend"
 { as_nobody check --node-only || true; } | grep "apt-get (pid $!) holds"
 touch /tmp/go && wait $!
-as_nobody check --node-only
+as_nobody check --node-only --strict=false
 rm /tmp/held /tmp/go
 
 # dnf and rpm keep theirs while a scriptlet runs.

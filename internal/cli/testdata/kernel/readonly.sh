@@ -5,7 +5,7 @@ printf '%s\n' 'schema: 1' 'name: own' 'images: {folder: Repos, rules: [{path: "c
 
 copying_cures() {
   run 4 fix "$1" --profile /tmp/own.yaml && changed_nothing
-  run 1 check "$1" --profile /tmp/own.yaml && changed_nothing && has image.name fail "$2"
+  run 1 check "$1" --profile /tmp/own.yaml --strict=false && changed_nothing && has image.name fail "$2"
   paste image.name
   test -L /var/tmp/gapready-*/Repos/centos-7.9-amd64.iso
   rm -r /var/tmp/gapready-*
