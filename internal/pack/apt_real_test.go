@@ -4,7 +4,6 @@ package pack
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -26,10 +25,8 @@ func stanzas(index string) (all [][]string) {
 
 func TestRealAptIndexAgreesWithScanpackages(t *testing.T) {
 	dir := t.TempDir()
-	names := []string{"socat", "conntrack", "ipset", "ebtables", "chrony", "ipvsadm", "rsync", "unzip", "libc6", "python3-netaddr", "nfs-common", "jq"}
-	download := exec.Command("apt-get", append([]string{"download", "-o", "APT::Sandbox::User=root"}, names...)...)
-	download.Dir = dir
-	rig.Output(t, download)
+	rig.Must(t, os.CopyFS(dir, os.DirFS(rig.Installed(t, "debs"))))
+	names := glob(t, os.DirFS(dir), "*.deb")
 	compressors := []string{"gzip", "xz", "zstd", "none"}
 	for _, compressor := range compressors {
 		tree := t.TempDir()

@@ -65,7 +65,7 @@ func TestRealFixCuresAPythonWithoutNetaddr(t *testing.T) {
 			if r := c.run(1, "fix"); len(r.Changes) > 0 {
 				t.Errorf("fix without --netaddr made %v", r.Changes)
 			} else {
-				expect(t, r, filter, "fail .*unpacks 0.7.19 from pypi/netaddr.* fix .* --netaddr")
+				expect(t, r, filter, "fail .*unpacks 0.7.19 from pypi/netaddr.* fix .*--netaddr")
 			}
 			c.cure("0.7.19")
 		})
@@ -93,12 +93,11 @@ func TestRealKubeSphereBringsItsOwn(t *testing.T) {
 	// A fresh controller.
 	rig.Must(t, os.Remove(c.prefix+"/bin/ansible-playbook"))
 	c.env = append(c.env, "PATH="+c.prefix+"/bin")
-	expect(t, c.run(0, "check"), filter, "skip")
-	expect(t, c.run(0, "check", "--controller"), filter, "pass . Ansible is not installed yet")
+	expect(t, c.run(0, "check"), filter, "pass . Ansible is not installed yet")
 	rig.Must(t, os.Truncate(image, 50_000))
-	expect(t, c.run(3, "check", "--controller"), filter, "unknown .*Not searched: Repos/pip27.iso: the ISO is truncated")
+	expect(t, c.run(3, "check"), filter, "unknown .*Not searched: Repos/pip27.iso: the ISO is truncated")
 	rig.Must(t, os.Remove(image))
-	expect(t, c.run(1, "check", "--controller"), filter, "fail .*no Ansible was found")
+	expect(t, c.run(1, "check"), filter, "fail .*no Ansible was found")
 }
 
 func TestRealVersionsThatPython2CannotImport(t *testing.T) {

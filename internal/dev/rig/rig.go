@@ -45,17 +45,23 @@ func Corpus(t testing.TB, elem ...string) string {
 // CondaBin returns the bin folder of an environment that install-tools made, or fails the test.
 func CondaBin(t testing.TB, environment string) string {
 	t.Helper()
+	return Installed(t, filepath.Join(environment, "bin"))
+}
+
+// Installed returns the path of a folder that install-tools made, or fails the test.
+func Installed(t testing.TB, name string) string {
+	t.Helper()
 	tools := os.Getenv("GAPREADY_TOOLS")
 	if tools == "" {
 		cache, err := os.UserCacheDir()
 		Must(t, err)
 		tools = filepath.Join(cache, "gapready", "tools")
 	}
-	bin := filepath.Join(tools, environment, "bin")
-	if _, err := os.Stat(bin); err != nil {
+	folder := filepath.Join(tools, name)
+	if _, err := os.Stat(folder); err != nil {
 		t.Fatalf("%v; `make test-real` installs it", err)
 	}
-	return bin
+	return folder
 }
 
 // Must stops the test on an error in its setup.
