@@ -67,10 +67,10 @@ func hostsLeftOut(inventory facts.Inventory, nodes []*facts.Node) []string {
 // packagesWithoutBundle is the packages finding of a run that has no bundle.
 func packagesWithoutBundle(node *facts.Node) report.Finding {
 	if node.Remote {
-		reason := words.Sprintf("There is no bundle in this run, so neither the ISO nor the packages were judged. Run the command in the bundle's folder.")
+		reason := words.Sprintf("No bundle was named, so the packages were not checked. Run the command in the bundle's folder.")
 		return report.NotChecked(report.Packages, reason, report.Again(report.Here, report.Rerun{Verb: report.Check, Bundle: "."}))
 	}
-	reason := words.Sprintf("There is no bundle here, so neither the ISO nor the packages were judged. Take this node's facts to the machine that has it, and run `gapready check BUNDLE --facts %s` there.",
+	reason := words.Sprintf("No bundle was named, so the packages were not checked. If this node has the bundle, add its folder to the command. Otherwise take this node's facts to the machine that has the bundle, and run `gapready check BUNDLE --facts %s` there.",
 		words.Quote(factsFileName(node)))
 	return report.NotChecked(report.Packages, reason, gatherAgain(node))
 }

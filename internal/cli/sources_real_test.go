@@ -45,7 +45,7 @@ func TestRealDnfReadsItsMainFileAsWeDo(t *testing.T) {
 			exit = 0
 		}
 		t.Run(conf, func(t *testing.T) {
-			runText(t, exit, "check", "--node-only", "--root", n.root, "--profile", "kubekey-3")
+			runReport(t, exit, "check", "--node-only", "--root", n.root, "--profile", "kubekey-3")
 		})
 	}
 }
@@ -66,7 +66,7 @@ func TestRealPrivateImageUnderAnInstallerThatMountsIt(t *testing.T) {
 		rig.Must(t, os.Remove(n.root+"/etc/apt/apt.conf"))
 		for _, finding := range checked.Findings {
 			if finding.Status == report.Fail {
-				rig.Run(t, "sh", "-c", finding.Next+" --state-dir \"$0\"", n.state)
+				rig.Run(t, "sh", "-c", finding.Next+" --strict=false --state-dir \"$0\"", n.state)
 			}
 		}
 		n.check(0)

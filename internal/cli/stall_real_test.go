@@ -107,7 +107,7 @@ func TestRealUndoWaitsForTheBundlesDisk(t *testing.T) {
 	w.el7Image(iso77)
 	got := deadMounts(t, w, `
 mkdir disk; mv bundle/Repos/* disk; touch bundle/Repos/stray; mount --bind disk bundle/Repos
-gapready fix bundle --facts facts --state-dir state
+gapready fix bundle --facts facts --state-dir state --strict=false
 umount bundle/Repos
 gapready undo --state-dir state || echo "exit $?"
 mount --bind disk bundle/Repos

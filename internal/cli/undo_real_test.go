@@ -65,6 +65,7 @@ func TestRealRefusalsWithoutRoot(t *testing.T) {
 	output := rig.Kernel(t, `
 		install `+words.Quote(rig.Binary(t))+` /usr/bin/gapready
 		gapready demo --dir /srv/demo >/dev/null
+		gapready undo --state-dir /srv/demo/state >/dev/null
 		chmod -R a+rX /srv/demo
 		install -d -o nobody /srv/home
 		as_nobody() { setpriv --reuid=nobody --regid=nogroup --clear-groups env HOME=/srv/home /usr/bin/gapready "$@"; }
