@@ -173,7 +173,8 @@ func installerTakes(manifest *manifests.Manifest, bundle *facts.Bundle, found fa
 		return false
 	}
 	holdsIt := func(entry *facts.Entry) bool {
-		return entry.Companion && entry.Image != nil && entry.Image.Path == found.Path
+		// A site file may be read beside a copy of the bundle, at another path.
+		return entry.Companion && entry.Image != nil && strings.HasSuffix(found.Path, "/"+filepath.Base(filepath.Dir(entry.Image.Path))+"/"+filepath.Base(entry.Image.Path))
 	}
 	return len(manifest.Images.Companions) == 0 || slices.ContainsFunc(bundle.Entries, holdsIt)
 }

@@ -63,7 +63,8 @@ func TestRealRepairsReachOtherNodesOnlyWithI(t *testing.T) {
 
 	// The controller's kernel counts however the nodes are named, and a worker's does not.
 	rig.Output(t, n.ssh("10.0.0.11", "rm /dev/loop-control"))
-	if result = n.enter(bundle, "gapready check"); result.Exit != 0 {
+	n.enter(bundle, "gapready facts . -o /tmp/site.json")
+	if result = n.enter(bundle, "gapready check --facts /tmp/site.json"); result.Exit != 0 {
 		t.Errorf("exit code %d:\n%s", result.Exit, result.Stdout)
 	}
 	n.enter(bundle, "rm /dev/loop-control && gapready facts . -o /tmp/site.json")

@@ -115,18 +115,15 @@ func buildFleet(ctx context.Context, scene Scene) error {
 			nodes = append(nodes, node)
 		}
 	}
-	return errors.Join(writeSite(scene, scene.Fleet, nodes), writeSite(scene, scene.Facts, nodes[len(nodes)-1:]))
+	return errors.Join(writeSite(scene.Fleet, nodes), writeSite(scene.Facts, nodes[len(nodes)-1:]))
 }
 
 // taken is the date of the demo's facts. It is fixed, so that the demo prints the same every time.
 var taken = time.Date(2026, time.January, 5, 9, 30, 0, 0, time.UTC)
 
 // writeSite stores the nodes with a fresh controller, which has Python 2 and will take Ansible from the bundle.
-func writeSite(scene Scene, file string, nodes []*facts.Node) error {
-	pip, err := filepath.EvalSymlinks(filepath.Join(scene.Bundle, "Repos", "pip27.iso"))
-	if err != nil {
-		return err
-	}
+func writeSite(file string, nodes []*facts.Node) error {
+	const pip = "/data/kubesphere-all-offline-v2.1.1/Repos/pip27.iso"
 	controller := facts.Controller{
 		Looked: true, Required: true, Default: &facts.Python{Path: "/usr/bin/python", Version: [3]int{2, 7, 5}},
 		Search: facts.Search{Ansible: true, Copies: []facts.Copy{{Path: pip, Member: "netaddr-0.7.19.tar.gz", Version: "0.7.19"}}},

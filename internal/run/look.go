@@ -40,6 +40,7 @@ func (s *session) look(ctx context.Context) (sight, error) {
 	if s.options.NodeOnly {
 		planned = withoutStock(*planned)
 	}
+	s.withSiteController(&survey) // the choice of a netaddr depends on it
 	decisions := s.decide(ctx, survey, planned)
 	gaps := stock.Compare(ctx, planned.Needs, planned.Places...)
 	s.withSiteFile(&survey, gaps)

@@ -159,14 +159,19 @@ func (s *session) readFacts(ctx context.Context) (err error) {
 	return err
 }
 
+// withSiteController takes the site file's controller, unless this machine is checked as the controller.
+func (s *session) withSiteController(survey *facts.Survey) {
+	if s.site != nil && !s.options.Controller {
+		survey.Controller = s.site.Controller
+	}
+}
+
 // withSiteFile fills in, from the site file that --facts names, what this run did not see for itself.
 func (s *session) withSiteFile(survey *facts.Survey, gaps []need.Gap) {
 	if s.site == nil {
 		return
 	}
-	if !s.options.Controller {
-		survey.Controller = s.site.Controller
-	}
+	s.withSiteController(survey)
 	for i, gap := range gaps {
 		if gap.Cause != need.NotAsked {
 			continue
