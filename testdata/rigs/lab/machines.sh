@@ -164,11 +164,12 @@ save_node_logs() { # COUNT
   for n in $(seq "$1"); do on "node$n" "$show" </dev/null >"$logs/node$n.log" 2>&1 || true; done
 }
 
-# Prints each file of the nodes with its size, time and mode, but for what any login writes.
+# Prints each file of the nodes with its size, time and mode, but for what any login or a running etcd writes.
 list_node_files() { # COUNT
   local n
   for n in $(seq "$1"); do
-    on "node$n" "find / -xdev \( -path /var/log -o -path /var/lib/sudo -o -path /var/lib/systemd \) \
+    on "node$n" "find / -xdev \( -path /var/log -o -path /var/lib/sudo -o -path /var/lib/systemd \
+      -o -path /var/lib/etcd/member \) \
       -prune -o -type d -printf 'node$n:%p %m\n' \
       -o -printf 'node$n:%p %s %T@ %m\n'" </dev/null
   done
