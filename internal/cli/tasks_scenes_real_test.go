@@ -4,9 +4,6 @@ package cli_test
 
 import (
 	"maps"
-	"net"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -113,40 +110,4 @@ func afterAFailure(n *network) {
 		"etc/apt/sources.list.d.kubekey.bak/": "",
 		"etc/apt/sources.list.d/kubekey.list": "deb [trusted=yes]  file:///tmp/kubekey/iso   /\n",
 	})
-}
-
-// kubesprayOnRocky is what Kubespray 2.23 installs there. That release is the one that takes Debian's Ansible.
-const kubesprayOnRocky = "bash-completion curl e2fsprogs ebtables openssl rsync socat tar unzip xfsprogs conntrack ipvsadm ipset " +
-	"device-mapper-libs libseccomp container-selinux nss python3-libselinux"
-
-// withKubespray has fresh Rocky nodes, and offline settings in which one variable was forgotten.
-func withKubespray(n *network) {
-	n.data.image("rocky-9.4.iso", osdetect.RPM, each(kubesprayOnRocky, "1-1.el9 x86_64")...)
-	rig.Write(n, n.data.path("kubespray"), map[string]string{
-		"cluster.yml":                   "",
-		"galaxy.yml":                    "version: 2.23.3\n",
-		"requirements.txt":              "ansible==7.6.0\njmespath==1.0.1\nnetaddr==0.8.0\n",
-		"playbooks/ansible_version.yml": "- vars:\n    minimal_ansible_version: 2.14.0\n    maximal_ansible_version: 2.15.0\n",
-
-		"roles/download/defaults/main/main.yml": "kube_image_repo: registry.k8s.io\nkubeadm_download_url: https://dl.k8s.io/release/kubeadm\n",
-		"inventory/mycluster/inventory.ini": "[kube_control_plane]\nnode1 ansible_host=10.0.0.11\n[kube_node]\nnode2 ansible_host=10.0.0.12\n" +
-			"[etcd]\nnode1\n[k8s_cluster:children]\nkube_control_plane\nkube_node\n",
-		"inventory/mycluster/group_vars/all/offline.yml": "registry_host: 10.0.0.5:5000\nkubeadm_download_url: http://10.0.0.5:5000/files/kubeadm\n",
-	})
-	n.answerAt(controllerAddress + ":5000")
-
-	files := rocky("9.4")
-	files["etc/dnf/dnf.conf"] = "[main]\n"
-	files["etc/yum.repos.d/rocky.repo"] = "[baseos]\nmirrorlist=https://mirrors.rockylinux.org/mirrorlist?repo=BaseOS-$releasever\n"
-	n.nodes(files, osdetect.RPM, "dnf 4.14.0-9.el9 x86_64")
-	n.controller(map[string]string{"etc/python": "", "root/.local/lib/python3.11/site-packages/jmespath.py": ""})
-}
-
-// answerAt stands in for the site's file server and registry.
-func (n *network) answerAt(address string) {
-	listener, err := net.Listen("tcp", address)
-	rig.Must(n, err)
-	server := httptest.Server{Listener: listener, Config: &http.Server{Handler: http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})}}
-	server.Start()
-	n.Cleanup(server.Close)
 }

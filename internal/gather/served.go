@@ -80,7 +80,7 @@ func (in *Inspector) AskAfter(ctx context.Context, record *facts.Image, files ma
 	}
 	for arch, paths := range files {
 		contents := image.Contents[arch]
-		if contents == nil || contents.Repository == nil || slices.Equal(contents.AskedAfter, paths) {
+		if contents == nil || contents.Repository == nil || slices.Equal(contents.AskedAfter, paths) && contents.Hashed == in.Deep {
 			continue
 		}
 		damaged, err := repo.ExamineSome(ctx, image.files, contents.Repository, paths, in.Deep)

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"gopkg.in/yaml.v3"
 
 	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/internal/facts"
@@ -72,11 +73,36 @@ func downloadRole(checkout, tasks string) string {
 		filepath.Base(first("roles/kubespray_defaults", "roles/kubespray-defaults")))
 }
 
+// shortRole copies the download role into dir/roles. Of the tasks for one download, only those stay that
+// work out its address and ask for it: the others create folders and unpack, and take minutes.
+func shortRole(t *testing.T, checkout, dir string) {
+	role := filepath.Join(dir, "roles/download")
+	rig.Must(t, os.CopyFS(role, os.DirFS(filepath.Join(checkout, "roles/download"))))
+	asks := regexp.MustCompile(`get_url:|image_pull_command|set_container_facts.yml|pull_by_digest:|image_reponame:`)
+	for _, name := range []string{"tasks/download_file.yml", "tasks/download_container.yml", "tasks/set_container_facts.yml"} {
+		text, err := os.ReadFile(filepath.Join(role, name))
+		rig.Must(t, err)
+		var tasks []any
+		rig.Must(t, yaml.Unmarshal(text, &tasks))
+		keep := func(tasks []any) []any {
+			return slices.DeleteFunc(tasks, func(task any) bool { return !asks.MatchString(fmt.Sprint(task)) })
+		}
+		if first := tasks[0].(map[string]any); first["block"] != nil {
+			first["block"] = keep(first["block"].([]any))
+		} else {
+			tasks = keep(tasks)
+		}
+		text, err = yaml.Marshal(tasks)
+		rig.Must(t, err)
+		rig.Write(t, role, map[string]string{name: string(text)})
+	}
+}
+
 func runPlaybook(t *testing.T, checkout, dir string, args ...string) rig.Result {
 	cmd := exec.Command("ansible-playbook", append(args, "-e", anyAnsible, "-e", "etcd_access_addresses=https://etcd:2379", filepath.Join(dir, "play.yml"))...)
 	cmd.Dir = checkout
 	cmd.Env = append(os.Environ(), "LC_ALL=C.UTF-8", "ANSIBLE_CACHE_PLUGIN=memory", "PYTHONDONTWRITEBYTECODE=1", "ANSIBLE_PIPELINING=1",
-		"ANSIBLE_HOME="+dir, "ANSIBLE_CALLBACKS_ENABLED=none", "RECORD="+filepath.Join(dir, "record"))
+		"ANSIBLE_HOME="+dir, "ANSIBLE_CALLBACKS_ENABLED=none", "ANSIBLE_GATHER_SUBSET=min", "RECORD="+filepath.Join(dir, "record"))
 	return rig.Try(t, cmd)
 }
 
@@ -107,8 +133,9 @@ func TestCheckoutNeedsEqualWhatTheDownloadRoleAsksFor(t *testing.T) {
 		files["action_plugins/"+module+".py"] = string(recorder)
 	}
 	rig.Write(t, dir, files)
+	shortRole(t, checkout, dir)
 	result := runPlaybook(t, checkout, dir, "-i", inventory, "--connection=local", "-e", settings, "-e", fmt.Sprintf(
-		"{ansible_become: false, download_always_pull: true, image_info_command: 'true', local_release_dir: %[1]s, kube_config_dir: %[1]s, bin_dir: %[1]s/bin, "+
+		"{ansible_become: false, pull_required: true, image_is_cached: false, image_info_command: 'true', local_release_dir: %[1]s, kube_config_dir: %[1]s, bin_dir: %[1]s/bin, "+
 			"credentials_dir: %[1]s, ansible_python_interpreter: /usr/bin/python3}", dir))
 	if result.Exit != 0 {
 		t.Fatalf("the role failed:\n%s\n%s", result.Stdout[max(0, len(result.Stdout)-3000):], result.Stderr)

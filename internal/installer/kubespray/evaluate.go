@@ -37,6 +37,8 @@ type answer struct {
 	Failures []failure `json:"failures"`
 	// Error is Ansible's own text, if it could not load the inventory or the playbook. It may quote a password.
 	Error string `json:"error"`
+	// Unexpected is set when the Error is no error of Ansible's, so that the install may not have it.
+	Unexpected bool `json:"unexpected"`
 	// Vaulted are all the values that came from a vault, and Passwords those of them that are named like one.
 	Vaulted   []string `json:"vaulted"`
 	Passwords []string `json:"passwords"`
@@ -68,8 +70,8 @@ type kind struct {
 
 	Downloads []download `json:"needs"`
 	// Images are those of the manifests that the roles write, which any node may pull.
-	Images   []struct{ Name, Source string } `json:"images"`
-	Unlisted []struct{ Role, Cause string }  `json:"unlisted"`
+	Images   []download                     `json:"images"`
+	Unlisted []struct{ Role, Cause string } `json:"unlisted"`
 	// CiliumFlags is nil unless Cilium is installed from its chart.
 	CiliumFlags *string `json:"cilium_flags"`
 	Settings    setting `json:"settings"`
@@ -84,6 +86,8 @@ type download struct {
 	Name, Image, Source          string
 	URL, Dest, Version, Checksum string
 	Username, Password           string
+	// Variable is the one that gives the address its host.
+	Variable string
 	// Asked is set when a role downloads the file even with skip_downloads.
 	Asked bool
 }

@@ -2,7 +2,6 @@ package kubespray
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"net"
 	"net/url"
@@ -38,6 +37,8 @@ type lookups struct {
 	pulled map[string]bool
 	// doubts say why a need may be there although no place has it.
 	doubts map[string]string
+	// variables are those that give each address its host.
+	variables map[string]string
 	// pullers are the hosts that pull from each registry, for each kind.
 	pullers map[*kind]map[string][]string
 	// onLoopback has the hosts that are sent to a loopback address of another machine, by that address.
@@ -51,7 +52,7 @@ func (s *site) addNeeds() {
 		server:     files.Server{Addresses: map[string]secret.Text{}, Probe: s.request.Probe, Deep: s.request.Deep},
 		fileCache:  files.Cache{Paths: map[string]string{}, Deep: s.request.Deep},
 		imageCache: imageCache{paths: map[string]string{}, deep: s.request.Deep},
-		pulled:     map[string]bool{}, doubts: map[string]string{},
+		pulled:     map[string]bool{}, doubts: map[string]string{}, variables: map[string]string{},
 		pullers: map[*kind]map[string][]string{}, onLoopback: map[string][]string{},
 	}
 	downloaded := map[string]bool{}
@@ -61,7 +62,7 @@ func (s *site) addNeeds() {
 			switch {
 			case len(s.namesOf(kind)) == 0:
 			case entry.Image != "":
-				l.addImage(kind, entry.Image, entry.Source, true)
+				l.addImage(kind, entry, true)
 			default:
 				l.addFile(kind, entry)
 			}
@@ -73,7 +74,8 @@ func (s *site) addNeeds() {
 		s.add(fail(report.Config, address, words.Sprintf("The inventory sends %s to %s, which on a node is that node itself. Use the server's own address.",
 			words.List(l.onLoopback[address], 3), address)))
 	}
-	s.plan.Places = []stock.Place{l.fileCache, l.server, l.imageCache, only{l.pulled, images.Registries(known, s.request.Probe)}, doubtful(l.doubts)}
+	places := []stock.Place{l.fileCache, l.server, l.imageCache, only{l.pulled, images.Registries(known, s.request.Probe)}, doubtful(l.doubts)}
+	s.plan.Places = []stock.Place{advised{l.variables, places}}
 }
 
 // addAddOnImages adds the images that are in a role's manifests and not in the table. Their pods may run on any node.
@@ -82,15 +84,16 @@ func (l *lookups) addAddOnImages(downloaded map[string]bool) {
 		for _, image := range writer.Images {
 			for _, kind := range l.answer.Kinds {
 				runsPods := slices.Contains(kind.Groups, "k8s_cluster") && len(kind.Downloads) > 0 && len(l.namesOf(kind)) > 0
-				if runsPods && !downloaded[ref.Parse(image.Name).String()] {
-					l.addImage(kind, image.Name, image.Source, false)
+				if runsPods && !downloaded[ref.Parse(image.Image).String()] {
+					l.addImage(kind, image, false)
 				}
 			}
 		}
 	}
 }
 
-func (l *lookups) want(wanted need.Need, kind *kind) {
+func (l *lookups) want(wanted need.Need, kind *kind, entry download) {
+	l.variables[wanted.At] = entry.Variable
 	i := slices.IndexFunc(l.plan.Needs, func(other need.Need) bool {
 		return other.At == wanted.At && other.Arch == wanted.Arch && other.Checksum == wanted.Checksum
 	})
@@ -178,7 +181,7 @@ func (l *lookups) addFile(kind *kind, entry download) {
 		l.addOnce(fail(report.Config, entry.Name, words.Sprintf("The address of %s is not valid: %s. It must start as http://10.0.0.5:8080/ does.", entry.Name, wanted.At)))
 		return
 	}
-	l.want(wanted, kind)
+	l.want(wanted, kind, entry)
 }
 
 func (l *lookups) addDownload(kind *kind, at string, address *url.URL, entry download) {
@@ -219,7 +222,8 @@ func fileNeed(entry download, hostArch string) need.Need {
 var chinaRegistries = map[string]string{"registry.k8s.io": "k8s", "gcr.io": "gcr", "docker.io": "docker", "quay.io": "quay", "ghcr.io": "ghcr"}
 
 // addImage adds an image that the download role fetches, if inTable is set, or else one that only the kubelet pulls.
-func (l *lookups) addImage(kind *kind, image, source string, inTable bool) {
+func (l *lookups) addImage(kind *kind, entry download, inTable bool) {
+	image, source := entry.Image, entry.Source
 	if !ref.Valid(image) {
 		host, _, _ := strings.Cut(l.answer.shown(image), "/")
 		l.addOnce(fail(report.Config, host, words.Sprintf("%s is not a valid name for a container image. A registry is written as 10.0.0.5:5000, with no scheme.", l.answer.shown(image))))
@@ -234,7 +238,7 @@ func (l *lookups) addImage(kind *kind, image, source string, inTable bool) {
 			wanted.Source.China = public.String()
 		}
 	}
-	l.want(wanted, kind)
+	l.want(wanted, kind, entry)
 	clients := l.namesOf(kind)
 	if inTable && kind.usesCache() && kind.pullsAhead() {
 		cached := l.cachePath(kind, "images/"+strings.NewReplacer("/", "_", ":", "_").Replace(image)+".tar")
@@ -257,33 +261,3 @@ func (l *lookups) addImage(kind *kind, image, source string, inTable bool) {
 
 // pullsAhead reports whether the download role fetches the images. Otherwise the kubelet does.
 func (k *kind) pullsAhead() bool { return k.is("download_container") && !k.is("skip_downloads") }
-
-// only is a place that is asked for some needs alone.
-type only struct {
-	asked map[string]bool
-	place stock.Place
-}
-
-func (o only) Compare(ctx context.Context, needs []need.Need) []need.Gap {
-	found := o.place.Compare(ctx, slices.DeleteFunc(slices.Clone(needs), func(wanted need.Need) bool { return !o.asked[wanted.At] }))
-	gaps := make([]need.Gap, len(needs))
-	for i, wanted := range needs {
-		if o.asked[wanted.At] {
-			gaps[i], found = found[0], found[1:]
-		}
-	}
-	return gaps
-}
-
-// doubtful is the places that gapready cannot look into. It has the reason for each need that may be in one.
-type doubtful map[string]string
-
-func (d doubtful) Compare(_ context.Context, needs []need.Need) []need.Gap {
-	gaps := make([]need.Gap, len(needs))
-	for i, wanted := range needs {
-		if reason, found := d[wanted.At]; found {
-			gaps[i] = wanted.Unchecked(need.Unreadable, reason)
-		}
-	}
-	return gaps
-}

@@ -3,8 +3,10 @@
 package kubespray
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,6 +17,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/gapready/gapready/internal/dev/hub"
 	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/installer"
@@ -46,7 +49,7 @@ func newSite(t *testing.T, registry string) *testSite {
 	top := t.TempDir()
 	rig.Must(t, os.CopyFS(top, os.DirFS("testdata/checkout")))
 	s := &testSite{t: t, served: t.TempDir(), registry: registry, request: installer.Request{Top: top, Deep: true, Probe: true}}
-	s.files = serveFolder(t, s.served)
+	s.files = "http://" + serve(t, http.FileServer(http.Dir(s.served)))
 	s.nodes = []*facts.Node{debianNode("node1", "amd64", "10.77.1.1"), debianNode("node2", "amd64", "10.77.1.2"), debianNode("node3", "amd64", "10.77.1.3")}
 	s.serve("1.34.3/amd64/kubelet", "kubelet 1.34.3 amd64")
 	s.write("hosts.ini", hosts)
@@ -105,13 +108,13 @@ func each(cause string, names ...string) (problems []string) {
 }
 
 func fullRegistry(t *testing.T) string {
-	registry := startRegistry(t)
+	registry := hub.Debian(t, hub.Options{})
 	for _, name := range kubeadmImages {
-		push(t, registry, name+":v1.34.3", "amd64", "arm64")
+		registry.Push(name, "v1.34.3", "amd64", "arm64")
 	}
-	push(t, registry, "calico/node:v3.0.0", "amd64")
-	push(t, registry, "flannel/flannel:v0.1.0", "amd64")
-	return registry
+	registry.Push("calico/node", "v3.0.0", "amd64")
+	registry.Push("flannel/flannel", "v0.1.0", "amd64")
+	return onSite(t, registry)
 }
 
 func (s *testSite) useCache(more ...string) string {
@@ -171,7 +174,9 @@ func TestRealNeeds(t *testing.T) {
 			s.serve("1.34.3/amd64/kubelet", "kubelet")
 			s.serve("3.0.0/amd64/helm", "helm 2.0.0 amd64")
 		}, []string{"wrong-checksum kubelet", "wrong-checksum helm"}, nil},
-		{"both servers are empty", func(s *testSite) { s.set("hub: "+startRegistry(s.t), "dl_k8s_io_url: "+s.files+"/empty") }, each("absent", "kubelet", "calico/node"), nil},
+		{"both servers are empty", func(s *testSite) {
+			s.set("hub: "+onSite(s.t, hub.Debian(s.t, hub.Options{})), "dl_k8s_io_url: "+s.files+"/empty")
+		}, each("absent", "kubelet", "calico/node"), nil},
 		{"an arm64 worker", func(s *testSite) { s.nodes[2].OS.Arch = "arm64" }, []string{"absent kubelet", "wrong-arch calico/node"}, nil},
 		{"a version for one host", func(s *testSite) { s.write("host_vars/node3.yml", "kube_version: 1.33.1") }, each("absent", "kubelet"), nil},
 		{"download_force_cache without a cache", func(s *testSite) { s.useCache("download_force_cache: true") }, append(each("absent", "calico/node"), "on-internet kubelet"), nil},
@@ -198,7 +203,10 @@ func TestRealNeeds(t *testing.T) {
 			[]string{"config fail kubelet", "config fail http:"}, nil},
 		{"add-ons", func(s *testSite) {
 			s.set("kube_network_plugin: cilium", "local_path_provisioner_enabled: true", "approver_enabled: true")
-		}, []string{"config fail cilium", "container-images skip approver", "absent cilium/operator-generic", "on-internet library/busybox"}, nil},
+		}, []string{"config fail cilium", "container-images skip approver", "absent cilium/operator-generic", "on-internet library/busybox"}, func(plan *installer.Plan) bool {
+			gaps := stock.Compare(context.Background(), plan.Needs[len(plan.Needs)-1:], plan.Places...)
+			return strings.Contains(gaps[0].Advice[0], "helper_image_repo")
+		}},
 	})
 }
 
@@ -236,7 +244,7 @@ func TestRealRefusals(t *testing.T) {
 			rig.Write(s.t, s.request.Top, map[string]string{"roles/helm-apps/tasks/main.yml": "- absent.charts.install: {}"})
 		}, []string{"ansible.python fail absent.charts"}, nil},
 		{"an Ansible that is too old", func(s *testSite) { s.request.ExtraVars = []string{"minimal_ansible_version=2.98"} }, []string{"ansible.python fail version"}, mentions("from 2.98 on")},
-		{"a comment in GBK", func(s *testSite) { s.write("group_vars/all/offline.yml", "a: b\n# \xc0\xeb\xcf\xdf\n") }, []string{"config fail inventory"}, mentions("all/offline.yml: line 2")},
+		{"a comment in GBK", func(s *testSite) { s.write("group_vars/k8s_cluster/offline.yml", "a: b\n# \xc0\xeb\xcf\xdf\n") }, []string{"config fail inventory"}, mentions("k8s_cluster/offline.yml: line 2")},
 		{"variables that do not parse", func(s *testSite) { s.set("a: b", "password: 'hunter2' x") }, []string{"config fail inventory"}, func(plan *installer.Plan) bool {
 			return mentions("site.yml, line 2")(plan) && !mentions("hunter2")(plan)
 		}},

@@ -145,7 +145,11 @@ func (s *site) unusable() (report.Finding, bool) {
 		return fail(report.AnsiblePython, cmp.Or(strings.TrimSuffix(match[2], "."), match[1]),
 			words.Sprintf("Ansible cannot load cluster.yml, because it lacks the collection with the module %s.", match[1]), advice), true
 	}
-	return fail(report.Config, "inventory", words.Sentence(ansible.LoadError(answer.Error, s.inventory).Error())), true
+	summary := words.Sentence(ansible.LoadError(answer.Error, s.inventory).Error())
+	if answer.Unexpected && ansible.NotUTF8(s.inventory) == nil {
+		return unchecked(report.Config, "downloads", summary), true
+	}
+	return fail(report.Config, "inventory", summary), true
 }
 
 func (c checkout) refuses(version string) bool {

@@ -3,17 +3,15 @@
 package kubespray
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
 	"net/netip"
-	"os/exec"
-	"path/filepath"
-	"strings"
+	"net/url"
 	"testing"
 
+	"github.com/gapready/gapready/internal/dev/hub"
 	"github.com/gapready/gapready/internal/dev/rig"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/osdetect"
@@ -30,62 +28,17 @@ func listen(t testing.TB) net.Listener {
 	return listener
 }
 
-// serveFolder returns the address of a file server.
-func serveFolder(t testing.TB, dir string) string {
-	server := &httptest.Server{Listener: listen(t), Config: &http.Server{Handler: http.FileServer(http.Dir(dir))}} //nolint:gosec // a test's
+// serve returns the host and port of a server on serverAddress.
+func serve(t testing.TB, handler http.Handler) string {
+	server := &httptest.Server{Listener: listen(t), Config: &http.Server{Handler: handler}} //nolint:gosec // a test's
 	server.Start()
 	t.Cleanup(server.Close)
-	return server.URL
+	return server.Listener.Addr().String()
 }
 
-// startRegistry runs Debian's docker-registry over plain HTTP, and returns its host.
-func startRegistry(t testing.TB) string {
-	listener, dir := listen(t), t.TempDir()
-	host := listener.Addr().String()
-	rig.Must(t, listener.Close())
-	rig.Write(t, dir, map[string]string{"config.yml": fmt.Sprintf("version: 0.1\nstorage: {filesystem: {rootdirectory: %s}}\nhttp: {addr: %q}\n", dir, host)})
-	registry := exec.Command("docker-registry", "serve", filepath.Join(dir, "config.yml"))
-	rig.Must(t, registry.Start())
-	t.Cleanup(func() {
-		_ = registry.Process.Kill()
-		_ = registry.Wait()
-	})
-	rig.WaitFor(t, "the registry", func() bool {
-		conn, err := net.Dial("tcp", host)
-		return err == nil && conn.Close() == nil
-	})
-	return host
-}
-
-// push puts an image without layers into a registry, as name:tag.
-func push(t testing.TB, host, image string, arches ...string) {
-	name, tag, _ := strings.Cut(image, ":")
-	send := func(method, address, mediaType, body string) http.Header {
-		request, err := http.NewRequestWithContext(t.Context(), method, address, strings.NewReader(body))
-		rig.Must(t, err)
-		request.Header.Set("Content-Type", mediaType)
-		response, err := http.DefaultClient.Do(request)
-		rig.Must(t, err)
-		defer response.Body.Close()
-		if response.StatusCode/100 != 2 {
-			t.Fatalf("%s %s: %s", method, address, response.Status)
-		}
-		return response.Header
-	}
-	digest := func(content string) string { return fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(content))) }
-	const manifestType, indexType = "application/vnd.oci.image.manifest.v1+json", "application/vnd.oci.image.index.v1+json"
-	repository := "http://" + host + "/v2/" + name
-	var listed []string
-	for _, arch := range arches {
-		config := `{"architecture":"` + arch + `","os":"linux","rootfs":{"type":"layers","diff_ids":[]}}`
-		upload := send(http.MethodPost, repository+"/blobs/uploads/", "", "").Get("Location")
-		send(http.MethodPut, upload+"&digest="+digest(config), "application/octet-stream", config)
-		manifest := fmt.Sprintf(`{"schemaVersion":2,"mediaType":%q,"config":{"mediaType":"application/vnd.oci.image.config.v1+json","digest":%q,"size":%d},"layers":[]}`,
-			manifestType, digest(config), len(config))
-		send(http.MethodPut, repository+"/manifests/"+digest(manifest), manifestType, manifest)
-		listed = append(listed, fmt.Sprintf(`{"mediaType":%q,"digest":%q,"size":%d,"platform":{"architecture":%q,"os":"linux"}}`, manifestType, digest(manifest), len(manifest), arch))
-	}
-	send(http.MethodPut, repository+"/manifests/"+tag, indexType, fmt.Sprintf(`{"schemaVersion":2,"mediaType":%q,"manifests":[%s]}`, indexType, strings.Join(listed, ",")))
+// onSite returns the host under which a registry answers on serverAddress.
+func onSite(t testing.TB, registry *hub.Registry) string {
+	return serve(t, httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: registry.Address}))
 }
 
 // debianNode returns the facts of a node on which Kubespray can install.

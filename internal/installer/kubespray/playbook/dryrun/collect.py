@@ -8,9 +8,9 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import Any, Callable
 
-from .downloads import upstream
+from .downloads import origin, upstream
 from .hosts import OWN, USES_OWN
-from .scope import UNKNOWN, Scope, is_unknown
+from .scope import UNKNOWN, Scope, is_unknown, trusted
 from .walk import INCLUDES, Step, action_of, file_of, find_file, role_of, unless_skipped
 
 # PRECHECKS matches the files in which Kubespray checks the inventory and the nodes before it installs anything.
@@ -179,8 +179,9 @@ class Collector:
     def add_images(self, step: Step, text: str) -> None:
         names = IMAGE_LINE.findall(step.scope.render(text))
         sources = IMAGE_LINE.findall(upstream(step.scope, step.task._role.get_default_vars(), self.defaults).render(text)) if names else []
+        variables = {said(step.scope, trusted(line)): origin(step.scope, line) for line in IMAGE_LINE.findall(text)}
         for name, source in zip(names, sources):
-            self.of(step).images.append({"role": role_of(step.task), "name": name, "source": source})
+            self.of(step).images.append({"image": name, "source": source, "variable": variables.get(name, "")})
 
 
 def differs_by_host(task: Any) -> bool:

@@ -26,6 +26,17 @@ def upstream(scope: Scope, *defaults: dict[str, Any]) -> Scope:
     return scope.plus({name: value for values in defaults for name, value in values.items() if name.endswith(("_url", "_repo"))})
 
 
+def origin(scope: Scope, text: Any) -> str:
+    """Returns the variable that gives an address its host, which is the one for the user to set."""
+    name = ""
+    for _ in range(10):
+        start = re.match(r"\s*\{\{\s*(\w+)\s*\}\}", str(text))
+        if not start or start[1] not in scope.variables:
+            break
+        name, text = start[1], scope.variables[start[1]]
+    return name
+
+
 def settings(scope: Scope, checkout: str) -> dict[str, Any]:
     """Returns the settings that this release reads. An inventory often keeps those of an older one."""
     values = {name: boolean(scope.get(name, name in ("download_container", "download_validate_certs")), strict=False) for name in SWITCHES.split()}
@@ -63,13 +74,16 @@ def downloads(scope: Scope, defaults: dict[str, Any], asked: list[str], checkout
         if is_wanted and is_image:
             version = "@sha256:%s" % entry["sha256"] if entry.get("sha256") else ":%s" % entry.get("tag")
             source = public.value(original["repo"]) + version if "repo" in original else ""
-            found.append({"name": name, "image": entry["repo"] + version, "source": source})
+            found.append({"name": name, "image": entry["repo"] + version, "source": source, "variable": origin(scope, original.get("repo"))})
         if is_wanted and not is_image or name in asked:
             checksum = entry.get("checksum") or entry.get("sha256") and "sha256:%s" % entry["sha256"]
             file = {key: str(entry.get(key) or "") for key in ("url", "dest", "version", "username", "password")}
-            found.append({**file, "name": name, "checksum": checksum or "", "source": public.value(original.get("url", "")), "asked": name in asked})
+            file.update(source=public.value(original.get("url", "")), variable=origin(scope, original.get("url")))
+            found.append({**file, "name": name, "checksum": checksum or "", "asked": name in asked})
     if "k8s_cluster" in groups:
-        found += [{"name": "kubeadm", "image": image, "source": source} for image, source in zip(kubeadm(scope, checkout), kubeadm(public, checkout))]
+        for image, source in zip(kubeadm(scope, checkout), kubeadm(public, checkout)):
+            variable = origin(scope, "{{ etcd_image_repo }}" if "/etcd:" in image else "{{ kube_image_repo }}")
+            found.append({"name": "kubeadm", "image": image, "source": source, "variable": variable})
     return found
 
 

@@ -36,8 +36,8 @@ def evaluate(request: dict[str, Any], manager: Any, loader: Any) -> dict[str, An
         for host in hosts:
             scope = walk.scope_in(play, host)
             answer["kinds"].append(describe(host, scope, collector))
-    except AnsibleError as error:
-        answer["error"] = str(error)
+    except Exception as error:
+        answer.update(kinds=[], error=str(error) or repr(error), unexpected=not isinstance(error, AnsibleError))
     vaulted = dict.fromkeys(vault_values(loader, manager.extra_vars))
     answer["vaulted"] = [value for _, value in vaulted]
     answer["passwords"] = [value for name, value in vaulted if PASSWORD_NAME.search(name)]
