@@ -15,9 +15,9 @@ import (
 
 // taskScenes has, for each page of docs/tasks, what builds the machines on which its commands are run.
 var taskScenes = map[string]func(*network){
-	"before-travelling.md": beforeTravelling,
+	"before-travelling.md": withUpdatedNodes,
 	"kubesphere-2.md":      withKubeSphere2,
-	"kubekey.md":           withKubeKey,
+	"kubekey.md":           withUpdatedNodes,
 	"kubespray.md":         withKubespray,
 	"after-a-failure.md":   afterAFailure,
 }

@@ -76,16 +76,8 @@ func aptSources() map[string]string {
 	return map[string]string{"etc/apt/sources.list": "", "etc/apt/sources.list.d/": ""}
 }
 
-// withKubeKey has an artifact whose ISO was exported under another name than kk will open.
-func withKubeKey(n *network) {
-	in := version3(n)
-	in.files["repository/amd64/ubuntu/22.04.3/ubuntu-22.04.3-amd64.iso"] = in.files[in.iso]
-	delete(in.files, in.iso)
-	n.kubeKeySite(in, aptSources())
-}
-
-// beforeTravelling has nodes that took an update which the ISO lacks, and a folder that stands for a mirror.
-func beforeTravelling(n *network) {
+// withUpdatedNodes has nodes that took an update which the ISO lacks, and a folder that stands for a mirror.
+func withUpdatedNodes(n *network) {
 	in := version3(n)
 	others := each("socat conntrack ebtables chrony ipvsadm", "1-1 amd64")
 	old := []string{"ipset 7.15-1 amd64 libipset13 (= 7.15-1)", "libipset13 7.15-1 amd64"}

@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/http/httptest"
@@ -86,6 +87,35 @@ func TestThePrintedTripBringsEverythingAndCanBeUndone(t *testing.T) {
 			in.isStill(before)
 		})
 	}
+}
+
+func TestATripForDockerAndASecondArch(t *testing.T) {
+	in := version3(t)
+	in.set("containerManager: containerd", "containerManager: docker")
+	in.set("  roleGroups:", "  - {name: node2, address: 192.0.2.2, arch: arm64}\n  roleGroups:")
+	in.set("worker: [node1]", "worker: [node1, node2]")
+	internet := &upstream.Server{Files: map[string]string{}}
+	for _, name := range strings.Fields(`kubeadm kubelet kubectl helm calicoctl-linux-arm64 cni-plugins-linux-arm64-v1.2.0.tgz crictl-v1.29.0-linux-arm64.tar.gz
+		etcd-v3.5.24-linux-arm64.tar.gz docker-24.0.9.tgz cri-dockerd-0.3.10.amd64.tgz cri-dockerd-0.3.10.arm64.tgz`) {
+		internet.Files[name] = gzipped("new")
+	}
+	in.sums["docker"], in.sums["cri-dockerd"] = map[string]map[string]string{"amd64": {"24.0.9": ""}}, map[string]map[string]string{"amd64": {"0.3.10": ""}}
+	for _, arches := range in.sums {
+		for version, sum := range arches["amd64"] {
+			arches["amd64"][version], arches["arm64"] = cmp.Or(sum, sumOf(gzipped("new"))), map[string]string{version: sumOf(gzipped("new"))}
+		}
+	}
+	in.packed()
+	server := httptest.NewServer(internet)
+	defer server.Close()
+	t.Setenv("DOCKER_CONFIG", t.TempDir())
+	fetch := []string{"fetch", in.bundle, "--allow-unauthenticated", "-o", in.path("extra.iso"), "--mirror", "cn"}
+	for _, host := range strings.Fields("kubernetes-release.pek3b.qingstor.com containernetworking.pek3b.qingstor.com kubernetes-helm.pek3b.qingstor.com mirrors.aliyun.com registry.cn-beijing.aliyuncs.com") {
+		fetch = append(fetch, "--mirror", host+"="+server.URL)
+	}
+	runText(t, 0, fetch...).says("docker 24.0.9 arm64").says("calico/node v3.27.4 arm64")
+	invoke(t, nothingFailed, "fix", in.bundle, "--facts", in.facts, "--state-dir", in.state, "--iso", in.path("extra.iso"))
+	in.check(0).has(report.ContainerImages, report.Pass, "").has(report.Binaries, report.Pass, "")
 }
 
 func TestFetchWithTheBundleNeedsNoSiteFile(t *testing.T) {

@@ -1,4 +1,4 @@
-# Both trips that a report prints, in a throwaway guest. loop-rpm.sh or loop-deb.sh of package pack comes first, and then
+# The trip that a report prints, and the plain one of its JSON, in a throwaway guest. loop-rpm.sh or loop-deb.sh of package pack comes first, and then
 # trip-rpm.sh or trip-deb.sh, which defines:
 #   connect URL      make this the connected machine: URL is its mirror, and it has the packages in had/ installed
 #   disconnect       make it the node again
@@ -36,7 +36,7 @@ images: {folder: Repos, rules: [{path: packages.iso}]}
 sources: replaced
 packages: {required: {all: [loop-tool, loop-top]}}
 END
-gapready check bundle --profile profile.yaml "${node[@]}" >report.txt && exit 1
+gapready check bundle --profile profile.yaml "${node[@]}" -o report.json >report.txt && exit 1
 cat report.txt
 report=$PWD/report.txt # some commands are pasted in another folder
 paste() { grep -E "^ +$1" "$report" | head -n 1; }
@@ -48,23 +48,22 @@ installs() {
   echo "= $1:" $(installed | sort)
 }
 
-eval "$(paste 'gapready facts .* -o facts.json')"
-cp facts.json profile.yaml $image connected
+field() { jq -r "first($1 // empty)" "${report%.txt}.json"; }
+eval "$(paste 'gapready facts .* -o site.json')"
+cp site.json connected
 (cd connected && eval "$(paste 'gapready fetch ') --from http://127.0.0.1:8080 --allow-unauthenticated")
-mv connected/*-packed.iso bundle/Repos
+mv connected/extra.iso .
 eval "$(paste 'gapready fix .* --iso ')"
 installs fetch
 
 gapready undo
-rm bundle/Repos/*-packed.iso
 forget $(installed | cut -d = -f 1)
 preinstall updates
 
 connect http://127.0.0.1:8080
-(cd connected && eval "$(paste 'mkdir -p ')")
+(cd connected && eval "$(field '.nodes[].packages.download')")
 disconnect
 mkdir bundle/carried-packages
 mv connected/*/ bundle/carried-packages
-eval "$(paste 'gapready pack ')"
-eval "$(paste 'gapready fix .* --iso ')"
+eval "$(field '.findings[] | select(.id == "packages").next')"
 installs plain
