@@ -46,12 +46,6 @@ func (n *network) pipISO(file string) {
 	rig.Run(n, "genisoimage", "-quiet", "-r", "-o", file, dir+"/pip")
 }
 
-// importingKK stands in for `kk artifact import -a FILE`. The strings that tell which kk it is come after it.
-const importingKK = `#!/bin/sh
-mkdir -p kubekey && tar -xzf "$4" -C kubekey && md5sum <"$4" | head -c 32 >kubekey/artifact.md5
-exit
-`
-
 // kubeKeySite has a KubeKey 3 bundle in /data/offline, as it travels, and two Ubuntu nodes.
 func (n *network) kubeKeySite(in *install, onNodes map[string]string) {
 	const login = "user: ops, password: " + nodePassword
@@ -59,17 +53,19 @@ func (n *network) kubeKeySite(in *install, onNodes map[string]string) {
 		"{name: node1, address: 10.0.0.11, "+login+"}\n  - {name: node2, address: 10.0.0.12, "+login+"}")
 	in.set("worker: [node1]", "worker: [node2]")
 	in.packed()
-	kk, err := os.ReadFile(in.path("kk"))
-	rig.Must(n, err)
-	in.write(map[string]string{"kk": importingKK + string(kk)})
-	rig.Must(n, os.Chmod(in.path("kk"), 0o755))
 	rig.Must(n, os.Rename(in.path("config.yaml"), in.path("config-sample.yaml")))
 	rig.Must(n, os.Rename(in.bundle, n.data.path("offline")))
 
 	files := ubuntu("22.04.3")
+	files["etc/resolv.conf"] = "nameserver 10.0.0.53\n"
 	maps.Copy(files, onNodes)
+	rig.Run(n, "sh", "-c", "ip address add 10.0.0.11/32 dev lo && ip address add 10.0.0.12/32 dev lo")
 	n.nodes(files, osdetect.Debian, in.installed...)
+	for _, node := range []string{"10.0.0.11", "10.0.0.12"} { // their /usr is this machine's, which may lack iptables
+		n.run(node, "mount -t tmpfs tmpfs /usr/local/sbin && ln -s /usr/bin/true /usr/local/sbin/iptables")
+	}
 	n.controllerWithoutAnsible(map[string]string{})
+	n.run(controllerAddress, "echo 10.0.0.11 hub.test >>/etc/hosts")
 }
 
 func aptSources() map[string]string {
