@@ -171,7 +171,8 @@ func pathsIn(value any, folder string) (paths []string) {
 	case string:
 		if filepath.IsAbs(value) {
 			return []string{value}
-		} else if value != "" {
+		}
+		if value != "" {
 			return []string{filepath.Join(folder, value)}
 		}
 	}

@@ -130,11 +130,13 @@ func missingLines(plan *installer.Plan, spec values, cluster Cluster) (findings 
 	// A registry that was filled by hand may have the images under their own namespaces.
 	status := report.Warn
 	for _, pushed := range pushedNames(plan) {
-		if pushed.Name == "ks-apiserver" && path.Base(pushed.Namespace) == "kubesphere" && cluster.NamespaceOverride != "kubesphere" {
-			return findings
-		} else if pushed.Name == "ks-apiserver" {
-			status = report.Fail
+		if pushed.Name != "ks-apiserver" {
+			continue
 		}
+		if path.Base(pushed.Namespace) == "kubesphere" && cluster.NamespaceOverride != "kubesphere" {
+			return findings
+		}
+		status = report.Fail
 	}
 	addLine(status, "namespace_override", cluster.NamespaceOverride)
 	return findings
