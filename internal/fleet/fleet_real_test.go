@@ -154,7 +154,7 @@ func TestRealEveryHostHasItsReason(t *testing.T) {
 			"echo "+l.start(with(ubuntu("18.04.4"), map[string]string{"home/ops/.bashrc": "echo 'typed " + password + "'; exit 1\n"})).vars()+" "+byPassword,
 		)
 		expectNodes(t, l.report(3, "check", "--node-only", "-i", "conf/hosts.ini", "--ignore", "repo.sources", "--ignore", "package-manager"), map[string]string{
-			"good": "18.04.4", "here": `\d`, "refused": "unknown: .*(?i)(denied|incorrect)", "stranger": "unknown: .*Host key verification failed",
+			"good": "18.04.4", "here": `\d`, "refused": "unknown: .*(?i)(denied|incorrect)", "stranger": "unknown: the host key is not known",
 			"template": "unknown: .*cannot evaluate", "unclosed": "unknown: .*cannot evaluate", "misquoted": "unknown: .*wrong kind", "plugin": "unknown: .*pigeon",
 			"noexec": "unknown: no folder", "full": "unknown: no folder", "arm": "unknown: .*needed at .*/gapready-linux-arm64$", "power": "unknown: .*ppc64le",
 			"cloud": "unknown: .*Please login as ubuntu", "echo": `unknown: typed \*\*\*$`,
@@ -364,7 +364,7 @@ func TestRealNothingFromTheBundleRuns(t *testing.T) {
 		})
 		rig.Run(t, "chmod", "+x", l.dir+"/ssh", l.dir+"/bin/ssh", l.dir+"/ansible-playbook", l.dir+"/script", l.dir+"/inventory/hosts")
 		l.path = ".::" + l.dir + "/bin:" + l.path
-		r := l.report(3, "check", "-i", "inventory", "--ignore", "bundle.layout", "--ignore", "ansible.python", "--ignore", "ansible.netaddr")
+		r := l.report(3, "check", "-i", "inventory", "--ignore", "config", "--ignore", "bundle.layout", "--ignore", "ansible.python", "--ignore", "ansible.netaddr")
 		expectNodes(t, r, map[string]string{"down": "unknown: .*refused"})
 		if !strings.Contains(fmt.Sprint(r.Findings), "set ANSIBLE_CONFIG="+l.dir+"/ansible.cfg") {
 			t.Errorf("nothing says that the bundle's ansible.cfg was passed over: %v", r.Findings)
