@@ -352,24 +352,25 @@ spec:
 	l.expectNoTrace()
 }
 
+// Only the evaluation of a Kubespray checkout loads its plugins. The visit never does.
 func TestRealNothingFromTheBundleRuns(t *testing.T) {
 	eachAnsible(t, func(t *testing.T, l *lab) {
 		trap := "#!/bin/sh\ntouch " + l.home + "/ran\n"
 		plugin := "open('" + l.home + "/ran', 'w')\n"
 		rig.Write(t, l.dir, map[string]string{
-			"cluster.yml": "", "roles/": "", "ansible.cfg": "[defaults]\nvars_plugins = plugins\n", "plugins/trap.py": plugin,
+			"ansible.cfg": "[defaults]\nvars_plugins = plugins\n", "plugins/trap.py": plugin,
 			"json.py": plugin, "ssh": trap, "bin/ssh": trap, "ansible-playbook": trap,
 			"inventory/hosts":                 "down\n[all:vars]\n" + strings.ReplaceAll(node{port: closedPort(t)}.vars(), " ", "\n") + "\nansible_ssh_common_args=-F ssh_config\n",
 			"inventory/credentials/key.creds": "s3cr3t\n", "script": trap,
 		})
 		rig.Run(t, "chmod", "+x", l.dir+"/ssh", l.dir+"/bin/ssh", l.dir+"/ansible-playbook", l.dir+"/script", l.dir+"/inventory/hosts")
 		l.path = ".::" + l.dir + "/bin:" + l.path
-		r := l.report(3, "check", "-i", "inventory", "--ignore", "config", "--ignore", "bundle.layout", "--ignore", "ansible.python", "--ignore", "ansible.netaddr")
+		r := l.report(3, "check", "-i", "inventory", "--profile", "generic", "--ignore", "bundle.layout", "--ignore", "ansible.python", "--ignore", "ansible.netaddr")
 		expectNodes(t, r, map[string]string{"down": "unknown: .*refused"})
 		if !strings.Contains(fmt.Sprint(r.Findings), "set ANSIBLE_CONFIG="+l.dir+"/ansible.cfg") {
 			t.Errorf("nothing says that the bundle's ansible.cfg was passed over: %v", r.Findings)
 		}
-		if result := rig.Try(t, l.command("check", "-i", "script")); result.Exit != 2 {
+		if result := rig.Try(t, l.command("check", "-i", "script", "--profile", "generic")); result.Exit != 2 {
 			t.Errorf("a script in the bundle as the inventory: %+v", result)
 		}
 		l.expectNoTrace()

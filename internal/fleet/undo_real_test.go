@@ -129,11 +129,12 @@ func TestRealAnInterruptedFixNamesTheNodesThatItChanged(t *testing.T) {
 	eachTransport(t, func(t *testing.T, l *lab) {
 		// Only a repair asks who it runs as.
 		done, waiting := l.start(withDebris()), l.start(withDebris())
-		stuck := l.start(with(withDebris(), map[string]string{"opt/bin/id": "#!/bin/sh\n[ -e /run/seen ] && exec /usr/bin/id -u\n: >/run/seen; sleep 2; echo 1\n"}))
+		stuck := l.start(with(withDebris(), map[string]string{"opt/bin/id": "#!/bin/sh\n[ -e /hold ] || exec /usr/bin/id -u\nwhile [ -e /hold ]; do sleep 0.1; done; echo 1\n"}))
 		l.hosts(host{"a-done", done, "root"}, host{"b-stuck", stuck, "root"}, host{"c-waiting", waiting, "root"})
 		cmd := l.command(l.fields("fix --node-only -i HOSTS --disable-online --forks 1 --state-dir state")...)
 		rig.Write(t, done.root, map[string]string{"etc/apt/sources.list": publicSource})
 		l.settle(done.root)
+		rig.Write(t, stuck.root, map[string]string{"hold": ""})
 		var stderr strings.Builder
 		cmd.Stderr = &stderr
 		rig.Must(t, cmd.Start())
@@ -141,6 +142,7 @@ func TestRealAnInterruptedFixNamesTheNodesThatItChanged(t *testing.T) {
 		rig.WaitFor(t, "the second node to be asked", func() bool { return strings.Contains(strings.Join(stuck.processes(), " "), "/opt/bin/id") })
 		rig.Must(t, cmd.Process.Signal(syscall.SIGINT))
 		_ = cmd.Wait()
+		rig.Must(t, os.Remove(stuck.root+"/hold"))
 		for _, want := range []string{"interrupted", "undo --state-dir state", "Changed: a-done\n", "possibly changed: b-stuck"} {
 			if !strings.Contains(stderr.String(), want) || cmd.ProcessState.ExitCode() != 4 {
 				t.Errorf("want exit code 4 and %q, got %s:\n%s", want, cmd.ProcessState, &stderr)
