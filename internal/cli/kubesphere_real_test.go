@@ -14,6 +14,7 @@ import (
 func TestRealKubeSphere2FromNotReadyToReadyAndBack(t *testing.T) {
 	n := newNetwork(t)
 	n.guest = new(strings.Builder)
+	fmt.Fprintln(n.guest, "mount -o remount,size=200G /old/mnt") // the guest's disk must have room for a cluster
 	withKubeSphere2(n)
 	fmt.Fprintf(n.guest, `
 controller() { ssh -F none -o BatchMode=yes -o UserKnownHostsFile=%[1]s/known_hosts -i %[1]s/id_rsa root@%[2]s "cd /data/kubesphere-all-offline-v2.1.1 && $*"; }
@@ -25,10 +26,10 @@ before=$(listing)
 if mounts; then exit 1; fi
 
 ends 1 '^Not ready' gapready check --accept-new-hosts
-ends 1 '^ *gapready fix$' gapready check
+grep -q '^ *gapready fix$' /tmp/said
 ends 0 '^Ready\. ' gapready fix
+grep -q 'scripts && ./install.sh$' /tmp/said
 mounts
-ends 0 'scripts && ./install.sh$' gapready check
 ends 0 '^Undone' gapready undo
 ends 1 '^Not ready' gapready check
 [ "$before" = "$(listing)" ]
