@@ -85,6 +85,7 @@ func (n *network) boot(name, address, root string, files map[string]string) {
 		n.run(address, "hostname "+name+" && mknod /dev/loop-control c 10 237 && mknod /dev/loop0 b 7 0")
 		return
 	}
+	rig.Run(n, "ip", "address", "replace", address+"/32", "dev", "lo")
 	node.Boot(n)
 	rig.Output(n, n.ssh(address, "hostname "+name+" && mkdir /dev/shm && touch /dev/loop-control && mount --bind /etc/filesystems /proc/filesystems"))
 }

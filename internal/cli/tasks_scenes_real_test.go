@@ -59,7 +59,6 @@ func (n *network) kubeKeySite(in *install, onNodes map[string]string) {
 	files := ubuntu("22.04.3")
 	files["etc/resolv.conf"] = "nameserver 10.0.0.53\n"
 	maps.Copy(files, onNodes)
-	rig.Run(n, "sh", "-c", "ip address add 10.0.0.11/32 dev lo && ip address add 10.0.0.12/32 dev lo")
 	n.nodes(files, osdetect.Debian, in.installed...)
 	for _, node := range []string{"10.0.0.11", "10.0.0.12"} { // their /usr is this machine's, which may lack iptables
 		n.run(node, "mount -t tmpfs tmpfs /usr/local/sbin && ln -s /usr/bin/true /usr/local/sbin/iptables")
