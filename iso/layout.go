@@ -44,7 +44,7 @@ func layOut(entries []Entry, label string) ([]byte, error) {
 	for _, entry := range entries {
 		n, err := image.resolve(entry.Path, false)
 		if err != nil || !readsBack(entry, n) {
-			return nil, cannotStore(entry, words.Sprintf("it would not read back as it is"))
+			return nil, cannotStore(entry, words.Sprintf("the name would change when the ISO is read"))
 		}
 		if entry.Mode.IsRegular() {
 			putNumber(head[n.recordAt+extentAt:], next)

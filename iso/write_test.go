@@ -150,17 +150,17 @@ func TestWriteRefusesBeforeTheFirstByte(t *testing.T) {
 	temp := t.TempDir()
 	t.Setenv("TMPDIR", temp)
 	for want, entries := range map[string][]Entry{
-		"may not start with a dot":     {{Path: ".git/config"}},
-		"at most 120 bytes":            {{Path: strings.Repeat("n", 121)}},
-		"more than 64 folders deep":    {{Path: strings.Repeat("d/", 64) + "file"}},
-		"smaller than 4 GiB":           {{Path: "big", Size: 4 << 30}},
-		"not a file, folder or link":   {{Path: "pipe", Mode: fs.ModeNamedPipe}},
-		"would not read back as it is": {{Path: "l", Mode: fs.ModeSymlink, Target: "a//b"}},
-		"not a path inside the ISO":    {{Path: "../out"}},
-		`a\x00b in an ISO: it is not`:  {{Path: "a\x00b"}},
-		"twice in an ISO: its name":    {{Path: "twice"}, {Path: "twice"}},
-		"l/file in an ISO: its name":   {{Path: "l", Mode: fs.ModeSymlink, Target: "../.."}, {Path: "l/file"}},
-		"a link's name and target":     {{Path: "l", Mode: fs.ModeSymlink, Target: strings.Repeat("long/", 200)}},
+		"may not start with a dot":          {{Path: ".git/config"}},
+		"at most 120 bytes":                 {{Path: strings.Repeat("n", 121)}},
+		"more than 64 folders deep":         {{Path: strings.Repeat("d/", 64) + "file"}},
+		"smaller than 4 GiB":                {{Path: "big", Size: 4 << 30}},
+		"not a file, folder or link":        {{Path: "pipe", Mode: fs.ModeNamedPipe}},
+		"would change when the ISO is read": {{Path: "l", Mode: fs.ModeSymlink, Target: "a//b"}},
+		"not a path inside the ISO":         {{Path: "../out"}},
+		`a\x00b in an ISO: it is not`:       {{Path: "a\x00b"}},
+		"twice in an ISO: its name":         {{Path: "twice"}, {Path: "twice"}},
+		"l/file in an ISO: its name":        {{Path: "l", Mode: fs.ModeSymlink, Target: "../.."}, {Path: "l/file"}},
+		"a link's name and target":          {{Path: "l", Mode: fs.ModeSymlink, Target: strings.Repeat("long/", 200)}},
 	} {
 		var out bytes.Buffer
 		if err := WriteEntries(&out, entries, ""); err == nil || !strings.Contains(err.Error(), want) || out.Len() > 0 {

@@ -76,7 +76,7 @@ func TestConfig(t *testing.T) {
 func TestProbeOfAnAnsibleThatDoesNotStart(t *testing.T) {
 	for script, want := range map[string]string{
 		"#!/gone/python\n":                        "its interpreter /gone/python does not exist",
-		"#!/bin/sh\nexit 0\n":                     "it ended without a word",
+		"#!/bin/sh\nexit 0\n":                     "it exited without any output",
 		"#!/bin/sh\necho 'ERROR! bad'; echo more": "ERROR! bad",
 	} {
 		t.Setenv("PATH", programs(t, map[string]string{"ansible-playbook": script}))

@@ -19,7 +19,7 @@ func LoadError(remarks, inventory string) error {
 	text := strings.Join(strings.Fields(remarks), " ")
 	find := func(pattern string) []string { return regexp.MustCompile(pattern).FindStringSubmatch(text) }
 	if find(`(?i)vault secret|decrypt|vault password`) != nil {
-		return words.Errorf("Ansible cannot decrypt the variables of %s; give --vault-password-file the file with the vault password", inventory)
+		return words.Errorf("Ansible cannot decrypt the variables of %s; pass the vault password with --vault-password-file", inventory)
 	}
 	if role := find(`the role '([\w./-]+)' was not found`); role != nil {
 		return words.Errorf("Ansible cannot find the role %s", role[1])

@@ -70,7 +70,7 @@ func (f Fence) tryFilters(ctx context.Context, found *facts.Ansible, modules []s
 		case !event.Failed && event.Message == sampleNetwork:
 			found.Filters[event.Task] = ""
 		default:
-			found.Filters[event.Task] = cmp.Or(oneLine(event.Message), words.Sprintf("it gives nothing"))
+			found.Filters[event.Task] = cmp.Or(oneLine(event.Message), words.Sprintf("it returned no result"))
 		}
 	})
 	switch {
@@ -81,7 +81,7 @@ func (f Fence) tryFilters(ctx context.Context, found *facts.Ansible, modules []s
 		return words.Cause(err)
 	case found.Version == "" || len(found.Filters) < len(facts.Expressions()):
 		found.Broken = true
-		return words.Errorf("%s", cmp.Or(oneLine(failure), complaint(remarks), words.Sprintf("it ended without a word")))
+		return words.Errorf("%s", cmp.Or(oneLine(failure), complaint(remarks), words.Sprintf("it exited without any output")))
 	}
 	return nil
 }

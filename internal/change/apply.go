@@ -172,12 +172,12 @@ func (r *run) rollBack(ctx context.Context, steps []plan.Step, failed int, cause
 		}
 	}
 	if err != nil {
-		return words.Errorf("%w; taking the run back failed too (%w); `gapready undo` will finish that", cause, err)
+		return words.Errorf("%w; the rollback failed too (%w); run `gapready undo` to finish it", cause, err)
 	}
 	r.discard()
 	switch {
 	case remaining != nil:
-		return words.Errorf("%w; the run was taken back, except: %s", cause, strings.Join(remaining, "; "))
+		return words.Errorf("%w; the changes were undone, except: %s", cause, strings.Join(remaining, "; "))
 	case r.earlier != nil:
 		return words.Errorf("%w; only the changes shown as applied were made", cause)
 	}

@@ -24,7 +24,7 @@ type verdict struct {
 	litter []string
 }
 
-func asBefore() verdict { return verdict{note: words.Sprintf("already as it was before")} }
+func asBefore() verdict { return verdict{note: words.Sprintf("already restored")} }
 
 func (v verdict) outcome(otherwise plan.Outcome) plan.Outcome {
 	if v.stays {
@@ -121,7 +121,7 @@ func judgeMove(ctx context.Context, v *view, c plan.Change) (verdict, error) {
 	case origin.Type != plan.Absent:
 		return verdict{conflict: conflict(c.Path, c.After, origin)}, nil
 	case parent.Type != plan.Dir:
-		return verdict{conflict: &Conflict{c.Path, words.Sprintf("a folder around it"), describe(parent)}}, nil
+		return verdict{conflict: &Conflict{c.Path, words.Sprintf("a parent folder"), describe(parent)}}, nil
 	}
 	if conflict, differs := difference(c.After.Target, c.Before, moved); differs {
 		return verdict{conflict: conflict}, nil

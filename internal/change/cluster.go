@@ -37,7 +37,7 @@ func connectFor(ctx context.Context, changes []plan.Change, connect Connect) (cl
 			continue
 		}
 		if connect == nil {
-			return nil, words.Errorf("cannot reach the cluster of %s: none was given", c.Path)
+			return nil, words.Errorf("cannot undo %s: no cluster was given", c.Path)
 		}
 		if cluster == nil {
 			cluster, err = connect(ctx)
@@ -50,7 +50,7 @@ func connectFor(ctx context.Context, changes []plan.Change, connect Connect) (cl
 			}
 		}
 		if identity != c.Before.Target {
-			return nil, words.Errorf("%s belongs to cluster %s, but this is another cluster, %s; choose it with --kubeconfig or --context",
+			return nil, words.Errorf("%s belongs to cluster %s, but the current cluster is %s; choose the right one with --kubeconfig or --context",
 				c.Path, c.Before.Target, identity)
 		}
 	}
@@ -122,6 +122,6 @@ func judgeDelete(ctx context.Context, cluster Cluster, c plan.Change) (verdict, 
 	if err != nil || reflect.DeepEqual(saved.authored, found.authored) {
 		return asBefore(), err
 	}
-	other := words.Sprintf("an object of that name that differs from the saved one")
+	other := words.Sprintf("an object with that name, but not the saved content")
 	return verdict{conflict: &Conflict{c.Path, describe(c.After), other}}, nil
 }

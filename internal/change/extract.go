@@ -221,7 +221,7 @@ func copyMember(ctx context.Context, image fs.FS, m member, to string, meter *me
 	made, err := stat(to)
 	made.SHA256 = sum
 	if err == nil && made.Size != m.Size {
-		err = words.Errorf("the ISO ends before this file does")
+		err = words.Errorf("the ISO is truncated inside this file")
 	}
 	return made, err
 }

@@ -120,7 +120,7 @@ func replacedImage(t *testing.T, s site) {
 	s.mustApply(t, plan.Mount(at, image))
 	rig.Must(t, os.Remove(image))
 	_, err := s.apply(t.Context(), plan.Unmount(at, image), plan.NewLink("/proc/link", "x"))
-	wantError(t, err, "the run was taken back, except: unmount "+image)
+	wantError(t, err, "the changes were undone, except: unmount "+image)
 	s.mustUndo(t)
 	s.mustUndo(t)
 }
@@ -143,9 +143,9 @@ func busyOrCovered(t *testing.T, s site) {
 
 	rig.Run(t, "mount", "-t", "tmpfs", "own", at)
 	_, err = s.undo(t.Context())
-	wantError(t, err, "but found a mount of "+image+", under one of own")
+	wantError(t, err, "but found a mount of "+image+", hidden under a mount of own")
 	_, err = s.apply(t.Context(), plan.Unmount(at, image))
-	wantError(t, err, "under one of own")
+	wantError(t, err, "hidden under a mount of own")
 	rig.Run(t, "umount", at)
 	s.mustUndo(t)
 }
@@ -182,7 +182,7 @@ func oldLoopInterface(t *testing.T, s site) {
 func notAnImage(t *testing.T, s site) {
 	rig.Write(t, s.image(""), map[string]string{"page.iso": strings.Repeat("<html>", 20000)})
 	_, err := s.apply(t.Context(), plan.Mount(s.at("mnt/x"), s.image("page.iso")))
-	wantError(t, err, "does not take it for an iso9660 filesystem", "nothing was changed")
+	wantError(t, err, "does not recognise it as an iso9660 filesystem", "nothing was changed")
 }
 
 func TestRealCausesAreNamed(t *testing.T) {

@@ -42,7 +42,7 @@ func mountImage(target, image string, how plan.MountState) error {
 		return err
 	})
 	if err != nil {
-		return words.Errorf("no loop device can be had (%w); `gapready fix --extract` copies the files instead", err)
+		return words.Errorf("no loop device is available (%w); `gapready fix --extract` copies the files instead", err)
 	}
 	defer device.Close()
 	err = unix.Mount(device.Name(), target, how.Type, flags, data)
@@ -52,7 +52,7 @@ func mountImage(target, image string, how plan.MountState) error {
 	case errors.Is(err, fs.ErrPermission):
 		return words.Errorf("mounting is not allowed here (%w); `gapready fix --extract` copies the files instead", err)
 	case errors.Is(err, unix.EINVAL):
-		return words.Errorf("the kernel does not take it for an %s filesystem (dmesg may say why)", how.Type)
+		return words.Errorf("the kernel does not recognise it as an %s filesystem (dmesg may say why)", how.Type)
 	default:
 		return err
 	}

@@ -36,7 +36,7 @@ func describeMounts(names ...string) string {
 	}
 	text := words.Sprintf("a mount of %s", names[0])
 	for _, name := range names[1:] {
-		text = words.Sprintf("%s, under one of %s", text, name)
+		text = words.Sprintf("%s, hidden under a mount of %s", text, name)
 	}
 	return text
 }
@@ -65,7 +65,7 @@ func (p *preparation) addMount(c plan.Change) (err error) {
 
 func (p *preparation) addUnmount(c plan.Change) error {
 	if c.Before.Target == "" {
-		return words.Errorf("only the mount of an ISO file can be put back")
+		return words.Errorf("only the mount of an ISO file can be restored")
 	}
 	stack, err := p.stack(c.Path)
 	if err != nil || !slices.ContainsFunc(stack, func(m mounts.Mount) bool { return m.Image == c.Before.Target }) {

@@ -11,7 +11,7 @@ import (
 // checkShape refuses a change that no constructor makes, whether it comes from a plan or from a journal.
 func checkShape(c plan.Change) error {
 	if _, inside := within(c.After.Target, c.Path); inside && c.Kind == plan.KindMove {
-		return words.Errorf("nothing can be moved into itself")
+		return words.Errorf("a folder cannot be moved into itself")
 	}
 	if !statesFitKind(c) {
 		return words.Errorf("a change of kind %q from %q to %q is malformed", c.Kind, c.Before.Type, c.After.Type)

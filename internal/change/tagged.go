@@ -77,7 +77,7 @@ func (e *entry) refuseIfBuiltOn(later []*entry, leave []string) error {
 	for _, other := range later {
 		for _, path := range allPathsOf(other.changes[:other.reached]) {
 			if slices.ContainsFunc(ours, func(own string) bool { return overlap(own, path) }) {
-				return words.Errorf("a later run on this node (%s) changed %s too, so nothing was touched; `gapready undo` there takes that run back",
+				return words.Errorf("nothing was undone, because a later run on this node (%s) also changed %s; first run `gapready undo` on that node",
 					other.command, path)
 			}
 		}

@@ -124,14 +124,14 @@ func (r *run) pathsToLeave(given []string) ([]string, error) {
 	for _, name := range given {
 		path, err := filepath.Abs(name)
 		if err != nil {
-			return nil, words.Errorf("cannot leave %s: %w", name, err)
+			return nil, words.Errorf("cannot skip %s: %w", name, err)
 		}
 		spellings := []string{path}
 		if resolved, err := rootfs.Live.ResolveParent(path); err == nil {
 			spellings = append(spellings, resolved)
 		}
 		if !slices.ContainsFunc(r.changes, func(c plan.Change) bool { return concernsAny(c, spellings) }) {
-			return nil, words.Errorf("cannot leave %s: %w", name, ErrNotInRun)
+			return nil, words.Errorf("cannot skip %s: %w", name, ErrNotInRun)
 		}
 		leave = append(leave, spellings...)
 	}

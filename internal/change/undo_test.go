@@ -36,7 +36,7 @@ func TestUndoRefusesLaterEdits(t *testing.T) {
 		{"nested backup", write("nested/older.repo", "NESTED"), "nested", "a file of 6 bytes"},
 		{"extract over an older copy", write("mnt/repo/repodata/repomd.xml", "<REPOMD/>"), "mnt/repo", "a file of 9 bytes"},
 		{"extract over an older copy", write("mnt/repo/empty/own.rpm", "x"), "mnt/repo", "a file of 1 byte"},
-		{"cluster", write("cluster/two", strings.Replace(webhook, "30", "10", 1)), "/two", "differs from the saved one"},
+		{"cluster", write("cluster/two", strings.Replace(webhook, "30", "10", 1)), "/two", "but not the saved content"},
 	} {
 		t.Run(test.path, func(t *testing.T) {
 			sc := scenarioNamed(test.scenario)

@@ -121,7 +121,7 @@ func TestImageName(t *testing.T) {
 }
 
 func TestImageIntegrity(t *testing.T) {
-	absent := []facts.DamagedFile{{Path: "jq.rpm", Problem: "is absent"}}
+	absent := []facts.DamagedFile{{Path: "jq.rpm", Problem: "is missing"}}
 	rows{
 		"pass 9.2.iso: all 2 packages match": sound,
 		"skip .*not verified":                func(_ *bundle, i *install) { i.Contents().Hashed = false },

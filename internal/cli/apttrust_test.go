@@ -84,7 +84,7 @@ func TestOurSourceIsMendedWhenItsKeyIsGone(t *testing.T) {
 	n.write(map[string]string{"ubuntu-24.04/Release.gpg": pgpFixture(t, "Release.gpg")})
 	n.fix(0, "--extract")
 	rig.Must(t, os.Remove(n.root+"/usr/share/keyrings/keys.gpg"))
-	n.check(1).has(report.Mount, report.Fail, "no usable copy of the key")
+	n.check(1).has(report.Mount, report.Fail, "no usable copy of that key")
 	n.repairs("--extract")
 }
 

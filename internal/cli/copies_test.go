@@ -111,7 +111,7 @@ func TestExtractRefusesLinksThatWouldDangle(t *testing.T) {
 				n.repairs("--extract")
 				return
 			}
-			for _, finding := range n.changesNothing(c.exit, "--extract").says("leaves the folder").Findings {
+			for _, finding := range n.changesNothing(c.exit, "--extract").says("a link to outside the folder").Findings {
 				if finding.Subject == "--extract" {
 					rig.Run(t, "sh", "-c", finding.Next+" --strict=false")
 				}

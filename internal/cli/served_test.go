@@ -140,7 +140,7 @@ func TestWhatIsWrongWithAServedRepository(t *testing.T) {
 	s.check(0, "--repo", s.url("repo"), "--deep=false")
 	s.check(1, "--repo", s.url("repo")).has(report.Packages, report.Fail, "does not match its checksum")
 	rig.Must(t, os.Remove(socat))
-	s.check(1, "--repo", s.url("repo")).has(report.Packages, report.Fail, "which is absent")
+	s.check(1, "--repo", s.url("repo")).has(report.Packages, report.Fail, "which is missing")
 }
 
 func TestProbeTellsTheFaultsOfASourceApart(t *testing.T) {

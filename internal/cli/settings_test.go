@@ -52,7 +52,7 @@ func TestRecommendedPackageThatIsAbsent(t *testing.T) {
 		delete(files, weak.Name+"-1-1.el9.x86_64.rpm")
 		if profile := w.imageOf("rocky-9.3-amd64.iso", files); weak.Name == "unrelated" {
 			w.check(0, profile...).has(report.ImageIntegrity, report.Warn, "needs none of them")
-		} else if o := w.check(1, profile...).has(report.Packages, report.Fail, weak.Name+"-1-1.el9.x86_64.rpm, which is absent"); strings.Contains(o.Stdout, "needs none") {
+		} else if o := w.check(1, profile...).has(report.Packages, report.Fail, weak.Name+"-1-1.el9.x86_64.rpm, which is missing"); strings.Contains(o.Stdout, "needs none") {
 			t.Error(o.Stdout)
 		}
 	}

@@ -97,7 +97,7 @@ func killedHelm(t trial) {
 	cure := func(status string) {
 		t.Helper()
 		finding := t.cluster("", "").reports(t.site, 1, report.HelmRelease, report.Fail, "web in "+t.namespace+" has been "+status)
-		_, command, _ := strings.Cut(finding.Evidence[1], "before you run: ")
+		_, command, _ := strings.Cut(finding.Evidence[1], "then run: ")
 		t.want(0, "kubectl delete job wait --namespace "+t.namespace)
 		if status == uninstalling {
 			command += " --no-hooks" // nothing here would run the Job
@@ -129,7 +129,7 @@ func leftoverHook(t trial) {
 	hook := object("v1", "ConfigMap", "name: migrate, annotations: {helm.sh/hook: 'pre-install,pre-upgrade', helm.sh/hook-delete-policy: hook-succeeded}", "")
 	t.templates(hook)
 	t.feed(hook, "kubectl create --namespace "+t.namespace+" -f -")
-	finding := t.check().reports(t.site, 1, report.HelmOwnership, report.Fail, "/migrate already exists", "Helm 3 stops", "Helm 4 writes over it")
+	finding := t.check().reports(t.site, 1, report.HelmOwnership, report.Fail, "/migrate already exists", "Helm 3 fails", "Helm 4 overwrites the object")
 	if t.major == 4 {
 		t.helm(0, "install")
 		return
@@ -163,7 +163,7 @@ func unservedKinds(t trial) {
 
 	crd, widget := t.widgets("v1")
 	t.templates(crd, widget)
-	refused("too late for Helm")
+	refused("cannot create the CRD in time")
 	t.templates(widget)
 	t.write("crds/widgets.yaml", crd)
 	t.isReady()
@@ -174,7 +174,7 @@ func unservedKinds(t trial) {
 	crd, widget = t.widgets("v2")
 	t.templates(widget)
 	t.write("crds/widgets.yaml", crd)
-	t.check().reports(t.site, 1, report.HelmRelease, report.Fail, "an earlier CRD serves it")
+	t.check().reports(t.site, 1, report.HelmRelease, report.Fail, "the installed CRD serves it")
 	if t.major == 3 {
 		t.helm(1, "install", "no matches for kind")
 	}

@@ -51,15 +51,15 @@ func (j judge) conversionFinding(crds []definition) report.Finding {
 	}
 	if backend.health == leftover {
 		finding.Evidence = append(finding.Evidence,
-			words.Sprintf("Reinstall what served the webhook. Deleting a CRD would also delete every object of its kind."))
+			words.Sprintf("Reinstall the component that served the webhook. Do not delete the CRD: that deletes every object of its kind."))
 		finding.Remedy = j.kubectl("get", "customresourcedefinition", names[0], "--output", "yaml")
 	}
 	if finding.Status == report.Fail {
 		if converts {
-			finding.Summary = words.Join(finding.Summary, words.Sprintf("Objects cannot be read or written in any version but the stored one."))
+			finding.Summary = words.Join(finding.Summary, words.Sprintf("Objects can be read and written only in the stored version."))
 		} else {
 			finding.Status = report.Warn
-			finding.Summary = words.Join(finding.Summary, words.Sprintf("With only one version, nothing is converted yet."))
+			finding.Summary = words.Join(finding.Summary, words.Sprintf("The CRD has only one version, so nothing needs converting yet."))
 		}
 	}
 	return finding
@@ -87,7 +87,7 @@ func (j judge) apiServiceFindings() []report.Finding {
 	}
 	summary := words.Sprintf("no aggregated APIs")
 	if aggregated > 0 {
-		summary = words.Plural(aggregated, "%d aggregated API, none unavailable", "%d aggregated APIs, none unavailable", aggregated)
+		summary = words.Plural(aggregated, "%d aggregated API, available", "%d aggregated APIs, all available", aggregated)
 	}
 	return []report.Finding{{ID: report.ClusterAPIService, Status: report.Pass, Summary: summary}}
 }
@@ -114,7 +114,7 @@ func (j judge) unavailableFinding(api apiService, available condition) report.Fi
 		finding.Status = report.Warn
 		finding.NotMade = true
 	case backend.health == leftover:
-		finding.Evidence = append(finding.Evidence, words.Sprintf("This is a leftover: reinstall what served it, or delete the APIService."))
+		finding.Evidence = append(finding.Evidence, words.Sprintf("The APIService is a leftover. Reinstall its backend, or delete the APIService."))
 	}
 	return finding
 }

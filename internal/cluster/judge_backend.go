@@ -123,7 +123,7 @@ func (j judge) diagnoseService(service servicePort) diagnosis {
 	case seen.service == nil && seen.err == nil:
 		return diagnosis{health: leftover, callee: words.Sprintf("Service %s, which does not exist", name)}
 	case seen.service != nil && seen.service.ExternalName != "":
-		callee := words.Sprintf("Service %s, which stands for %s and is not probed", name, seen.service.ExternalName)
+		callee := words.Sprintf("Service %s, which points to %s and was not tested", name, seen.service.ExternalName)
 		return diagnosis{health: external, callee: callee}
 	case seen.ready > 0 && !seen.service.offers(port):
 		callee := words.Sprintf("Service %s, which has no port %s", name, strconv.Itoa(port))
@@ -155,9 +155,9 @@ func (s *serviceSpec) offers(port int) bool {
 func diagnoseURL(address string) diagnosis {
 	parsed, err := url.Parse(address)
 	if err != nil || parsed.Host == "" {
-		return diagnosis{health: external, callee: words.Sprintf("a URL, which is not probed")}
+		return diagnosis{health: external, callee: words.Sprintf("a URL, which was not tested")}
 	}
-	return diagnosis{health: external, callee: words.Sprintf("%s, which is not probed", parsed.Scheme+"://"+parsed.Host)}
+	return diagnosis{health: external, callee: words.Sprintf("%s, which was not tested", parsed.Scheme+"://"+parsed.Host)}
 }
 
 // member is a pod or workload behind a Service that has no ready endpoint.

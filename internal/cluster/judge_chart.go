@@ -85,9 +85,9 @@ func (j judge) whyUnserved(release Release, seen sighting) string {
 	crd, defined := release.definer(seen.Object)
 	switch {
 	case defined && crd.InCRDFolder:
-		return words.Sprintf("%s: an earlier CRD serves it as %s, and Helm 3 does not update a CRD from crds/. Apply the chart's first.", kind, seen.otherVersion)
+		return words.Sprintf("%s: the installed CRD serves it as %s, and Helm 3 does not update a CRD from crds/. Apply the chart's CRD first.", kind, seen.otherVersion)
 	case defined:
-		return words.Sprintf("%s: its CRD is among the templates, which is too late for Helm. Apply that CRD first.", kind)
+		return words.Sprintf("%s: its CRD is in templates/, so Helm cannot create the CRD in time. Apply that CRD first.", kind)
 	case seen.otherVersion != "":
 		return words.Sprintf("%s: the cluster serves that kind as %s.", kind, seen.otherVersion)
 	case !strings.Contains(group, "."): // the group of a CRD must have a dot
@@ -104,7 +104,7 @@ func (j judge) doubtfulKindFindings(release Release, kinds []string) []report.Fi
 	folder.Subject = release.Name
 	warning := report.Finding{
 		ID: report.HelmRelease, Status: report.Warn, Subject: release.Name,
-		Summary: words.Sprintf("The cluster does not serve %s, which %s uses. Helm stops unless the chart's crds/ folder brings the definition.",
+		Summary: words.Sprintf("The cluster does not serve %s, which %s uses. Helm will fail unless the chart's crds/ folder has the CRD.",
 			words.List(kinds, mostNames), release.title()),
 		Remedy: j.kubectl("api-resources"),
 	}

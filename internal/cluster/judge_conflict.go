@@ -33,7 +33,7 @@ func (j judge) conflictFindings(release releaseState, conflicts []sighting) []re
 		finding.Evidence = append(finding.Evidence, words.Sprintf("Choice %d: %s", i+1, choice))
 	}
 	finding.Evidence = append(finding.Evidence,
-		words.Sprintf("The risk of adopting: the release overwrites those objects, and `helm uninstall` then deletes them."))
+		words.Sprintf("If you adopt the objects, the release overwrites them, and `helm uninstall` deletes them."))
 	for _, conflict := range conflicts {
 		finding.Evidence = append(finding.Evidence, conflict.String()+": "+release.likelyOwner(conflict.existing))
 	}
@@ -133,5 +133,5 @@ func likelyWriter(existing *metadata) string {
 	case len(existing.ManagedFields) > 0:
 		return words.Sprintf("written by %s", existing.ManagedFields[0].Manager)
 	}
-	return words.Sprintf("no mark of an owner")
+	return words.Sprintf("no owner is recorded")
 }

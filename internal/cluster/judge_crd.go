@@ -50,7 +50,7 @@ func (j judge) terminatingDefinition(crd definition) report.Finding {
 	}
 	if slices.Contains(crd.Metadata.Finalizers, cleanupFinalizer) {
 		finding.Evidence = append(finding.Evidence,
-			words.Sprintf("It waits for the objects of its kind. Bring back their controller, or remove their finalizers and go without its cleanup."))
+			words.Sprintf("The CRD waits until its objects are deleted. Restore their controller, or remove their finalizers, which skips the controller's cleanup."))
 		const columns = "custom-columns=NAMESPACE:.metadata.namespace,NAME:.metadata.name,FINALIZERS:.metadata.finalizers"
 		finding.Remedy = j.kubectl("get", name, "--all-namespaces", "--output", columns)
 	}

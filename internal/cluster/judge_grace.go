@@ -13,7 +13,7 @@ func (j judge) withGrace(found diagnosis, caller metadata, client clientConfig) 
 		return found
 	}
 	found.health = starting
-	found.evidence = append(found.evidence, words.Sprintf("%s was created at %s, so its backend may still be on the way. Check again at %s.",
+	found.evidence = append(found.evidence, words.Sprintf("%s was created at %s, so its backend may still be starting. Check again at %s.",
 		caller.Name, stamp(caller.Created), stamp(caller.Created.Add(patience))))
 	return found
 }

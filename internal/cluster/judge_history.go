@@ -55,15 +55,15 @@ func (j judge) unfinishedFinding(last revision) report.Finding {
 	}
 	// helm uninstall would also end a pending install, but it deletes the objects, adopted ones too.
 	cure := j.kubectl("delete", "secret", last.secret, "--namespace", last.namespace)
-	advice := words.Sprintf("If no Helm is at work on it, delete the record of revision %d. The release's objects stay.", last.number)
+	advice := words.Sprintf("If no helm command is still running, delete the record of revision %d. The release's objects are kept.", last.number)
 	if last.status == uninstalling {
 		cure = j.helm("uninstall", release.Name, "--namespace", release.Namespace)
-		advice = words.Sprintf("If no Helm is at work on it, finish the uninstall.")
+		advice = words.Sprintf("If no helm command is still running, finish the uninstall.")
 	}
 	finding.Evidence = []string{advice}
 	finding.Remedy = cure
 	if !j.overdue(last.written) {
-		finding.AtOwnRisk = report.Offer{Title: words.Sprintf("It is recent, so make sure of that before you run:"), Remedy: cure}
+		finding.AtOwnRisk = report.Offer{Title: words.Sprintf("The release changed a moment ago. Make sure that Helm has stopped, then run:"), Remedy: cure}
 		finding.Remedy = j.helm("history", release.Name, "--namespace", release.Namespace)
 	}
 	return finding
@@ -77,13 +77,13 @@ func (j judge) takenNameFindings(release Release) []report.Finding {
 	}
 	finding := report.Finding{
 		ID: report.HelmRelease, Status: report.Warn, Subject: release.Name,
-		Summary: words.Sprintf("%s exists, with the status %s. `helm install` refuses its name; `helm upgrade --install` takes it.",
+		Summary: words.Sprintf("%s exists, with the status %s. `helm install` will refuse the name. Use `helm upgrade --install`.",
 			release.title(), history[0].status),
 		Remedy: j.helm("history", release.Name, "--namespace", release.Namespace),
 	}
 	if history[0].status == deployed {
 		finding.Status = report.Pass
-		finding.Summary = words.Sprintf("%s is deployed, so it takes `helm upgrade`, not `helm install`", release.title())
+		finding.Summary = words.Sprintf("%s is deployed, so use `helm upgrade`, not `helm install`", release.title())
 		finding.Remedy = report.Remedy{}
 	}
 	return []report.Finding{finding}
@@ -108,7 +108,7 @@ func (j judge) storedKindFindings(release releaseState) []report.Finding {
 		ID: report.HelmRelease, Status: report.Fail, Subject: release.Name,
 		Summary: words.Sprintf("Upgrading will fail: the installed revision of %s has %s, which the cluster no longer serves.",
 			release.title(), words.List(distinct(kinds), mostNames)),
-		Evidence: []string{words.Sprintf("Bring back a CRD that was deleted. For an API that Kubernetes removed, Helm's plugin mapkubeapis rewrites the record.")},
+		Evidence: []string{words.Sprintf("If a CRD was deleted, restore it. If Kubernetes removed the API, update the release with Helm's plugin mapkubeapis.")},
 		Remedy:   j.helm("history", release.Name, "--namespace", release.Namespace),
 	}}
 }

@@ -50,12 +50,12 @@ func (j judge) hookFindings(release Release, existing []sighting) []report.Findi
 			ID: report.HelmOwnership, Status: report.Fail, Subject: release.Name,
 			Summary: words.Sprintf("%s already exists, and %s creates it as a hook without deleting it first.", hook, release.title()),
 			Evidence: []string{
-				words.Sprintf("Helm 3 stops with \"already exists\". Helm 4 writes over it, which does not run a Job again."),
+				words.Sprintf("Helm 3 fails with \"already exists\". Helm 4 overwrites the object, but does not run a Job again."),
 			},
 			Remedy: j.show(hook, "--show-labels"),
 		}
 		if hook.isLeftoverHook() {
-			finding.Evidence = append(finding.Evidence, words.Sprintf("An earlier run left it. The chart has it deleted after a run that succeeds."))
+			finding.Evidence = append(finding.Evidence, words.Sprintf("An earlier install left the hook. The chart deletes the hook only after a successful install."))
 			finding.Remedy = j.kubectl(inNamespace(hook.Namespace, "delete", hook.resource+"/"+hook.Name)...)
 		}
 		findings = append(findings, finding)

@@ -40,7 +40,7 @@ func (j judge) terminatingFinding(ns namespace) report.Finding {
 	}
 	finalizers := slices.Concat(ns.Spec.Finalizers, ns.Metadata.Finalizers)
 	if len(finding.Evidence) == 0 && len(finalizers) > 0 {
-		finding.Evidence = []string{words.Sprintf("No condition gives a cause. Its finalizers: %s", strings.Join(finalizers, ", "))}
+		finding.Evidence = []string{words.Sprintf("The namespace's status gives no cause. Its finalizers: %s", strings.Join(finalizers, ", "))}
 	}
 	since := stamp(ns.Metadata.Deleted)
 	finding.Summary = words.Sprintf("Namespace %s has been terminating since %s. Nothing can be created in it.", name, since)

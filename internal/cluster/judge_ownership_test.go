@@ -30,7 +30,7 @@ func TestOwnershipNeedsAllThreeMarks(t *testing.T) {
 	expect(t, only(t, owned, report.HelmOwnership), report.Pass, "2 objects, 1 already its own")
 
 	for marks, owner := range map[string]string{
-		"":                                      "no mark of an owner",
+		"":                                      "no owner is recorded",
 		label:                                   "labelled as managed by Helm, with no release annotations",
 		annotated("devops", "argocd"):           "annotated for this release, but without the label",
 		label + annotated("devops", `""`):       "annotated for Helm release devops, but without meta.helm.sh/release-namespace",
@@ -43,7 +43,7 @@ func TestOwnershipNeedsAllThreeMarks(t *testing.T) {
 		"managedFields: [{manager: terraform}], labels: {app.kubernetes.io/part-of: argocd}": "written by terraform, part of argocd",
 	} {
 		finding := only(t, judgeRelease(t, Release{}, taken(t, marks)), report.HelmOwnership)
-		expect(t, finding, report.Fail, "ServiceAccount argocd/a: "+owner, "`helm uninstall` then deletes them")
+		expect(t, finding, report.Fail, "ServiceAccount argocd/a: "+owner, "`helm uninstall` deletes them")
 	}
 }
 

@@ -66,7 +66,7 @@ func (j judge) bindingFindings(p policyState, bound bindingState) []report.Findi
 		}
 		return []report.Finding{{
 			ID: report.AdmissionPolicy, Status: report.Warn, Subject: p.Metadata.Name,
-			Summary: words.Sprintf("%s %s needs the parameter %s %s in each namespace that it covers, and finds it only in %s. Elsewhere it rejects %s.",
+			Summary: words.Sprintf("%s %s needs the parameter %s %s in each namespace that it covers, but only %s has it. In the other namespaces, the policy rejects %s.",
 				p.kind, p.Metadata.Name, p.parameters.kind, ref, words.List(distinct(having), mostNames), operations(p.Spec.Match.Rules)),
 			Remedy: j.kubectl("get", p.bindingName(bound), "--output", "yaml"),
 		}}
@@ -83,7 +83,7 @@ func (j judge) missingParameter(p policyState, bindings []bindingState, problem 
 	finding := report.Finding{
 		ID: report.AdmissionPolicy, Status: report.Fail, Subject: p.Metadata.Name,
 		Summary:  words.Join(problem, words.Sprintf("Where its selectors match, it rejects %s.", operations(p.Spec.Match.Rules))),
-		Evidence: []string{words.Sprintf("Bring the parameter back, or if the policy is a leftover, delete %s.", words.List(names, len(names)))},
+		Evidence: []string{words.Sprintf("Restore the parameter. If the policy is a leftover, delete %s instead.", words.List(names, len(names)))},
 		Remedy:   j.kubectl("get", names[0], "--output", "yaml"),
 	}
 	if p.failsOpen() {

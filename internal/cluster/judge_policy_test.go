@@ -24,7 +24,7 @@ func TestPolicyParameter(t *testing.T) {
 		"fails open":        {"Ignore", needed, place{}, none, report.Warn, "requests pass"},
 		"object gone":       {"Fail", needed, served, none, report.Fail, "Limit default/limits, which does not exist. Where its selectors match, it rejects CREATE of pods."},
 		"object optional":   {"Fail", "name: limits, parameterNotFoundAction: Allow", served, none, report.Pass, ""},
-		"in each namespace": {"Fail", "name: limits, parameterNotFoundAction: Deny", served, found, report.Warn, "only in default"},
+		"in each namespace": {"Fail", "name: limits, parameterNotFoundAction: Deny", served, found, report.Warn, "but only default has it"},
 		"kind unread":       {"Fail", needed, place{err: errors.New("timed out")}, none, report.Unknown, "timed out"},
 		"object denied":     {"Fail", needed, served, listing[partialObject]{err: forbidden("list", served.resource, "")}, report.Skip, "permission to list limits"},
 	} {

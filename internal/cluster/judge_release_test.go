@@ -45,8 +45,8 @@ func TestHistory(t *testing.T) {
 		"a known one named": {[]string{"pending-install"}, Release{Name: "devops"}, report.Fail, "neither install nor upgrade"},
 		"uninstalling":      {[]string{uninstalling}, web, report.Fail, "helm uninstall web --namespace default --kube-context prod"},
 		"overtaken":         {[]string{deployed, "pending-upgrade"}, optional, report.Pass, "1 Helm release, none pending"},
-		"failed":            {[]string{"failed"}, web, report.Warn, "`helm install` refuses its name"},
-		"deployed":          {[]string{deployed}, web, report.Pass, "takes `helm upgrade`"},
+		"failed":            {[]string{"failed"}, web, report.Warn, "`helm install` will refuse the name"},
+		"deployed":          {[]string{deployed}, web, report.Pass, "use `helm upgrade`"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			state := withHistory(t, c.history...)
@@ -103,7 +103,7 @@ func TestKindsOfAChart(t *testing.T) {
 		"not in crds/":       {sighting{Object: gadget}, Object{InCRDFolder: true}, report.Fail, "neither the cluster nor"},
 		"in crds/":           {sighting{Object: gadget}, early, report.Pass, ""},
 		"an older CRD":       {sighting{Object: gadget, resource: "gadgets", otherVersion: "x.org/v1"}, early, report.Fail, "does not update a CRD"},
-		"defined too late":   {sighting{Object: gadget}, template, report.Fail, "too late"},
+		"defined too late":   {sighting{Object: gadget}, template, report.Fail, "cannot create the CRD in time"},
 		"a hook can wait":    {sighting{Object: hook}, template, report.Pass, ""},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -83,7 +83,7 @@ func (j judge) configurationFinding(config configuration) report.Finding {
 	}
 	finding.Summary = words.Sprintf("%s %s calls %s.", config.kind, config.Metadata.Name, worst.backend.callee)
 	if worst.backend.health == leftover {
-		finding.Summary = words.Join(finding.Summary, words.Sprintf("This is a leftover."))
+		finding.Summary = words.Join(finding.Summary, words.Sprintf("The webhook is a leftover."))
 	}
 	if worst.backend.isKnown() {
 		finding.Summary = words.Join(finding.Summary, consequence(worst))
@@ -113,7 +113,7 @@ func consequence(hook judgedHook) string {
 	case len(hook.Rules) == 0:
 		return words.Sprintf("It has no rules, so it blocks nothing.")
 	case hook.failsOpen():
-		return words.Sprintf("Its failurePolicy is Ignore, so requests pass, but each may wait for it.")
+		return words.Sprintf("Its failurePolicy is Ignore, so requests pass, but each may wait for a timeout.")
 	case hook.backend.health == starting:
 		return words.Sprintf("Until it is ready, it rejects %s.", operations(hook.Rules))
 	}
@@ -137,7 +137,7 @@ func (j judge) reach(hook judgedHook) string {
 		requests = append(requests, words.Sprintf("where its matchConditions hold"))
 	}
 	if hook.failsOpen() || !hook.backend.isKnown() {
-		return words.Sprintf("%s is asked about %s", hook.Name, strings.Join(requests, ", "))
+		return words.Sprintf("%s is called for %s", hook.Name, strings.Join(requests, ", "))
 	}
 	return words.Sprintf("%s blocks %s", hook.Name, strings.Join(requests, ", "))
 }
@@ -153,7 +153,7 @@ func (j judge) matchedNamespaces(given *metav1.LabelSelector) string {
 	case err != nil:
 		return words.Sprintf("with a namespace selector that is not valid")
 	case selector.String() == "":
-		return words.Sprintf("whatever the namespace")
+		return words.Sprintf("in every namespace")
 	case j.namespaces.err != nil:
 		return words.Sprintf("in namespaces labelled %s", selector)
 	}

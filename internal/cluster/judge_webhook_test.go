@@ -107,8 +107,8 @@ func TestOnlyALeftoverMayBeRemoved(t *testing.T) {
 		"wrong port":          {backend{service: decode[*serviceSpec](t, "ports: [{port: 80}]"), ready: 1}, report.Fail, "no port 443", false},
 		"headless":            {backend{service: headless, ready: 1}, report.Fail, "which is headless", false},
 		"headless, starting":  {backend{service: headless, unready: 1}, report.Fail, "which is headless", false},
-		"headless, abandoned": {backend{service: headless}, report.Fail, "This is a leftover", true},
-		"external name":       {backend{service: &serviceSpec{ExternalName: "example.org"}}, report.Skip, "not probed", false},
+		"headless, abandoned": {backend{service: headless}, report.Fail, "The webhook is a leftover", true},
+		"external name":       {backend{service: &serviceSpec{ExternalName: "example.org"}}, report.Skip, "not tested", false},
 		"Service unreadable":  {backend{err: errors.New("timed out")}, report.Unknown, "timed out", false},
 		"pods forbidden": {
 			backend{service: selecting(t), err: forbidden("list", pods, "system")}, report.Unknown, "kubectl auth can-i list pods --namespace system", false,
@@ -132,10 +132,10 @@ func TestWhatAWebhookBlocks(t *testing.T) {
 		status report.Status
 		phrase string
 	}{
-		guardsPods:                             {report.Fail, "h blocks CREATE and UPDATE of pods, whatever the namespace"},
+		guardsPods:                             {report.Fail, "h blocks CREATE and UPDATE of pods, in every namespace"},
 		guardsPods + `, failurePolicy: Ignore`: {report.Warn, "failurePolicy is Ignore"},
 		`rules: []`:                            {report.Warn, "blocks nothing"},
-		guardsPods + `, namespaceSelector: {}`: {report.Fail, "whatever the namespace"},
+		guardsPods + `, namespaceSelector: {}`: {report.Fail, "in every namespace"},
 		guardsPods + `, namespaceSelector: {matchLabels: {inject: "yes"}}`:                              {report.Fail, "labelled inject=yes (now workers)"},
 		guardsPods + `, namespaceSelector: {matchLabels: {inject: never}}`:                              {report.Fail, "(now none)"},
 		guardsPods + `, namespaceSelector: {matchExpressions: [{key: inject, operator: DoesNotExist}]}`: {report.Fail, "(now default and kube-system)"},
@@ -165,7 +165,7 @@ func TestCABundle(t *testing.T) {
 
 func TestURLWebhookIsListedWithoutItsPath(t *testing.T) {
 	finding := only(t, Judge(clusterWith(t, urlGuard, backend{}), Target{}), report.ClusterWebhook)
-	expect(t, finding, report.Skip, "calls https://example.org, which is not probed")
+	expect(t, finding, report.Skip, "calls https://example.org, which was not tested")
 }
 
 func TestSuggestedCommandReachesTheSameCluster(t *testing.T) {

@@ -43,7 +43,7 @@ func (c *Client) Delete(ctx context.Context, objectPath, uid, resourceVersion st
 	}
 	_, err = c.onConfiguration(ctx, "delete", objectPath, request{method: http.MethodDelete, path: objectPath, body: options})
 	if hasCode(err, http.StatusConflict) {
-		return words.Errorf("it was changed after this run looked at it; run the command again")
+		return words.Errorf("it changed after gapready read it; run the command again")
 	}
 	return err
 }

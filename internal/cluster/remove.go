@@ -13,7 +13,7 @@ import (
 // identityNamespace cannot be deleted, so its UID tells one cluster from another, also after a reinstall at the same address.
 const identityNamespace = "kube-system"
 
-const errNoIdentity = words.Error("the cluster has no namespace kube-system, by which undo knows it")
+const errNoIdentity = words.Error("the cluster has no namespace kube-system, which undo needs to identify the cluster")
 
 // PlanRemoval returns the deletion of the named webhook configurations, or why any one of them must stay.
 // A name stands for the validating and the mutating configuration, unless it starts with its kind and a slash.
@@ -78,7 +78,7 @@ func (j judge) obstacle(config configuration) error {
 		}
 	}
 	if finalizers := config.Metadata.Finalizers; len(finalizers) > 0 {
-		return words.Errorf("its finalizers (%s) would hold it in a deletion that cannot be undone", strings.Join(finalizers, ", "))
+		return words.Errorf("its finalizers (%s) would leave it stuck in deletion, which cannot be undone", strings.Join(finalizers, ", "))
 	}
 	return nil
 }

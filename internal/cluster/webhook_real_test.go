@@ -105,7 +105,7 @@ func backendLife(s site) {
 		webhookObject(mutating, "hosted", "hosted.example.org", "url: 'https://127.0.0.1:9/key'", creating("example.net", "nothings")))
 	s.admits(guarded, "connection refused")
 	stage(3, report.Warn, "is starting")
-	s.want(0, "gapready cluster --format json", "hosted calls https://127.0.0.1:9, which is not probed")
+	s.want(0, "gapready cluster --format json", "hosted calls https://127.0.0.1:9, which was not tested")
 
 	s.serveWebhook(s.want(0, "kubectl get service policy --output jsonpath={.spec.clusterIP}"), certificate, key)
 	s.reportPod(name, "True", `{"running": {}}`)
@@ -124,7 +124,7 @@ func backendLife(s site) {
 	stage(1, report.Fail, "Deployment policy is scaled to zero")
 
 	s.want(0, "kubectl delete deployment policy")
-	s.finds(1, name, report.Fail, "This is a leftover")
+	s.finds(1, name, report.Fail, "The webhook is a leftover")
 	s.want(0, "gapready cluster --remove "+name)
 }
 
@@ -183,7 +183,7 @@ func preconditions(s site) {
 		changes, err := PlanRemoval(client.Observe(s.Context(), nil), []string{"racing"})
 		rig.Must(s, err)
 		meddle()
-		if _, err := journal.Apply(s.Context(), "cluster", changes); err == nil || !strings.Contains(err.Error(), "changed after this run looked") {
+		if _, err := journal.Apply(s.Context(), "cluster", changes); err == nil || !strings.Contains(err.Error(), "changed after gapready read it") {
 			s.Errorf("%s: got %v", what, err)
 		}
 		s.want(0, "kubectl get validatingwebhookconfiguration racing")
@@ -199,7 +199,7 @@ func preconditions(s site) {
 		rig.Must(s, err)
 		rig.Must(s, os.WriteFile(record, []byte(strings.ReplaceAll(string(text), identity, "another-uid")), 0o600))
 	}
-	s.want(4, "gapready undo", "this is another cluster")
+	s.want(4, "gapready undo", "but the current cluster is")
 	s.want(1, "kubectl get validatingwebhookconfiguration racing", "not found")
 }
 

@@ -32,13 +32,13 @@ func (p *pool) predictApt(jobs []job, result *Result) error {
 	a := newAptState(p)
 	if broken := a.brokenSlots(); len(broken) > 0 {
 		for _, s := range broken {
-			result.refuse(problem{text: words.Sprintf("whatever the ISO holds, apt installs nothing until this node is repaired: its %s", a.describe(s))})
+			result.refuse(problem{text: words.Sprintf("apt installs nothing until this node's broken packages are fixed: its %s", a.describe(s))})
 		}
 		return nil
 	}
 	a.run(jobs)
 	if broken := a.brokenSlots(); len(broken) > 0 {
-		deadEnd := words.Sprintf("apt's first choices lead to a dead end, although others would work: %s", a.describe(broken[0]))
+		deadEnd := words.Sprintf("apt picks packages that cannot be installed together, although another choice would work: %s", a.describe(broken[0]))
 		return newFormula(p, jobs).judgeFailure(result, deadEnd)
 	}
 	for _, s := range a.slots {
@@ -57,7 +57,7 @@ func (p *pool) predictApt(jobs []job, result *Result) error {
 		result.Silent = true
 		return newFormula(p, jobs).explain(result, a.describeRemoval(result.Remove[0].Name))
 	case a.improvised != "" && !result.refused:
-		return words.Errorf("there is no telling how apt would get around a dependency that its first choices break: %s", a.improvised)
+		return words.Errorf("apt picks packages that break a dependency, and gapready cannot predict how apt resolves that: %s", a.improvised)
 	}
 	return nil
 }
@@ -90,10 +90,10 @@ func (a *aptState) outcome() []*Package {
 func (a *aptState) describeRemoval(name string) string {
 	for _, s := range a.slots {
 		if s.removing() && s.current.Name == name && s.evictor != nil {
-			return words.Sprintf("apt would remove %s for the sake of %s, although another choice of packages would do no harm", name, s.evictor.Name)
+			return words.Sprintf("apt would remove %s to install %s, although another choice of packages would remove nothing", name, s.evictor.Name)
 		}
 	}
-	return words.Sprintf("apt would remove %s, although another choice of packages would do no harm", name)
+	return words.Sprintf("apt would remove %s, although another choice of packages would remove nothing", name)
 }
 
 // satisfiers returns the packages that meet one alternative of a Debian package's dependency.

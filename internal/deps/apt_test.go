@@ -15,7 +15,7 @@ var aptScenes = []scene{
 			install helper 1-1
 			upgrade lib 2-1 from 1-1
 			remove mine 1-1
-			apt would remove mine for the sake of lib, although another choice of packages would do no harm`,
+			apt would remove mine to install lib, although another choice of packages would remove nothing`,
 	},
 	{
 		name: "but not one that the node went without", weak: true, node: "app 1-1; recommends helper\nmine 1-1", wanted: "app",
@@ -47,13 +47,13 @@ var aptScenes = []scene{
 			install aa 1-1
 			install app 1-1
 			remove old 1-1
-			apt would remove old for the sake of aa, although another choice of packages would do no harm`,
+			apt would remove old to install aa, although another choice of packages would remove nothing`,
 	},
 	{name: "an alternative that cannot be had is passed over", image: "app 1-1; needs gone | aa | bb\naa 1-1; needs gone\nbb 1-1", wanted: "app", want: "installable\ninstall app 1-1\ninstall bb 1-1"},
 	{name: "an upgrade is preferred to a new package", node: "bb 1-1", image: "app 1-1; needs aa | bb (>= 2)\naa 1-1\nbb 2-1", wanted: "app", want: "installable\ninstall app 1-1\nupgrade bb 2-1 from 1-1"},
 	{
 		name: "only the newest is a candidate", image: "app 1-1; needs lib (<< 2)\nlib 1-1\nlib 2-1", wanted: "app",
-		want: "blocked\napp 1-1 needs lib < 2; the ISO's lib 1-1 is passed over, since apt takes only the newest version (2-1)",
+		want: "blocked\napp 1-1 needs lib < 2; the ISO's lib 1-1 is skipped, since apt installs only the newest version (2-1)",
 	},
 	{name: "the obsolete signs include the version", node: "lib 2-1", image: "app 1-1; needs lib (< 2-1), lib (> 2-1)", wanted: "app", want: "installable\ninstall app 1-1"},
 	{name: "a virtual package with one provider", image: "mawk 1-1; provides awk", wanted: "awk", want: "installable\ninstall mawk 1-1"},
@@ -73,7 +73,7 @@ var aptScenes = []scene{
 		want: `destructive silently
 			upgrade lib 2-1 from 1-1
 			remove tool 1-1
-			apt would remove tool, although another choice of packages would do no harm`,
+			apt would remove tool, although another choice of packages would remove nothing`,
 	},
 	{name: "a pin chooses the version", image: "lib 1-1\nlib 2-1", wanted: "lib", pins: pinLib("1*", 600), want: "installable\ninstall lib 1-1"},
 	{name: "a pin forbids", image: "lib 1-1", wanted: "lib", pins: pinLib("*", -1), want: "blocked\nlib is wanted; the ISO's lib 1-1 is ruled out by the node's apt preferences"},
@@ -90,7 +90,7 @@ var aptScenes = []scene{
 		name: "apt loses track of a sibling that it cannot upgrade", wanted: "aa",
 		node:  "aa 1-1\ncc 1-1; needs api\ndd 1-1; provides api",
 		image: "aa 2-1; source src\ncc 2-1; source src; needs gone; provides new\ndd 2-1; source src; needs new",
-		want:  "unknown there is no telling how apt would get around a dependency that its first choices break: dd 2-1 needs new",
+		want:  "unknown apt picks packages that break a dependency, and gapready cannot predict how apt resolves that: dd 2-1 needs new",
 	},
 	{
 		name: "a replacement holds when the ISO has a newer victim", node: "timesyncd 1-1; provides time; conflicts time", wanted: "chrony",
@@ -105,7 +105,7 @@ var aptScenes = []scene{
 			install rough 1-1
 			install safe 1-1
 			remove old 1-1
-			apt would remove old for the sake of rough, although another choice of packages would do no harm`,
+			apt would remove old to install rough, although another choice of packages would remove nothing`,
 	},
 	{
 		name: "what pins the missing package must come too", node: "lib 1-2", wanted: "static", image: "devel 1-1; needs lib (= 1-1)\nstatic 1-1; needs devel (= 1-1)",
@@ -121,7 +121,7 @@ var aptScenes = []scene{
 	{name: "an essential package stays", node: "bash 1-1; essential", image: "app 1-1; conflicts bash", wanted: "app", want: "blocked\napp 1-1 conflicts with this node's bash 1-1"},
 	{
 		name: "a broken node stops apt, and is not blamed on the ISO", node: "agent 1-1; needs gone", image: "app 1-1", wanted: "app",
-		want: "blocked\nwhatever the ISO holds, apt installs nothing until this node is repaired: its agent 1-1 needs gone",
+		want: "blocked\napt installs nothing until this node's broken packages are fixed: its agent 1-1 needs gone",
 	},
 	{name: "siblings are upgraded together", node: "lib 1-1; source src\ndoc 1-1; source src", image: "lib 2-1; source src\ndoc 2-1; source src", wanted: "lib", want: "installable\nupgrade doc 2-1 from 1-1\nupgrade lib 2-1 from 1-1"},
 	{
@@ -134,6 +134,6 @@ var aptScenes = []scene{
 			upgrade lib 2-1 from 1-1
 			remove lib 1-1 i386
 			bring lib 2-1 i386
-			lib 2-1 must have the same version as its twin for i386, this node's lib 1-1`,
+			lib 2-1 must have the same version as the package of that name for i386, this node's lib 1-1`,
 	},
 }

@@ -96,7 +96,7 @@ var dnfScenes = []scene{
 			upgrade lib 2-1 from 1-1
 			remove lib 1-1 i686
 			bring lib 2-1 i686
-			app needs lib 2-1, which must have the same version as its twin for i686, this node's lib 1-1`,
+			app needs lib 2-1, which must have the same version as the package of that name for i686, this node's lib 1-1`,
 	},
 	{
 		name: "a 32-bit package brings its own libraries", node: "lib 1-1", image: "lib 1-1\nlib 1-1 i686; provides lib.so.1\napp 1-1 i686; needs lib.so.1", wanted: "app",

@@ -11,7 +11,7 @@ const (
 	MaxProviders = 10_000
 )
 
-const errEffort = words.Error("the dependencies are too tangled to resolve within the limit of effort")
+const errEffort = words.Error("the dependencies are too complex for gapready to resolve")
 
 // effort counts steps towards MaxEffort.
 type effort int

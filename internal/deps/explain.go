@@ -220,7 +220,7 @@ func (c *contradiction) describe(r *clause) problem {
 		if q := c.displacer(r.owner); q != nil {
 			return problem{text: c.chain(q).replacesHeld(r.owner)}
 		}
-		return problem{text: words.Sprintf("this node's %s would have to go, and it is on hold", r.owner)}
+		return problem{text: words.Sprintf("this node's %s would have to be removed, but is on hold", r.owner)}
 	case r.kind == ruleConflicts:
 		return c.describeConflict(c.chain(r.owner), c.chain(c.other(r)), r.text)
 	case r.kind == ruleObsoletes:
@@ -243,5 +243,5 @@ func (c *contradiction) describeBreakage(r *clause) problem {
 	if q := first(c.ruledOut(r), c.isNew); q != nil { // a rich dependency whose condition has come true
 		return c.describeUnmet(c.chain(q).makesNeed(r.owner, c.spell(r.text)), r.owner, r.text)
 	}
-	return problem{text: words.Sprintf("this node's %s needs %s, which the install would take away", r.owner, c.spell(r.text))}
+	return problem{text: words.Sprintf("this node's %s needs %s, which the install would remove", r.owner, c.spell(r.text))}
 }

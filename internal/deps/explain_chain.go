@@ -101,16 +101,16 @@ func (c chain) excludes(other chain) string {
 
 func (c chain) differsFromTwin(twin chain) string {
 	if c.direct() {
-		return words.Sprintf("%s must have the same version as its twin for %s, %s", c, twin.pkg.Arch, twin.asObject())
+		return words.Sprintf("%s must have the same version as the package of that name for %s, %s", c, twin.pkg.Arch, twin.asObject())
 	}
-	return words.Sprintf("%s, which must have the same version as its twin for %s, %s", c, twin.pkg.Arch, twin.asObject())
+	return words.Sprintf("%s, which must have the same version as the package of that name for %s, %s", c, twin.pkg.Arch, twin.asObject())
 }
 
 func (c chain) standsInTheWay() string {
 	if c.direct() {
-		return words.Sprintf("%s stands in the way of the install", c)
+		return words.Sprintf("%s blocks the install", c)
 	}
-	return words.Sprintf("%s, which stands in the way of the install", c)
+	return words.Sprintf("%s, which blocks the install", c)
 }
 
 func (c chain) hasRichDependency(entry string) string {

@@ -67,7 +67,7 @@ func (p *pool) describeHidden(r relation) string {
 		case hiddenByPin:
 			text = words.Sprintf("the ISO's %s is ruled out by the node's apt preferences", q)
 		case hiddenByNewer:
-			text = words.Sprintf("the ISO's %s is passed over, since apt takes only the newest version (%s)", q, why.detail)
+			text = words.Sprintf("the ISO's %s is skipped, since apt installs only the newest version (%s)", q, why.detail)
 		}
 	}
 	return text

@@ -36,7 +36,7 @@ func NewInstalled(family osdetect.Family, packages []*Package, settings Settings
 	}
 	for i, p := range packages {
 		if p == nil || !p.identified() {
-			return nil, words.Errorf("installed package number %d lacks a name, a version or an architecture", i+1)
+			return nil, words.Errorf("installed package number %d has no name, version or architecture", i+1)
 		}
 	}
 	packages = slices.SortedStableFunc(slices.Values(packages), func(a, b *Package) int {

@@ -57,7 +57,7 @@ func TestBadStoredSetsAreRefused(t *testing.T) {
 		"unknown package family":     stored("apk", `"bash 1 all"`, oneBash),
 		"does not match its details": stored("deb", `"bash 2 all"`, oneBash),
 		"no package is installed":    stored("deb", "", `{}`),
-		"lacks a name":               stored("deb", "", `{"packages":[null]}`),
+		"has no name":                stored("deb", "", `{"packages":[null]}`),
 		`unknown field "veto"`:       stored("deb", "", `{"veto":1}`),
 		"details: unexpected EOF":    stored("deb", "", "\x28\xb5\x2f\xfd\x00"),
 		"more than 100000":           stored("deb", "", `{"packages":[`+strings.Repeat("{},", 500_000)),

@@ -142,7 +142,7 @@ func TestEffortIsBounded(t *testing.T) {
 		}
 	}
 	expect(t, scene{image: image, wanted: wanted}.world(osdetect.RPM).resolve(t, deps.Settings{}, deps.Modules{}, deps.Request{}),
-		"unknown the dependencies are too tangled to resolve within the limit of effort")
+		"unknown the dependencies are too complex for gapready to resolve")
 }
 
 func TestCrowdedNamesAreRefused(t *testing.T) {

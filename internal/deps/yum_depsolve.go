@@ -38,7 +38,7 @@ func (y *yum) resolveDeps() {
 			return
 		}
 	}
-	y.fail(problem{text: words.Sprintf("yum goes round in circles, and gives up after %d tries", maxYumLoops)})
+	y.fail(problem{text: words.Sprintf("yum cannot resolve the dependencies, and gives up after %d tries", maxYumLoops)})
 }
 
 // dueChecks are the checks of the whole transaction that a change to it has made necessary.

@@ -98,7 +98,7 @@ func (y *yum) obsoleterOf(q *Package) *Package {
 func (y *yum) failNeedInRPM(n need) {
 	p := y.describeNeed(n)
 	if y.onNode[n.owner] && !slices.ContainsFunc(y.providers(n.relation), y.isInstalled) {
-		p = problem{text: words.Sprintf("rpm will not replace what offers %s, since this node's %s already lacks the %s that it needs",
+		p = problem{text: words.Sprintf("rpm will not replace the package that provides %s, since this node's %s is already missing its dependency %s",
 			n.relation.name, n.owner, n.relation)}
 	}
 	y.fail(p)
@@ -115,7 +115,7 @@ func (y *yum) failMultilib(q, other *Package) {
 	isWanted := y.cause[q] == nil
 	if leftBehind && (isWanted || y.imageHas(p.bring)) {
 		update := words.Command("yum", "update", q.Name+"."+q.Arch, q.Name+"."+other.Arch)
-		p.text = words.Sprintf("%s; yum leaves that twin behind even if the ISO has it, so update both beforehand (%s)", p.text, update)
+		p.text = words.Sprintf("%s; yum does not update the other architecture's package even if the ISO has it, so update both first (%s)", p.text, update)
 	}
 	y.fail(p)
 }

@@ -207,7 +207,7 @@ var yumScenes = []scene{
 	{
 		name: "a wanted name leaves its twin behind", node: "lib 1-1\nlib 1-1 i686", image: "lib 2-1\nlib 2-1 i686", wanted: "lib",
 		want: `blocked
-			lib 2-1 must have the same version as its twin for i686, this node's lib 1-1; yum leaves that twin behind even if the ISO has it, so update both beforehand (yum update lib.x86_64 lib.i686)`,
+			lib 2-1 must have the same version as the package of that name for i686, this node's lib 1-1; yum does not update the other architecture's package even if the ISO has it, so update both first (yum update lib.x86_64 lib.i686)`,
 	},
 	{
 		name: "an obsoleted provider is passed over", image: "app 1-1; needs old\nold 1-1\nnew 1-1; replaces old", wanted: "app",
@@ -219,7 +219,7 @@ var yumScenes = []scene{
 	},
 	{
 		name: "rpm minds what was broken", node: "aa 1-1\nbb 1-1; needs aa > 3", image: "aa 2-1", wanted: "aa",
-		want: "blocked\nrpm will not replace what offers aa, since this node's bb 1-1 already lacks the aa > 3 that it needs",
+		want: "blocked\nrpm will not replace the package that provides aa, since this node's bb 1-1 is already missing its dependency aa > 3",
 	},
 	{name: "kernels stand side by side", node: "kernel 1-1", image: "kernel 2-1", wanted: "kernel", want: "installable\ninstall kernel 2-1"},
 	{

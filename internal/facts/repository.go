@@ -28,7 +28,7 @@ type Repository struct {
 // DamagedFile is a package file that is not as the index says.
 type DamagedFile struct {
 	Path string `json:"path"`
-	// Problem follows the path in a sentence: "is absent".
+	// Problem follows the path in a sentence: "is missing".
 	Problem string `json:"problem"`
 	// Err is set for a file that could not be read.
 	Err error `json:"-"`

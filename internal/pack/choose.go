@@ -43,7 +43,7 @@ func mixture(members []*member) []string {
 		delete(arches, "386")
 	}
 	if len(arches) > 1 {
-		return []string{words.Sprintf("packages for different machines are mixed: %s", describe(arches))}
+		return []string{words.Sprintf("packages for different architectures are mixed: %s", describe(arches))}
 	}
 	return nil
 }

@@ -145,7 +145,7 @@ func familyOf(in input, magic string) (osdetect.Family, error) {
 	case strings.HasPrefix(strings.TrimSpace(magic), "<"):
 		return "", words.Errorf("it is a saved web page, not a package")
 	}
-	return "", words.Errorf("it does not start as a package does")
+	return "", words.Errorf("it has no package header")
 }
 
 func (m *member) parseDeb(r io.Reader, deep bool) error {

@@ -149,7 +149,7 @@ func TestPackRefusesByName(t *testing.T) {
 	rpm, deb := sampleOf(t, "a", "1-1", "x86_64"), sampleOf(t, "a", "1-1", "amd64")
 	for want, files := range map[string]map[string]string{
 		"RPM and Debian packages are mixed: 1 deb (in/a.deb); 1 rpm (in/a.rpm)": {"in/a.rpm": rpm, "in/a.deb": deb},
-		"different machines are mixed: 1 arm64 (in/c.rpm); 2 amd64 (in/a.rpm and in/b.rpm)": {
+		"different architectures are mixed: 1 arm64 (in/c.rpm); 2 amd64 (in/a.rpm and in/b.rpm)": {
 			"in/a.rpm": rpm, "in/b.rpm": sampleOf(t, "b", "1-1", "x86_64"), "in/c.rpm": sampleOf(t, "c", "1-1", "aarch64"),
 		},
 		"1 386 (in/b.rpm); 1 arm64 (in/c.rpm)":                                 {"in/b.rpm": sampleOf(t, "b", "1-1", "i686"), "in/c.rpm": sampleOf(t, "c", "1-1", "aarch64")},
@@ -289,9 +289,9 @@ func TestInterruptLeavesNothing(t *testing.T) {
 func TestWhatHappensMeanwhileIsNoticed(t *testing.T) {
 	rpm := sampleOf(t, "a", "1-1", "noarch")
 	for want, files := range map[string]map[string]string{
-		"does not read back as it was first read": {"a.rpm": flip(rpm, 300)},
-		"changed its size":                        {"a.rpm": rpm + "more"},
-		"file exists":                             {"new.iso": "someone else's"},
+		"differs from the original": {"a.rpm": flip(rpm, 300)},
+		"changed its size":          {"a.rpm": rpm + "more"},
+		"file exists":               {"new.iso": "someone else's"},
 	} {
 		workIn(t, map[string]string{"a.rpm": rpm})
 		err := packWith(t.Context(), "a.rpm", "writing", func() { rig.Write(t, ".", files) })
@@ -323,7 +323,7 @@ func TestLargeImageIsHashedAndReadBack(t *testing.T) {
 
 	for _, name := range []string{"in/big", "in/9"} { // the first and the last
 		err := packWith(t.Context(), "in", "writing", func() { rig.Write(t, ".", map[string]string{name: flip(files[name], 5000)}) })
-		if err == nil || !strings.Contains(err.Error(), "does not read back as it was first read") {
+		if err == nil || !strings.Contains(err.Error(), "differs from the original") {
 			t.Errorf("%s changed: got %v", name, err)
 		}
 		rig.Write(t, ".", map[string]string{name: files[name]})

@@ -43,7 +43,7 @@ type written struct {
 func (c *contents) verify(ctx context.Context, path string) error {
 	image, err := iso.Open(path)
 	if err != nil {
-		return words.Errorf("it does not read back: %w", err)
+		return words.Errorf("it cannot be read after writing: %w", err)
 	}
 	defer image.Close()
 	buffer := make([]byte, readBufferSize)
@@ -53,10 +53,10 @@ func (c *contents) verify(ctx context.Context, path string) error {
 		}
 		crc, err := crcOf(image, entry.Path, buffer)
 		if err != nil {
-			return words.Errorf("%s does not read back: %w", entry.Path, words.Cause(err))
+			return words.Errorf("%s cannot be read after writing: %w", entry.Path, words.Cause(err))
 		}
 		if crc != c.crcs[i] {
-			return words.Errorf("%s does not read back as it was first read: its source changed, or a disk is failing", entry.Path)
+			return words.Errorf("the copy of %s differs from the original: its source changed, or a disk is failing", entry.Path)
 		}
 	}
 	return nil

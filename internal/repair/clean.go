@@ -71,7 +71,7 @@ func cleanFstab(system facts.System, lines []fstab.Entry) Cure {
 func cleanSwap(system facts.System, swap facts.Swap) Cure {
 	cure := Cure{ID: report.Leftovers, Subject: swap.Path}
 	if unread := system.Leftovers.Unread; len(unread) > 0 {
-		return cure.refused(words.Sprintf("the true backup cannot be told: %s", unread[0]))
+		return cure.refused(words.Sprintf("cannot tell which backup is the original: %s", unread[0]))
 	}
 	if original, found := choose.TrueBackup(swap); found {
 		cure.Changes = restore(system, swap, original)

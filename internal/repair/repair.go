@@ -67,7 +67,7 @@ func whyNotEdit(name string, flaw textfile.Flaw) string {
 func unmountAll(stack facts.Stack) (changes []plan.Change, refusal string) {
 	for _, mount := range slices.Backward(stack) {
 		if mount.Image == "" {
-			return nil, words.Sprintf("%s is mounted on %s, and undo can put back only the mount of an ISO file", mount, mount.Target)
+			return nil, words.Sprintf("%s is mounted on %s, and undo can restore only the mount of an ISO file", mount, mount.Target)
 		}
 		changes = append(changes, plan.Unmount(mount.Target, mount.Image))
 	}

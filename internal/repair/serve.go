@@ -40,7 +40,7 @@ func Extract(install *choose.Install, serving facts.Serving) Plan {
 	cure := Cure{ID: report.Mount, Subject: "--extract"}
 	if serving.Lost != "" && system.Sources.Diverted == nil {
 		cure.Instead = report.PackThenFix(install.NewISO.Path, []string{image.Path}, report.Repairs{Extract: true})
-		return Plan{cure.refused(words.Sprintf("in %s, %s is reached by a link that leaves the folder, and would lead nowhere in a copy", image.Name, serving.Lost))}
+		return Plan{cure.refused(words.Sprintf("in %s, %s is behind a link to outside the folder, and that link would break in a copy", image.Name, serving.Lost))}
 	}
 	return Plan{serve(cure, install, serving, placement{dir: image.CopyFolder(system.Mounts), copied: true})}
 }
@@ -64,13 +64,13 @@ func whyNotInPlace(install *choose.Install) string {
 		if image.Folder {
 			return deniedToApt(image.DeniedToApt)
 		}
-		return words.Sprintf("apt reads as the user _apt, and the modes in the ISO shut it out (genisoimage -r would open them)")
+		return words.Sprintf("apt reads as the user _apt, who may not read the ISO's files (build the ISO with genisoimage -r)")
 	}
 	return ""
 }
 
 func deniedToApt(path string) string {
-	return words.Sprintf("apt reads as the user _apt, to whom %s is closed", path)
+	return words.Sprintf("apt reads as the user _apt, who may not access %s", path)
 }
 
 // serve brings what fix keeps under its base folder, in fstab and in its source list in line with the image.

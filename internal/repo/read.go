@@ -143,7 +143,7 @@ func (r *reader) check(ctx context.Context, name, checksum string, use func(io.R
 
 func (r *reader) absent(name string) error {
 	if hint := namingHint(r.fsys); hint != "" {
-		return words.Errorf("the metadata names %s, which is absent: %s", name, hint)
+		return words.Errorf("the metadata names %s, which is missing: %s", name, hint)
 	}
-	return words.Errorf("the metadata names %s, which is absent", name)
+	return words.Errorf("the metadata names %s, which is missing", name)
 }

@@ -145,8 +145,8 @@ func TestDamagedMetadata(t *testing.T) {
 	for want, fsys := range map[string]fstest.MapFS{
 		"repodata/primary.xml does not match its checksum":   image(rpms, files{"repodata/primary.xml": "<html>"}),
 		"repodata/filelists.xml does not match its checksum": image(rpms, files{"repodata/filelists.xml": "-"}),
-		"names repodata/primary.xml, which is absent":        image(rpms, files{"repodata/primary.xml": ""}),
-		"names repodata/updateinfo.xml, which is absent":     image(metadata.YumRepository(nil, files{"updateinfo": ""})),
+		"names repodata/primary.xml, which is missing":       image(rpms, files{"repodata/primary.xml": ""}),
+		"names repodata/updateinfo.xml, which is missing":    image(metadata.YumRepository(nil, files{"updateinfo": ""})),
 		"cannot read repodata/repomd.xml: XML syntax error":  image(rpms, files{"repodata/repomd.xml": repomd[:len(repomd)-3]}),
 		"names no primary index":                             image(rpms, files{"repodata/repomd.xml": "<repomd/>"}),
 		`unknown type "crc"`:                                 image(rpms, files{"repodata/repomd.xml": strings.ReplaceAll(repomd, "sha256", "crc")}),
@@ -174,7 +174,7 @@ func TestDamagedPackages(t *testing.T) {
 	wrong, err := repo.Verify(t.Context(), fsys, read, func(bytes int64) { hashed += bytes })
 	rig.Must(t, err)
 	want := []facts.DamagedFile{
-		{Path: "../e_1_all.deb", Problem: "is outside the ISO"}, {Path: "a_1_all.deb", Problem: "is absent"}, {Path: "b_1_all.deb", Problem: "has 1 byte, and the index says 7"},
+		{Path: "../e_1_all.deb", Problem: "is outside the ISO"}, {Path: "a_1_all.deb", Problem: "is missing"}, {Path: "b_1_all.deb", Problem: "has 1 byte, and the index says 7"},
 		{Path: "c_1_all.deb", Problem: "does not match its checksum"},
 	}
 	if diff := cmp.Diff(want, append(read.Damaged, wrong...)); diff != "" || hashed != 14 || read.Bytes != 14 {

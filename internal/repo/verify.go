@@ -87,7 +87,7 @@ func fileProblem(fsys fs.FS, p *deps.Package) *facts.DamagedFile {
 	info, err := fs.Stat(fsys, p.Path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return damagedFile(p, words.Sprintf("is absent"))
+		return damagedFile(p, words.Sprintf("is missing"))
 	case err != nil:
 		return unreadableFile(p, err)
 	case !info.Mode().IsRegular():

@@ -71,7 +71,7 @@ func TestBadPrimary(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		strings.Replace(primary, `packages="1"`, `packages="2"`, 1): "declares 2 packages and holds 1",
-		strings.Replace(primary, "<location", "<place", 1):          "lacks a name, a version, an architecture or a location",
+		strings.Replace(primary, "<location", "<place", 1):          "has no name, version, architecture or location",
 		"<html><body>404</body></html>":                             "not a list of packages",
 		"<metadata>" + strings.Repeat("x", MaxElementSize):          "longer than 4 MiB",
 	} {

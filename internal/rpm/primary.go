@@ -226,7 +226,7 @@ func operatorOf(flags []byte) string {
 func (p *primaryReader) endPackage(visit func(*deps.Package) error) error {
 	pkg := p.finish()
 	if slices.Contains([]string{pkg.Name, pkg.Version, pkg.Arch, pkg.Path}, "") {
-		return words.Errorf("the entry of %.80q lacks a name, a version, an architecture or a location", pkg.Name)
+		return words.Errorf("the entry of %.80q has no name, version, architecture or location", pkg.Name)
 	}
 	return visit(pkg)
 }

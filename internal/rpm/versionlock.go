@@ -25,7 +25,7 @@ func readLocks(files optional.Files, conf yumconf.Conf, settings *deps.Settings)
 		return
 	}
 	if _, found := files.Stat(name); !found {
-		files.Report(words.Errorf("the list of the versionlock plugin is no file of this node, and %s stops without it", conf.Manager))
+		files.Report(words.Errorf("the versionlock plugin's list is not a file on this node, and %s fails without that list", conf.Manager))
 	}
 	for line := range strings.Lines(files.Text(name)) {
 		addLock(settings, strings.TrimSpace(line))

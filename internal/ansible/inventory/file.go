@@ -32,7 +32,7 @@ func (f File) Notes() []facts.Note {
 	if f.Flaw == "" {
 		return nil
 	}
-	return []facts.Note{{File: f.Path, Effect: f.effect, Text: words.Sprintf("%s gapready used a clean copy, but an installer will not: save it as plain UTF-8.", f.Flaw)}}
+	return []facts.Note{{File: f.Path, Effect: f.effect, Text: words.Sprintf("%s gapready read a converted copy, but the installer will not convert the file. Save it as plain UTF-8.", f.Flaw)}}
 }
 
 // IsHostList reports whether a name that is no file stands for hosts, as in "node1,node2".
@@ -83,7 +83,7 @@ func decode(path string, data []byte) (File, error) {
 	case form.UTF16:
 		file.Flaw = words.Sprintf("%s is saved as UTF-16, which Ansible cannot read.", name)
 	case form.BOM && !IsYAML(path):
-		file.Flaw = words.Sprintf("%s starts with a byte order mark, which Ansible takes for part of the first line.", name)
+		file.Flaw = words.Sprintf("%s starts with a byte order mark (BOM), which Ansible reads as part of the first line.", name)
 	}
 	file.Text = strings.Join(lines, "\n")
 	return file, nil

@@ -17,7 +17,7 @@ import (
 const (
 	ErrAddress      = words.Error("it is not a valid http or https address; in a password, write / as %2F, # as %23, ? as %3F and % as %25")
 	ErrDowngrade    = words.Error("the server redirects from HTTPS to plain HTTP")
-	ErrRedirectLoop = words.Error("the server redirects without end")
+	ErrRedirectLoop = words.Error("the server redirects too many times")
 )
 
 // StatusError is an answer that is not the file. It matches fs.ErrNotExist for 404 and 410.

@@ -60,7 +60,7 @@ func (p Policy) Judge(s Source) (untrusted string, listed bool) {
 	case hasKey, s.OtherKeys, len(s.Signers) == 0:
 		return "", false
 	}
-	return words.Sprintf("apt has no usable copy of the key %016X, which signed it", s.Signers[0]), insecure
+	return words.Sprintf("it is signed by the key %016X, and apt has no usable copy of that key", s.Signers[0]), insecure
 }
 
 // Expired says whether apt refuses the source for its date, which it does even if the source is trusted.

@@ -81,7 +81,7 @@ func (c Conf) readMain(files optional.Files) *Section {
 	}
 	data, found := files.Bytes(name)
 	if !found {
-		files.Report(words.Errorf("line %d of %s includes what is no readable file of this node", include.First, YumFile))
+		files.Report(words.Errorf("line %d of %s includes a file that cannot be read on this node", include.First, YumFile))
 	}
 	included := Parse(c.Manager, append([]byte("[main]\n"), data...)).Section("main")
 	for key, option := range included.Options {
