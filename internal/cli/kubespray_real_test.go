@@ -30,7 +30,7 @@ import (
 	"github.com/gapready/gapready/osdetect"
 )
 
-const kubesprayHosts = "[kube_control_plane]\nnode1 ansible_host=10.0.0.11\n[kube_node]\nnode2 ansible_host=10.0.0.12\n[etcd]\nnode1\n"
+const kubesprayHosts = "[kube_control_plane]\nnode1 ansible_host=10.0.0.11 ip=10.0.0.11\n[kube_node]\nnode2 ansible_host=10.0.0.12 ip=10.0.0.12\n[etcd]\nnode1\n"
 
 // kubesprayServers are the settings for a registry on plain HTTP, but for kube_image_repo.
 const kubesprayServers = `registry_host: 10.0.0.5:5000
@@ -51,7 +51,7 @@ func withKubespray(n *network) {
 		"inventory.ini": kubesprayHosts, "group_vars/all/offline.yml": kubesprayServers + declaredHTTP,
 	})
 	rig.Write(n, n.data.path("kubespray"), map[string]string{"galaxy.yml": "version: 2.30.0\n"})
-	rig.Run(n, "ip", "route", "add", "default", "dev", "lo")
+	n.addNodeAddresses()
 	n.serveAt(":8000", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "kubelet 1.34.3 amd64") }))
 	push := n.startRegistry()
 	push("calico/node:v3.0.0", "kube-apiserver:v1.34.3", "kube-controller-manager:v1.34.3", "kube-scheduler:v1.34.3", "kube-proxy:v1.34.3")
@@ -62,6 +62,11 @@ func withKubespray(n *network) {
 	files["etc/resolv.conf"] = "nameserver 10.0.0.5\n"
 	n.nodes(files, osdetect.RPM, "dnf 4.14.0-9.el9 x86_64")
 	n.controller(map[string]string{"etc/python": "", "root/.local/lib/python3.11/site-packages/jmespath.py": ""})
+}
+
+// addNodeAddresses makes the nodes' addresses those of an interface, where Kubespray looks for them.
+func (n *network) addNodeAddresses() {
+	rig.Run(n, "sh", "-c", "ip address add 10.0.0.11/24 dev lo && ip address add 10.0.0.12/24 dev lo")
 }
 
 // serveAt starts a server on a port of the controller's address.
@@ -114,7 +119,7 @@ func TestCheckoutAReadySiteGetsThroughTheDownloadRole(t *testing.T) {
 		t.Skip("set KUBESPRAY to a checkout of 2.28 or later")
 	}
 	binary, n, dir := rig.Binary(t), newNetwork(t), t.TempDir()
-	rig.Run(t, "ip", "route", "add", "default", "dev", "lo")
+	n.addNodeAddresses()
 	roots := n.debianNodes()
 	n.serveAt(":8000", http.FileServer(http.Dir(dir+"/www")))
 	push := n.startRegistry()
@@ -126,9 +131,10 @@ func TestCheckoutAReadySiteGetsThroughTheDownloadRole(t *testing.T) {
 	rig.Must(t, members.Close())
 	rig.Must(t, zipped.Close())
 	settings := kubesprayServers + fmt.Sprintf("kube_image_repo: 10.0.0.5:5000\nkubeadm_binary_checksum: sha256:%x\nbin_dir: /opt/bin\nkube_config_dir: /etc\nkube_owner: root\n"+
+		"calico_datastore: etcd\nkubeadm_ignore_preflight_errors: [all]\n"+
 		"ansible_ssh_private_key_file: %s/id_rsa\nansible_ssh_common_args: -o UserKnownHostsFile=%[2]s/known_hosts\nansible_python_interpreter: /usr/bin/python3\n",
 		sha256.Sum256([]byte(listingKubeadm)), n.keys)
-	for name := range strings.FieldsSeq("kubelet_binary kubectl_binary etcd_binary cni_binary crictl_binary runc_binary containerd_archive nerdctl_archive calicoctl_binary calico_crds_archive calico_crds") {
+	for name := range strings.FieldsSeq("kubelet_binary kubectl_binary etcd_binary cni_binary crictl_binary runc_binary containerd containerd_archive nerdctl_archive calicoctl_binary") {
 		settings += fmt.Sprintf("%s_checksum: sha256:%x\n", name, sha256.Sum256(archive.Bytes()))
 	}
 	rig.Write(t, dir, map[string]string{"hosts.ini": kubesprayHosts, "group_vars/all.yml": settings, "www/": ""})
@@ -139,6 +145,10 @@ func TestCheckoutAReadySiteGetsThroughTheDownloadRole(t *testing.T) {
 		return result, output
 	}
 
+	dump := func() []map[string]string {
+		return []map[string]string{rig.Tree(t, checkout), rig.Tree(t, roots[0]), rig.Tree(t, roots[1])}
+	}
+	before := dump()
 	first, output := check()
 	refusesHTTP := false
 	for _, finding := range first.Findings {
@@ -159,10 +169,6 @@ func TestCheckoutAReadySiteGetsThroughTheDownloadRole(t *testing.T) {
 	}
 
 	rig.Write(t, dir, map[string]string{"group_vars/all.yml": settings + declaredHTTP})
-	dump := func() []map[string]string {
-		return []map[string]string{rig.Tree(t, checkout), rig.Tree(t, roots[0]), rig.Tree(t, roots[1])}
-	}
-	before := dump()
 	if second, output := check(); second.Verdict != report.Ready {
 		t.Fatalf("not ready: %s", output)
 	}

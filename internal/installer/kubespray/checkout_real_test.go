@@ -136,7 +136,7 @@ func TestCheckoutNeedsEqualWhatTheDownloadRoleAsksFor(t *testing.T) {
 	shortRole(t, checkout, dir)
 	result := runPlaybook(t, checkout, dir, "-i", inventory, "--connection=local", "-e", settings, "-e", fmt.Sprintf(
 		"{ansible_become: false, pull_required: true, image_is_cached: false, image_info_command: 'true', local_release_dir: %[1]s, kube_config_dir: %[1]s, bin_dir: %[1]s/bin, "+
-			"credentials_dir: %[1]s, ansible_python_interpreter: /usr/bin/python3}", dir))
+			"valid_mirror_urls: ['{{ download.url }}'], credentials_dir: %[1]s, ansible_python_interpreter: /usr/bin/python3}", dir))
 	if result.Exit != 0 {
 		t.Fatalf("the role failed:\n%s\n%s", result.Stdout[max(0, len(result.Stdout)-3000):], result.Stderr)
 	}

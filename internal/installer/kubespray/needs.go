@@ -69,6 +69,7 @@ func (s *site) addNeeds() {
 		}
 	}
 	l.addAddOnImages(downloaded)
+	l.noteSharedCache()
 	known := l.addRegistries()
 	for _, address := range slices.Sorted(maps.Keys(l.onLoopback)) {
 		s.add(fail(report.Config, address, words.Sprintf("The inventory sends %s to %s, which on a node is that node itself. Use the server's own address.",
@@ -76,6 +77,19 @@ func (s *site) addNeeds() {
 	}
 	places := []stock.Place{l.fileCache, l.server, l.imageCache, only{l.pulled, images.Registries(known, s.request.Probe)}, doubtful(l.doubts)}
 	s.plan.Places = []stock.Place{advised{l.variables, places}}
+}
+
+// noteSharedCache is for nodes of several arches with the cache, which has one file for each image.
+func (l *lookups) noteSharedCache() {
+	var arches []string
+	for _, kind := range l.answer.Kinds {
+		if kind.usesCache() {
+			arches = lists.AppendNew(arches, kind.text("image_arch"))
+		}
+	}
+	if len(arches) > 1 {
+		l.add(unchecked(report.Config, "cache", words.Sprintf("Kubespray fills its cache for one arch only, and the nodes have %s.", words.List(arches, 3))))
+	}
 }
 
 // addAddOnImages adds the images that are in a role's manifests and not in the table. Their pods may run on any node.
@@ -148,6 +162,9 @@ func (l *lookups) noteLoopback(host string, clients []string) {
 func (l *lookups) addFile(kind *kind, entry download) {
 	wanted := fileNeed(entry, kind.text("image_arch"))
 	wanted.At = l.answer.shown(entry.URL)
+	if strings.Contains(entry.URL, "?") {
+		wanted.At += "#" + entry.Name + "-" + wanted.Arch // the query, which is not shown, may be all that tells two files apart
+	}
 	clients := l.namesOf(kind)
 	address, err := web.Parse(entry.URL)
 	isPublic := err == nil && sources.PublicHost(address.Hostname())

@@ -188,6 +188,11 @@ func TestRealNeeds(t *testing.T) {
 			}
 			rig.Write(s.t, s.useCache("download_run_once: true", "download_localhost: true"), cached)
 		}, nil, func(plan *installer.Plan) bool { return plan.Registries == nil }},
+		{"one cache for two arches", func(s *testSite) {
+			s.nodes[2].OS.Arch = "arm64"
+			s.serve("1.34.3/arm64/kubelet", "kubelet 1.34.3 arm64")
+			s.set("download_run_once: true", "kube_network_plugin: none")
+		}, []string{"config skip cache"}, nil},
 		{"public names with a mirror", func(s *testSite) {
 			s.set("kube_image_repo: registry.k8s.io", "quay_image_repo: quay.io", `containerd_registries_mirrors: [{prefix: registry.k8s.io, mirrors: [{host: "http://{{ hub }}"}]}]`)
 		}, []string{"on-internet calico/node"}, nil},

@@ -64,7 +64,7 @@ class Collector:
             note = self.source
         elif action == "rhsm_repository":
             note = self.subscription
-        elif action == "helm" or role_of(task) in FOREIGN_MANIFESTS and action == "kube":
+        elif action in ("helm", "get_url") or role_of(task) in FOREIGN_MANIFESTS and action == "kube":
             note = self.unlisted
         elif action == "template" and task._role and has_addresses(task._role._role_path):
             note = self.template
@@ -124,7 +124,8 @@ class Collector:
                 message = said(scope, task.args.get("fail_msg") or task.args.get("msg") or "")
                 return {**failure, "message": message, "condition": str(condition or "")}
             # Later assertions are mostly about what the install has done by then.
-            return {**failure, "error": str(error), "undecided": is_unknown(error)} if is_precheck else None
+            lacks_fact = "ansible_facts" in str([condition, task.when]) and "has no attribute" in str(error)
+            return {**failure, "error": str(error), "undecided": is_unknown(error) or lacks_fact} if is_precheck else None
         return None
 
     def download(self, step: Step) -> None:
@@ -185,7 +186,7 @@ class Collector:
 
 
 def differs_by_host(task: Any) -> bool:
-    if action_of(task) not in ("assert", "fail") or task.run_once is True or task.ignore_errors is True:
+    if action_of(task) not in ("assert", "fail") or task.run_once is True or task.ignore_errors is True or task.loop:
         return False
     return bool(PRECHECKS.search(file_of(task)) and USES_OWN.search(str([task.args.get("that"), task.when]))) and "ansible_version" not in file_of(task)
 
