@@ -110,8 +110,8 @@ func TestHowAReleasedKKHasTheRegistryReached(t *testing.T) {
 	for _, program := range released(t) {
 		for _, unverified := range []bool{false, true} {
 			registry := planOf(t, with(program), set(fmt.Sprintf("image_registry: {auth: {skip_tls_verify: %v}}", unverified))).Registries[0]
-			// Before 4.0.4 the setting is named "insecure", and its default of true also replaces false.
-			if pull := registry.Pull; pull.SkipVerify != (unverified || program.isBefore("v4.0.4")) || pull.Password != "s3cr3t" || !registry.Push.Direct {
+			// Before 4.0.4 the setting is named "insecure". Before 4.0.5 its default of true also replaces false.
+			if pull := registry.Pull; pull.SkipVerify != (unverified || program.isBefore("v4.0.5")) || pull.Password != "s3cr3t" || !registry.Push.Direct {
 				t.Errorf("%s with %v has %+v", program.release, unverified, registry)
 			}
 		}
