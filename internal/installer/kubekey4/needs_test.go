@@ -226,3 +226,17 @@ func TestAReleaseBefore404PushesAllThatItHas(t *testing.T) {
 		t.Errorf("%+v", gap)
 	}
 }
+
+func TestTheHostOfAnImageThatKKDoesNotList(t *testing.T) {
+	for host, namespaces := range map[string]string{
+		"registry.k8s.io": "coredns dns sig-storage networking", "quay.io": "tigera cilium",
+		"ghcr.io": "flannel-io k8snetworkplumbingwg spidernet-io", "docker.io": "library openebs",
+	} {
+		for namespace := range strings.FieldsSeq(namespaces) {
+			want := need.Source{Address: host + "/" + namespace + "/a:1", China: "hub.kubesphere.com.cn/" + namespace + "/a:1"}
+			if got := (origins{}).imageSource(namespace+"/a", "1"); got != want {
+				t.Errorf("%+v, want %+v", got, want)
+			}
+		}
+	}
+}

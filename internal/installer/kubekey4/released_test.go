@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/gapready/gapready/internal/dev/rig"
+	"github.com/gapready/gapready/internal/installer"
 	"github.com/gapready/gapready/internal/installer/kubekey4/kktest"
 	"github.com/gapready/gapready/internal/installer/kubekey4/program"
 	"github.com/gapready/gapready/internal/need"
@@ -43,7 +44,7 @@ func TestAReleasedKKIsUnderstood(t *testing.T) {
 		for name, edit := range map[string]edit{
 			"defaults":     all(),
 			"Docker":       set("cri: {container_manager: docker}"),
-			"flannel":      set("cni: {type: flannel, flannel_version: v0.27.4}"),
+			"flannel":      set("cni: {type: flannel}"),
 			"haproxy":      set("kubernetes: {control_plane_endpoint: {type: haproxy}}"),
 			"Harbor":       all(set("image_registry: {type: harbor, auth: {skip_tls_verify: true, insecure: true}}"), inInventory("groups: {image_registry: {hosts: [node3]}}")),
 			"no inventory": func(s *site) { s.inventory, s.nodes, s.nodes[0].Remote = nil, s.nodes[:1], false },
@@ -57,21 +58,28 @@ func TestAReleasedKKIsUnderstood(t *testing.T) {
 					}
 					return
 				}
-				for _, finding := range plan.Findings {
-					// Before 4.0.4, kk needs an artifact, and has no lists of the images of its charts.
-					if program.hasFetchSwitch() || finding.ID != "artifact" && finding.ID != "container-images" {
-						t.Error(finding.Summary)
-					}
-				}
-				for _, wanted := range plan.Needs {
-					if wanted.Source.Address == "" || wanted.Source.China == "" || wanted.Kind == need.Image && !ref.Valid(wanted.At) {
-						t.Errorf("%s at %s, from %+v", wanted, wanted.At, wanted.Source)
-					}
-				}
-				t.Log(needsOf(plan, need.File), needsOf(plan, need.Image))
+				requireUnderstood(t, program, plan)
 			})
 		}
 	}
+}
+
+func requireUnderstood(t *testing.T, program kk, plan *installer.Plan) {
+	for _, finding := range plan.Findings {
+		// Before 4.0.4, kk needs an artifact, and has no lists of the images of its charts.
+		if program.hasFetchSwitch() || finding.ID != "artifact" && finding.ID != "container-images" {
+			t.Error(finding.Summary)
+		}
+	}
+	for _, wanted := range plan.Needs {
+		if wanted.Name == "flannel" && program.isBefore("v4.0.3") { // kk has no address for it
+			continue
+		}
+		if wanted.Source.Address == "" || wanted.Source.China == "" || wanted.Kind == need.Image && !ref.Valid(wanted.At) {
+			t.Errorf("%s at %s, from %+v", wanted, wanted.At, wanted.Source)
+		}
+	}
+	t.Log(needsOf(plan, need.File), needsOf(plan, need.Image))
 }
 
 func TestWhatAReleasedKKRefuses(t *testing.T) {
