@@ -117,7 +117,7 @@ func failing(install *choose.Install) report.Finding {
 		return upgradeSSHDFirst(finding, install)
 	}
 	if install.Image.OverHTTP {
-		finding.Evidence = append(finding.Evidence, words.Sprintf("Add them to the repository behind that address. `gapready pack` makes a new ISO of an old one and more packages."))
+		finding.Remedy = report.ByTrip()
 		return finding
 	}
 	finding.Remedy = acrossTheGap(install)

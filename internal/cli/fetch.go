@@ -47,6 +47,7 @@ func fetchCommand() command {
 			flags.StringVar(&o.Profile, "profile", "", words.Sprintf("the installer, as a `NAME` or your own YAML file (default: detected from the bundle)"))
 			flags.StringArrayVar(&o.Packages, "package", nil, words.Sprintf("also want the package `NAME` (repeatable)"))
 			defineInstaller(flags, &o.Options)
+			defineOptions(flags, o.Named("extra-vars", "vault-password-file"))
 			flags.StringArrayVar(&sources.Keyrings, "keyring", nil, words.Sprintf("trust an index that is signed by a key in `FILE` (repeatable)"))
 			flags.BoolVar(&sources.AllowUnauthenticated, "allow-unauthenticated", false, words.Sprintf("take a plain HTTP source that nothing vouches for"))
 			flags.BoolVar(&o.Fetch.DryRun, "dry-run", false, words.Sprintf("list each address and size, and download only the indexes"))

@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"context"
+	"path/filepath"
 	"slices"
 
 	"github.com/gapready/gapready/internal/base/words"
@@ -32,6 +33,10 @@ func (f *factsFlags) runOnBundle(ctx context.Context, env *environment) (int, er
 		_, err = content.WriteTo(env.stdout)
 	} else if err = writeOutput(f.file, content.Bytes()); err == nil {
 		printLines(env.stdout, []string{words.Sprintf("Wrote %s (%s). It holds no password.", f.file, words.Size(int64(content.Len()))), lackLine(described)})
+		if len(described.Gaps)+len(described.Systems) > 0 {
+			fetch := words.Command("gapready", "fetch", "--facts", filepath.Base(f.file), "-o", "extra.iso")
+			printLines(env.stdout, []string{words.Sprintf("Copy it to a machine with internet access, and run: %s", fetch)})
+		}
 	}
 	printLines(env.stderr, unknownLines(described))
 	return exitOK, err

@@ -62,7 +62,7 @@ func SiteToFetch(ctx context.Context, options *FetchOptions, progress Progress) 
 	if !options.namesBundleFolder() {
 		return nil, nil //nolint:nilnil // as documented
 	}
-	options.Deep = true
+	options.Deep, options.Probe = true, false
 	s, err := open(ctx, options.Options, progress)
 	if err != nil {
 		return nil, err

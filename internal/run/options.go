@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/carry"
 	"github.com/gapready/gapready/internal/gather"
 	"github.com/gapready/gapready/internal/node/sources"
 	"github.com/gapready/gapready/internal/report"
@@ -88,7 +89,7 @@ func (o Options) Validate() error {
 		return words.Errorf("--add-source needs the address of the repository; give it with --repo")
 	case repairs.AllowUnauthenticated && !repairs.AddSource:
 		return words.Errorf("--allow-unauthenticated goes with --add-source")
-	case o.Repo != "" && (o.ISO != "" || repairs.Serve()):
+	case o.Repo != "" && (o.ISO != "" && !carry.Is(o.ISO) || repairs.Serve()):
 		return words.Errorf("with --repo the repository is served already, so it cannot go with --iso, --mount or --extract")
 	case repairs.Mount && repairs.Extract:
 		return words.Errorf("--mount and --extract are two ways to one repository; give one")

@@ -183,6 +183,7 @@ func (s *session) stageDelivery(stage *carry.Stage, seen sight) ([]plan.Change, 
 	bars := Stages{Meter: s.progress.Bytes}
 	defer bars.Finish()
 	var links []plan.Change
+	s.merged = map[string]string{}
 	for _, lack := range d.packages {
 		name, err := filepath.Rel(bundle.Path, lack.series[0].NewISO.Path)
 		if err != nil {
@@ -192,6 +193,9 @@ func (s *session) stageDelivery(stage *carry.Stage, seen sight) ([]plan.Change, 
 		name = path.Join(inside, name)
 		if err := stage.AddPackages(name, *s.carried.RepositoryFor(lack.series[0].Node.OS), lack.bases, bars.Show); err != nil {
 			return nil, words.Errorf("cannot merge the carried packages with the bundle's: %w", err)
+		}
+		for _, install := range lack.series {
+			s.merged[install.Node.Name] = stage.Destination(name)
 		}
 		links = append(links, linksTo(stage.Destination(name), lack.series)...)
 	}

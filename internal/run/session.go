@@ -41,6 +41,8 @@ type session struct {
 	// trip is as the last look spelled it, and pushed tells what --push has done.
 	trip   report.Trip
 	pushed report.Finding
+	// merged has, by node, the ISO that this run has made of the carried packages.
+	merged map[string]string
 }
 
 func open(ctx context.Context, options Options, progress Progress) (*session, error) {

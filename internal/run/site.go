@@ -72,7 +72,9 @@ func (s *session) describeSite(seen sight) *site.Site {
 	}
 	for _, lack := range lackingPackages(seen.installs) {
 		system := site.System{Release: lack.series.Newest().Node.OS}
-		system.SetIndex(lack.index)
+		if s.options.ISO == "" { // the last command of the trip cannot name this ISO too, so the trip must do without it
+			system.SetIndex(lack.index)
+		}
 		for _, node := range lack.nodes {
 			r := node.Request
 			system.Requests = append(system.Requests, site.Request{

@@ -3,10 +3,11 @@ package run
 import (
 	"cmp"
 	"net"
+	"net/url"
 	"path/filepath"
 	"slices"
 
-	"github.com/gapready/gapready/internal/base/lists"
+	"github.com/gapready/gapready/internal/base/machine"
 	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/base/web"
 	"github.com/gapready/gapready/internal/base/words"
@@ -51,6 +52,7 @@ func (s *session) planTrip(seen sight) {
 	}
 	s.showPushed(r)
 	s.offerServing(seen)
+	s.offerMerged(r)
 	if s.carried != nil {
 		back.ISO = s.carried.Path
 		s.offerFix(seen, words.Command(back.CommandLine(report.Fix)...))
@@ -111,44 +113,57 @@ func findingOf(kind need.Kind) report.ID {
 	return report.Binaries
 }
 
-// offerServing replaces the trip by the commands that serve the files, once the bundle has every one that a server lacks.
+// offerMerged is for --repo, where the carried packages are of use only once they are served.
+func (s *session) offerMerged(r *report.Report) {
+	address, err := web.Parse(s.options.Repo)
+	for i, finding := range r.Findings {
+		if iso := s.merged[finding.Node]; err == nil && iso != "" && finding.ID == report.Packages && finding.Remedy.Trip != nil {
+			r.Findings[i].Evidence = append(finding.Evidence, words.Sprintf("%s has all that this node lacks. Add its packages to that repository, or serve it there instead.", iso))
+			r.Findings[i].Remedy = report.Shell(report.Here, words.Command(s.options.Program, "serve", iso, "--listen", withPort(address)))
+		}
+	}
+}
+
+func withPort(address *url.URL) string {
+	usual := map[string]string{"http": "80", "https": "443"}[address.Scheme]
+	return net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), usual))
+}
+
+// offerServing is about the files that a server lacks, or may lack. Once the bundle has them all, they only have to be served.
 func (s *session) offerServing(seen sight) {
-	if seen.survey.Bundle == nil {
-		return
-	}
-	top := seen.survey.Bundle.Top
-	var hosts []string
+	var server *url.URL
+	hasAll := seen.survey.Bundle != nil
 	for _, gap := range seen.gaps {
-		if gap.Kind != need.File || !gap.CallsForTrip() || gap.Source.Address == "" || gap.Cause == need.OnInternet {
-			continue
-		}
 		address, err := web.Parse(gap.At)
-		if err != nil || !holds(filepath.Join(top, carry.ServedPath(gap.Need)), gap.Need) {
-			return
+		if err == nil && gap.CallsForTrip() && gap.Source.Address != "" && gap.Cause != need.OnInternet && gap.Cause != need.NotAsked {
+			server = cmp.Or(server, address)
+			hasAll = hasAll && holds(filepath.Join(seen.survey.Bundle.Top, carry.ServedPath(gap.Need)), gap.Need)
 		}
-		port := map[string]string{"http": "80", "https": "443"}[address.Scheme]
-		hosts = lists.AppendNew(hosts, net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), port)))
 	}
-	if len(hosts) == 0 {
+	for i := range seen.report.Findings {
+		finding := &seen.report.Findings[i]
+		isSilent := finding.NotMade && len(finding.Evidence) > 0
+		switch {
+		case server == nil || finding.ID != report.Binaries || finding.Node != "":
+		case hasAll && (isSilent || finding.Remedy.Trip != nil):
+			s.offerFolder(finding, filepath.Join(seen.survey.Bundle.Top, carry.ServedFolder), server)
+		case isSilent:
+			title := words.Sprintf("If the site has no file server yet, one trip brings the files. Start it with:")
+			finding.AtOwnRisk = report.Offer{Title: title, Remedy: report.Shell(report.Here, s.trip.Facts)}
+		}
+	}
+}
+
+// offerFolder advises serve where it can take the server's address, and else a copy to that server.
+func (s *session) offerFolder(finding *report.Finding, folder string, server *url.URL) {
+	isFree := finding.Remedy.Trip == nil // no server answered
+	finding.Evidence = append(finding.Evidence, words.Sprintf("The files are in %s, and have to be served.", folder))
+	if isFree && server.Scheme == "http" && machine.HasAddress(server.Hostname()) {
+		finding.Remedy = report.Shell(report.Here, words.Command(s.options.Program, "serve", folder, "--listen", withPort(server)))
 		return
 	}
-	folder := filepath.Join(top, carry.ServedFolder)
-	host, _, _ := net.SplitHostPort(hosts[0]) // it was joined above
-	serve := words.Command(s.options.Program, "serve", folder, "--listen", hosts[0])
-	copyThem := words.Command("rsync", "-r", "--exclude", carry.ServedMark, folder+"/", host+":WEB_ROOT/")
-	for i, finding := range seen.report.Findings {
-		isAboutServer := finding.ID == report.Binaries && finding.Node == "" && (finding.Remedy.Trip != nil || finding.NotMade && len(finding.Evidence) > 0)
-		if !isAboutServer {
-			continue
-		}
-		next, other := serve, report.Offer{Title: words.Sprintf("If %s has a file server of its own, whose folder is WEB_ROOT:", host), Remedy: report.Shell(report.Here, copyThem)}
-		if finding.Remedy.Trip != nil { // a server answers at that address
-			next, other = copyThem, report.Offer{Title: words.Sprintf("WEB_ROOT is the folder that %s serves. Or stop that server, and run:", hosts[0]), Remedy: report.Shell(report.Here, serve)}
-		}
-		seen.report.Findings[i].Evidence = append(finding.Evidence, words.Sprintf("The files are in %s, and have to be served.", folder))
-		seen.report.Findings[i].AtOwnRisk = other
-		seen.report.Findings[i].Remedy = report.Shell(report.Here, next)
-	}
+	finding.Evidence = append(finding.Evidence, words.Sprintf("WEB_ROOT is the folder that %s serves.", server.Host))
+	finding.Remedy = report.Shell(report.Here, words.Command("rsync", "-r", "--exclude", carry.ServedMark, folder+"/", server.Hostname()+":WEB_ROOT/"))
 }
 
 func holds(path string, wanted need.Need) bool {

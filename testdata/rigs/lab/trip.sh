@@ -36,6 +36,7 @@ make_trip() {
   on operator 'gapready check' </dev/null >"$logs/before.txt" && return 1
   printed() { grep -E "^ +gapready $1" "$logs/before.txt" | tail -n 1; }
   on operator "$(printed 'facts ')" </dev/null
+  grep Lab12345 site.json && return 1
   on connected 'cat >site.json' <site.json
   on connected "$(printed 'fetch ')" </dev/null
   on connected 'cat extra.iso' </dev/null >extra.iso
