@@ -61,7 +61,7 @@ func (s *session) push(ctx context.Context, seen sight) (sight, error) {
 func (s *session) uploads(seen sight) (map[string][]images.Upload, error) {
 	uploads := map[string][]images.Upload{}
 	for _, gap := range seen.gaps {
-		if _, hasRegistry := registryFor(seen.plan, gap.At); !s.options.Push || gap.Kind != need.Image || !gap.CallsForTrip() || !hasRegistry {
+		if _, hasRegistry := registryFor(seen.plan, gap.At); !s.pushes || gap.Kind != need.Image || !gap.CallsForTrip() || !hasRegistry {
 			continue
 		}
 		item, found := s.carried.Find(gap.Need)

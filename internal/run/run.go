@@ -75,7 +75,7 @@ func (s *session) fixHere(ctx context.Context, seen sight) (*report.Report, erro
 	default:
 		seen, steps, err = s.repair(ctx, seen)
 	}
-	if err == nil && s.options.Push && seen.report.Refusals() == nil {
+	if err == nil && s.pushes && seen.report.Refusals() == nil {
 		seen, err = s.push(ctx, seen)
 	}
 	undo := s.options.Journal.UndoCommand(s.options.Program)

@@ -38,6 +38,7 @@ type session struct {
 	// site is the site file that --facts names, and carried the ISO from fetch that --iso names. Either may be nil.
 	site    *site.Site
 	carried *carry.ISO
+	pushes  bool
 	// trip is as the last look spelled it, and pushed tells what --push has done.
 	trip   report.Trip
 	pushed report.Finding
@@ -73,7 +74,8 @@ func open(ctx context.Context, options Options, progress Progress) (*session, er
 	if err != nil {
 		return nil, err
 	}
-	s := &session{options: options, progress: progress, manifest: manifest, carried: carried}
+	s := &session{options: options, progress: progress, manifest: manifest, carried: carried, pushes: options.Push}
+	s.options.Push = false // a printed command no longer names the carried ISO
 	s.surveyor = gather.Surveyor{
 		Manifest: manifest, Root: root, Arch: arch, Installer: opened, StateDir: options.Journal.StateDir,
 		Probe:   options.probes(),
