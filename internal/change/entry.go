@@ -55,7 +55,8 @@ type entry struct {
 	disks []string
 }
 
-// stored is an entry as its file holds it.
+// stored is an entry as its file holds it. Paths and targets are escaped as in a Go string literal, so that names in GBK survive.
+// Tag is the ID of the `fix -i` that the run was part of. Version 0.1.0 wrote no State, Disks or Tag.
 type stored struct {
 	Schema  int           `json:"schema"`
 	Reached string        `json:"reached"`

@@ -11,7 +11,7 @@ import (
 	"github.com/gapready/gapready/manifests"
 )
 
-// Choice is the image for the nodes that want one name. The numbered rules are those of docs/design.md.
+// Choice is the image for the nodes that want one name. The numbered rules are those of docs/repairs.md.
 type Choice struct {
 	Nodes []*facts.Node
 	// Name is what the installer opens, and NameErr why that cannot be told.

@@ -122,9 +122,9 @@ type grant struct {
 
 // documentedRoles shows that the roles in the docs are enough, and that the reading one has nothing to spare.
 func documentedRoles(s site) {
-	page, err := os.ReadFile(rig.Source("docs", "cluster.md"))
+	file, err := os.ReadFile(rig.Source("docs", "cluster-roles.yaml"))
 	rig.Must(s, err)
-	roles := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(page), -1)
+	roles := strings.Split(string(file), "---\n")
 	viewer := " --kubeconfig " + s.kubeconfigAs("token: admin", "token: viewer")
 	// A Service without a selector has no slices, so its Endpoints are read.
 	s.apply(serviceObject("default", "idle"), object("v1", "Service", "name: bare", "spec: {ports: [{port: 443}]}"),
@@ -132,7 +132,7 @@ func documentedRoles(s site) {
 		webhookObject(mutating, "bare", "bare.example.org", "service: {namespace: default, name: bare}", creating("example.net", "nothings")))
 	s.want(3, "gapready cluster"+viewer, "permission to list validatingwebhookconfigurations.admissionregistration.k8s.io is needed")
 
-	s.apply(roles[0][1], roles[1][1], roles[2][1])
+	s.apply(roles...)
 	s.want(0, "kubectl create clusterrolebinding reads --clusterrole gapready --user viewer")
 	s.until(func() (bool, any) { // what only the wider role may read is left unchecked
 		got := s.cluster("", viewer)
@@ -155,7 +155,7 @@ func documentedRoles(s site) {
 
 	s.want(0, "kubectl delete clusterrolebinding reads-more")
 	var role struct{ Rules []grant }
-	rig.Must(s, yaml.Unmarshal([]byte(roles[0][1]), &role))
+	rig.Must(s, yaml.Unmarshal([]byte(roles[0]), &role))
 	for i, rule := range role.Rules {
 		for k, dropped := range rule.Resources {
 			fewer := slices.Clone(role.Rules)
@@ -171,7 +171,7 @@ func documentedRoles(s site) {
 			})
 		}
 	}
-	s.feed(roles[0][1], "kubectl replace --validate=false -f -")
+	s.feed(roles[0], "kubectl replace --validate=false -f -")
 	s.want(0, "kubectl create clusterrolebinding reads-more --clusterrole gapready-wider --user viewer")
 	s.until(sameAsAdmin)
 
