@@ -29,7 +29,7 @@ install -D -m 755 $1 "$2/bin/gapready"
 install -D -m 644 build/manual/gapready.1.gz "$2/share/man/man1/gapready.1.gz"
 install -D -m 644 build/manual/gapready.bash "$2/share/bash-completion/completions/gapready"
 install -D -m 644 build/manual/_gapready "$2/share/zsh/site-functions/_gapready"
-for page in $(wildcard *.md docs/*.* docs/tasks/*.md); do install -D -m 644 $$page "$2/share/doc/gapready/$$page" || exit; done
+for page in $(wildcard *.md docs/*.* docs/*/*.md); do install -D -m 644 $$page "$2/share/doc/gapready/$$page" || exit; done
 endef
 
 # sudo often takes go off the PATH. Then this installs what `make build` made.

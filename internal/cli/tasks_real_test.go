@@ -22,24 +22,29 @@ var taskScenes = map[string]func(*network){
 	"after-a-failure.md":   afterAFailure,
 }
 
+// pageLocales has the folders of the task pages, and the locale in which their commands are run.
+var pageLocales = map[string]string{"tasks": "C.UTF-8", "zh": "zh_CN.UTF-8"}
+
 func TestRealTaskPagesAreRealRuns(t *testing.T) {
 	rig.Binary(t)
-	pages, err := os.ReadDir(rig.Source("docs", "tasks"))
-	rig.Must(t, err)
-	if len(pages) != len(taskScenes) {
-		t.Fatalf("there are %d pages and %d scenes", len(pages), len(taskScenes))
-	}
-	for name, build := range taskScenes {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			steps, rest := readPage(t, rig.Source("docs", "tasks", name))
-			for _, command := range gapreadyCommand.FindAllString(rest, -1) {
-				t.Errorf("%q stands outside a console block, where it is not run", command)
-			}
-			machines := newNetwork(t)
-			build(machines)
-			machines.follow(steps)
-		})
+	for folder, locale := range pageLocales {
+		pages, err := os.ReadDir(rig.Source("docs", folder))
+		rig.Must(t, err)
+		if len(pages) != len(taskScenes) {
+			t.Fatalf("docs/%s has %d pages, and there are %d scenes", folder, len(pages), len(taskScenes))
+		}
+		for name, build := range taskScenes {
+			t.Run(folder+"/"+name, func(t *testing.T) {
+				t.Parallel()
+				steps, rest := readPage(t, rig.Source("docs", folder, name))
+				for _, command := range gapreadyCommand.FindAllString(rest, -1) {
+					t.Errorf("%q stands outside a console block, where it is not run", command)
+				}
+				machines := newNetwork(t)
+				build(machines)
+				machines.follow(locale, steps)
+			})
+		}
 	}
 }
 
@@ -58,7 +63,9 @@ func TestRealReadmesShowCommandsOfTheTaskPages(t *testing.T) {
 		for line := range strings.Lines(string(text)) {
 			command, _, _ := strings.Cut(line, " #")
 			command = strings.TrimSpace(command)
-			if gapreadyCommand.MatchString(line) && strings.HasPrefix(line, "gapready") && !slices.Contains(run, command) {
+			// A page may add --from, since a test has no public mirror.
+			isRun := slices.ContainsFunc(run, func(paged string) bool { return paged == command || strings.HasPrefix(paged, command+" --from ") })
+			if gapreadyCommand.MatchString(line) && strings.HasPrefix(line, "gapready") && !isRun {
 				t.Errorf("%s has a command that no task page runs: %s", name, line)
 			}
 		}
@@ -92,8 +99,8 @@ func readPage(t *testing.T, file string) (steps []step, rest string) {
 }
 
 // follow runs the steps on the controller. Each must end with the exit code that its shown verdict means.
-func (n *network) follow(steps []step) {
-	folder := "cd"
+func (n *network) follow(locale string, steps []step) {
+	folder := "export LANG=" + locale + "; cd"
 	for _, step := range steps {
 		result := n.enter(folder, step.command)
 		n.Logf("$ %s\n%s", step.command, result.Stdout+result.Stderr)
@@ -112,7 +119,7 @@ func (n *network) follow(steps []step) {
 // enter runs one command. Of one that ends in "&" it waits only for the first line.
 func (n *network) enter(folder, command string) rig.Result {
 	command, inBackground := strings.CutSuffix(command, " &")
-	cmd := n.ssh(controllerAddress, "exec 2>&1; export LANG=C.UTF-8; "+folder+" && "+command)
+	cmd := n.ssh(controllerAddress, "exec 2>&1; "+folder+" && "+command)
 	if !inBackground {
 		return rig.Try(n, cmd)
 	}
@@ -127,7 +134,7 @@ func (n *network) enter(folder, command string) rig.Result {
 
 func (s step) exit() int {
 	switch {
-	case strings.Contains(s.shown, "Not ready:"):
+	case strings.Contains(s.shown, "Not ready:"), strings.Contains(s.shown, "检查未通过"):
 		return 1
 	case strings.Contains(s.shown, "Incomplete:"):
 		return 3
