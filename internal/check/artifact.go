@@ -12,7 +12,7 @@ import (
 func Artifact(manifest *manifests.Manifest, bundle *facts.Bundle, plan installer.Plan, installsPackages bool) []report.Finding {
 	hasSteps := len(plan.Steps) > 0
 	if len(bundle.Artifacts) == 0 && plan.PackagesNeedArtifact && installsPackages {
-		reason := words.Sprintf("The artifact is not in the bundle. %s must be given it, and will unpack it over the work folder. Put it, or a link to it, at the top of the bundle.", manifest.Title)
+		reason := words.Sprintf("The artifact is not in the bundle. %s needs the artifact, and will unpack it over the work folder. Put the artifact, or a link to it, at the top of the bundle.", manifest.Title)
 		return []report.Finding{report.NotChecked(report.Artifact, reason, checkAgain())}
 	}
 	if len(bundle.Artifacts) == 0 {
@@ -25,7 +25,7 @@ func Artifact(manifest *manifests.Manifest, bundle *facts.Bundle, plan installer
 		finding.Status = statusOf(artifact.Fault)
 		finding.Summary = words.Sprintf("The artifact %s cannot be used: %s.", artifact.Name, artifact.Fault.Cause)
 		if !artifact.Fault.Unknown() {
-			finding.Evidence = []string{words.Sprintf("Copy it again, and compare its SHA-256 sum on both sides.")}
+			finding.Evidence = []string{words.Sprintf("Copy the artifact again, and compare its SHA-256 checksum with the original's.")}
 		}
 	case artifact.Unpacked:
 		finding = unpackedArtifact(artifact, hasSteps)
@@ -41,7 +41,7 @@ func unpackedArtifact(artifact *facts.Artifact, hasSteps bool) report.Finding {
 	if len(artifact.Links) == 0 || hasSteps {
 		return pass(words.Sprintf("%s is unpacked.", artifact.Name))
 	}
-	return warn(words.Sprintf("Do not give %s to the installer: it is unpacked, and unpacking it again would replace the link %s.", artifact.Name, artifact.Links[0].Path))
+	return warn(words.Sprintf("Do not pass %s to the installer. The artifact is already unpacked, and unpacking it again would replace the link %s.", artifact.Name, artifact.Links[0].Path))
 }
 
 func packedArtifact(manifest *manifests.Manifest, bundle *facts.Bundle, artifact *facts.Artifact) report.Finding {
@@ -49,19 +49,19 @@ func packedArtifact(manifest *manifests.Manifest, bundle *facts.Bundle, artifact
 	var evidence []string
 	for _, link := range artifact.Links {
 		if inPlace {
-			evidence = append(evidence, words.Sprintf("It would write through the link %s, and overwrite %s.", link.Path, link.Target))
+			evidence = append(evidence, words.Sprintf("Unpacking would follow the link %s and overwrite %s.", link.Path, link.Target))
 		} else {
-			evidence = append(evidence, words.Sprintf("It would replace the link %s.", link.Path))
+			evidence = append(evidence, words.Sprintf("Unpacking would replace the link %s.", link.Path))
 		}
 	}
 	if inPlace {
 		for _, name := range artifact.Longer {
-			evidence = append(evidence, words.Sprintf("It would leave the end of the old %s behind the new one.", name))
+			evidence = append(evidence, words.Sprintf("Unpacking would damage %s: the end of the old file would stay after the new contents.", name))
 		}
 	}
 	switch {
 	case len(evidence) > 0:
-		finding := fail(words.Sprintf("%s will unpack %s over the work folder, and spoil what is there.", manifest.Title, artifact.Name))
+		finding := fail(words.Sprintf("%s will unpack %s over the work folder, and damage the files there.", manifest.Title, artifact.Name))
 		finding.Evidence = evidence
 		finding.Remedy = unpack(manifest, bundle, artifact)
 		return finding
@@ -70,7 +70,7 @@ func packedArtifact(manifest *manifests.Manifest, bundle *facts.Bundle, artifact
 		finding.Remedy = here("df", "-h", bundle.Top)
 		return finding
 	}
-	return pass(words.Plural(artifact.Files, "%s is whole, with %d file, and still packed.", "%s is whole, with %d files, and still packed.", artifact.Name, artifact.Files))
+	return pass(words.Plural(artifact.Files, "%s is valid, with %d file, and is not unpacked yet.", "%s is valid, with %d files, and is not unpacked yet.", artifact.Name, artifact.Files))
 }
 
 func otherArtifacts(bundle *facts.Bundle) []report.Finding {
@@ -80,7 +80,7 @@ func otherArtifacts(bundle *facts.Bundle) []report.Finding {
 	case len(others) == 0:
 		return nil
 	case used.Unpacked:
-		return []report.Finding{warn(words.Sprintf("This report is about %s, which is unpacked, and not about %s. To judge another, move this one out of the folder.", used.Name, words.List(others, 3)))}
+		return []report.Finding{warn(words.Sprintf("The unpacked artifact %s was checked, and %s was not. To check another artifact, move the unpacked one out of the folder.", used.Name, words.List(others, len(others))))}
 	}
-	return []report.Finding{unknown(words.Sprintf("Cannot tell which artifact the install will use: %s lies beside %s. Move the others out of the folder.", used.Name, words.List(others, 3)))}
+	return []report.Finding{unknown(words.Sprintf("The bundle has several artifacts: %s, and also %s. Keep only the one to install.", used.Name, words.List(others, len(others))))}
 }

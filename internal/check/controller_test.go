@@ -63,13 +63,13 @@ func TestControllerFindings(t *testing.T) {
 		edit            func(*request, *facts.Controller)
 		python, netaddr string
 	}{
-		"the installer brings it":                    {func(*request, *facts.Controller) {}, "pass", `warn .*will take 0.7.19 from pip27.iso.*\$ fix Netaddr$`},
+		"the installer brings it":                    {func(*request, *facts.Controller) {}, "pass", `warn .*will install 0.7.19 from pip27.iso.*\$ fix Netaddr$`},
 		"remains of another":                         {func(_ *request, c *facts.Controller) { c.InSite = []string{"/site/netaddr"} }, "pass", `fail .*\$ fix Netaddr$`},
 		"a copy that the installer does not look at": {func(_ *request, c *facts.Controller) { c.Search.Copies[0].Path = "/b/loose.tgz" }, "pass", "fail .*unpacks 0.7.19 from loose.tgz"},
 		"the default python is another":              {func(_ *request, c *facts.Controller) { c.Default.Prefix = "/opt" }, "pass", "fail"},
 		"no default python":                          {func(_ *request, c *facts.Controller) { c.Default = nil }, "warn There is no `python`", "fail"},
 		"the default python does not run":            {func(_ *request, c *facts.Controller) { *c.Default = facts.Python{Error: "no"} }, "unknown", "fail"},
-		"a newer Ansible":                            {func(_ *request, c *facts.Controller) { c.Ansible.Version = "2.70.1" }, "warn .*brings Ansible 2.7", "warn"},
+		"a newer Ansible":                            {func(_ *request, c *facts.Controller) { c.Ansible.Version = "2.70.1" }, "warn .*ships Ansible 2.7", "warn"},
 		"the installer's version wins": {func(in *request, c *facts.Controller) {
 			in.Manifest.Python.Modules = nil
 			c.Search.Copies = append([]facts.Copy{rpm, {Path: "/b/a", Version: "0.7.20"}}, c.Search.Copies...)
@@ -84,8 +84,8 @@ func TestControllerFindings(t *testing.T) {
 		}, "pass", "fail .*p.rpm: it is for another Python.*pip download"},
 		"the same copy is not offered for ever": {func(_ *request, c *facts.Controller) {
 			c.Unpacked, c.Ansible.Python.Netaddr = "0.7.19", facts.Netaddr{Path: "/site/netaddr", Error: "SyntaxError"}
-		}, "pass", `fail .*SyntaxError.*there now.*pip download`},
-		"no site folder":    {func(_ *request, c *facts.Controller) { c.Site = "" }, "pass", `fail .*but that Python looks in no site folder.$`},
+		}, "pass", `fail .*SyntaxError.*already installed.*pip download`},
+		"no site folder":    {func(_ *request, c *facts.Controller) { c.Site = "" }, "pass", `fail .*but that Python has no site-packages folder.$`},
 		"Ansible timed out": {func(_ *request, c *facts.Controller) { c.Ansible.Error = "no answer" }, "unknown", "unknown"},
 		"a filter that fails by itself": {func(_ *request, c *facts.Controller) {
 			c.Ansible.Python.Netaddr.Works, c.Ansible.Filters = true, map[string]string{"ipaddr('net')": "False"}
@@ -97,7 +97,7 @@ func TestControllerFindings(t *testing.T) {
 		"a controller without Ansible": {func(in *request, c *facts.Controller) {
 			c.Required, in.Manifest.Python, c.Ansible, c.Default = true, manifests.Python{}, nil, nil
 		}, "skip", "fail There is no ansible-playbook"},
-		"under --root": {func(_ *request, c *facts.Controller) { *c = facts.Controller{Offline: true} }, "skip", "skip .*not under --root"},
+		"under --root": {func(_ *request, c *facts.Controller) { *c = facts.Controller{Offline: true} }, "skip", "skip .*not possible under --root"},
 		"other nodes":  {func(_ *request, c *facts.Controller) { *c = facts.Controller{} }, "skip", "skip .*--controller"},
 	} {
 		in := lackingController()

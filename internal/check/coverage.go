@@ -28,9 +28,9 @@ func OtherNodes(survey facts.Survey) []report.Finding {
 		var reason string
 		switch others := hostsLeftOut(inventory, survey.Nodes); {
 		case inventory.Error != "":
-			reason = words.Sprintf("%s may name other nodes, and cannot be read: %s.", name, inventory.Error)
+			reason = words.Sprintf("%s cannot be read, so the nodes that it lists were not checked: %s.", name, inventory.Error)
 		case len(others) > 0:
-			reason = words.Sprintf("%s also names %s, which this run did not look at.", name, words.List(others, 5))
+			reason = words.Sprintf("%s also lists %s, which this run did not check.", name, words.List(others, len(others)))
 		default:
 			continue
 		}
@@ -70,7 +70,7 @@ func packagesWithoutBundle(node *facts.Node) report.Finding {
 		reason := words.Sprintf("No bundle was named, so the packages were not checked. Run the command in the bundle's folder.")
 		return report.NotChecked(report.Packages, reason, report.Again(report.Here, report.Rerun{Verb: report.Check, Bundle: "."}))
 	}
-	reason := words.Sprintf("No bundle was named, so the packages were not checked. If this node has the bundle, add its folder to the command. Otherwise take this node's facts to the machine that has the bundle, and run `gapready check BUNDLE --facts %s` there.",
+	reason := words.Sprintf("No bundle was named, so the packages were not checked. If this node has the bundle, add its folder to the command. Otherwise copy this node's facts to the machine that has the bundle, and run `gapready check BUNDLE --facts %s` there.",
 		words.Quote(factsFileName(node)))
 	return report.NotChecked(report.Packages, reason, gatherAgain(node))
 }
@@ -78,16 +78,16 @@ func packagesWithoutBundle(node *facts.Node) report.Finding {
 // noPackagesNamed is the packages finding when neither the installer nor the user names any.
 func noPackagesNamed(bundle *facts.Bundle) report.Finding {
 	if bundle.Implied && !bundle.Recognised {
-		reason := words.Sprintf("The current folder was taken for the bundle, but no installer was recognised, so no packages were judged. Name the bundle, or the packages with --package. The command is for a node without the bundle.")
+		reason := words.Sprintf("No installer was recognised in the current folder, so the packages were not checked. Give the bundle's path, or name the packages with --package. On a node without the bundle, use this command:")
 		nodeOnly := report.Remedy{RunOn: report.Here, Commands: []report.Command{{Args: []string{"check", "--node-only"}}}}
 		return report.NotChecked(report.Packages, reason, nodeOnly)
 	}
-	return report.NotChecked(report.Packages, words.Sprintf("No packages are wanted; --package names some."), report.Again(report.Here, report.Rerun{Verb: report.Check, Packages: "NAME"}))
+	return report.NotChecked(report.Packages, words.Sprintf("There are no packages to install. To check some, name them with --package."), report.Again(report.Here, report.Rerun{Verb: report.Check, Packages: "NAME"}))
 }
 
 // mountsOfATree is for a node that was not running.
 func mountsOfATree() report.Finding {
-	reason := words.Sprintf("The node was not running, so its mounts and its kernel could not be seen. Check it again once it runs.")
+	reason := words.Sprintf("The node was not running, so its mounts and its kernel were not checked. Start the node, and check again.")
 	finding := report.NotChecked(report.Mount, reason, report.Remedy{})
 	finding.NotCovered = words.Sprintf("what only a running node shows")
 	return finding

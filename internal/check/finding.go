@@ -60,7 +60,7 @@ func unread(causes []string) []report.Finding {
 	if len(causes) == 0 {
 		return nil
 	}
-	finding := unknown(words.Sprintf("Not everything could be looked at: %s.", causes[0]))
+	finding := unknown(words.Sprintf("Part of the node could not be read: %s.", causes[0]))
 	finding.Evidence = causes[1:]
 	return []report.Finding{finding}
 }

@@ -72,8 +72,8 @@ type (
 
 func TestOSRelease(t *testing.T) {
 	rows{
-		"pass Rocky 9.3 amd64$":       sound,
-		"unknown Cannot tell .*empty": func(_ *bundle, i *install) { i.Node.OSError = "empty" },
+		"pass Rocky 9.3 amd64$":           sound,
+		"unknown Cannot identify .*empty": func(_ *bundle, i *install) { i.Node.OSError = "empty" },
 	}.run(t, report.OSRelease, func(_ *bundle, i *install) []report.Finding { return one(check.OSRelease(i.Node)) })
 }
 
@@ -92,12 +92,12 @@ func TestBundleLayout(t *testing.T) {
 		}
 	}
 	rows{
-		"pass .* 1 link ":                    sound,
-		"warn os.iso: it is an absolute":     func(b *bundle, _ *install) { b.Entries[0].Target = "/b/9.2.iso" },
-		"fail k8s.iso is missing":            companion(facts.Absent),
-		`fail .*k8s.iso.*\$ sha256sum`:       companion(facts.Truncated),
-		`unknown .*k8s.iso.*\$ ls -ld`:       companion(facts.Unreadable),
-		`unknown .*package, /top.*\$ check$`: func(b *bundle, _ *install) { b.LikelyRoots = []string{"/top"} },
+		"pass .* 1 link ":                      sound,
+		"warn os.iso: it is an absolute":       func(b *bundle, _ *install) { b.Entries[0].Target = "/b/9.2.iso" },
+		"fail k8s.iso is missing":              companion(facts.Absent),
+		`fail .*k8s.iso.*\$ sha256sum`:         companion(facts.Truncated),
+		`unknown .*k8s.iso.*\$ ls -ld`:         companion(facts.Unreadable),
+		`unknown .*the bundle /top.*\$ check$`: func(b *bundle, _ *install) { b.LikelyRoots = []string{"/top"} },
 	}.run(t, report.BundleLayout, func(b *bundle, _ *install) []report.Finding { return check.BundleLayout(b) })
 }
 
@@ -109,14 +109,14 @@ func TestImageName(t *testing.T) {
 		}
 	}
 	rows{
-		"pass os.iso links to 9.2.iso":                             sound,
-		"warn .*another distribution":                              func(_ *bundle, i *install) { i.Choice.Chosen.Fit = identity.OtherDistribution },
-		`fail .*does not exist. 9.2.iso fits this node. \$ fix$`:   absent(choose.Linked),
-		"fail .*silently downgrade or remove packages.$":           absent(choose.SilentDamage),
-		`fail .*it is FAT.*\$ cp -RPT /b /var/tmp/gapready-b.*fix`: absent(choose.CannotLink),
-		"fail .*No intact .* is for Rocky 9 amd64":                 absent(choose.NoCandidate),
-		"unknown The installer will open":                          absent(choose.NameUnreadable),
-		"fail Setup has no .* name for Rocky":                      absent(choose.NoNameForSystem),
+		"pass os.iso links to 9.2.iso":                                      sound,
+		"warn .*another distribution":                                       func(_ *bundle, i *install) { i.Choice.Chosen.Fit = identity.OtherDistribution },
+		`fail .*does not exist. 9.2.iso fits this node. \$ fix$`:            absent(choose.Linked),
+		"fail .*silently downgrade or remove packages to install from it.$": absent(choose.SilentDamage),
+		`fail .*it is FAT.*\$ cp -RPT /b /var/tmp/gapready-b.*fix`:          absent(choose.CannotLink),
+		"fail .*has no valid ISO for Rocky 9 amd64":                         absent(choose.NoCandidate),
+		"unknown The installer will open":                                   absent(choose.NameUnreadable),
+		"fail Setup does not use an ISO on Rocky":                           absent(choose.NoNameForSystem),
 	}.run(t, report.ImageName, func(b *bundle, i *install) []report.Finding { return one(check.ImageName(b, i)) })
 }
 
@@ -126,9 +126,9 @@ func TestImageIntegrity(t *testing.T) {
 		"pass 9.2.iso: all 2 packages match": sound,
 		"skip .*not verified":                func(_ *bundle, i *install) { i.Contents().Hashed = false },
 		"warn .*needs none of them. jq.rpm":  func(_ *bundle, i *install) { i.Contents().Repository.Damaged = absent },
-		"fail .*the install needs 1 of them": func(_ *bundle, i *install) { i.Contents().Repository.Damaged, i.Prediction.BadFiles = absent, absent },
-		"fail .*the hash is wrong for 1":     func(_ *bundle, i *install) { i.Contents().Damaged = absent },
-		"unknown .*cannot check it against SUMS": func(_ *bundle, i *install) {
+		"fail .*The install needs 1 of them": func(_ *bundle, i *install) { i.Contents().Repository.Damaged, i.Prediction.BadFiles = absent, absent },
+		"fail .*the checksum is wrong for 1": func(_ *bundle, i *install) { i.Contents().Damaged = absent },
+		"unknown .*could not be checked against SUMS": func(_ *bundle, i *install) {
 			i.Image.Sum = &facts.Sum{File: "SUMS", Fault: facts.Fault{State: facts.Unreadable}}
 		},
 		"unknown 9.2.iso: permission denied": func(_ *bundle, i *install) {
@@ -144,14 +144,14 @@ func TestPackages(t *testing.T) {
 	}
 	lib := []deps.Step{{Name: "lib", From: "2", Version: "1"}}
 	rows{
-		"pass 1 to install, 0 to upgrade":            sound,
-		"warn .*Optional, .*: jq":                    predict(deps.Result{Verdict: deps.Installable, AbsentOptional: []string{"jq"}}),
-		"fail Blocked: dnf .*Bring .*lib 1":          predict(deps.Result{Verdict: deps.Blocked, Missing: lib}),
-		"fail .*would silently downgrade lib":        predict(deps.Result{Verdict: deps.Destructive, Downgrade: lib, Silent: true}),
-		"fail .*will stop, because .* to remove lib": predict(deps.Result{Verdict: deps.Destructive, Remove: lib}),
-		"unknown .*too hard":                         predict(deps.Result{Verdict: deps.Unknown, Reason: "too hard"}),
-		"skip No packages are wanted":                func(_ *bundle, i *install) { i.Required = nil },
-		"pass .*\nfail .*recommended .*it will stop": func(_ *bundle, i *install) {
+		"pass 1 to install, 0 to upgrade":                   sound,
+		"warn .*Optional, .*: jq":                           predict(deps.Result{Verdict: deps.Installable, AbsentOptional: []string{"jq"}}),
+		"fail dnf cannot install .*Missing packages: lib 1": predict(deps.Result{Verdict: deps.Blocked, Missing: lib}),
+		"fail .*would silently downgrade lib":               predict(deps.Result{Verdict: deps.Destructive, Downgrade: lib, Silent: true}),
+		"fail .*will fail: .* conflict with the node's lib": predict(deps.Result{Verdict: deps.Destructive, Remove: lib}),
+		"unknown .*too hard":                                predict(deps.Result{Verdict: deps.Unknown, Reason: "too hard"}),
+		"skip There are no packages to install":             func(_ *bundle, i *install) { i.Required = nil },
+		"pass .*\nfail .*recommended .*will then fail": func(_ *bundle, i *install) {
 			i.Recommended = &choose.Prediction{Result: deps.Result{Verdict: deps.Blocked}}
 		},
 	}.run(t, report.Packages, check.Packages)
@@ -171,15 +171,15 @@ func TestMount(t *testing.T) {
 	}
 	theirs, ours := facts.Place{File: "/etc/a.repo", Line: 1}, facts.Place{File: sources.OurRepoFile, Line: 1}
 	rows{
-		"pass No .* is mounted wrongly":           sound,
-		"pass The node's own sources serve":       source(facts.Folder{Place: theirs, Fingerprint: "f"}),
-		`fail .*points at nothing.*\$ vi \+1`:     source(facts.Folder{Place: theirs}),
-		`fail .*points at nothing.*\$ fix Mount$`: source(facts.Folder{Place: ours}),
-		"fail .*lacks an intact socat.rpm, which": source(facts.Folder{Place: theirs, Fingerprint: "f", MissingFiles: facts.MissingFiles{Lacks: []string{"socat.rpm"}}}),
-		"warn .*lacks an intact jq.rpm":           source(facts.Folder{Place: theirs, Fingerprint: "f", MissingFiles: facts.MissingFiles{Lacks: []string{"jq.rpm"}}}),
-		"unknown .*permission denied":             source(facts.Folder{Place: theirs, Fingerprint: "f", MissingFiles: facts.MissingFiles{Unchecked: "permission denied"}}),
-		"unknown Not everything":                  func(_ *bundle, i *install) { i.Node.System.Mounts.Unread = []string{"cannot read /etc/fstab"} },
-		"pass .*\nskip The node was not running":  func(_ *bundle, i *install) { i.Node.System.Live = false },
+		"pass No .* is mounted wrongly":                              sound,
+		"pass The node's own sources serve":                          source(facts.Folder{Place: theirs, Fingerprint: "f"}),
+		`fail .*is empty.*\$ vi \+1`:                                 source(facts.Folder{Place: theirs}),
+		`fail .*is empty.*\$ fix Mount$`:                             source(facts.Folder{Place: ours}),
+		"fail .*the install needs are missing or damaged: socat.rpm": source(facts.Folder{Place: theirs, Fingerprint: "f", MissingFiles: facts.MissingFiles{Lacks: []string{"socat.rpm"}}}),
+		"warn .*but files are missing or damaged: jq.rpm":            source(facts.Folder{Place: theirs, Fingerprint: "f", MissingFiles: facts.MissingFiles{Lacks: []string{"jq.rpm"}}}),
+		"unknown .*permission denied":                                source(facts.Folder{Place: theirs, Fingerprint: "f", MissingFiles: facts.MissingFiles{Unchecked: "permission denied"}}),
+		"unknown Part of the node could not be read":                 func(_ *bundle, i *install) { i.Node.System.Mounts.Unread = []string{"cannot read /etc/fstab"} },
+		"pass .*\nskip The node was not running":                     func(_ *bundle, i *install) { i.Node.System.Live = false },
 		"fail .*emergency mode": func(_ *bundle, i *install) {
 			i.Node.System.Mounts.Boot = []facts.BootMount{{Entry: fstab.Entry{Line: 1, Image: "/gone.iso", Target: "/mnt", Required: true}}}
 		},
@@ -200,8 +200,8 @@ func TestRepoSources(t *testing.T) {
 	rows{
 		"pass No enabled source":                        sound,
 		`fail .*on the internet.*\$ fix DisableOnline$`: source("used", public),
-		"warn .*on the internet.*will stall":            source("", public),
-		"pass .*puts aside":                             source("replaced", public),
+		"warn .*on the internet.*will hang":             source("", public),
+		"pass .*disables during the install":            source("replaced", public),
 		"fail .*has no address":                         source("used", "name=a"),
 		"unknown .*permission denied":                   func(_ *bundle, i *install) { i.Node.System.Sources.Unread = []string{"permission denied"} },
 	}.run(t, report.RepoSources, func(_ *bundle, i *install) []report.Finding { return check.RepoSources(i, "") })
@@ -218,7 +218,7 @@ func TestLeftovers(t *testing.T) {
 		"pass No installer":                         sound,
 		`warn .*/k.iso mounted.*\$ fix Clean$`:      left(mounted("/k.iso")),
 		`warn .*tmpfs.*\$ umount /kk/iso$`:          left(mounted("")),
-		`fail /etc/a is gone.*\$ fix Clean$`:        left(facts.Leftovers{Swaps: []facts.Swap{{Path: "/etc/a", Backups: []facts.Backup{{Path: "/etc/a.bak", Own: true}}}}}),
+		`fail /etc/a is missing.*\$ fix Clean$`:     left(facts.Leftovers{Swaps: []facts.Swap{{Path: "/etc/a", Backups: []facts.Backup{{Path: "/etc/a.bak", Own: true}}}}}),
 		"unknown .*permission denied":               left(facts.Leftovers{Unread: []string{"permission denied"}}),
 		`unknown .*without this profile.*\$ facts$`: func(_ *bundle, i *install) { i.Manifest.Leftovers.Mounts = []string{"/kk"} },
 	}.run(t, report.Leftovers, func(_ *bundle, i *install) []report.Finding { return check.Leftovers(i) })
@@ -230,10 +230,10 @@ func TestPackageManager(t *testing.T) {
 	}
 	lock := []facts.Lock{{Path: "/run/dnf.pid", Holder: facts.Process{PID: 7, Command: "dnf"}}}
 	rows{
-		"pass No lock":                     sound,
-		`fail dnf \(pid 7\) holds [^\n]*$`: state(facts.PackageManager{Locks: lock, Unfinished: []string{"t"}}),
-		"fail .*yum-complete-transaction$": state(facts.PackageManager{Unfinished: []string{"t"}}),
-		"unknown .*permission denied":      state(facts.PackageManager{Unread: []string{"permission denied"}}),
+		"pass The package manager is not locked": sound,
+		`fail dnf \(pid 7\) holds [^\n]*$`:       state(facts.PackageManager{Locks: lock, Unfinished: []string{"t"}}),
+		"fail .*yum-complete-transaction$":       state(facts.PackageManager{Unfinished: []string{"t"}}),
+		"unknown .*permission denied":            state(facts.PackageManager{Unread: []string{"permission denied"}}),
 	}.run(t, report.PackageManager, func(_ *bundle, i *install) []report.Finding { return check.PackageManager(i.Node.System) })
 }
 
@@ -244,8 +244,8 @@ func TestOtherNodes(t *testing.T) {
 	rows{
 		"$":                                 sound,
 		"()$":                               hosts(facts.InventoryHost{Name: "n"}, facts.InventoryHost{Name: "master", Local: true}),
-		`skip hosts.ini also names w1,.*\$`: hosts(facts.InventoryHost{Name: "n"}, facts.InventoryHost{Name: "w1"}),
-		"skip .*cannot be read: why":        func(b *bundle, _ *install) { b.Inventories = []facts.Inventory{{Path: "/b/hosts.ini", Error: "why"}} },
+		`skip hosts.ini also lists w1,.*\$`: hosts(facts.InventoryHost{Name: "n"}, facts.InventoryHost{Name: "w1"}),
+		"skip .*cannot be read, .*: why":    func(b *bundle, _ *install) { b.Inventories = []facts.Inventory{{Path: "/b/hosts.ini", Error: "why"}} },
 	}.run(t, report.OtherNodes, func(b *bundle, i *install) []report.Finding {
 		return check.OtherNodes(facts.Survey{Bundle: b, Nodes: []*facts.Node{i.Node}})
 	})
@@ -256,7 +256,7 @@ func TestANamedInventoryDoesNotHideTheHostsOfTheOneInUse(t *testing.T) {
 	hosts := []facts.InventoryHost{{Name: "m1", Address: "192.0.2.1"}, {Name: "w1"}}
 	b := &facts.Bundle{Inventories: []facts.Inventory{{Path: "/b/sample.ini", Hosts: hosts}, {Path: "/b/config.yaml", Hosts: hosts, InUse: true}}}
 	got := check.OtherNodes(facts.Survey{Bundle: b, Nodes: nodes})
-	if len(got) != 1 || !strings.Contains(got[0].Summary, "config.yaml also names w1,") {
+	if len(got) != 1 || !strings.Contains(got[0].Summary, "config.yaml also lists w1,") {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -19,13 +19,13 @@ func judgeFolder(install *choose.Install, folder facts.Folder) []mountFault {
 	case folder.Fingerprint == "":
 		return emptyFolder(install, folder)
 	case folder.DeniedToApt != "":
-		finding := fail(words.Sprintf(`apt reads %s as the user _apt, to whom %s is closed. It will say "File not found".`, folder.Path, folder.DeniedToApt))
+		finding := fail(words.Sprintf("apt reads %s as the user _apt, who may not access %s. apt will say \"File not found\".", folder.Path, folder.DeniedToApt))
 		finding.Subject = folder.Path
 		finding.Remedy = onNode("chmod", "o+rX", system.PathForCommand(folder.DeniedToApt))
 		return []mountFault{{finding, ours}}
 	case ours && install.Image != nil && !install.HasIndex(folder):
 		return folderFault(install, folder,
-			fail(words.Sprintf("The source that fix gave %s, %s, does not hold what %s holds now.", system.Manager, folder.Path, install.Image.Name)))
+			fail(words.Sprintf("The package source that fix added for %s, %s, no longer matches %s.", system.Manager, folder.Path, install.Image.Name)))
 	case folder.Untrusted != "" && system.Manager != deps.Apt:
 		return untrustedIndex(install, folder)
 	case folder.Untrusted != "":
@@ -57,21 +57,21 @@ func incompleteFolder(install *choose.Install, folder facts.Folder) []mountFault
 	case folder.Broken != "":
 		passedOver := folder.Optional && install.Served()
 		finding.Status = failIf(!install.PutsAside(folder.File) && !passedOver)
-		finding.Summary = words.Sprintf("%s, the source at %s, has the index of %s, but not the whole of it: %s.", folder.Path, folder.Place, image, folder.Broken)
+		finding.Summary = words.Sprintf("%s, the source at %s, has an incomplete copy of the index of %s: %s.", folder.Path, folder.Place, image, folder.Broken)
 	case len(needed) > 0:
 		finding.Status = failIf(takesFilesFrom(install, folder))
-		finding.Summary = words.Sprintf("%s, the source at %s, has the index of %s, but lacks an intact %s, which the install needs.", folder.Path, folder.Place, image, words.List(needed, 3))
+		finding.Summary = words.Sprintf("%s, the source at %s, has the index of %s, but files that the install needs are missing or damaged: %s.", folder.Path, folder.Place, image, words.List(needed, 3))
 	case folder.Unchecked != "" && takesFilesFrom(install, folder):
-		finding = unknown(words.Sprintf("%s, the source at %s, has the index of %s, but its files could not be looked at: %s.", folder.Path, folder.Place, image, folder.Unchecked))
+		finding = unknown(words.Sprintf("%s, the source at %s, has the index of %s, but its files could not be checked: %s.", folder.Path, folder.Place, image, folder.Unchecked))
 		finding.Subject = folder.Path
 		return []mountFault{{Finding: finding}}
 	case len(missing) > 0:
-		finding = warn(words.Sprintf("%s, the source at %s, has the index of %s, but lacks an intact %s.", folder.Path, folder.Place, image, words.List(missing, 3)))
+		finding = warn(words.Sprintf("%s, the source at %s, has the index of %s, but files are missing or damaged: %s.", folder.Path, folder.Place, image, words.List(missing, 3)))
 	default:
 		return nil
 	}
 	if !install.Node.System.IsOurs(folder) {
-		finding.Evidence = []string{words.Sprintf("Copy or mount the ISO there again, or turn the source off.")}
+		finding.Evidence = []string{words.Sprintf("Copy or mount the ISO there again, or disable the source.")}
 	}
 	return folderFault(install, folder, finding)
 }
@@ -97,7 +97,7 @@ func untrustedFolder(install *choose.Install, folder facts.Folder) []mountFault 
 		finding.Summary = words.Sprintf("apt does not trust %s, the source at %s: %s. So apt-get update fails.", folder.Path, folder.Place, folder.Untrusted)
 	}
 	if !install.Node.System.IsOurs(folder) {
-		finding.Evidence = []string{words.Sprintf("If you trust it, add [trusted=yes] to the line, or Trusted: yes to the stanza.")}
+		finding.Evidence = []string{words.Sprintf("If you trust the source, add [trusted=yes] to the line, or Trusted: yes to the stanza.")}
 	}
 	return folderFault(install, folder, finding)
 }
@@ -106,7 +106,7 @@ func emptyFolder(install *choose.Install, folder facts.Folder) []mountFault {
 	system := install.Node.System
 	hasVariable := strings.Contains(folder.Path, "$") && system.Manager != deps.Apt
 	if hasVariable || strings.Contains(folder.Path, "$(ARCH)") {
-		finding := unknown(words.Sprintf("%s names %s, and the value of the variable in it is not known.", folder.Place, folder.Path))
+		finding := unknown(words.Sprintf("The package source at %s uses %s, which has a variable whose value is not known.", folder.Place, folder.Path))
 		finding.Subject = folder.Path
 		return []mountFault{{Finding: finding}}
 	}
@@ -116,12 +116,12 @@ func emptyFolder(install *choose.Install, folder facts.Folder) []mountFault {
 	}
 	finding := report.Finding{Status: failIf(emptyFolderStops(install, folder))}
 	if system.Manager == deps.Apt {
-		finding.Summary = words.Sprintf("The source at %s points at nothing: %s has no Packages or Release file.", folder.Place, folder.Path)
+		finding.Summary = words.Sprintf("The package source at %s is empty: %s has no Packages or Release file.", folder.Place, folder.Path)
 	} else {
-		finding.Summary = words.Sprintf("The source at %s points at nothing: %s has no repodata/repomd.xml.", folder.Place, folder.Path)
+		finding.Summary = words.Sprintf("The package source at %s is empty: %s has no repodata/repomd.xml.", folder.Place, folder.Path)
 	}
 	if folder.FallsOnline {
-		finding.Summary = words.Join(finding.Summary, words.Sprintf("Its other addresses are on the internet."))
+		finding.Summary = words.Join(finding.Summary, words.Sprintf("The source's other addresses are on the internet."))
 	}
 	if toMount != "" {
 		finding.Evidence = []string{words.Sprintf("fstab has a line for %s.", toMount)}

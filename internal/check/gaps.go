@@ -36,7 +36,7 @@ func Gaps(kind need.Kind, all []need.Gap, bundle *facts.Bundle) []report.Finding
 		findings = append(findings, group.finding(groups[group], bundle))
 	}
 	if total > 0 && len(findings) == 0 {
-		findings = append(findings, pass(words.Sprintf("All %d are there.", total)))
+		findings = append(findings, pass(words.Sprintf("All %d are present.", total)))
 	}
 	return withID(id, findings...)
 }
@@ -64,7 +64,7 @@ func groupOf(gap need.Gap) gapGroup {
 func (g gapGroup) finding(gaps []need.Gap, bundle *facts.Bundle) report.Finding {
 	finding := g.summary(gaps)
 	if g.optional {
-		finding = warn(words.Join(finding.Summary, words.Sprintf("The install ends well without them, but some features need them later.")))
+		finding = warn(words.Join(finding.Summary, words.Sprintf("The install succeeds without these, but some features need them later.")))
 		finding.Subject = "optional"
 	}
 	var lost, advice []string
@@ -93,19 +93,19 @@ func (g gapGroup) summary(gaps []need.Gap) (finding report.Finding) {
 	what := countGaps(gaps)
 	switch {
 	case g.cause == need.NotHashed:
-		finding = report.NotChecked("", words.Sprintf("Checksums were not compared for %s.", what), report.Again(report.Here, report.Rerun{Verb: report.Check, Deep: true}))
+		finding = report.NotChecked("", words.Sprintf("The checksums of %s were not verified.", what), report.Again(report.Here, report.Rerun{Verb: report.Check, Deep: true}))
 	case g.cause == need.NotAsked:
-		finding = report.NotChecked("", words.Sprintf("The site's servers were not asked for %s.", what), report.Again(report.Here, report.Rerun{Verb: report.Check, Probe: true}))
+		finding = report.NotChecked("", words.Sprintf("The site's servers were not checked for %s.", what), report.Again(report.Here, report.Rerun{Verb: report.Check, Probe: true}))
 	case g.state == need.Unchecked:
-		finding = report.NotChecked("", words.Sprintf("Could not look for %s: %s.", what, gaps[0].Detail), checkAgain())
+		finding = report.NotChecked("", words.Sprintf("Could not check %s: %s.", what, gaps[0].Detail), checkAgain())
 	case g.cause == need.OtherName:
-		finding = fail(words.Sprintf("The nodes will ask for %s under other names than are pushed.", what))
+		finding = fail(words.Sprintf("The nodes will pull %s by names that differ from the pushed names.", what))
 		finding.Subject = "names"
 	case g.cause == need.OnInternet:
-		finding = fail(words.Sprintf("The installer will look for %s on the internet.", what))
+		finding = fail(words.Sprintf("The installer will try to download %s from the internet.", what))
 		finding.Subject = "internet"
 	case g.artifact != "":
-		finding = fail(words.Sprintf("The work folder has lost %s, which %s still has.", what, g.artifact))
+		finding = fail(words.Sprintf("Missing or damaged in the work folder: %s. The artifact %s has a good copy.", what, g.artifact))
 		finding.Subject = "damaged"
 	default:
 		finding = fail(words.Sprintf("Missing or damaged: %s.", what))
@@ -137,7 +137,7 @@ func describeGap(gap need.Gap, bundle *facts.Bundle) string {
 		line = words.Sprintf("%s: %s", line, gap.Detail)
 	}
 	if len(gap.Instead) > 0 {
-		line = words.Sprintf("%s; there is instead %s", line, words.List(gap.Instead, 3))
+		line = words.Sprintf("%s; found instead: %s", line, words.List(gap.Instead, 3))
 	}
 	return line
 }

@@ -20,7 +20,7 @@ func ImageName(bundle *facts.Bundle, install *choose.Install) report.Finding {
 	var finding report.Finding
 	switch {
 	case choice.Reason == choose.NoNameForSystem:
-		finding = fail(words.Sprintf("%s has no ISO name for %s, so no link can help.", install.Manifest.Title, systemName(install.Node)))
+		finding = fail(words.Sprintf("%s does not use an ISO on %s, so a link cannot fix this.", install.Manifest.Title, systemName(install.Node)))
 	case choice.Reason == choose.UnsupportedSystem:
 		finding = unknown(words.Sprintf("No ISO can be chosen for a system that gapready does not know."))
 	case choice.Reason == choose.ArtifactPending:
@@ -28,7 +28,7 @@ func ImageName(bundle *facts.Bundle, install *choose.Install) report.Finding {
 	case choice.Reason == choose.ArtifactElsewhere:
 		finding = artifactElsewhere(install.Manifest, choice)
 	case choice.Reason == choose.NameForOtherArch:
-		finding = fail(words.Sprintf("The installer will open %s, by the arch in the config. No link is made for an arch that is not the node's.", choice.Name))
+		finding = fail(words.Sprintf("The installer will open %s, because of the arch in the config. That is not the node's arch, so no link is made.", choice.Name))
 	case install.NeedsNoISO:
 		finding = skip(words.Sprintf("No ISO is needed: the node has every required package."))
 	case choice.Reason == choose.ForcedBroken:
@@ -72,13 +72,13 @@ func chosenByContents(install *choose.Install) report.Finding {
 	case choose.OnMirror:
 		finding = skip(words.Sprintf("The bundle has no repository for %s, but the node has a source on the network.", system))
 	case choose.NoneReadable:
-		finding = withNoCandidate(unknown(words.Sprintf("Nothing that could be read in the bundle is for %s.", system)), install)
+		finding = withNoCandidate(unknown(words.Sprintf("The bundle has no readable ISO or repository for %s.", system)), install)
 	default:
 		finding = withNoCandidate(fail(words.Sprintf("The bundle has no ISO or repository for %s.", system)), install)
 	}
 	if install.Choice.Name != "" {
 		finding.Summary = words.Join(finding.Summary,
-			words.Sprintf("%s installs nothing on %s, so no link can help.", install.Manifest.Title, install.Node.OS.Name))
+			words.Sprintf("%s installs no packages on %s, so a link cannot fix this.", install.Manifest.Title, install.Node.OS.Name))
 	}
 	return finding
 }
@@ -101,12 +101,12 @@ func chosenByName(bundle *facts.Bundle, install *choose.Install) report.Finding 
 		finding = withNameTaken(finding, install)
 	case choose.SilentDamage:
 		finding.Evidence = []string{
-			words.Sprintf("%s is the best ISO here, but with it the package manager would silently downgrade or remove packages.", install.Image.Name),
+			words.Sprintf("%s is the best ISO in the bundle, but the package manager would silently downgrade or remove packages to install from it.", install.Image.Name),
 		}
 		if install.Prediction.StopsSSHD {
-			finding.Evidence = []string{words.Sprintf("%s is the best ISO here, but its OpenSSL would stop sshd.", install.Image.Name)}
+			finding.Evidence = []string{words.Sprintf("%s is the best ISO in the bundle, but its OpenSSL would break sshd.", install.Image.Name)}
 		}
-		finding.AtOwnRisk = report.Offer{Title: words.Sprintf("No link is made. To accept that damage:"), Remedy: report.FixWithISO(install.Image.Path)}
+		finding.AtOwnRisk = report.Offer{Title: words.Sprintf("No link is made. To use this ISO anyway, at your own risk:"), Remedy: report.FixWithISO(install.Image.Path)}
 	case choose.Linked:
 		finding.Evidence = []string{words.Sprintf("%s fits this node.", install.Image.Name)}
 		if choice.Chosen.Fit != identity.Fits {
@@ -200,11 +200,11 @@ func withNameTaken(finding report.Finding, install *choose.Install) report.Findi
 		fits = words.Sprintf("%s fits this node (packages: %s).", better.Image.Name, better.Verdict)
 	}
 	if entry.Image == nil {
-		finding.Evidence = []string{fits, words.Sprintf("Move what stands there out of the way first.")}
+		finding.Evidence = []string{fits, words.Sprintf("First move away the file or folder that has this name.")}
 		finding.Remedy = here("namei", "-l", entry.Path)
 		return finding
 	}
-	finding.Evidence = []string{fits, words.Sprintf("A file is moved aside only with --iso, and never deleted.")}
+	finding.Evidence = []string{fits, words.Sprintf("fix renames an existing file only with --iso, and never deletes it.")}
 	finding.Remedy = report.FixWithISO(better.Image.Path)
 	return finding
 }
@@ -212,11 +212,11 @@ func withNameTaken(finding report.Finding, install *choose.Install) report.Findi
 // withNoCandidate gives the reason for each image, and suggests one that only --iso would take.
 func withNoCandidate(finding report.Finding, install *choose.Install) report.Finding {
 	choice := install.Choice
-	finding.Evidence = []string{words.Sprintf("No intact ISO in the bundle is for %s.", seriesNames(choice.Nodes))}
+	finding.Evidence = []string{words.Sprintf("The bundle has no valid ISO for %s.", seriesNames(choice.Nodes))}
 	for _, option := range choice.Suggestions {
-		line := words.Sprintf("%s; --iso uses it.", whyNot(option))
+		line := words.Sprintf("%s. To use it anyway, pass it with --iso.", whyNot(option))
 		if install.WantsPackages() {
-			line = words.Sprintf("%s (packages: %s); --iso uses it.", whyNot(option), option.Verdict)
+			line = words.Sprintf("%s (packages: %s). To use it anyway, pass it with --iso.", whyNot(option), option.Verdict)
 		}
 		finding.Evidence = append(finding.Evidence, line)
 	}
@@ -239,9 +239,9 @@ func whyNot(option *choose.Option) string {
 	case option.Fault.Any() && option.Fit >= identity.SeriesUnknown:
 		return words.Sprintf("%s: %s", image.Name, option.Fault.Cause)
 	case option.Untabled:
-		return words.Sprintf("%s does not bear this system's name", image.Name)
+		return words.Sprintf("%s does not have this system's name in its file name", image.Name)
 	case option.Fit == identity.SeriesUnknown && image.Identity.Distribution == "uos":
-		return words.Sprintf("%s is for %s, and it cannot be told whether the edition, a or e, is the node's", image.Name, image.Identity)
+		return words.Sprintf("%s is for %s, but may be for another edition (a or e) than the node's", image.Name, image.Identity)
 	case option.Fit == identity.SeriesUnknown && image.Identity.Series != "":
 		return words.Sprintf("%s is for %s, but does not tell which service pack", image.Name, image.Identity)
 	case option.Fit == identity.SeriesUnknown:
@@ -280,7 +280,7 @@ func OneImageForAll(manifest *manifests.Manifest, nodes []report.Node) []report.
 	if !manifest.Images.OneForAll || len(images) < 2 {
 		return nil
 	}
-	finding := unknown(words.Sprintf("These nodes need different ISOs, but %s probably serves the controller's one ISO to all. Bring them to one release, or install them apart.", manifest.Title))
+	finding := unknown(words.Sprintf("These nodes need different ISOs, but %s probably gives the controller's ISO to every node. Put the nodes on one OS release, or install them separately.", manifest.Title))
 	finding.Subject = "one-for-all"
 	for _, image := range images {
 		finding.Evidence = append(finding.Evidence, image+": "+words.List(users[image], 3))

@@ -19,7 +19,7 @@ func checkInstaller(in Input) []report.Finding {
 	}
 	isAboutConfig := func(finding report.Finding) bool { return finding.ID == report.Config }
 	if in.Plan.Release != "" && len(in.Plan.Steps) > 0 && !slices.ContainsFunc(findings, isAboutConfig) {
-		findings = append(findings, withID(report.Config, pass(words.Sprintf("The settings suit %s.", installerName(in))))...)
+		findings = append(findings, withID(report.Config, pass(words.Sprintf("The settings are valid for %s.", installerName(in))))...)
 	}
 	return slices.Concat(findings,
 		Artifact(in.Manifest, in.Bundle, in.Plan, installsPackages(in)),

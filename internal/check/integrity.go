@@ -45,7 +45,7 @@ func brokenImage(image *facts.Image, fault facts.Fault) report.Finding {
 		return finding
 	}
 	if image.Folder && !fault.Unknown() {
-		finding.Evidence = []string{words.Sprintf("Copy the folder again, or make its index anew.")}
+		finding.Evidence = []string{words.Sprintf("Copy the folder again, or rebuild its index.")}
 		return finding
 	}
 	return withAdviceOn(finding, image.Path, fault.State)
@@ -57,11 +57,11 @@ func withAdviceOn(finding report.Finding, path string, state facts.State) report
 	case facts.Unreadable:
 		finding.Remedy = here("ls", "-ld", path)
 	case facts.Flattened:
-		finding.Evidence = append(finding.Evidence, words.Sprintf("Unpack the bundle on Linux, where links survive."))
+		finding.Evidence = append(finding.Evidence, words.Sprintf("Unpack the bundle on Linux, which keeps symbolic links."))
 	case facts.Unsupported, facts.NoRepository:
-		finding.Evidence = append(finding.Evidence, words.Sprintf("`gapready pack` makes an ISO that every installer reads, from a folder of its packages."))
+		finding.Evidence = append(finding.Evidence, words.Sprintf("`gapready pack` builds a valid ISO from a folder of these packages."))
 	default:
-		finding.Evidence = append(finding.Evidence, words.Sprintf("Compare its sum with the original's. If they differ, copy it again; if not, it was made that way, and must be built anew."))
+		finding.Evidence = append(finding.Evidence, words.Sprintf("Compare the ISO's checksum with the original's. If they differ, copy the ISO again. If they match, the original is damaged too, and must be rebuilt."))
 		finding.Remedy = here("sha256sum", path)
 	}
 	return finding
@@ -90,39 +90,39 @@ func weighDamage(install *choose.Install) report.Finding {
 	needed := len(install.Prediction.BadFiles)
 	switch asked := len(contents.AskedAfter); {
 	case install.Image.OverHTTP && needed > 0:
-		return fail(words.Sprintf("%s: absent or damaged: %d of the files that the install needs.", install.Image.Name, needed))
+		return fail(words.Sprintf("%s: missing or damaged: %d of the files that the install needs.", install.Image.Name, needed))
 	case install.Image.OverHTTP && absent > 0:
-		return warn(words.Sprintf("%s: absent or damaged: %d of the %d files that were asked after.", install.Image.Name, absent, asked))
+		return warn(words.Sprintf("%s: missing or damaged: %d of the %d files that were checked.", install.Image.Name, absent, asked))
 	case install.Image.OverHTTP && contents.Hashed:
-		return pass(words.Sprintf("%s: needed package files that match their hashes: %d", install.Image.Name, asked))
+		return pass(words.Sprintf("%s: needed package files that match their checksums: %d", install.Image.Name, asked))
 	case install.Image.OverHTTP:
-		return pass(words.Sprintf("%s: needed package files that are there: %d", install.Image.Name, asked))
+		return pass(words.Sprintf("%s: needed package files that are present: %d", install.Image.Name, asked))
 	case len(contents.Damaged) > 0:
 		return fail(words.Plural(total,
-			"%s: the hash is wrong for %d of its %d package.",
-			"%s: the hash is wrong for %d of its %d packages.", name, len(contents.Damaged), total))
+			"%s: the checksum is wrong for %d of its %d package.",
+			"%s: the checksum is wrong for %d of its %d packages.", name, len(contents.Damaged), total))
 	case sum != nil && sum.Fault.State == facts.Damaged:
-		return fail(words.Sprintf("%s: it does not match %s: %s.", name, sum.File, sum.Fault.Cause))
+		return fail(words.Sprintf("%s does not match %s: %s.", name, sum.File, sum.Fault.Cause))
 	case needed > 0:
 		return fail(words.Plural(total,
-			"%s: absent or of the wrong size: %d of its %d package, and the install needs %d of them.",
-			"%s: absent or of the wrong size: %d of its %d packages, and the install needs %d of them.", name, absent, total, needed))
+			"%s: missing or of the wrong size: %d of its %d package. The install needs %d of them.",
+			"%s: missing or of the wrong size: %d of its %d packages. The install needs %d of them.", name, absent, total, needed))
 	case sum != nil && sum.Fault.Any():
-		return unknown(words.Sprintf("%s: cannot check it against %s: %s.", name, sum.File, sum.Fault.Cause))
+		return unknown(words.Sprintf("%s could not be checked against %s: %s.", name, sum.File, sum.Fault.Cause))
 	case absent > 0:
 		summary := words.Plural(total,
-			"%s: absent or of the wrong size: %d of its %d package.",
-			"%s: absent or of the wrong size: %d of its %d packages.", name, absent, total)
+			"%s: missing or of the wrong size: %d of its %d package.",
+			"%s: missing or of the wrong size: %d of its %d packages.", name, absent, total)
 		if needsNoBadFile(install) {
 			summary = words.Join(summary, words.Sprintf("The install needs none of them."))
 		}
 		return warn(summary)
 	case sum != nil:
 		return pass(words.Plural(total,
-			"%s: its %d package matches its hash, and the ISO matches %s",
-			"%s: all %d packages match their hashes, and the ISO matches %s", name, total, sum.File))
+			"%s: its %d package matches its checksum, and the ISO matches %s",
+			"%s: all %d packages match their checksums, and the ISO matches %s", name, total, sum.File))
 	case contents.Hashed:
-		return pass(words.Plural(total, "%s: its %d package matches its hash", "%s: all %d packages match their hashes", name, total))
+		return pass(words.Plural(total, "%s: its %d package matches its checksum", "%s: all %d packages match their checksums", name, total))
 	}
 	return pass(words.Plural(total, "%s: its %d package is present", "%s: all %d packages present", name, total))
 }

@@ -39,11 +39,11 @@ func judgeJournal(journal *facts.Journal, undo report.Remedy) []report.Finding {
 		findings = append(findings, unfinishedRun(run, undo))
 	}
 	if journal.Denied {
-		reason := words.Sprintf("This user may not read %s, which tells whether a fix or undo stopped part-way. Look again as root (with -i, add --become).", journal.Dir)
+		reason := words.Sprintf("This user may not read %s, so interrupted runs of fix or undo were not checked. Check again as root (with -i, add --become).", journal.Dir)
 		findings = append(findings, report.NotChecked(report.Journal, reason, report.Remedy{}))
 	} else if journal.Unread != "" {
-		finding := unknown(words.Sprintf("There is no telling whether an earlier run stopped part-way: %s.", journal.Unread))
-		finding.Evidence = []string{words.Sprintf("Deleting a journal file gives up the undo of its run, and has no other effect.")}
+		finding := unknown(words.Sprintf("Could not check for an interrupted run of gapready: %s.", journal.Unread))
+		finding.Evidence = []string{words.Sprintf("If you delete a journal file, its run can no longer be undone. Nothing else changes.")}
 		findings = append(findings, finding)
 	}
 	for i := range findings {
@@ -53,24 +53,24 @@ func judgeJournal(journal *facts.Journal, undo report.Remedy) []report.Finding {
 }
 
 func unfinishedRun(run facts.UnfinishedRun, undo report.Remedy) report.Finding {
-	started := words.Sprintf("It started at %s UTC as: %s", run.Time.UTC().Format("2006-01-02 15:04"), run.Command)
+	started := words.Sprintf("The run started at %s UTC, with the command: %s", run.Time.UTC().Format("2006-01-02 15:04"), run.Command)
 	if run.Running {
-		finding := fail(words.Sprintf("Run %d is changing this machine now. Wait for it to end, and check again.", run.Number))
+		finding := fail(words.Sprintf("gapready's run %d is changing this machine now. Wait for it to end, and check again.", run.Number))
 		finding.Evidence = []string{started}
 		return finding
 	}
-	finding := fail(words.Sprintf("Run %d stopped part-way, at change %d of %d, and must be taken back with `gapready undo`.", run.Number, run.Reached, run.Changes))
+	finding := fail(words.Sprintf("gapready's run %d was interrupted at change %d of %d. Undo it with `gapready undo`.", run.Number, run.Reached, run.Changes))
 	if run.Undoing {
-		finding.Summary = words.Sprintf("Taking back run %d stopped part-way, at change %d of %d; `gapready undo` goes on from there.", run.Number, run.Reached, run.Changes)
+		finding.Summary = words.Sprintf("The undo of run %d was interrupted at change %d of %d. `gapready undo` continues from there.", run.Number, run.Reached, run.Changes)
 	}
 	finding.Evidence = []string{started}
 	if run.Later > 0 {
 		finding.Evidence = append(finding.Evidence, words.Plural(run.Later,
-			"%d later run is taken back first, so undo must be run %d times.",
-			"%d later runs are taken back first, so undo must be run %d times.", run.Later, run.Later+1))
+			"%d later run must be undone first, so run undo %d times.",
+			"%d later runs must be undone first, so run undo %d times.", run.Later, run.Later+1))
 	}
 	if !undo.Any() {
-		finding.Evidence = append(finding.Evidence, words.Sprintf("Its paths are those of the running node, so start the node and undo it there."))
+		finding.Evidence = append(finding.Evidence, words.Sprintf("The run was made on the running node. Start the node, and run undo there."))
 		return finding
 	}
 	finding.Remedy = undo

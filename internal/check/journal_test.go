@@ -19,8 +19,8 @@ func TestJournal(t *testing.T) {
 		says    string
 		undo    bool
 	}{
-		"a fix":           {with(facts.UnfinishedRun{Number: 3, Reached: 1, Changes: 4}), report.Fail, "Run 3 stopped part-way, at change 1 of 4", true},
-		"an undo":         {with(facts.UnfinishedRun{Number: 3, Undoing: true}), report.Fail, "Taking back run 3 stopped", true},
+		"a fix":           {with(facts.UnfinishedRun{Number: 3, Reached: 1, Changes: 4}), report.Fail, "run 3 was interrupted at change 1 of 4", true},
+		"an undo":         {with(facts.UnfinishedRun{Number: 3, Undoing: true}), report.Fail, "The undo of run 3 was interrupted", true},
 		"still running":   {with(facts.UnfinishedRun{Running: true}), report.Fail, "Wait for it to end", false},
 		"damaged":         {&facts.Journal{Unread: "it is damaged"}, report.Unknown, "it is damaged", false},
 		"only for root":   {&facts.Journal{Unread: "permission denied", Denied: true}, report.Skip, "as root", false},

@@ -31,7 +31,7 @@ func nodeKernel(install *choose.Install) []report.Finding {
 
 // cannotMount offers modprobe only where there is a module that it can load.
 func cannotMount(manifest *manifests.Manifest, why string, lack facts.KernelLack) report.Finding {
-	finding := fail(words.Sprintf("The kernel cannot mount an ISO, which %s will try: %s.", manifest.Title, why))
+	finding := fail(words.Sprintf("The kernel cannot mount an ISO, and %s needs to mount one: %s.", manifest.Title, why))
 	finding.Subject = "kernel"
 	switch lack {
 	case facts.ModuleBarred:
@@ -39,13 +39,13 @@ func cannotMount(manifest *manifests.Manifest, why string, lack facts.KernelLack
 	case facts.LoopNotLoaded:
 		finding.Remedy = onNode("modprobe", "loop")
 	case facts.LoadingDisabled:
-		finding.Evidence = []string{words.Sprintf("Only a reboot lifts that. First take the setting out of the file that the command finds.")}
+		finding.Evidence = []string{words.Sprintf("Remove the setting from the file that the command finds, then reboot.")}
 		finding.Remedy = onNode("grep", "-rs", "modules_disabled", "/etc/sysctl.conf", "/etc/sysctl.d")
 	case facts.NoModule:
 		finding.Evidence = []string{words.Sprintf("Boot a kernel that has the module, or install the running kernel's modules. The command lists the kernels that have it.")}
 		finding.Remedy = onNode("find", "/lib/modules/", "-name", "isofs.ko*")
 	case facts.NoLoopDevices:
-		finding.Evidence = []string{words.Sprintf("In a container, have its host pass in /dev/loop-control and the loop devices.")}
+		finding.Evidence = []string{words.Sprintf("In a container, pass /dev/loop-control and the loop devices in from the host.")}
 	}
 	return finding
 }

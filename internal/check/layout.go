@@ -35,7 +35,7 @@ func BundleLayout(bundle *facts.Bundle) []report.Finding {
 		findings = append(findings, finding)
 	}
 	for _, name := range bundle.Silent {
-		finding := unknown(words.Sprintf("%s gives no answer, as on a dead network mount. An installer that looks there will hang.", name))
+		finding := unknown(words.Sprintf("%s does not respond, and may be a dead network mount. The installer will hang if it reads that folder.", name))
 		finding.Subject = name
 		finding.Remedy = here("findmnt", "--list")
 		findings = append(findings, finding)
@@ -44,8 +44,8 @@ func BundleLayout(bundle *facts.Bundle) []report.Finding {
 		findings = append(findings, report.Finding{
 			Status:   report.Unknown,
 			Subject:  top,
-			Summary:  words.Sprintf("The ISOs belong to an installer's package, %s. Name that folder, or what its installer needs is not checked.", top),
-			Evidence: []string{words.Sprintf("--profile generic takes them as plain ISOs.")},
+			Summary:  words.Sprintf("These ISOs are part of the bundle %s. Give that folder as the bundle, so that its installer's needs are checked.", top),
+			Evidence: []string{words.Sprintf("To check only the ISOs, add --profile generic.")},
 			Remedy:   report.Again(report.Here, report.Rerun{Verb: report.Check, Bundle: top}),
 		})
 	}
@@ -107,13 +107,13 @@ func judgeEntry(bundle *facts.Bundle, entry *facts.Entry) []report.Finding {
 	case !entry.Companion || fault.State == absoluteLink || fault.State == outsideLink:
 	case fault.State == facts.Absent:
 		finding.Status = report.Fail
-		finding.Summary = words.Sprintf("%s is missing; the installer opens it too.", entry.Name)
+		finding.Summary = words.Sprintf("%s is missing, and the installer needs it.", entry.Name)
 	case fault.State == facts.Dangling || fault.State == facts.Looping:
 		finding.Status = report.Fail
-		finding.Summary = words.Sprintf("%s: %s. The installer opens it too.", entry.Name, fault.Cause)
+		finding.Summary = words.Sprintf("%s: %s. The installer needs this file.", entry.Name, fault.Cause)
 	default:
 		finding.Status = statusOf(fault)
-		finding.Summary = words.Sprintf("The installer opens %s too, but it cannot be used: %s.", entry.Name, fault.Cause)
+		finding.Summary = words.Sprintf("The installer needs %s, which cannot be used: %s.", entry.Name, fault.Cause)
 		finding = withAdviceOn(finding, entry.Path, fault.State)
 	}
 	return []report.Finding{finding}

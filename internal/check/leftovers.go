@@ -26,7 +26,7 @@ func Leftovers(install *choose.Install) []report.Finding {
 		findings = append(findings, offerClean(leftBackedUp(swap, leftovers.Files), node))
 	}
 	for _, file := range choose.LooseInstallerFiles(leftovers) {
-		finding := fail(words.Sprintf("An installer's own source list, %s, is still in place.", file.Path))
+		finding := fail(words.Sprintf("An earlier install left its package source list, %s.", file.Path))
 		finding.Subject = file.Path
 		findings = append(findings, offerClean(finding, node))
 	}
@@ -34,7 +34,7 @@ func Leftovers(install *choose.Install) []report.Finding {
 		findings = append(findings, report.Finding{
 			Status:  failIf(install.Sources() == "used"),
 			Subject: place.String(),
-			Summary: words.Sprintf("The source at %s points at an installer's own repository. Where that installer put the node's sources is not known, so restore them by hand.", place),
+			Summary: words.Sprintf("The package source at %s was left by an installer. No backup of the node's own sources was found, so restore them by hand.", place),
 			Remedy:  edit(node.System, place),
 		})
 	}
@@ -63,7 +63,7 @@ func leftMounted(node *facts.Node, stack facts.Stack, inTheWay bool) report.Find
 	finding := offerClean(report.Finding{
 		Status:  failIf(inTheWay),
 		Subject: target,
-		Summary: words.Sprintf("An earlier run left %s mounted on %s, where it stops a rerun.", words.List(mountNames(stack), 3), target),
+		Summary: words.Sprintf("An earlier install left %s mounted on %s, which makes the next install fail.", words.List(mountNames(stack), 3), target),
 	}, node)
 	// fix unmounts only what undo can mount again.
 	if slices.ContainsFunc(stack, func(mount facts.Mount) bool { return mount.Image == "" }) {
@@ -88,8 +88,8 @@ func leftInFstab(manifest *manifests.Manifest, node *facts.Node) []report.Findin
 		Status:  failIf(fails),
 		Subject: fstab.Path,
 		Summary: words.Plural(len(lines),
-			"An earlier run left %d line in %s, to mount in an installer's folder at every boot.",
-			"An earlier run left %d lines in %s, to mount in an installer's folder at every boot.", len(lines), fstab.Path),
+			"An earlier install left %d line in %s, for a mount in the installer's folder.",
+			"An earlier install left %d lines in %s, for mounts in the installer's folder.", len(lines), fstab.Path),
 		Evidence: lines,
 	}, node)}
 }
@@ -99,11 +99,11 @@ func leftBackedUp(swap facts.Swap, installerFiles []facts.InstallerFile) report.
 	var finding report.Finding
 	switch {
 	case !found:
-		finding = fail(words.Sprintf("An earlier run left a backup of %s, which stops a rerun. It holds only the installer's own source.", swap.Path))
+		finding = fail(words.Sprintf("An earlier install left a backup of %s, which makes the next install fail. The backup holds only the installer's own source.", swap.Path))
 	case swap.Exists:
-		finding = fail(words.Sprintf("An earlier run put %s aside and never restored it. The node's own is %s.", swap.Path, original.Path))
+		finding = fail(words.Sprintf("An earlier install replaced %s and never restored it. The original is %s.", swap.Path, original.Path))
 	default:
-		finding = fail(words.Sprintf("%s is gone: an earlier run moved it to %s and never restored it.", swap.Path, original.Path))
+		finding = fail(words.Sprintf("%s is missing: an earlier install moved it to %s and never restored it.", swap.Path, original.Path))
 	}
 	finding.Subject = swap.Path
 	for _, backup := range swap.Backups {
@@ -128,8 +128,8 @@ func notSearched(manifest *manifests.Manifest, node *facts.Node) []report.Findin
 	return []report.Finding{{
 		Status:   report.Unknown,
 		Subject:  "profile",
-		Summary:  words.Sprintf("The facts were gathered without this profile, so its leftovers were not looked for."),
-		Evidence: []string{words.Sprintf("Gather them again on the node, or go without: --ignore leftovers:profile.")},
+		Summary:  words.Sprintf("The facts were gathered without this profile, so this installer's leftovers were not checked."),
+		Evidence: []string{words.Sprintf("Gather the facts again on the node. To skip this check, add --ignore leftovers:profile.")},
 		Remedy:   gatherAgain(node),
 	}}
 }

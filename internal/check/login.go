@@ -41,7 +41,7 @@ func loginNotTried(node *facts.Node, demands *installer.Demands) []report.Findin
 	if demands == nil || !demands.Login {
 		return nil
 	}
-	reason := words.Sprintf("The installer's SSH login was not tried. Run gapready on the controller, so that it logs in to the node.")
+	reason := words.Sprintf("The installer's SSH login was not tested. Run gapready on the controller, so that it logs in to the node.")
 	finding := notCheckedOn(subject, reason, report.Accept(report.Prerequisites, subject))
 	if !node.Remote {
 		finding.NotCovered = words.Sprintf("the installer's SSH login")
@@ -60,7 +60,7 @@ func loginProblem(login *facts.Login, problem facts.LoginProblem) (finding repor
 		finding.Evidence = []string{words.Sprintf("The cause is PermitTTY in sshd's settings, or no-pty or restrict in the user's authorized_keys.")}
 		finding.Remedy = onNode(`grep -Rils '^\s*PermitTTY\s\+no' /etc/ssh | xargs -r sed -i 's/^\(\s*PermitTTY\s\+\)no/\1yes/I'` + reloadSSHD)
 	case facts.ShellOutput:
-		finding = fail(words.Sprintf("A login script of %s prints text before every command. The installer takes that text for the command's output.", login.User))
+		finding = fail(words.Sprintf("A login script of %s prints text before every command. The installer will mistake that text for the command's output.", login.User))
 		finding.Remedy = onNode(`sed -i '1i case $- in *i*) ;; *) return;; esac' "$(getent passwd ` + words.Quote(login.User) + ` | cut -d: -f6)/.bashrc"`)
 	case facts.SudoRefuses:
 		finding = fail(words.Sprintf("`sudo -E` fails for %s. The installer runs every command through it, also as root.", login.User))

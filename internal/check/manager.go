@@ -37,7 +37,7 @@ func PackageManager(system facts.System) []report.Finding {
 	}
 	findings = append(findings, unread(state.Unread)...)
 	if len(findings) == 0 {
-		findings = append(findings, pass(words.Sprintf("No lock is held, and no transaction is unfinished.")))
+		findings = append(findings, pass(words.Sprintf("The package manager is not locked, and has no unfinished transaction.")))
 	}
 	return withID(report.PackageManager, findings...)
 }
@@ -49,15 +49,15 @@ func judgeLock(lock facts.Lock) report.Finding {
 	switch {
 	case lock.Unchecked:
 		finding.Status = report.Unknown
-		finding.Summary = words.Sprintf("%s names process %d. If that is running on the node, it holds the lock; otherwise the file is harmless.", lock.Path, holder.PID)
+		finding.Summary = words.Sprintf("The lock file %s names process %d. If that process is running on the node, the install will wait or fail. Otherwise the file is harmless.", lock.Path, holder.PID)
 	case holder.PID == 0:
-		finding.Summary = words.Sprintf("A process that cannot be seen from here holds %s, so an install will wait or fail.", lock.Path)
+		finding.Summary = words.Sprintf("An unknown process holds the lock %s, so the install will wait or fail.", lock.Path)
 		finding.Remedy = onNode("lslocks")
 	case holder.Command == "":
-		finding.Summary = words.Sprintf("Process %d holds %s, so an install will wait or fail. Let it finish; do not delete the file.", holder.PID, lock.Path)
+		finding.Summary = words.Sprintf("Process %d holds the lock %s, so the install will wait or fail. Let the process finish. Do not delete the file.", holder.PID, lock.Path)
 		finding.Remedy = wait
 	default:
-		finding.Summary = words.Sprintf("%s holds %s, so an install will wait or fail. Let it finish; do not delete the file.", holder, lock.Path)
+		finding.Summary = words.Sprintf("%s holds the lock %s, so the install will wait or fail. Let the process finish. Do not delete the file.", holder, lock.Path)
 		finding.Remedy = wait
 	}
 	return finding
@@ -67,7 +67,7 @@ func badLock(system facts.System, name string) report.Finding {
 	return report.Finding{
 		Status:  report.Fail,
 		Subject: name,
-		Summary: words.Sprintf(`%s holds no process ID, as after a power cut. dnf will say "Malformed lock file found", and stop. Delete it, while no dnf is running.`, name),
+		Summary: words.Sprintf("The lock file %s holds no process ID, as after a power cut. dnf will fail with \"Malformed lock file found\". Make sure that dnf is not running, and delete the file.", name),
 		Remedy:  report.Shell(report.OnNode, nodesOwn(system, "rm", "-f", "--", path.Join("/", name))),
 	}
 }
@@ -79,7 +79,7 @@ func damagedStatus(system facts.System) report.Finding {
 		Status:   report.Fail,
 		Subject:  damage.File,
 		Summary:  words.Sprintf("dpkg cannot read %s, so nothing can be installed: %s.", damage.Place, damage.Cause),
-		Evidence: []string{words.Sprintf("The version before it is /var/lib/dpkg/status-old, and earlier ones are /var/backups/dpkg.status.*. Compare them, and mend or restore the file.")},
+		Evidence: []string{words.Sprintf("The previous version is /var/lib/dpkg/status-old, and older ones are /var/backups/dpkg.status.*. Compare them, then fix or restore the file.")},
 		Remedy:   edit(system, damage.Place),
 	}
 	finding.Remedy.Partial = true
@@ -112,7 +112,7 @@ func interruptedDpkg(system facts.System) []report.Finding {
 	if len(state.HalfDone) == 0 && len(state.Unfinished) == 0 {
 		return nil
 	}
-	finding := fail(words.Sprintf("dpkg was interrupted, and apt refuses to install until it has finished."))
+	finding := fail(words.Sprintf("dpkg was interrupted. apt installs nothing until dpkg has finished its work."))
 	finding.Subject = "dpkg"
 	var names, partlyThere []string
 	for _, pkg := range state.HalfDone {
@@ -124,8 +124,8 @@ func interruptedDpkg(system facts.System) []report.Finding {
 	}
 	if len(names) > 0 {
 		finding.Summary = words.Plural(len(names),
-			"dpkg was interrupted, and left %d package half done: %s.",
-			"dpkg was interrupted, and left %d packages half done: %s.", len(names), words.List(names, 5))
+			"dpkg was interrupted, and left %d package half installed: %s.",
+			"dpkg was interrupted, and left %d packages half installed: %s.", len(names), words.List(names, 5))
 	}
 	finding.Evidence = append(finding.Evidence, state.Unfinished...)
 	finding.Remedy = report.Shell(report.OnNode, nodesOwn(system, "dpkg", "--configure", "-a"))

@@ -42,16 +42,16 @@ func judgeMirrors(install *choose.Install) []report.Finding {
 func whatIsWrongWithMirror(manager deps.Manager, mirror facts.Mirror) string {
 	switch mirror.Trouble {
 	case facts.NoSuchHost:
-		return words.Sprintf("%s names %s, whose host the node cannot look up: %s.", mirror.Place, mirror.Server, mirror.Cause)
+		return words.Sprintf("The package source at %s uses %s, whose host name does not resolve on the node: %s.", mirror.Place, mirror.Server, mirror.Cause)
 	case facts.NoAnswer:
-		return words.Sprintf("%s names %s, which does not answer the node: %s.", mirror.Place, mirror.Server, mirror.Cause)
+		return words.Sprintf("The package source at %s uses %s, which the node cannot reach: %s.", mirror.Place, mirror.Server, mirror.Cause)
 	case facts.NotFound:
-		return words.Sprintf("%s has a wrong path: %s answers, but has no index there.", mirror.Place, mirror.Server)
+		return words.Sprintf("The package source at %s has a wrong path: %s answers, but has no index there.", mirror.Place, mirror.Server)
 	case facts.ServerFault:
-		return words.Sprintf("%s names %s, which gives no index: %s.", mirror.Place, mirror.Server, mirror.Cause)
+		return words.Sprintf("The package source at %s uses %s, which returns no index: %s.", mirror.Place, mirror.Server, mirror.Cause)
 	}
 	if mirror.Untrusted != "" {
-		return words.Sprintf("%s names %s, from which %s will not install: %s.", mirror.Place, mirror.Server, manager, mirror.Untrusted)
+		return words.Sprintf("The package source at %s uses %s, from which %s will not install: %s.", mirror.Place, mirror.Server, manager, mirror.Untrusted)
 	}
 	return ""
 }
@@ -64,12 +64,12 @@ func untriedMirrors(install *choose.Install) []report.Finding {
 	}
 	for _, mirror := range install.Node.System.Sources.Mirrors {
 		if mirror.Trouble == facts.Untried {
-			reason := words.Sprintf("The source at %s could not be tried: %s.", mirror.Server, mirror.Cause)
+			reason := words.Sprintf("The package source at %s could not be tested: %s.", mirror.Server, mirror.Cause)
 			return []report.Finding{report.NotChecked(report.RepoSources, reason, report.Shell(report.OnNode, sources.RefreshCommand(install.Node.System.Manager)))}
 		}
 	}
 	_, internal := listNetworkSources(install.Node.System.Sources.Files)
-	reason := words.Plural(count, "%d source on the network, at %s, was not tried.", "%d sources on the network, at %s, were not tried.", count, internal.someHosts())
+	reason := words.Plural(count, "%d package source on the network, at %s, was not tested.", "%d package sources on the network, at %s, were not tested.", count, internal.someHosts())
 	remedy := report.Again(report.Here, report.Rerun{Verb: report.Check, Probe: true})
 	if install.Node.Remote && !install.Node.FromInventory {
 		remedy = report.Again(report.OnNode, report.Rerun{Verb: report.Facts, Probe: true, Output: factsFileName(install.Node)})
@@ -94,7 +94,7 @@ func howMirrorsServe(install *choose.Install, whyUnverified string) []report.Fin
 	switch {
 	case isStale:
 	case image.OverHTTP:
-		finding.Summary = words.Sprintf("No source of this node serves %s.", image.Name)
+		finding.Summary = words.Sprintf("No package source of this node serves %s.", image.Name)
 	default:
 		return nil
 	}
@@ -122,13 +122,13 @@ func staleMirror(install *choose.Install) (finding report.Finding, found bool) {
 	for n, source := range image.Info.Sources {
 		same := install.MirrorsOf(n)
 		if unlisted := install.UnlistedComponents(n); len(same) > 0 && len(unlisted) > 0 {
-			finding.Summary = words.Sprintf("%s leaves out %s of %s, from which the install takes packages.", same[0].Place, words.List(unlisted, 3), source.Suite)
+			finding.Summary = words.Sprintf("The package source at %s leaves out %s of %s, which the install needs.", same[0].Place, words.List(unlisted, len(unlisted)), source.Suite)
 			return finding, true
 		}
 	}
 	for _, mirror := range mirrors {
 		if mirror.Fingerprint != "" && !slices.Contains(image.Fingerprints, mirror.Fingerprint) {
-			finding.Summary = words.Sprintf("%s names %s, which answers, but not with the index of %s: it is a stale mirror, or another repository.",
+			finding.Summary = words.Sprintf("The package source at %s uses %s, whose index differs from that of %s. The server is an outdated mirror, or another repository.",
 				mirror.Place, mirror.Server, image.Name)
 			return finding, true
 		}
@@ -153,12 +153,12 @@ func servedByMirrors(install *choose.Install, whyUnverified string) []report.Fin
 	}
 	findings := []report.Finding{finding}
 	if install.NeedsPackages() && !install.ServedByImageServer() && !install.Served() {
-		reason := words.Sprintf("%s has the right index, but was not asked for the package files.", mirror.Server)
+		reason := words.Sprintf("%s has the right index, but its package files were not checked.", mirror.Server)
 		findings = append(findings, report.NotChecked(report.RepoSources, reason, judgeServed(install)))
 	}
 	for n := range install.Image.Fingerprints {
 		if mirror := install.MirrorsOf(n)[0]; mirror.Restricted && install.NeedsPackages() {
-			reason := words.Sprintf("%s checks signatures or hides packages, which was not compared with what %s serves.", mirror.Place, mirror.Server)
+			reason := words.Sprintf("The package source at %s verifies signatures or excludes packages. These settings were not checked against %s.", mirror.Place, mirror.Server)
 			unchecked := report.NotChecked(report.RepoSources, reason, report.Accept(report.RepoSources, "signatures"))
 			unchecked.Subject = "signatures"
 			return append(findings, unchecked)
@@ -198,7 +198,7 @@ func staleAptLists(install *choose.Install) []report.Finding {
 		if cannotTell || slices.Contains(lists.Fingerprints, fingerprint) {
 			continue
 		}
-		finding := fail(words.Sprintf("apt has not read the index of %s. Its lists are less than a day old, so %s may not update them, and will then find no package.",
+		finding := fail(words.Sprintf("apt has not read the index of %s. apt's lists are less than a day old, so %s may skip the update and then find no package.",
 			install.Image.Name, install.Manifest.Title))
 		finding.Subject = "apt-lists"
 		finding.Remedy = report.Shell(report.OnNode, words.Command(append(install.Node.System.Enter(), "apt-get", "update")...))

@@ -83,7 +83,7 @@ func offerServing(finding report.Finding, install *choose.Install, repairs repor
 	if install.Choice != nil {
 		return offerFix(finding, install.Node, repairs)
 	}
-	finding.Evidence = append(finding.Evidence, words.Sprintf("The repair needs the bundle: run the command in its folder. `gapready undo` takes the source away."))
+	finding.Evidence = append(finding.Evidence, words.Sprintf("Run the command in the bundle's folder. To remove the source later, run `gapready undo`."))
 	finding.Remedy = report.Again(report.OnNode, report.Rerun{Verb: report.Fix, Bundle: ".", Repairs: repairs})
 	return finding
 }
@@ -101,14 +101,14 @@ func closedToInstaller(install *choose.Install) []report.Finding {
 	var finding report.Finding
 	switch {
 	case len(install.Manifest.Leftovers.Ports) > 0:
-		finding = unknown(words.Sprintf("In %s, %s is closed to other users, and it is not known as whom %s serves it.", image.Name, closed, install.Manifest.Title))
+		finding = unknown(words.Sprintf("In %s, other users may not read %s. gapready cannot tell which user %s runs its file server as.", image.Name, closed, install.Manifest.Title))
 	case system.Sources.AptAsRoot:
 		return nil
 	default:
-		finding = fail(words.Sprintf(`%s will mount %s, in which %s is closed to _apt, the user as whom apt reads. It will say "File not found".`, install.Manifest.Title, image.Name, closed))
+		finding = fail(words.Sprintf("%s will mount %s, in which apt's user _apt may not read %s. apt will say \"File not found\".", install.Manifest.Title, image.Name, closed))
 	}
 	finding.Subject = image.Name
-	finding.Evidence = []string{words.Sprintf("genisoimage -R keeps the modes of a private folder, and -r opens them.")}
+	finding.Evidence = []string{words.Sprintf("Build the ISO with genisoimage -r. Unlike -R, it makes every file readable.")}
 	finding.Remedy = repack(install)
 	return []report.Finding{finding}
 }
@@ -137,7 +137,7 @@ func judgeStack(install *choose.Install, stack facts.Stack) []mountFault {
 		finding.Summary = words.Sprintf("%s is a mount of %s, but the ISO for this node is %s.", top.Target, top, install.Image.Path)
 	case atBoot != "" && atBoot != top.Image:
 		finding.Status = report.Warn
-		finding.Summary = words.Sprintf("%s is a mount of %s, but fstab now leads to %s, which `mount -a` would stack on it.", top.Target, top, atBoot)
+		finding.Summary = words.Sprintf("%s is a mount of %s, but fstab now names %s. `mount -a` would mount that ISO on top.", top.Target, top, atBoot)
 	default:
 		return nil
 	}
@@ -206,11 +206,11 @@ func judgeFstab(install *choose.Install) []mountFault {
 		case line.Broken:
 			finding.Status = report.Warn
 			finding.Subject = place.String()
-			finding.Summary = words.Sprintf(`mount passes over %s, which is malformed. A space in a name must be written \040.`, place)
+			finding.Summary = words.Sprintf("mount skips %s, which is malformed. A space in a name must be written \\040.", place)
 		case line.Image == "" || line.RealImage != "":
 			continue
 		case line.Required:
-			finding.Summary = words.Sprintf("%s mounts %s, which does not exist. The line lacks nofail, so the next boot will stop in emergency mode.", place, line.Image)
+			finding.Summary = words.Sprintf("%s mounts %s, which does not exist. The line has no nofail, so the next boot will stop in emergency mode.", place, line.Image)
 		default:
 			finding.Summary = words.Sprintf("%s mounts %s, which does not exist.", place, line.Image)
 		}

@@ -40,14 +40,14 @@ func noAnsible(manifest *manifests.Manifest, controller facts.Controller, bundle
 	case manifest.Python.Installs == "":
 		return fail(words.Sprintf("There is no ansible-playbook on the PATH, and this machine must run Ansible."))
 	case bundle == nil:
-		return unknown(words.Sprintf("Ansible is not installed, and there is no bundle here to show that %s can install it.", manifest.Title))
+		return unknown(words.Sprintf("Ansible is not installed. No bundle was given, so whether %s can install Ansible was not checked.", manifest.Title))
 	case !controller.Search.Ansible:
-		finding = fail(words.Sprintf("Ansible is not installed. It should come from the bundle, where no Ansible was found."))
+		finding = fail(words.Sprintf("Ansible is not installed, and is missing from the bundle too."))
 	case choice.InstallersOwn == nil:
-		finding = fail(words.Sprintf("Ansible is not installed. It should come from the bundle, where no usable netaddr was found."))
+		finding = fail(words.Sprintf("Ansible is not installed yet, and the bundle has no usable netaddr to install with it."))
 	default:
 		own := choice.InstallersOwn
-		return pass(words.Sprintf("Ansible is not installed yet, so its filter was not tried. The installer will take it from the bundle, and netaddr %s from %s.",
+		return pass(words.Sprintf("Ansible is not installed yet, so its ipaddr filter was not tested. The installer will install Ansible from the bundle, and netaddr %s from %s.",
 			own.Version, inBundle(bundle, own.Path)))
 	}
 	finding.Evidence = whyNoCopy(controller, bundle, choice)
@@ -119,10 +119,10 @@ func absentFilter(ansible *facts.Ansible, name string) (finding report.Finding, 
 		collections = append(collections, "ansible.utils")
 	}
 	if len(collections) == 1 {
-		finding = fail(words.Sprintf("Ansible %s has no filter named %s: it needs the collection %s. Download that on a connected machine, and install it here with ansible-galaxy.",
+		finding = fail(words.Sprintf("Ansible %s has no filter named %s. Download the collection %s on a machine with internet access, and install it here with ansible-galaxy.",
 			ansible.Version, name, collections[0]))
 	} else {
-		finding = fail(words.Sprintf("Ansible %s has no filter named %s: it needs the collection ansible.netcommon, with ansible.utils. Download that on a connected machine, and install it here with ansible-galaxy.",
+		finding = fail(words.Sprintf("Ansible %s has no filter named %s. Download the collections ansible.netcommon and ansible.utils on a machine with internet access, and install them here with ansible-galaxy.",
 			ansible.Version, name))
 	}
 	finding.Remedy = report.Shell(report.Connected, words.Command(append([]string{"ansible-galaxy", "collection", "download"}, collections...)...))

@@ -31,7 +31,7 @@ func offerCopy(finding report.Finding, controller facts.Controller, bundle *fact
 		offer = words.Sprintf("The package manager can install %s %s from %s.", best.Package, best.Version, place)
 		finding.Remedy = installPackage(controller.Manager, *best)
 	case choice.InstallerCures:
-		offer = words.Sprintf("The installer will take %s from %s; `fix --netaddr` does it now.", best.Version, place)
+		offer = words.Sprintf("The installer will install %s from %s. To install it now, run `fix --netaddr`.", best.Version, place)
 		finding.Status = report.Warn
 		finding.Remedy = unpack
 	default:
@@ -62,9 +62,9 @@ func offerDownload(finding report.Finding, controller facts.Controller, bundle *
 	if wanted := controller.Wanted; wanted != "" && choose.WhyNotOn(choice.Python, facts.Copy{Version: wanted}) == 0 {
 		version = wanted
 	}
-	advice := words.Sprintf("The bundle holds no usable copy. Download one on a connected machine, put it in the bundle, and run `fix --netaddr`.")
+	advice := words.Sprintf("The bundle has no usable netaddr. Download netaddr on a machine with internet access, put it in the bundle, and run `fix --netaddr`.")
 	if bundle == nil {
-		advice = words.Sprintf("There is no bundle here to take it from. Download it on a connected machine, and install it with that Python's pip.")
+		advice = words.Sprintf("No bundle was given. Download netaddr on a machine with internet access, and install it with the pip of Ansible's Python.")
 	}
 	finding.Evidence = append(finding.Evidence, advice)
 	finding.Evidence = append(finding.Evidence, whyNoCopy(controller, bundle, choice)...)
@@ -95,9 +95,9 @@ func whyUnfit(rejected choose.RejectedCopy, python facts.Python) string {
 		major, minor := choose.OldestPython(rejected.Copy)
 		return words.Sprintf("it needs Python %d.%d or later", major, minor)
 	case choose.LacksImportlibResources:
-		return words.Sprintf("on Python %s it needs importlib_resources, which is not there", python.Series())
+		return words.Sprintf("on Python %s it needs importlib_resources, which is missing", python.Series())
 	case choose.AlreadyThere:
-		return words.Sprintf("it is the one that is there now")
+		return words.Sprintf("it is the version that is already installed")
 	}
 	return rejected.Copy.Error
 }

@@ -14,14 +14,14 @@ import (
 func NodeReachable(node *facts.Node) []report.Finding {
 	switch {
 	case node.Unreachable != "":
-		finding := unknown(words.Sprintf("The node gave no facts, so nothing is known."))
+		finding := unknown(words.Sprintf("The node could not be read, so it was not checked."))
 		finding.Evidence = []string{node.Unreachable}
 		if node.UnknownHostKey {
 			finding.Remedy = report.Again(report.Here, report.Rerun{Verb: report.Check, AcceptNewHosts: true})
 		}
 		return withID(report.NodeReachable, finding)
 	case node.FromInventory:
-		return withID(report.NodeReachable, pass(words.Sprintf("The node gave its facts.")))
+		return withID(report.NodeReachable, pass(words.Sprintf("The node was read.")))
 	}
 	return nil
 }
@@ -50,9 +50,9 @@ func OSRelease(node *facts.Node) report.Finding {
 	finding := pass(systemName(node))
 	switch {
 	case node.OSError != "":
-		finding = unknown(words.Sprintf("Cannot tell the system: %s", node.OSError))
+		finding = unknown(words.Sprintf("Cannot identify the operating system: %s", node.OSError))
 	case !node.OS.Supported && node.OS.Family != "":
-		finding = warn(words.Sprintf("%s is in none of gapready's tables. It is judged only against an ISO that bears its name, or that --iso names.", systemName(node)))
+		finding = warn(words.Sprintf("gapready does not know %s. The node is checked only against an ISO with that name in its file name, or one given with --iso.", systemName(node)))
 	case !node.OS.Supported:
 		finding = unknown(words.Sprintf("%s is unsupported: it is not known to use yum, dnf or apt.", systemName(node)))
 	}
@@ -67,7 +67,7 @@ func hasKnownManager(node *facts.Node) bool {
 
 // systemNotGathered stands in for the checks that need to know the package manager.
 func systemNotGathered(node *facts.Node) []report.Finding {
-	finding := unknown(words.Sprintf("The facts of this node do not cover it; gather them again."))
+	finding := unknown(words.Sprintf("This node's facts are incomplete. Gather them again."))
 	if node.OS.Family == "" {
 		finding = skip(words.Sprintf("The system is not known to use yum, dnf or apt."))
 	}

@@ -30,7 +30,7 @@ func withGapsInSettings(node *facts.Node, findings []report.Finding) []report.Fi
 		return finding.Status == report.Pass && slices.Contains(gaps, finding.ID)
 	})
 	for _, id := range gaps {
-		reason := words.Sprintf("An older gapready gathered these facts, and read less of the package manager's files.")
+		reason := words.Sprintf("These facts are from an older gapready, which did not read all of the package manager's settings.")
 		findings = append(findings, report.NotChecked(id, reason, gatherAgain(node)))
 	}
 	return findings

@@ -40,7 +40,7 @@ func subscribedSources(install *choose.Install, file facts.SourceFile) report.Fi
 	return report.Finding{
 		Status:  failIf(public.required && install.InstallerRunsManager()),
 		Subject: file.Path,
-		Summary: words.Sprintf("%s has sources on the internet, at %s. subscription-manager writes that file again whenever %s starts, so it is no use to edit it or to put it aside.",
+		Summary: words.Sprintf("%s has package sources on the internet, at %s. Editing or moving the file does not help: subscription-manager rewrites it whenever %s starts.",
 			file.Path, public.someHosts(), system.Manager),
 		Evidence: public.lines,
 		Remedy:   stopSubscription(system),
@@ -60,7 +60,7 @@ func hiddenSubscription(install *choose.Install) []report.Finding {
 	return []report.Finding{{
 		Status:  report.Unknown,
 		Subject: sources.SubscriptionFile,
-		Summary: words.Sprintf("Once %s has put the node's sources aside, subscription-manager writes %s again. Any source that the subscription enables then stops %s offline.",
+		Summary: words.Sprintf("After %s moves the node's package sources away, subscription-manager writes %s again. Any source that the subscription enables then makes %s fail offline.",
 			install.Manifest.Title, sources.SubscriptionFile, system.Manager),
 		Remedy: stopSubscription(system),
 	}}
@@ -76,7 +76,7 @@ func overriddenSource(install *choose.Install, file facts.SourceFile, entry sour
 	return report.Finding{
 		Status:   failIf(!entry.Optional && install.InstallerRunsManager()),
 		Subject:  override.String(),
-		Summary:  words.Sprintf("%s enables [%s], which is on the internet, whatever %s says. Set enabled=0 there.", override, entry.ID, file.Path),
+		Summary:  words.Sprintf("%s enables the internet source [%s], and overrides %s. Set enabled=0 in the first file.", override, entry.ID, file.Path),
 		Evidence: []string{line},
 		Remedy:   edit(install.Node.System, override),
 	}

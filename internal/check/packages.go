@@ -18,7 +18,7 @@ import (
 func Packages(bundle *facts.Bundle, install *choose.Install) []report.Finding {
 	switch {
 	case install.PassedOver():
-		return withID(report.Packages, skip(words.Sprintf("The host is in none of the groups that %s works on.", install.Manifest.Title)))
+		return withID(report.Packages, skip(words.Sprintf("The host is in none of the groups that %s installs.", install.Manifest.Title)))
 	case bundle == nil:
 		return []report.Finding{packagesWithoutBundle(install.Node)}
 	case install.Choice.Reason == choose.OnMirror:
@@ -44,7 +44,7 @@ func Packages(bundle *facts.Bundle, install *choose.Install) []report.Finding {
 	}
 	// This spares the operator a trip across the gap for packages that the bundle already has.
 	if better := install.Choice.Better; better != nil && install.Image != nil && finding.Status == report.Fail {
-		finding.Evidence = append(finding.Evidence, words.Sprintf("%s would install; --iso uses it.", better.Image.Name))
+		finding.Evidence = append(finding.Evidence, words.Sprintf("The packages would install from %s. To use that ISO, pass it with --iso.", better.Image.Name))
 		finding.Remedy = report.FixWithISO(better.Image.Path)
 	}
 	return withID(report.Packages, slices.Concat([]report.Finding{finding}, recommended(install), undecidedPackages(install))...)
@@ -54,7 +54,7 @@ func undecidedPackages(install *choose.Install) []report.Finding {
 	if len(install.Undecided) == 0 {
 		return nil
 	}
-	reason := words.Sprintf("Depending on its settings, %s also installs %s.", install.Manifest.Title, words.List(install.Undecided, 10))
+	reason := words.Sprintf("Depending on its settings, %s also installs %s.", install.Manifest.Title, words.List(install.Undecided, len(install.Undecided)))
 	return []report.Finding{report.NotChecked(report.Packages, reason, report.Again(report.Here, report.Rerun{Verb: report.Check, Packages: strings.Join(install.Undecided, " ")}))}
 }
 
@@ -73,7 +73,7 @@ func installable(result deps.Result) report.Finding {
 	summary := strings.Join(clauses, "; ")
 	finding := pass(summary)
 	if len(result.AbsentOptional) > 0 {
-		finding = warn(words.Join(words.Sentence(summary), words.Sprintf("Optional, and not in the ISO: %s.", words.List(result.AbsentOptional, 10))))
+		finding = warn(words.Join(words.Sentence(summary), words.Sprintf("Optional, and not in the ISO: %s.", words.List(result.AbsentOptional, len(result.AbsentOptional)))))
 	}
 	finding.Evidence = upgrades
 	return finding
@@ -101,7 +101,7 @@ func whyUnknown(install *choose.Install, prediction choose.Prediction) string {
 	case doubt == choose.WrongForm && prediction.NestedIn != "":
 		return words.Sprintf("%s has its repository in %s, and %s expects it at the top of the ISO", install.Image.Name, prediction.NestedIn, install.Manifest.Title)
 	case doubt == choose.WrongForm:
-		return words.Sprintf("the index of %s is compressed with zstd, which yum 3 predates", install.Image.Name)
+		return words.Sprintf("the index of %s is compressed with zstd, which yum 3 cannot read", install.Image.Name)
 	}
 	return prediction.Reason
 }
@@ -111,7 +111,7 @@ func failing(install *choose.Install) report.Finding {
 	finding := fail(howItFails(prediction.Result, install.Manager, path.Base(install.Image.Path)))
 	finding.Evidence = problems(install, prediction)
 	if len(prediction.Missing) > 0 {
-		finding.Evidence = append(finding.Evidence, words.Sprintf("Bring across the gap: %s", strings.Join(stepVersions(prediction.Missing), ", ")))
+		finding.Evidence = append(finding.Evidence, words.Sprintf("Missing packages: %s", strings.Join(stepVersions(prediction.Missing), ", ")))
 	}
 	if prediction.StopsSSHD && len(prediction.Missing) == 0 {
 		return upgradeSSHDFirst(finding, install)
@@ -138,7 +138,7 @@ func upgradeSSHDFirst(finding report.Finding, install *choose.Install) report.Fi
 
 func howItFails(result deps.Result, manager deps.Manager, image string) string {
 	if result.Verdict == deps.Blocked {
-		return words.Sprintf("Blocked: %s cannot install the packages from %s.", manager, image)
+		return words.Sprintf("%s cannot install the packages from %s.", manager, image)
 	}
 	downgraded := words.List(stepNames(result.Downgrade), 3)
 	removed := words.List(stepNames(result.Remove), 3)
@@ -146,17 +146,17 @@ func howItFails(result deps.Result, manager deps.Manager, image string) string {
 	case result.StopsSSHD:
 		return words.Sprintf("With %s, %s would upgrade OpenSSL but not OpenSSH, and sshd would no longer start.", image, manager)
 	case result.Silent && removed == "":
-		return words.Sprintf("Destructive: with %s, %s would silently downgrade %s.", image, manager, downgraded)
+		return words.Sprintf("Dependency conflict: with %s, %s would silently downgrade %s.", image, manager, downgraded)
 	case result.Silent && downgraded == "":
-		return words.Sprintf("Destructive: with %s, %s would silently remove %s.", image, manager, removed)
+		return words.Sprintf("Dependency conflict: with %s, %s would silently remove %s.", image, manager, removed)
 	case result.Silent:
-		return words.Sprintf("Destructive: with %s, %s would silently downgrade %s and remove %s.", image, manager, downgraded, removed)
+		return words.Sprintf("Dependency conflict: with %s, %s would silently downgrade %s and remove %s.", image, manager, downgraded, removed)
 	case removed == "":
-		return words.Sprintf("Destructive: with %s, %s will stop, because it would have to downgrade %s.", image, manager, downgraded)
+		return words.Sprintf("%[2]s will fail: the node's %[3]s is newer than the packages in %[1]s allow.", image, manager, downgraded)
 	case downgraded == "":
-		return words.Sprintf("Destructive: with %s, %s will stop, because it would have to remove %s.", image, manager, removed)
+		return words.Sprintf("%[2]s will fail: the packages in %[1]s conflict with the node's %[3]s.", image, manager, removed)
 	}
-	return words.Sprintf("Destructive: with %s, %s will stop, because it would have to downgrade %s and remove %s.", image, manager, downgraded, removed)
+	return words.Sprintf("%[2]s will fail: the node's %[3]s is newer than the packages in %[1]s allow, and %[4]s would have to be removed.", image, manager, downgraded, removed)
 }
 
 // leftToOperator is for a node on which the installer installs nothing. It takes the finding for an install by hand.
@@ -164,7 +164,7 @@ func leftToOperator(install *choose.Install, byHand report.Finding) report.Findi
 	lacking := stepNames(install.Lacking)
 	finding := byHand
 	finding.Status = report.Fail
-	finding.Summary = words.Sprintf("%s installs nothing on %s, and no link changes that. Install %s first.",
+	finding.Summary = words.Sprintf("%s installs no packages on %s. Install %s first.",
 		install.Manifest.Title, install.Node.OS.Name, words.List(lacking, len(lacking)))
 	finding.Evidence = slices.Concat([]string{byHand.Summary}, byHand.Evidence)
 	if install.Prediction.Verdict != deps.Installable {
@@ -175,9 +175,9 @@ func leftToOperator(install *choose.Install, byHand report.Finding) report.Findi
 		finding.Remedy = report.Shell(report.OnNode, sources.InstallCommand(system.Manager, system.Enter(), install.NamesToInstall()))
 		return finding
 	}
-	advice := words.Sprintf("`fix --mount` serves the ISO and prints the command.")
+	advice := words.Sprintf("`fix --mount` adds the ISO as a package source, and prints the install command.")
 	if install.ServesByCopy() {
-		advice = words.Sprintf("`fix --extract` serves the ISO and prints the command.")
+		advice = words.Sprintf("`fix --extract` adds the ISO as a package source, and prints the install command.")
 	}
 	finding.Summary = words.Join(finding.Summary, advice)
 	finding = offerFix(finding, install.Node, serving(install))
@@ -193,7 +193,7 @@ func problems(install *choose.Install, prediction choose.Prediction) []string {
 	}
 	lines = append(lines, tooNewLines(prediction.TooNew)...)
 	if release := prediction.RefusedRelease; release != "" {
-		lines = append(lines, words.Sprintf("APT::Default-Release is %q in /etc/apt/apt.conf or apt.conf.d, and apt will stop because %s is no such release; take the setting out", release, install.Image.Name))
+		lines = append(lines, words.Sprintf("APT::Default-Release is %q in /etc/apt/apt.conf or apt.conf.d, and apt will fail because %s does not have that release; remove the setting", release, install.Image.Name))
 	}
 	for _, step := range prediction.Downgrade {
 		lines = append(lines, words.Sprintf("downgrade %s from %s to %s", step.Name, step.From, step.Version))

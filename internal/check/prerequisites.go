@@ -22,7 +22,7 @@ func Prerequisites(install *choose.Install, plan installer.Plan, gaps []need.Gap
 	}
 	found := install.Node.System.Prerequisites
 	if found == nil {
-		reason := words.Sprintf("These facts are from an earlier gapready, which did not look.")
+		reason := words.Sprintf("These facts are from an older gapready, which did not read what the installer requires of a node.")
 		return []report.Finding{report.NotChecked(report.Prerequisites, reason, gatherAgain(install.Node))}
 	}
 	findings := slices.Concat(
@@ -30,7 +30,7 @@ func Prerequisites(install *choose.Install, plan installer.Plan, gaps []need.Gap
 		absentSourcePaths(install), roomForCopies(install, gaps), aptQuestions(install),
 		ignoredISO(install, plan), unread(found.Unread))
 	if len(findings) == 0 && len(Login(install)) == 0 {
-		findings = append(findings, pass(words.Sprintf("The node meets what %s demands.", install.Manifest.Title)))
+		findings = append(findings, pass(words.Sprintf("The node meets the requirements of %s.", install.Manifest.Title)))
 	}
 	return withID(report.Prerequisites, findings...)
 }
@@ -40,7 +40,7 @@ func securePath(install *choose.Install) []report.Finding {
 	switch {
 	case !install.Planned.Demands.SecurePath:
 	case isSet == nil:
-		return []report.Finding{report.NotChecked(report.Prerequisites, words.Sprintf("/etc/sudoers could not be read, which takes root."), gatherAgain(install.Node))}
+		return []report.Finding{report.NotChecked(report.Prerequisites, words.Sprintf("/etc/sudoers was not checked, because only root may read it."), gatherAgain(install.Node))}
 	case !*isSet:
 		finding := fail(words.Sprintf("/etc/sudoers sets no secure_path. %s would set it to /usr/local/bin alone, and sudo would find no other program.", install.Manifest.Title))
 		finding.Subject = "/etc/sudoers"
@@ -53,7 +53,7 @@ func securePath(install *choose.Install) []report.Finding {
 
 func absentSourcePaths(install *choose.Install) (findings []report.Finding) {
 	for _, moved := range install.AbsentSourcePaths() {
-		finding := fail(words.Sprintf("%s does not exist, and %s stops when it cannot move it aside.", moved.Path, install.Manifest.Title))
+		finding := fail(words.Sprintf("%s does not exist, and %s fails when it tries to back that up.", moved.Path, install.Manifest.Title))
 		finding.Subject = moved.Path
 		findings = append(findings, offerFix(finding, install.Node, report.Repairs{Clean: true}))
 	}
@@ -68,7 +68,7 @@ func roomForCopies(install *choose.Install, gaps []need.Gap) []report.Finding {
 	}
 	freeMiB, measured := install.Node.System.Prerequisites.FreeMiB[folder]
 	if !measured {
-		return []report.Finding{report.NotChecked(report.Prerequisites, words.Sprintf("The room in %s could not be measured.", folder), gatherAgain(install.Node))}
+		return []report.Finding{report.NotChecked(report.Prerequisites, words.Sprintf("The free space in %s could not be measured.", folder), gatherAgain(install.Node))}
 	}
 	sizes := []int64{0}
 	if install.Image != nil && install.InstallerMounts() {
@@ -107,14 +107,14 @@ func aptQuestions(install *choose.Install) (findings []report.Finding) {
 	}
 	isNew := len(install.Node.Installed.Named("chrony")) == 0
 	if isNew && system.Prerequisites.Has[facts.ChronyConf] && !system.Prerequisites.ConffilesSettled {
-		finding := fail(words.Sprintf("%s is there before the package %s, so dpkg will ask which to keep, and %s will wait for ever.", facts.ChronyConf, "chrony", install.Manifest.Title))
+		finding := fail(words.Sprintf("%s exists, but its package %s is not installed. dpkg will ask which file to keep, and %s will hang.", facts.ChronyConf, "chrony", install.Manifest.Title))
 		file := system.FileForCommand(facts.ChronyConf)
 		finding.Subject = facts.ChronyConf
 		finding.Remedy = onNode("mv", "-n", file, file+".before")
 		findings = append(findings, finding)
 	}
 	if system.Prerequisites.NeedrestartAsks {
-		finding := warn(words.Sprintf("needrestart may ask which services to restart, and then %s waits for ever.", install.Manifest.Title))
+		finding := warn(words.Sprintf("needrestart may ask which services to restart, and %s would then hang.", install.Manifest.Title))
 		file := system.FileForCommand("/etc/needrestart/conf.d/99-list-only.conf")
 		finding.Subject = "needrestart"
 		finding.Remedy = report.Shell(report.OnNode, words.Command("echo", `$nrconf{restart} = "l"; $nrconf{kernelhints} = -1;`)+" > "+words.Quote(file))
@@ -131,7 +131,7 @@ func ignoredISO(install *choose.Install, plan installer.Plan) []report.Finding {
 	if install.Image != nil && install.Image.IndexedIn(install.Node.System.Sources.Folders) {
 		return nil
 	}
-	finding := fail(words.Sprintf("%s %s never uses the ISO, and no source of the node is known to have the packages that it lacks.", install.Manifest.Recognise.Program, plan.Release))
+	finding := fail(words.Sprintf("%s %s never uses the ISO, and none of the node's package sources is known to have the missing packages.", install.Manifest.Recognise.Program, plan.Release))
 	finding.Subject = "release"
 	if install.CanBeServed() {
 		finding = offerFix(finding, install.Node, serving(install))

@@ -59,7 +59,7 @@ func (n liveNode) checkKubeletVersion() []report.Finding {
 	case wanted == "" || !n.state.Runs("kubelet") || running == wanted:
 		return nil
 	case running == "":
-		return []report.Finding{notCheckedOn(subject, words.Sprintf("The running kubelet did not tell its version."), onNode("kubelet", "--version"))}
+		return []report.Finding{notCheckedOn(subject, words.Sprintf("The version of the running kubelet could not be read."), onNode("kubelet", "--version"))}
 	}
 	summary := words.Sprintf("The node runs kubelet %s, and %s stops unless the config has that version. The config has %s.", running, n.title, wanted)
 	return unmet(report.Fail, subject, summary, onNode("kubelet", "--version"))
@@ -79,7 +79,7 @@ func (n liveNode) checkRuntime() []report.Finding {
 	case runtime.Unread != "":
 		return []report.Finding{notCheckedOn(subject, words.Sprintf("The settings of the node's %s were not read: %s.", demand.Name, runtime.Unread), gatherAgain(n.Node))}
 	case !runtime.Running:
-		return unmet(report.Fail, subject, words.Sprintf("%s is installed, but does not run.", demand.Name), onNode("systemctl", "enable", "--now", demand.Name), kept)
+		return unmet(report.Fail, subject, words.Sprintf("%s is installed, but is not running.", demand.Name), onNode("systemctl", "enable", "--now", demand.Name), kept)
 	case demand.Oldest != "" && identity.Compare(runtime.Version, demand.Oldest) < 0:
 		summary := words.Sprintf("The node runs %s %s, and the kubelet needs %s or newer. Stop it and remove its package, so that %s installs its own.", demand.Name, runtime.Version, demand.Oldest, n.title)
 		return unmet(report.Fail, subject, summary, onNode("systemctl", "disable", "--now", demand.Name), kept)
@@ -95,7 +95,7 @@ func (n liveNode) checkRuntime() []report.Finding {
 	if demand.CgroupDriver != "" && runtime.SystemdCgroup != (demand.CgroupDriver == "systemd") {
 		// With containerd, pods start, and may then be restarted again and again.
 		findings = append(findings, unmet(failIf(demand.Name == "docker"), "cgroup-driver",
-			words.Sprintf("The kubelet will use the cgroup driver %s, and %s uses the other one.", demand.CgroupDriver, demand.Name), editConfig, kept)...)
+			words.Sprintf("The kubelet will use the cgroup driver %s, but %s uses a different driver.", demand.CgroupDriver, demand.Name), editConfig, kept)...)
 	}
 	return findings
 }

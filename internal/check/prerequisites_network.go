@@ -48,7 +48,7 @@ func (n liveNode) checkPorts() (findings []report.Finding) {
 		if i < 0 {
 			continue
 		}
-		summary := words.Sprintf("Port %d is in use, and %s needs it. Stop the program that has it.", port.Number, port.For)
+		summary := words.Sprintf("Port %d is in use, and %s needs it. Stop the program that listens on the port.", port.Number, port.For)
 		if program := n.state.Listeners[i].Program; program != "" {
 			summary = words.Sprintf("%s listens on port %d, and %s needs that port. Stop the program, or move it to another port.", program, port.Number, port.For)
 		}
@@ -118,7 +118,7 @@ func (n liveNode) checkNameServers() []report.Finding {
 		}
 	}
 	remedy := n.addNameServer(loopback > 0)
-	advice := words.Sprintf("Give the node the site's name server, and no loopback one. If the site has none, the node's own address will do.")
+	advice := words.Sprintf("Set the node's name server to the site's DNS server, and remove loopback addresses. If the site has no DNS server, use the node's own address.")
 	switch {
 	case loopback > 0 && (usable > 0 || slices.Contains(servers, resolvedStub)):
 		return unmet(report.Warn, subject, words.Sprintf("%s has a loopback name server, so CoreDNS may find a loop and exit.", file), remedy, advice)
@@ -178,6 +178,6 @@ func (n liveNode) checkProxy() []report.Finding {
 		return nil
 	}
 	list := strings.TrimPrefix(n.state.Proxy.NoProxy+","+strings.Join(proxied, ","), ",")
-	summary := words.Sprintf("The node has proxy variables, and no_proxy lacks %s. %s may send the cluster's own requests to the proxy.", words.List(proxied, 5), n.title)
+	summary := words.Sprintf("The node has proxy variables, and no_proxy does not include %s. %s may send the cluster's own requests to the proxy.", words.List(proxied, len(proxied)), n.title)
 	return unmet(report.Warn, "proxy", summary, report.Shell(report.OnNode, words.Command("printf", `%s\n`, "no_proxy="+list, "NO_PROXY="+list)+" >> /etc/environment"))
 }

@@ -22,7 +22,7 @@ func missingPrograms(install *choose.Install) (findings []report.Finding) {
 		}
 	}
 	if len(notSearched) > 0 {
-		findings = append(findings, notCheckedOn("programs", words.Sprintf("These facts do not say whether the node has %s.", words.List(notSearched, 5)), gatherAgain(node)))
+		findings = append(findings, notCheckedOn("programs", words.Sprintf("These facts do not say whether the node has %s.", words.List(notSearched, len(notSearched))), gatherAgain(node)))
 	}
 	for _, program := range install.MissingPrograms() {
 		findings = append(findings, missingProgram(install, program))
@@ -34,7 +34,7 @@ func missingPrograms(install *choose.Install) (findings []report.Finding) {
 func missingProgram(install *choose.Install, program string) report.Finding {
 	demands := install.Planned.Demands
 	name := facts.PackagesWith(program, install.Node.OS.Family)[0]
-	finding := fail(words.Sprintf("%s is not installed. %s needs it, and will not install it in time. It is in the package %s.", program, install.Manifest.Title, name))
+	finding := fail(words.Sprintf("%s is not installed. %s needs the program before it installs any package. Install the package %s.", program, install.Manifest.Title, name))
 	finding.Subject = program
 	byInstaller := demands.ToolsSetting != "" && slices.Contains(demands.Tools, program)
 	if byInstaller {

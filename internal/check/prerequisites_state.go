@@ -57,7 +57,7 @@ func nodeState(node *facts.Node, demands *installer.Demands, title string) []rep
 }
 
 func stateNotKnown(node *facts.Node) report.Finding {
-	reason := words.Sprintf("These facts are from an earlier gapready, which did not read the node's ports, hardware, network and runtime.")
+	reason := words.Sprintf("These facts are from an older gapready, which did not read the node's ports, hardware, network and runtime.")
 	if !node.System.Live {
 		reason = words.Sprintf("The node was not running, so its ports, hardware, network and runtime were not checked.")
 	}

@@ -34,7 +34,7 @@ func judgePython(manifest *manifests.Manifest, controller facts.Controller, bund
 		return unknown(words.Sprintf("Cannot run the default python, %s: %s", python.Path, python.Error))
 	case python != nil && python.Version[0] != major:
 		finding := fail(words.Sprintf("The default python, %s, is Python %s, and %s needs Python %d.", python.Path, python.Series(), manifest.Title, major))
-		finding.Evidence = []string{words.Sprintf("Make `python` on the PATH a Python %d for the install.", major)}
+		finding.Evidence = []string{words.Sprintf("For the install, make `python` on the PATH run Python %d.", major)}
 		finding.Remedy = here("type", "-a", "python", fmt.Sprint("python", major))
 		return finding
 	case ansible != nil && ansible.Error != "":
@@ -56,7 +56,7 @@ func judgePython(manifest *manifests.Manifest, controller facts.Controller, bund
 func controllerNotLookedAt(manifest *manifests.Manifest, controller facts.Controller, bundle *facts.Bundle) report.Finding {
 	switch {
 	case controller.Offline:
-		finding := perhapsNoController(manifest, bundle, words.Sprintf("Ansible and Python can be tried only on a running machine, not under --root."))
+		finding := perhapsNoController(manifest, bundle, words.Sprintf("Ansible and Python were not tested, because that is not possible under --root."))
 		if finding.NotMade {
 			finding.Remedy = report.Again(report.Here, report.Rerun{Verb: report.Check, Controller: true, ThisMachine: true})
 		}
@@ -64,7 +64,7 @@ func controllerNotLookedAt(manifest *manifests.Manifest, controller facts.Contro
 	case manifest.Python.Ansible == "unused":
 		return skip(words.Sprintf("Not needed: %s does not use Ansible.", manifest.Title))
 	}
-	return perhapsNoController(manifest, bundle, words.Sprintf("This machine was not looked at. If the installer will run here, add --controller."))
+	return perhapsNoController(manifest, bundle, words.Sprintf("This machine was not checked. If the installer will run here, add --controller."))
 }
 
 // perhapsNoController is for a run that did not judge the controller. That is a gap if the installer uses Ansible.
@@ -83,16 +83,16 @@ func workingAnsible(manifest *manifests.Manifest, ansible *facts.Ansible) report
 	runs := words.Sprintf("Ansible %s runs on %s, Python %s.", ansible.Version, ansible.Python.Path, ansible.Python.Series())
 	switch {
 	case needs.Installs != "" && !strings.HasPrefix(ansible.Version+".", needs.Installs+"."):
-		return warn(words.Join(runs, words.Sprintf("It may break %s, which brings Ansible %s.", manifest.Title, needs.Installs)))
+		return warn(words.Join(runs, words.Sprintf("This Ansible may not work with %s, which ships Ansible %s.", manifest.Title, needs.Installs)))
 	case needs.Major != 0 && ansible.Python.Version[0] != needs.Major:
-		return warn(words.Join(runs, words.Sprintf("It may break %s, which expects Python %d.", manifest.Title, needs.Major)))
+		return warn(words.Join(runs, words.Sprintf("This Ansible may not work with %s, which expects Python %d.", manifest.Title, needs.Major)))
 	}
 	return pass(runs)
 }
 
 // lackingModules is only a warning when the installer brings each of them, or can do without it.
 func lackingModules(manifest *manifests.Manifest, python facts.Python) report.Finding {
-	finding := warn(words.Sprintf("Ansible runs on %s, which cannot import %s.", python.Path, words.List(python.Lacks, 5)))
+	finding := warn(words.Sprintf("Ansible runs on %s, which cannot import %s.", python.Path, words.List(python.Lacks, len(python.Lacks))))
 	for _, name := range python.Lacks {
 		if !choose.InstallerBrings(manifest, name) && !slices.Contains(manifest.Python.Spare, name) {
 			finding.Status = report.Fail

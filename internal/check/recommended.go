@@ -17,12 +17,12 @@ func recommended(install *choose.Install) []report.Finding {
 	var finding report.Finding
 	switch {
 	case prediction.Verdict == deps.Unknown:
-		finding = unknown(words.Sprintf("Unless it is told not to, %s also installs recommended packages, and with those %s.", manager, whyUnknown(install, *prediction)))
+		finding = unknown(words.Sprintf("By default %s also installs recommended packages, and with those %s.", manager, whyUnknown(install, *prediction)))
 	case prediction.Silent:
-		finding = fail(words.Sprintf("Unless it is told not to, %s also installs recommended packages, and with those it would silently remove %s.",
+		finding = fail(words.Sprintf("By default %s also installs recommended packages, and would then silently remove %s.",
 			manager, words.List(stepNames(prediction.Remove), 3)))
 	default:
-		finding = fail(words.Sprintf("Unless it is told not to, %s also installs recommended packages, and with those it will stop.", manager))
+		finding = fail(words.Sprintf("By default %s also installs recommended packages, and will then fail.", manager))
 	}
 	if !install.InstallerRunsManager() {
 		finding.Status = report.Warn

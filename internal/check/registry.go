@@ -79,7 +79,7 @@ func notAskedFrom(node *facts.Node, server string, answer facts.ServerAnswer) re
 	case answer.Outcome == facts.NotTested:
 		finding.Summary = words.Sprintf("%s could not be tested from the node: %s.", server, answer.Cause)
 	case node.Remote && !node.FromInventory:
-		finding.Summary = words.Sprintf("The facts have no answer from %s for these settings. Take the facts again, in the bundle on site.", server)
+		finding.Summary = words.Sprintf("The facts have no test of %s with these settings. Gather the facts again on site, in the bundle's folder.", server)
 		finding.Remedy = report.Remedy{}
 	case !node.Remote && !node.System.Live:
 		finding.NotCovered = words.Sprintf("what only a running node shows")
@@ -104,9 +104,9 @@ func pushFindings(registry installer.Registry, pushes facts.ServerAnswers) (find
 	case answer.Outcome != facts.ProjectsRefused:
 		findings = append(findings, pusher.advise(fail(words.Sprintf("The push to registry %s will fail: %s.", registry.Host, causeOf(answer))), answer))
 	case len(answer.Denied) > 0 && registry.Push.User == "":
-		findings = append(findings, pusher.withLine(fail(words.Sprintf("Registry %s wants a login for a push, and the config has none.", registry.Host)), lines.Login))
+		findings = append(findings, pusher.withLine(fail(words.Sprintf("Registry %s needs a login to push, and the config has none.", registry.Host)), lines.Login))
 	case len(answer.Denied) > 0:
-		summary := words.Sprintf("Registry %s does not let the user %s push to %s.", registry.Host, registry.Push.User, words.List(answer.Denied, 5))
+		summary := words.Sprintf("Registry %s does not let the user %s push to %s.", registry.Host, registry.Push.User, words.List(answer.Denied, len(answer.Denied)))
 		findings = append(findings, pusher.withLine(fail(summary), lines.Login))
 	}
 	for i := range findings {
@@ -120,7 +120,7 @@ func pushFindings(registry installer.Registry, pushes facts.ServerAnswers) (find
 
 func absentProjects(registry installer.Registry, projects []string) report.Finding {
 	finding := fail(words.Plural(len(projects), "Harbor at %s is missing the project %s. The installer does not create projects.",
-		"Harbor at %s is missing the projects %s. The installer does not create projects.", registry.Host, words.List(projects, 10)))
+		"Harbor at %s is missing the projects %s. The installer does not create projects.", registry.Host, words.List(projects, len(projects))))
 	finding.Subject = "projects"
 	finding.Remedy.RunOn = report.Here
 	curl, scheme := []string{"curl", "-f", "-u", cmp.Or(registry.Push.User, "admin"), "-H", "Content-Type: application/json"}, "https://"
@@ -148,9 +148,9 @@ func pullFindings(pull installer.Pull, all []installer.Pull, node *facts.Node, p
 	case !isAnswered || answer.Outcome == facts.NotTested:
 		finding = notAskedFrom(node, pull.Host, answer)
 	case answer.Proxied && answer.Outcome == facts.Accepted:
-		finding = warn(words.Sprintf("The running %s asks registry %s through a proxy, which was not tested. Add the registry to NO_PROXY in its service.", pull.Runtime, pull.Host))
+		finding = warn(words.Sprintf("The running %s reaches registry %s through a proxy, which was not tested. Add the registry to NO_PROXY in the runtime's systemd service.", pull.Runtime, pull.Host))
 	case answer.Proxied:
-		finding = unknown(words.Sprintf("The running %s asks registry %s through a proxy, which was not tested. Without the proxy: %s.", pull.Runtime, pull.Host, causeOf(answer)))
+		finding = unknown(words.Sprintf("The running %s reaches registry %s through a proxy, which was not tested. Without the proxy: %s.", pull.Runtime, pull.Host, causeOf(answer)))
 	case answer.Outcome == facts.Accepted, answer.Outcome == facts.ProjectsRefused && len(answer.Denied) == 0:
 		return nil
 	case answer.Outcome == push.Outcome && slices.Contains(sharedWithPush, push.Outcome):
@@ -206,7 +206,7 @@ func causeOf(answer facts.ServerAnswer) string {
 	case facts.LoginRefused:
 		return words.Sprintf("the server refuses the user name or the password")
 	case facts.ProjectsRefused:
-		return words.Sprintf("the registry denies access to %s", words.List(answer.Denied, 5))
+		return words.Sprintf("the registry denies access to %s", words.List(answer.Denied, len(answer.Denied)))
 	}
 	return strings.TrimSuffix(answer.Cause, ".")
 }

@@ -31,7 +31,7 @@ func howImageIsServed(install *choose.Install, whyUnverified string) []report.Fi
 
 func notServed(install *choose.Install) []report.Finding {
 	system, name := install.Node.System, install.Image.Name
-	finding := warn(words.Sprintf("Nothing will mount %s, and no source of this node serves it. `fix --mount` or `fix --extract` makes it a source of %s.", name, system.Manager))
+	finding := warn(words.Sprintf("%s is not mounted, and is not a package source of this node. `fix --mount` or `fix --extract` makes it a source of %s.", name, system.Manager))
 	finding.Subject = name
 	finding = offerFix(finding, install.Node, serving(install))
 	if !install.NeedsPackages() {
@@ -39,12 +39,12 @@ func notServed(install *choose.Install) []report.Finding {
 	}
 	if i := slices.IndexFunc(system.Sources.Folders, facts.Folder.Readable); i >= 0 {
 		other := system.Sources.Folders[i]
-		reason := words.Sprintf("%s will install from %s, whose packages were not judged.", install.Manifest.Title, other.Path)
+		reason := words.Sprintf("%s will install from %s, whose packages were not checked.", install.Manifest.Title, other.Path)
 		judge := report.Again(report.Here, report.Rerun{Verb: report.Check, ISO: system.Here(other.Real)})
 		return []report.Finding{finding, report.NotChecked(report.Mount, reason, judge)}
 	}
 	finding.Status = report.Fail
-	finding.Evidence = append(finding.Evidence, words.Sprintf("%s needs packages here, and the node has no usable source. `gapready serve` serves every node from one machine.", install.Manifest.Title))
+	finding.Evidence = append(finding.Evidence, words.Sprintf("%s needs packages on this node, which has no usable package source. `gapready serve` can serve them to every node from one machine.", install.Manifest.Title))
 	return []report.Finding{finding}
 }
 
@@ -71,10 +71,10 @@ func servedByFix(install *choose.Install, ours []facts.Folder, whyUnverified str
 	}
 	finding := report.Finding{Status: report.Pass, Subject: dir}
 	if names := install.NamesToInstall(); len(names) > 0 {
-		finding.Summary = words.Join(serves, signatures, words.Sprintf("This installs from it alone:"))
+		finding.Summary = words.Join(serves, signatures, words.Sprintf("To install from this source only:"))
 		finding.Remedy = report.Shell(report.OnNode, sources.InstallCommand(system.Manager, system.Enter(), names))
 	} else {
-		finding.Summary = words.Join(serves, signatures, words.Sprintf("`%s` installs from it alone. This reads its index:", sources.InstallHint(system.Manager)))
+		finding.Summary = words.Join(serves, signatures, words.Sprintf("`%s` installs from this source only. To read the source's index:", sources.InstallHint(system.Manager)))
 		finding.Remedy = report.Shell(report.OnNode, sources.IndexCommand(system.Manager, system.Enter()))
 	}
 	return finding

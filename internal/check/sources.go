@@ -100,8 +100,8 @@ func networkSources(install *choose.Install) []report.Finding {
 		findings = append(findings, publicSources(install, public, internal))
 	case count > 0 && len(install.UntriedMirrors()) > 0 && !install.InstallerRunsManager():
 		finding := warn(words.Plural(count,
-			"%d source on the network, at %s. That is fine for an internal mirror; any other will stop %s.",
-			"%d sources on the network, at %s. That is fine for an internal mirror; any other will stop %s.",
+			"%d package source on the network, at %s. An internal mirror is fine, but a source on the internet will make %s fail.",
+			"%d package sources on the network, at %s. An internal mirror is fine, but a source on the internet will make %s fail.",
 			count, internal.someHosts(), install.Node.System.Manager))
 		finding.Evidence = internal.lines
 		findings = append(findings, finding)
@@ -109,8 +109,8 @@ func networkSources(install *choose.Install) []report.Finding {
 	public, internal = listNetworkSources(putAside)
 	if lines := slices.Concat(public.lines, internal.lines); len(lines) > 0 {
 		finding := pass(words.Plural(len(lines),
-			"%d source on the network, which %s puts aside while it installs.",
-			"%d sources on the network, which %s puts aside while it installs.", len(lines), install.Manifest.Title))
+			"%d package source on the network, which %s disables during the install.",
+			"%d package sources on the network, which %s disables during the install.", len(lines), install.Manifest.Title))
 		finding.Evidence = lines
 		findings = append(findings, finding)
 	}
@@ -122,15 +122,15 @@ func publicSources(install *choose.Install, public, internal sourceListing) repo
 	noOtherWay := install.InstallerUsesSources() && install.NeedsSource() && len(internal.lines) == 0
 	switch {
 	case !public.required && noOtherWay && !install.HasEverything:
-		finding = fail(words.Sprintf("With skip_if_unavailable, %s goes on offline, but no source of this node serves %s.", install.Node.System.Manager, install.Image.Name))
+		finding = fail(words.Sprintf("skip_if_unavailable is set, so %s continues offline, but no source of this node serves %s.", install.Node.System.Manager, install.Image.Name))
 	case !public.required:
-		finding = warn(words.Sprintf("With skip_if_unavailable, %s goes on offline, once it has waited.", install.Node.System.Manager))
+		finding = warn(words.Sprintf("skip_if_unavailable is set, so %s continues offline after a timeout.", install.Node.System.Manager))
 	case install.InstallerUsesSources():
-		finding = fail(words.Sprintf("%s uses the node's own sources, so offline it will stop there.", install.Manifest.Title))
+		finding = fail(words.Sprintf("%s uses the node's own sources, so the install will fail offline.", install.Manifest.Title))
 	case install.InstallerReplacesSources():
-		finding = fail(words.Sprintf("%s puts aside only the usual source lists, so offline it will stop there.", install.Manifest.Title))
+		finding = fail(words.Sprintf("%s disables only the source lists in the usual places, so the install will fail offline.", install.Manifest.Title))
 	default:
-		finding = warn(words.Sprintf("Offline, %s will stall or stop there.", install.Node.System.Manager))
+		finding = warn(words.Sprintf("Offline, %s will hang or fail.", install.Node.System.Manager))
 	}
 	count := len(public.lines)
 	seen := words.Plural(count, "%d enabled source on the internet, at %s.", "%d enabled sources on the internet, at %s.", count, public.someHosts())
@@ -160,7 +160,7 @@ func managerSettings(install *choose.Install) []report.Finding {
 			findings = append(findings, report.Finding{
 				Status:  report.Fail,
 				Subject: imposed.String(),
-				Summary: words.Sprintf("%s has %s, which holds for the unsigned source that %s writes too. %s will take nothing from it.",
+				Summary: words.Sprintf("%s has %s, which also applies to the unsigned source that %s adds. %s will refuse that source.",
 					imposed.Place, imposed.Setting, install.Manifest.Title, system.Manager),
 				Remedy: edit(system, imposed.Place),
 			})
@@ -171,11 +171,11 @@ func managerSettings(install *choose.Install) []report.Finding {
 		finding := report.Finding{
 			Status:  report.Fail,
 			Subject: conf.File,
-			Summary: words.Sprintf("%s, and apt stops at it, whatever it is asked to do.", facts.DescribeFlaw(conf.Flaw, place)),
+			Summary: words.Sprintf("%s, so every apt command fails.", facts.DescribeFlaw(conf.Flaw, place)),
 			Remedy:  mendFlaw(system, conf.Flaw, place),
 		}
 		if conf.Flaw == textfile.FlawSyntax {
-			finding.Evidence = []string{words.Sprintf(`A setting has the form Name "value"; with the semicolon. What #include names must exist.`)}
+			finding.Evidence = []string{words.Sprintf("Write each setting as Name \"value\"; with the semicolon. A file that #include names must exist.")}
 		}
 		findings = append(findings, finding)
 	}
@@ -212,10 +212,10 @@ func judgeSourceFile(install *choose.Install, file facts.SourceFile) []report.Fi
 func flawedSourceFile(system facts.System, file facts.SourceFile, putAside bool) report.Finding {
 	place := facts.Place{File: file.Path, Line: file.FlawLine}
 	flaw := facts.DescribeFlaw(file.Flaw, place)
-	finding := warn(words.Sprintf("%s, and %s passes over the whole file.", flaw, file.Manager))
+	finding := warn(words.Sprintf("%s, so %s skips the whole file.", flaw, file.Manager))
 	if file.Stops() {
 		finding.Status = failIf(!putAside)
-		finding.Summary = words.Sprintf("%s, and %s stops at it, whatever it is asked to do.", flaw, file.Manager)
+		finding.Summary = words.Sprintf("%s, so every %s command fails.", flaw, file.Manager)
 	}
 	finding.Subject = file.Path
 	finding.Remedy = mendFlaw(system, file.Flaw, place)

@@ -25,5 +25,5 @@ func tooNewLines(files []choose.TooNew) []string {
 	if len(lines) == 0 {
 		return nil
 	}
-	return append(lines, words.Sprintf("Bring builds that were made for EL7, and pack them without the present ones, since yum takes the newest build."))
+	return append(lines, words.Sprintf("Download the EL7 builds of these packages. Leave the present builds out of the new ISO, since yum installs the newest build."))
 }

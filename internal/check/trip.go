@@ -82,5 +82,5 @@ func withoutSource(gaps []need.Gap) []string {
 	if len(names) == 0 {
 		return nil
 	}
-	return []string{words.Sprintf("No public source is known for %s, so fetch cannot bring that.", words.List(names, 10))}
+	return []string{words.Sprintf("No public source is known for %s, so fetch cannot download its packages.", words.List(names, 10))}
 }

@@ -17,20 +17,20 @@ import (
 // artifactPending is image.name while the images are still packed. A link made now would be written through.
 func artifactPending(manifest *manifests.Manifest, bundle *facts.Bundle, choice *choose.Choice) report.Finding {
 	awaited := choice.Awaited
-	finding := unknown(words.Sprintf("The artifact %s is not unpacked yet, so its ISOs are not known. No link is made before that: unpacking would write through it.", awaited.Name))
+	finding := unknown(words.Sprintf("The artifact %s is not unpacked yet, so its ISOs were not checked. Unpack it before you run fix.", awaited.Name))
 	opensName := choice.Name != "" && !choice.ByContents
 	if name := bundle.FromTop(choice.Name); opensName && !awaited.Holds(name) && !awaited.Fault.Any() {
-		finding.Evidence = append(finding.Evidence, words.Sprintf("It does not hold %s, which the installer will open.", name))
+		finding.Evidence = append(finding.Evidence, words.Sprintf("The artifact does not hold %s, which the installer will open.", name))
 		if len(awaited.ISOs) > 0 {
-			finding.Evidence = append(finding.Evidence, words.Sprintf("Once it is unpacked, fix can link to one that fits among %s.", words.List(awaited.ISOs, 3)))
+			finding.Evidence = append(finding.Evidence, words.Sprintf("After unpacking, fix can link to the ISO that fits, among %s.", words.List(awaited.ISOs, 3)))
 		}
 	}
 	if others := artifactsBesides(bundle, awaited); len(others) > 0 {
 		finding.Evidence = append(finding.Evidence,
-			words.Sprintf("It lies beside %s. If the install will not use %s, move it out of the folder instead.", words.List(others, 3), awaited.Name))
+			words.Sprintf("The folder also has %s. If the install will not use %s, move that artifact out of the folder instead.", words.List(others, len(others)), awaited.Name))
 	}
 	if len(linksInWorkFolder(bundle)) > 0 {
-		finding.Evidence = append(finding.Evidence, words.Sprintf("The command first removes the links that it could write through; fix makes those that are still needed."))
+		finding.Evidence = append(finding.Evidence, words.Sprintf("The command first removes the links, so that unpacking cannot overwrite their targets. fix then makes the links that are still needed."))
 	}
 	if !awaited.Fault.Any() {
 		finding.Remedy = unpack(manifest, bundle, awaited)
@@ -40,9 +40,9 @@ func artifactPending(manifest *manifests.Manifest, bundle *facts.Bundle, choice 
 
 // artifactElsewhere is image.name where a link is wanted, but the installer has yet to unpack a tarball that is not here.
 func artifactElsewhere(manifest *manifests.Manifest, choice *choose.Choice) report.Finding {
-	finding := fail(words.Sprintf("No link is made at %s: %s has not unpacked its artifact here, and when it does, it would write through the link into your ISO.", choice.Name, manifest.Title))
+	finding := fail(words.Sprintf("No link is made at %s yet. %s has not unpacked its artifact, and unpacking would follow the link and overwrite your ISO.", choice.Name, manifest.Title))
 	finding.Evidence = []string{
-		words.Sprintf("Put the artifact, or a link to it, at the top of the bundle. The next report says how to unpack it."),
+		words.Sprintf("Put the artifact, or a link to it, at the top of the bundle. Then check again for the command that unpacks it."),
 	}
 	return finding
 }
@@ -115,7 +115,7 @@ func afterUnpacking(bundle *facts.Bundle, install *choose.Install, findings []re
 	for i, finding := range findings {
 		aboutISO := finding.ID == report.ImageName || finding.ID == report.Packages || finding.ID == report.ImageIntegrity
 		if aboutISO && finding.Remedy.Any() && finding.Remedy.Trip == nil { // the trip ends with a fix that unpacks
-			findings[i].Evidence = append(findings[i].Evidence, words.Sprintf("The ISO is still in %s. Unpack that, and the next report gives the cure.", bundle.Pending().Name))
+			findings[i].Evidence = append(findings[i].Evidence, words.Sprintf("The ISO is still packed in %s. Unpack the artifact, and check again.", bundle.Pending().Name))
 			findings[i].Remedy = unpack(install.Manifest, bundle, bundle.Pending())
 		}
 	}

@@ -22,10 +22,10 @@ func withheldInFolder(install *choose.Install, folder facts.Folder) []mountFault
 	switch {
 	case folder.OffersNothing != "":
 		finding.Status = failIf(hidingMatters)
-		finding.Summary = words.Sprintf("apt takes no package from %s, the source at %s: %s.", folder.Path, folder.Place, folder.OffersNothing)
+		finding.Summary = words.Sprintf("apt installs no package from %s, the source at %s: %s.", folder.Path, folder.Place, folder.OffersNothing)
 	case len(excluded) > 0:
 		finding.Status = failIf(hidingMatters)
-		finding.Summary = words.Sprintf("The exclude or includepkgs of the source at %s hides %s, which the install needs.", folder.Place, words.List(excluded, 3))
+		finding.Summary = words.Sprintf("The exclude or includepkgs of the source at %s hides %s, which the install needs.", folder.Place, words.List(excluded, len(excluded)))
 	case folder.Refused.All != "":
 		finding.Status = failIf(matters)
 		finding.Summary = words.Sprintf("%s will refuse every package of %s, the source at %s: %s.", manager, folder.Path, folder.Place, folder.Refused.All)
@@ -35,7 +35,7 @@ func withheldInFolder(install *choose.Install, folder facts.Folder) []mountFault
 		finding.Summary = words.Sprintf("%s will refuse %s from the source at %s, which the install needs: %s.", manager, words.List(refused, 3), folder.Place, whyRefused)
 		finding.Evidence = adviceOnKeys(install, folder)
 	case folder.Refused.Unchecked != "" && matters:
-		finding = unknown(words.Sprintf("The source at %s has gpgcheck on, and its signatures could not be looked at: %s.", folder.Place, folder.Refused.Unchecked))
+		finding = unknown(words.Sprintf("The source at %s has gpgcheck on, and its signatures could not be checked: %s.", folder.Place, folder.Refused.Unchecked))
 		finding.Subject = folder.Path
 		return []mountFault{{Finding: finding}}
 	default:
@@ -57,7 +57,7 @@ func untrustedIndex(install *choose.Install, folder facts.Folder) []mountFault {
 	return folderFault(install, folder, report.Finding{
 		Status:   failIf(!install.PutsAside(folder.File) && !passedOver),
 		Summary:  words.Sprintf("%s cannot read %s, the source at %s: %s.", install.Node.System.Manager, folder.Path, folder.Place, folder.Untrusted),
-		Evidence: []string{words.Sprintf("If you trust it, set repo_gpgcheck=0 in its section.")},
+		Evidence: []string{words.Sprintf("If you trust the source, set repo_gpgcheck=0 in its section.")},
 	})
 }
 

@@ -93,8 +93,8 @@ func TestRealVendorBundle(t *testing.T) {
 		{"7.6", realRoot(t, centOS("7.6"), "el7", "x86_64"), 0, 0, iso77, "", ""},
 		{"18.04.3", realRoot(t, ubuntu("18.04.3"), "", ""), 0, 0, "Repos/ubuntu-18.04.1-server-amd64.iso", "", ""},
 		{"18.04.4", realRoot(t, ubuntu("18.04.4"), "", ""), 1, 0, "Repos/ubuntu-18.04.2-server-amd64.iso", "Repos/ubuntu-18.04.4-server-amd64.iso", ""},
-		{"8", realRoot(t, centOS("8.2"), "el8", "x86_64"), 1, 1, "", "", "No intact ISO in the bundle is for CentOS 8"},
-		{"aarch64", realRoot(t, centOS("7.8"), "el7", "aarch64"), 1, 1, "", "", "no ISO name for CentOS 7.8 arm64"},
+		{"8", realRoot(t, centOS("8.2"), "el8", "x86_64"), 1, 1, "", "", "The bundle has no valid ISO for CentOS 8"},
+		{"aarch64", realRoot(t, centOS("7.8"), "el7", "aarch64"), 1, 1, "", "", "does not use an ISO on CentOS 7.8 arm64"},
 		{"truncated", realRoot(t, centOS("7.8"), "el7", "x86_64"), 1, 1, "", "", "truncated"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -141,7 +141,7 @@ func TestRealThisMachine(t *testing.T) {
 	for _, name := range wanted {
 		args = append(args, "--package", name)
 	}
-	o := runReport(t, 0, args...).chose("", image).has(report.ImageIntegrity, report.Pass, "match their hashes").
+	o := runReport(t, 0, args...).chose("", image).has(report.ImageIntegrity, report.Pass, "match their checksums").
 		has(report.Mount, report.Warn, "--mount").has(report.RepoSources, report.Warn, "")
 	node := o.Nodes[0]
 	var planned []string
@@ -154,7 +154,7 @@ func TestRealThisMachine(t *testing.T) {
 	if node.OS.ID != "debian" || node.OS.Release != release || node.OS.Arch != arch || !slices.Equal(planned, needed) {
 		t.Errorf("%+v installs %v; want Debian %s %s and %v", node.OS, planned, release, arch, needed)
 	}
-	runReport(t, 1, append(args, "--package", "sl")...).has(report.Packages, report.Fail, "Bring across the gap: sl")
+	runReport(t, 1, append(args, "--package", "sl")...).has(report.Packages, report.Fail, "Missing packages: sl")
 }
 
 func TestRealAwkwardPlaces(t *testing.T) {

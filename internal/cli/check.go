@@ -13,15 +13,16 @@ import (
 func checkCommand() command {
 	return command{
 		name: "check", args: "[BUNDLE]", maxArgs: 1,
-		summary: words.Sprintf("Report whether the install will get through; changes nothing"),
-		about: words.Sprintf("Checks every node, file and server that the install needs, and says what to run next. It changes nothing.\n" +
+		summary: words.Sprintf("Check whether the install will succeed; changes nothing"),
+		about: words.Sprintf("Checks every node, file, container image and server that the install needs, and says what to run next.\n" +
+			"It verifies checksums and tests the site's servers by default. It changes nothing.\n" +
 			"BUNDLE is the unpacked offline package; the default is the current folder. The bundle's own config or\n" +
 			"inventory names the nodes, and this machine is the controller."),
 		examples: []example{
-			{words.Sprintf("Everything, from the bundle's folder"), "gapready check"},
-			{words.Sprintf("The same, in a page to hand on"), "gapready check /data/bundle -o report.html"},
-			{words.Sprintf("Only the node that you are on"), "gapready check /data/bundle --node-only"},
-			{words.Sprintf("Will these packages install from that ISO?"), "gapready check /data/isos --package docker-ce --package socat"},
+			{words.Sprintf("Check everything, from the bundle's folder"), "gapready check"},
+			{words.Sprintf("Also write the report as an HTML page"), "gapready check /data/bundle -o report.html"},
+			{words.Sprintf("Check only this node"), "gapready check /data/bundle --node-only"},
+			{words.Sprintf("Check whether packages install from an ISO"), "gapready check /data/isos --package docker-ce --package socat"},
 		},
 		define: func(flags *pflag.FlagSet) action {
 			var s scope

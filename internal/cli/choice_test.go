@@ -58,7 +58,7 @@ func TestVerdictOutranksNearness(t *testing.T) {
 func TestWrongLinkIsReplaced(t *testing.T) {
 	for _, c := range []struct{ target, cause string }{
 		{"gone.iso", "which does not exist"},
-		{"centos-7.8-amd64.iso", "in a loop"},
+		{"centos-7.8-amd64.iso", "form a loop"},
 		{"centos-8.2-amd64.iso", "is for centos 8.2 amd64, not CentOS 7.8"},
 		{"centos-7.9-amd64.iso", "cannot install the packages"},
 		{"centos-7.6-amd64.iso", "truncated"},
@@ -107,10 +107,10 @@ func TestFileIsMovedAsideOnlyWithISO(t *testing.T) {
 
 func TestNoCandidateGetsNoLinkAndAReason(t *testing.T) {
 	for reason, arrange := range map[string]func(*world){
-		"No intact ISO in the bundle is for CentOS 8 amd64": func(w *world) { w.node("master3", centOS("8.2"), "bash 4.4-1.el8 x86_64") },
-		"has no ISO name for CentOS 7.8 arm64":              func(w *world) { w.node("master3", centOS("7.8"), "bash 4.2-1.el7 aarch64") },
-		"has no ISO name for Rocky":                         func(w *world) { w.node("master3", rocky("8.9"), "bash 4.4-1.el8 x86_64") },
-		"truncated":                                         func(w *world) { w.truncate(iso77) },
+		"The bundle has no valid ISO for CentOS 8 amd64": func(w *world) { w.node("master3", centOS("8.2"), "bash 4.4-1.el8 x86_64") },
+		"does not use an ISO on CentOS 7.8 arm64":        func(w *world) { w.node("master3", centOS("7.8"), "bash 4.2-1.el7 aarch64") },
+		"does not use an ISO on Rocky":                   func(w *world) { w.node("master3", rocky("8.9"), "bash 4.4-1.el8 x86_64") },
+		"truncated":                                      func(w *world) { w.truncate(iso77) },
 		"its name says amd64, its contents arm64": func(w *world) {
 			rig.Must(w, os.Remove(w.path(iso77)))
 			w.image(iso77, osdetect.RPM, each(kubeSphereRPMs, "1-1.el7 aarch64")...)
@@ -145,7 +145,7 @@ func TestSilentDowngradeIsLinkedOnlyWithISO(t *testing.T) {
 		image, wanted := "Repos/centos-"+c.release+".7-amd64.iso", "Repos/centos-"+c.release+".8-amd64.iso"
 		version := "1-1." + c.tag
 		w.image(image, osdetect.RPM, append(each(kubeSphereRPMs+" libfoo", version+" x86_64"), "docker-ce "+version+" x86_64 libfoo = "+version)...)
-		o := w.fix(1).chose(wanted, image).has(report.Packages, report.Fail, "Destructive")
+		o := w.fix(1).chose(wanted, image).has(report.Packages, report.Fail, map[bool]string{true: "silently downgrade libfoo", false: "libfoo is newer"}[c.linked])
 		if _, err := os.Lstat(w.path(wanted)); (err == nil) != c.linked || len(o.Nodes[0].Packages.Downgrade) != 1 {
 			t.Errorf("%s: link: %v, packages %+v", c.tag, err, o.Nodes[0].Packages)
 		}
@@ -209,7 +209,7 @@ func TestCompanions(t *testing.T) {
 	w.check(0).has(report.BundleLayout, report.Pass, "3 ISOs, 0 links")
 	w.check(2, "--iso", w.path("Repos/k8s.iso")).says("not a package repository")
 	w.truncate("Repos/pip27.iso")
-	w.check(1).has(report.BundleLayout, report.Fail, "Repos/pip27.iso too, but it cannot be used: the ISO is truncated")
+	w.check(1).has(report.BundleLayout, report.Fail, "Repos/pip27.iso, which cannot be used: the ISO is truncated")
 	w.check(0, "--ignore", "bundle.layout:pip27.iso")
 }
 

@@ -18,19 +18,19 @@ func clusterCommand() command {
 		changes: func(flags *pflag.FlagSet) bool { return flags.Changed("remove") && unlessDryRun(flags) },
 		summary: words.Sprintf("Find leftovers in a cluster that will break an install"),
 		about: words.Sprintf("Finds dead webhooks, broken policies and APIs, stuck namespaces, CRDs and releases, and what Helm will refuse.\n" +
-			"Without --remove it only reads. `gapready undo` brings back what --remove deleted."),
+			"Without --remove it changes nothing. `gapready undo` restores what --remove deleted."),
 		examples: []example{
-			{words.Sprintf("The cluster that kubectl would reach"), "gapready cluster"},
-			{words.Sprintf("Delete a webhook that it found to be a leftover"), "gapready cluster --remove users.iam.kubesphere.io"},
-			{words.Sprintf("Will this chart install?"), "helm template web ./chart -n shop --include-crds | gapready cluster --manifest - --helm-release web -n shop"},
+			{words.Sprintf("Check the cluster that kubectl uses"), "gapready cluster"},
+			{words.Sprintf("Delete a leftover webhook"), "gapready cluster --remove users.iam.kubesphere.io"},
+			{words.Sprintf("Check whether a chart will install"), "helm template web ./chart -n shop --include-crds | gapready cluster --manifest - --helm-release web -n shop"},
 		},
 		define: func(flags *pflag.FlagSet) action {
 			var c clusterFlags
 			flags.StringArrayVar(&c.options.Remove, "remove", nil, words.Sprintf("delete the webhook configuration `NAME`, if all its webhooks are leftovers (repeatable)"))
 			flags.StringVar(&c.manifest, "manifest", "", words.Sprintf("check the objects in `FILE`, the output of helm template; - is standard input"))
 			flags.StringVar(&c.options.Release.Name, "helm-release", "", words.Sprintf("the release `NAME` that is to be installed; a conflict with it is a failure"))
-			flags.StringVarP(&c.options.Release.Namespace, "namespace", "n", "", words.Sprintf("the release goes into `NS` (default: that of the known release, or of the context)"))
-			flags.BoolVar(&c.options.Strict, "strict", true, words.Sprintf("exit with 3 when something is unchecked (default); --strict=false exits with 0 if nothing failed"))
+			flags.StringVarP(&c.options.Release.Namespace, "namespace", "n", "", words.Sprintf("install the release into the namespace `NS` (default: that of the known release, or of the context)"))
+			flags.BoolVar(&c.options.Strict, "strict", true, words.Sprintf("exit with 3 when something was not checked (default); --strict=false exits with 0 if nothing failed"))
 			defineTarget(flags, &c.options.Target)
 			defineJournal(flags, &c.options.Journal)
 			c.output.define(flags)

@@ -50,7 +50,7 @@ func TestACopyOfAnImageThatWasCompletedSince(t *testing.T) {
 	n.checkFacts(0)
 
 	rig.Must(t, os.Rename(n.dir+"/away", socat))
-	n.check(1).has(report.Mount, report.Fail, "lacks an intact").has(report.Mount, report.Fail, "--extract")
+	n.check(1).has(report.Mount, report.Fail, "are missing or damaged").has(report.Mount, report.Fail, "--extract")
 	n.checkFacts(1).has(report.Mount, report.Fail, "socat")
 	if _, files := n.repairs("--extract"); files[nobleCopy[1:]+strings.TrimPrefix(socat, n.path("ubuntu-24.04-amd64"))] == "" {
 		t.Error("the new copy lacks socat")
@@ -66,7 +66,7 @@ func TestACopyOfAnImageThatWasMendedSince(t *testing.T) {
 	n.fix(0, "--extract", "--deep=false")
 
 	rig.Must(t, os.WriteFile(socat, good, 0o644))
-	n.check(1, "--deep").has(report.Mount, report.Fail, "lacks an intact")
+	n.check(1, "--deep").has(report.Mount, report.Fail, "are missing or damaged")
 	n.fix(0, "--extract")
 	n.check(0, "--deep")
 }
@@ -75,14 +75,14 @@ func TestAPartialCopyOfOnesOwn(t *testing.T) {
 	n := ubuntuTree(t, map[string]string{"etc/apt/sources.list": "deb [trusted=yes] file:/srv/repo ./\n"}).withOwnCopy(nobleISO, "socat 1 amd64", "ipset 1 amd64")
 	rig.Must(t, os.Remove(findFile(t, n.root+"/srv", "socat")))
 	n.check(0, "--package", "ipset").has(report.Mount, report.Warn, "socat")
-	n.changesNothing(1, "--package", "socat").has(report.Mount, report.Fail, "which the install needs")
-	n.checkFacts(1, "--package", "socat").has(report.Mount, report.Fail, "which the install needs")
+	n.changesNothing(1, "--package", "socat").has(report.Mount, report.Fail, "files that the install needs")
+	n.checkFacts(1, "--package", "socat").has(report.Mount, report.Fail, "files that the install needs")
 	n.repairs("--package", "socat", "--extract")
 
 	n = newNodeTree(t, rocky("9.3"), map[string]string{"etc/yum.repos.d/a.repo": "[a]\nbaseurl=file:///srv/repo\n"}).withOwnCopy("rocky-9.3-amd64.iso", "socat 1-1.el9 x86_64")
 	n.check(0).has(report.Mount, report.Pass, "own sources serve")
 	rig.Must(t, os.Remove(findFile(t, n.root+"/srv", "primary.xml")))
-	n.check(1).has(report.Mount, report.Fail, "not the whole of it")
+	n.check(1).has(report.Mount, report.Fail, "an incomplete copy of the index")
 }
 
 func TestExtractRefusesLinksThatWouldDangle(t *testing.T) {
@@ -127,7 +127,7 @@ func TestTheImageThatIsServedStaysChosen(t *testing.T) {
 	n.check(0, "--package", "socat").has(report.ImageName, report.Pass, nobleISO)
 	n.fix(0, "--iso", n.path(other), "--extract")
 	n.changesNothing(0, "--package", "socat", "--extract").has(report.ImageName, report.Pass, other)
-	n.check(1, "--package", "ipset").has(report.Mount, report.Fail, "does not hold what "+nobleISO)
+	n.check(1, "--package", "ipset").has(report.Mount, report.Fail, "no longer matches "+nobleISO)
 
 	n = newNodeTree(t, rocky("9.3"), nil).withImage("rocky-9.3-amd64.iso", "socat 1-1.el9 x86_64")
 	n.image("almalinux-9.3-amd64.iso", osdetect.RPM, "socat 2-1.el9 x86_64")
@@ -145,7 +145,7 @@ func TestACopyThatLacksARecommendedPackage(t *testing.T) {
 	n.check(0, profile...)
 
 	rig.Must(t, os.Remove(findFile(t, n.root+"/srv", "docs")))
-	n.check(1, profile...).has(report.Mount, report.Fail, "which the install needs")
+	n.check(1, profile...).has(report.Mount, report.Fail, "files that the install needs")
 	n.check(0, "--package", "app").has(report.Mount, report.Warn, "docs")
 	rig.Write(t, n.root, map[string]string{"etc/apt/apt.conf": "APT::Install-Recommends \"false\";\n"})
 	n.check(0, profile...).has(report.Mount, report.Warn, "docs")

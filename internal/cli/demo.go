@@ -22,7 +22,7 @@ func demoCommand() command {
 		about: words.Sprintf("Builds a CentOS 7.8 node, a KubeSphere 2.1.1 bundle and a small mixed fleet in a temporary folder,\n" +
 			"and runs the real check, fix, undo and fetch on them. It needs no root, no network and no other program."),
 		examples: []example{
-			{words.Sprintf("Watch"), "gapready demo"},
+			{words.Sprintf("Run the demo"), "gapready demo"},
 			{words.Sprintf("Keep the files and the fleet's HTML report, to play with"), "gapready demo --dir /tmp/demo"},
 		},
 		define: func(flags *pflag.FlagSet) action {

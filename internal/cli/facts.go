@@ -19,10 +19,10 @@ func factsCommand() command { return newFactsCommand(false) }
 func newFactsCommand(sourceAddresses bool) command {
 	return command{
 		name: "facts", args: "[BUNDLE]", maxArgs: 1,
-		summary: words.Sprintf("Write what a site lacks, or one node's facts, as JSON for another machine"),
-		about: words.Sprintf("With BUNDLE, it writes the site file: the facts of every node, and all that `gapready fetch` must bring.\n" +
-			"Without, it prints this node's release, installed packages, mounts, package sources and leftovers.\n" +
-			"Neither holds a password or token. `check --facts` reads both on any machine."),
+		summary: words.Sprintf("Write the site file for fetch, or one node's facts, as JSON"),
+		about: words.Sprintf("With BUNDLE, writes the site file: the facts of every node, and all that `gapready fetch` must download.\n" +
+			"Without BUNDLE, prints this node's release, installed packages, mounts, package sources and leftovers.\n" +
+			"Neither output holds a password or token. `check --facts` reads both on any machine."),
 		examples: []example{
 			{words.Sprintf("In the bundle, when something is missing"), "gapready facts . -o site.json"},
 			{words.Sprintf("On each node"), "gapready facts > $(hostname).json"},
@@ -83,7 +83,7 @@ func (f *factsFlags) run(ctx context.Context, env *environment, args []string) (
 		err = writeOutput(f.file, content.Bytes())
 	}
 	if err == nil && node.OSError != "" {
-		return exitUnknown, words.Errorf("cannot tell the system: %s", node.OSError)
+		return exitUnknown, words.Errorf("cannot identify the operating system: %s", node.OSError)
 	}
 	if node.InstalledError != "" {
 		fmt.Fprintln(env.stderr, "gapready:", words.Sprintf("warning: cannot read the installed packages: %s", words.Printable(node.InstalledError)))

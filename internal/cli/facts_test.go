@@ -70,7 +70,7 @@ func TestBadFactsAreRefusedByName(t *testing.T) {
 		"empty":               func(string) string { return "" },
 		"not from":            func(string) string { return `{"schema": 1, "verdict": "ready"}` },
 		"both for a node":     func(good string) string { return good },
-		"lacks its series":    func(good string) string { return strings.Replace(good, `"series":"7"`, `"series":""`, 1) },
+		"has no series":       func(good string) string { return strings.Replace(good, `"series":"7"`, `"series":""`, 1) },
 		"installed packages ": func(good string) string { return strings.Replace(good, `"installed":{`, `"installed":[],"x":{`, 1) },
 	} {
 		w := centOS78World(t)

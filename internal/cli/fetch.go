@@ -25,14 +25,14 @@ const mostNodesNamed = 5
 func fetchCommand() command {
 	return command{
 		name: "fetch", args: "[BUNDLE] -o NEW.iso", maxArgs: -1,
-		summary: words.Sprintf("Download the packages, files and container images that a site lacks"),
-		about: words.Sprintf("Runs on a connected machine, and needs no root and no other program. With the site file from `gapready facts BUNDLE`,\n" +
-			"or with the bundle itself, it writes one ISO of all that is missing, for `gapready fix --iso`.\n" +
+		summary: words.Sprintf("Download the packages, files and container images that are missing on a site"),
+		about: words.Sprintf("Runs on a machine with internet access, and needs no root and no other program. With the site file from\n" +
+			"`gapready facts BUNDLE`, or with the bundle itself, it writes one ISO of all that is missing, for `gapready fix --iso`.\n" +
 			"With an ISO in place of BUNDLE, or with --os, it writes a complete package repository."),
 		examples: []example{
-			{words.Sprintf("Everything that a site lacks"), "gapready fetch --facts site.json -o extra.iso"},
+			{words.Sprintf("Download everything that is missing on a site"), "gapready fetch --facts site.json -o extra.iso"},
 			{words.Sprintf("From the mirrors in China"), "gapready fetch --facts site.json --mirror cn -o extra.iso"},
-			{words.Sprintf("An ISO that nobody publishes"), "gapready fetch --os debian-12 --profile kubekey-3 -o new.iso"},
+			{words.Sprintf("Build a package ISO for a system that has none"), "gapready fetch --os debian-12 --profile kubekey-3 -o new.iso"},
 		},
 		changes: func(*pflag.FlagSet) bool { return true },
 		define: func(flags *pflag.FlagSet) action {
@@ -45,11 +45,11 @@ func fetchCommand() command {
 			flags.StringVar(&o.OS, "os", "", words.Sprintf("the nodes are of the system `NAME`, such as rocky-9.4; with --facts, take only those"))
 			defineLocalNode(flags, &o.Options)
 			flags.StringVar(&o.Profile, "profile", "", words.Sprintf("the installer, as a `NAME` or your own YAML file (default: detected from the bundle)"))
-			flags.StringArrayVar(&o.Packages, "package", nil, words.Sprintf("also want the package `NAME` (repeatable)"))
+			flags.StringArrayVar(&o.Packages, "package", nil, words.Sprintf("also include the package `NAME` (repeatable)"))
 			defineInstaller(flags, &o.Options)
 			defineOptions(flags, o.Named("extra-vars", "vault-password-file"))
 			flags.StringArrayVar(&sources.Keyrings, "keyring", nil, words.Sprintf("trust an index that is signed by a key in `FILE` (repeatable)"))
-			flags.BoolVar(&sources.AllowUnauthenticated, "allow-unauthenticated", false, words.Sprintf("take a plain HTTP source that nothing vouches for"))
+			flags.BoolVar(&sources.AllowUnauthenticated, "allow-unauthenticated", false, words.Sprintf("accept a plain HTTP source without a trusted signature"))
 			flags.BoolVar(&o.Fetch.DryRun, "dry-run", false, words.Sprintf("list each address and size, and download only the indexes"))
 			return func(ctx context.Context, env *environment, args []string) (int, error) {
 				return runFetch(ctx, env, o, args)
@@ -123,7 +123,7 @@ func printLines(w io.Writer, lines []string) {
 func addedLines(outcome *fetch.Outcome, withAddresses bool) []string {
 	system, count := outcome.System.Release, len(outcome.Added)
 	if count == 0 {
-		return []string{words.Sprintf("The %s %s nodes (%s) lack nothing.", system.Name, system.Series, system.Arch)}
+		return []string{words.Sprintf("Nothing is missing on the %s %s nodes (%s).", system.Name, system.Series, system.Arch)}
 	}
 	lines := []string{words.Plural(count, "%d package to add for %s %s (%s), %s:", "%d packages to add for %s %s (%s), %s:",
 		count, system.Name, system.Series, system.Arch, words.Size(outcome.DownloadSize()))}
@@ -147,12 +147,12 @@ func resultLines(outcome *fetch.Outcome, dryRun bool) []string {
 		names = append(names, node.Names...)
 	}
 	slices.SortFunc(names, facts.CompareNames)
-	proof := words.Sprintf("The packages install from it on %s, with nothing downgraded or removed.", words.List(names, mostNodesNamed))
+	proof := words.Sprintf("The packages install from the ISO on %s, with nothing downgraded or removed.", words.List(names, mostNodesNamed))
 	if outcome.System.Assumed {
-		proof = words.Sprintf("It has all that the packages depend on. A node that has been updated may still need more; --facts proves it for the nodes as they are.")
+		proof = words.Sprintf("The ISO has every dependency of the packages. A node that has been updated may need more. To check the real nodes, use --facts.")
 	}
 	if dryRun {
-		return []string{words.Sprintf("A dry run writes no ISO, and goes by the indexes alone."), proof}
+		return []string{words.Sprintf("A dry run writes no ISO, and reads only the indexes."), proof}
 	}
 	return []string{
 		words.Plural(written.Packages, "Wrote %s: %d package, %s.", "Wrote %s: %d packages, %s.", outcome.Path, written.Packages, words.Size(written.Size)),
@@ -165,12 +165,12 @@ func failureLines(outcome *fetch.Outcome) []string {
 	var lines, lacking []string
 	for _, failure := range outcome.Failures {
 		result := failure.Result
-		names := words.List(failure.Node.Names, mostNodesNamed)
+		names := words.List(failure.Node.Names, len(failure.Node.Names))
 		if result.Verdict == deps.Unknown {
 			lines = append(lines, words.Sprintf("Cannot tell whether the packages will install on %s: %s.", names, result.Reason))
 			continue
 		}
-		lines = append(lines, words.Sprintf("Even with all that the sources have in the ISO, the packages do not install safely on %s:", names))
+		lines = append(lines, words.Sprintf("The packages do not install safely on %s, even with every package that the sources have:", names))
 		for _, problem := range result.Problems {
 			lines = append(lines, "  "+problem)
 		}
@@ -180,7 +180,7 @@ func failureLines(outcome *fetch.Outcome) []string {
 	}
 	slices.Sort(lacking)
 	if len(lacking) > 0 {
-		lines = append(lines, words.Sprintf("No source has a build that will do of: %s", strings.Join(slices.Compact(lacking), ", ")))
+		lines = append(lines, words.Sprintf("No source has a suitable version of: %s", strings.Join(slices.Compact(lacking), ", ")))
 	}
 	return lines
 }

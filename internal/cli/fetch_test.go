@@ -53,7 +53,7 @@ func TestFetchSaysWhatNoSourceHas(t *testing.T) {
 	w, flags := tripWorld(t, osdetect.RPM)
 	before := rig.Tree(t, ".")
 	runText(t, 1, slices.Concat([]string{"fetch", w.path("Repos/packages.iso"), "--facts", w.facts, "--from", "mirror.iso", "-o", "new.iso", "--package", "absent"}, flags)...).
-		says("No source has a build that will do of: absent").says("no ISO was written")
+		says("No source has a suitable version of: absent").says("no ISO was written")
 	if after := rig.Tree(t, "."); len(after) != len(before) {
 		t.Errorf("it left %v", after)
 	}
@@ -65,7 +65,7 @@ func TestFetchWithoutABundleOrFacts(t *testing.T) {
 		t.Helper()
 		return runText(t, exit, append([]string{"fetch", "--from", "mirror.iso"}, flags...)...)
 	}
-	fetch(0, "--os", "rocky-9.4", "--package", "app", "--dry-run").says("2 packages to add").says("app 3-1").says("may still need more")
+	fetch(0, "--os", "rocky-9.4", "--package", "app", "--dry-run").says("2 packages to add").says("app 3-1").says("may need more")
 	fetch(0, "--facts", w.facts, "--package", "app", "-o", "whole.iso").says("3 packages to add").says("app 2-1")
 	fetch(4, "--facts", w.facts, "--package", "app", "-o", "whole.iso").says("exists")
 	fetch(0, "--facts", filepath.Join(w.facts, "after.json"), "--package", "lib", "-o", "same.iso").says("lib 2-1")
@@ -74,9 +74,9 @@ func TestFetchWithoutABundleOrFacts(t *testing.T) {
 	fetch(2, "--facts", w.facts, "--package", "app", "-o", "two").says("no source is for Ubuntu")
 	fetch(0, "--facts", w.facts, "--package", "app", "--os", "rocky-9", "--dry-run")
 	fetch(2, "--facts", w.facts, "--package", "app", "--os", "rocky-8", "--dry-run").says("none of the nodes")
-	fetch(2, "--os", "rocky-9.4", "--dry-run").says("no packages are wanted")
+	fetch(2, "--os", "rocky-9.4", "--dry-run").says("no packages to install")
 	fetch(2, "--os", "plan9", "--dry-run").says("cannot tell the system")
-	fetch(2, "--package", "app", "--dry-run").says("must know the site")
+	fetch(2, "--package", "app", "--dry-run").says("fetch needs the site file")
 	fetch(2, "--os", "rocky-9.4").says("needs -o")
 	if o := fetch(2, "--from", "deb", "https://me:s3cret@127.0.0.1", "main").says("needs quotes"); strings.Contains(o.Stderr, "s3cret") {
 		t.Error(o.Stderr)

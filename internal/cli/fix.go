@@ -14,15 +14,16 @@ import (
 func fixCommand() command {
 	return command{
 		name: "fix", args: "[BUNDLE]", maxArgs: 1, changes: unlessDryRun,
-		summary: words.Sprintf("Make the links, and the repairs that flags ask for; then check again"),
-		about: words.Sprintf("Makes the ISO links that the installer needs, then looks again and reports what is now true.\n" +
-			"Without a repair flag it touches only the bundle and its own journal. `gapready undo` takes a run back."),
+		summary: words.Sprintf("Make the ISO links and the repairs that you name, then check again"),
+		about: words.Sprintf("Makes the ISO links that the installer needs, then checks again.\n" +
+			"With --iso, it also puts in place the packages, files and container images that `gapready fetch` downloaded.\n" +
+			"Without a repair flag it changes only the bundle and its own journal. `gapready undo` undoes a run."),
 		examples: []example{
-			{words.Sprintf("Make the link"), "gapready fix /data/kubesphere-all-offline-v2.1.1"},
+			{words.Sprintf("Make the links, from the bundle's folder"), "gapready fix"},
 			{words.Sprintf("See what would change"), "gapready fix /data/bundle --mount --disable-online --dry-run"},
-			{words.Sprintf("Use an ISO that `pack` made"), "gapready fix /data/bundle --iso /data/new.iso"},
-			{words.Sprintf("Clear up after an interrupted KubeKey run"), "gapready fix --node-only --clean"},
-			{words.Sprintf("The same on every node, from the controller"), "gapready fix --node-only -i config-sample.yaml --clean"},
+			{words.Sprintf("Put in place what `fetch` downloaded"), "gapready fix --iso extra.iso"},
+			{words.Sprintf("Clean up after an interrupted KubeKey install"), "gapready fix --node-only --clean"},
+			{words.Sprintf("Clean up every node, from the controller"), "gapready fix --node-only -i config-sample.yaml --clean"},
 		},
 		define: func(flags *pflag.FlagSet) action {
 			var s scope

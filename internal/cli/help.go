@@ -12,15 +12,15 @@ import (
 	"github.com/gapready/gapready/internal/base/words"
 )
 
-const tagline = words.Text("say whether an offline Kubernetes or KubeSphere install will get through, and fix what can be fixed")
+const tagline = words.Text("check whether an offline Kubernetes or KubeSphere install will succeed, and fix what can be fixed")
 
 // exitMeanings has one for each exit code, from 0.
 var exitMeanings = []words.Text{
-	exitOK:       words.Text("ready (warnings allowed), or done"),
-	exitNotReady: words.Text("not ready"),
+	exitOK:       words.Text("Ready (warnings allowed), or done"),
+	exitNotReady: words.Text("Not ready: something failed"),
 	exitUsage:    words.Text("bad usage or input"),
-	exitUnknown:  words.Text("nothing failed, but something could not be determined"),
-	exitRefused:  words.Text("a change was refused or stopped part-way"),
+	exitUnknown:  words.Text("Incomplete: nothing failed, but something was not checked"),
+	exitRefused:  words.Text("a change was refused or interrupted"),
 }
 
 func writeOverview(w io.Writer) {
@@ -31,7 +31,12 @@ func writeOverview(w io.Writer) {
 		fmt.Fprintf(w, "  %-8s %s\n", c.name, c.summary)
 	}
 	fmt.Fprintf(w, "\n%s\n", words.Sprintf("Examples:"))
-	fmt.Fprint(w, "  gapready demo\n  gapready check /data/bundle\n  gapready fix /data/bundle\n")
+	writeExamples(w, []example{
+		{words.Sprintf("In the bundle's folder: check everything, then make the links"), "gapready check\n  gapready fix"},
+		{words.Sprintf("If something is missing: write the site file"), "gapready facts . -o site.json"},
+		{words.Sprintf("On a machine with internet access: download what is missing"), "gapready fetch --facts site.json -o extra.iso"},
+		{words.Sprintf("Back on site: put everything in place"), "gapready fix --iso extra.iso"},
+	})
 	fmt.Fprintf(w, "\n%s\n", words.Sprintf("Exit codes:"))
 	for code, meaning := range exitMeanings {
 		fmt.Fprintf(w, "  %d  %s\n", code, meaning)
@@ -46,10 +51,14 @@ func (c command) usage() string {
 func (c command) writeHelp(w io.Writer) {
 	flags, _ := c.flags()
 	fmt.Fprintf(w, "%s\n\n%s\n\n%s\n", words.Sprintf("Usage: %s", c.usage()), c.about, words.Sprintf("Examples:"))
-	for _, example := range c.examples {
+	writeExamples(w, c.examples)
+	fmt.Fprintf(w, "\n%s\n%s", words.Sprintf("Flags:"), flagsHelp(flags))
+}
+
+func writeExamples(w io.Writer, examples []example) {
+	for _, example := range examples {
 		fmt.Fprintf(w, "  # %s\n  %s\n", example.what, example.line)
 	}
-	fmt.Fprintf(w, "\n%s\n%s", words.Sprintf("Flags:"), flagsHelp(flags))
 }
 
 // flagsHelp has a line for each flag. pflag's own spells out "[=true|false]" after every switch.

@@ -103,7 +103,7 @@ func TestKubeKey4KylinServicePack(t *testing.T) {
 func TestKubeKey4InstallsNothingOnRocky(t *testing.T) {
 	w := rocky93World(t)
 	w.image("kubekey/kubekey/repository/rocky-9-rpms-amd64.iso", osdetect.RPM, each(kubeKeyPackages, "1-1.el9 x86_64")...)
-	w.leavesAlone(1).has(report.Packages, report.Fail, "KubeKey 4 installs nothing on Rocky").says("--extract").says("socat")
+	w.leavesAlone(1).has(report.Packages, report.Fail, "KubeKey 4 installs no packages on Rocky").says("--extract").says("socat")
 	w.node("n", rocky("9.3"), each(kubeKeyPackages, "1-1.el9 x86_64")...)
 	w.leavesAlone(0)
 	rig.Must(t, os.Remove(w.path("kubekey/kubekey/repository/rocky-9-rpms-amd64.iso")))
@@ -135,10 +135,10 @@ func TestAnUnpackedArtifactHidesNoOther(t *testing.T) {
 	w.check(0).has(report.Artifact, report.Pass, "v2.tgz is unpacked")
 
 	w.tarball("v1.tgz", "cni/v1")
-	w.check(0).has(report.Artifact, report.Warn, "about v2.tgz, which is unpacked, and not about v1.tgz")
+	w.check(0).has(report.Artifact, report.Warn, "artifact v2.tgz was checked, and v1.tgz was not")
 
 	w.tarball("v3.tgz", wanted)
-	w.leavesAlone(3).has(report.ImageName, report.Unknown, "import -a v3.tgz").says("If the install will not use v3.tgz, move it out")
+	w.leavesAlone(3).has(report.ImageName, report.Unknown, "import -a v3.tgz").says("If the install will not use v3.tgz, move that artifact out")
 }
 
 func TestWhereNoSumIsRecordedTheFilesTell(t *testing.T) {
@@ -206,7 +206,7 @@ func TestKubesprayTakesARepositoryFolder(t *testing.T) {
 	w.unpack("debs.iso", "outputs/debs/local")
 	w.image("rpms.iso", osdetect.RPM, each(kubesprayPackages, "1-1.el9 x86_64")...)
 	w.unpack("rpms.iso", "outputs/rpms/local")
-	w.leavesAlone(1).chose("", "outputs/rpms/local").has(report.Packages, report.Warn, "18 to install").has(report.Mount, report.Fail, "no usable source")
+	w.leavesAlone(1).chose("", "outputs/rpms/local").has(report.Packages, report.Warn, "18 to install").has(report.Mount, report.Fail, "no usable package source")
 }
 
 func TestGenericSaysThatNothingWasRecognised(t *testing.T) {
@@ -215,7 +215,7 @@ func TestGenericSaysThatNothingWasRecognised(t *testing.T) {
 	w.check(0).chose("", "dvd.iso").has(report.Packages, report.Skip, "")
 	runText(t, nothingFailed, "check", w.bundle, "--facts", w.facts).says("no installer was recognised")
 	w.check(0, "--package", "socat").has(report.Packages, report.Pass, "1 to install")
-	w.check(1, "--package", "nginx").has(report.Packages, report.Fail, "Bring across the gap: nginx")
+	w.check(1, "--package", "nginx").has(report.Packages, report.Fail, "Missing packages: nginx")
 }
 
 func TestOwnManifest(t *testing.T) {

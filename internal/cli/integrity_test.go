@@ -33,14 +33,14 @@ func TestBadPackageFileFailsOnlyIfNeeded(t *testing.T) {
 			rig.Must(t, damage(socat))
 			w.check(0, "--package", "ipset").has(report.ImageIntegrity, report.Warn, "needs none")
 			w.check(1, "--package", "socat").has(report.ImageIntegrity, report.Fail, filepath.Base(socat)).
-				has(report.Packages, report.Fail, "Bring across the gap: socat 1-1.el9")
+				has(report.Packages, report.Fail, "Missing packages: socat 1-1.el9")
 		})
 	}
 }
 
 func TestAWrongHashFails(t *testing.T) {
 	w, socat := folderWorld(t)
-	w.check(0, "--deep").has(report.ImageIntegrity, report.Pass, "match their hashes")
+	w.check(0, "--deep").has(report.ImageIntegrity, report.Pass, "match their checksums")
 	data, err := os.ReadFile(socat)
 	rig.Must(t, err)
 	data[len(data)-1] ^= 1

@@ -33,9 +33,9 @@ func TestARunThatStoppedPartWayMustBeUndoneFirst(t *testing.T) {
 	stopPartWay(t, w.state, filepath.Join(w.dir, "yum.repos.d"))
 
 	w.check(1, "--state-dir", w.state).has(report.Journal, report.Fail, "gapready undo --state-dir")
-	w.leavesAlone(4).has(report.Journal, report.Fail, "Run 1 stopped part-way")
+	w.leavesAlone(4).has(report.Journal, report.Fail, "run 1 was interrupted")
 	w.fix(0, "--ignore", "journal")
-	w.fix(1).has(report.Journal, report.Fail, "undo must be run 2 times")
+	w.fix(1).has(report.Journal, report.Fail, "run undo 2 times")
 	runText(t, 0, "undo", "--state-dir", w.state)
 	runText(t, 0, "undo", "--state-dir", w.state)
 	w.fix(0)
@@ -47,7 +47,7 @@ func TestARunThatStoppedPartWayMustBeUndoneFirst(t *testing.T) {
 func TestANodeTellsOfItsUnfinishedRun(t *testing.T) {
 	n := ubuntuTree(t, map[string]string{"srv/sources/": ""})
 	stopPartWay(t, filepath.Join(n.root, change.SystemStateDir), filepath.Join(n.root, "srv/sources"))
-	n.check(1).has(report.Journal, report.Fail, "start the node")
+	n.check(1).has(report.Journal, report.Fail, "Start the node")
 	runText(t, 0, "facts", "--root", n.root, "--name", "worker", "-o", filepath.Join(n.facts, "worker.json"))
 	runReport(t, 1, "check", "--node-only", "--facts", n.facts).has(report.Journal, report.Fail, "\ngapready undo")
 }

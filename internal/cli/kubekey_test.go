@@ -51,7 +51,7 @@ func TestUnpackingMustSpoilNothing(t *testing.T) {
 
 	in = version3(t).unpacked()
 	delete(in.images, "docker.io/calico/cni:v3.27.4")
-	in.packed().check(1).has(report.Artifact, report.Fail, "end of the old kubekey/images/index.json")
+	in.packed().check(1).has(report.Artifact, report.Fail, "would damage kubekey/images/index.json")
 }
 
 func TestNoLinkThatKubeKeyWouldWriteThrough(t *testing.T) {
@@ -60,7 +60,7 @@ func TestNoLinkThatKubeKeyWouldWriteThrough(t *testing.T) {
 	in.remove("kubekey/artifact.md5")
 	in.leavesAlone(3, "--iso", in.path("mine.iso"))
 	in.remove("artifact.tar.gz")
-	in.leavesAlone(1, "--iso", in.path("mine.iso")).has(report.ImageName, report.Fail, "write through the link")
+	in.leavesAlone(1, "--iso", in.path("mine.iso")).has(report.ImageName, report.Fail, "follow the link")
 	in.remove("config.yaml")
 	in.leavesAlone(1, "--iso", in.path("mine.iso"), "--profile", "kubekey-3")
 }
@@ -99,7 +99,7 @@ func TestWhichConfigAndWhichRelease(t *testing.T) {
 	in.check(2, "--config", in.path("absent.yaml")).says("cannot open the config")
 	in.check(2, "--installer-version", "v3.1.7").says("the bundle's kk is v3.1.12")
 	in.remove("other.yaml", "kk")
-	in.check(0, "--installer-version", "3.1.12").has(report.Binaries, report.Skip, "table of its own")
+	in.check(0, "--installer-version", "3.1.12").has(report.Binaries, report.Skip, "table of checksums")
 	in.write(map[string]string{"config.yaml": "apiVersion: kubekey.kubesphere.io/v1\nkind: Config\n"})
 	in.check(1).has(report.Config, report.Fail, "another major version")
 }
@@ -108,7 +108,7 @@ func TestOtherHostsOfTheConfigAreUnchecked(t *testing.T) {
 	in := version3(t)
 	in.set("  roleGroups:", "  - {name: node2}\n  roleGroups:")
 	in.set("worker: [node1]", "worker: [node2]")
-	in.packed().check(3, "--strict").says("config.yaml also names node2")
+	in.packed().check(3, "--strict").says("config.yaml also lists node2")
 }
 
 func TestAHostWithoutARoleIsNotJudged(t *testing.T) {

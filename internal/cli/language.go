@@ -39,5 +39,5 @@ func (env *environment) chooseLanguage() error {
 
 // defineLanguage is for --help and completion. chooseLanguage reads the flag.
 func defineLanguage(flags *pflag.FlagSet) {
-	flags.String("lang", "", words.Sprintf("the `LANGUAGE` for people, en or zh (default: that of the locale); JSON and YAML are always English"))
+	flags.String("lang", "", words.Sprintf("the output `LANGUAGE`, en or zh (default: that of the locale); JSON and YAML are always English"))
 }

@@ -33,7 +33,7 @@ func hasNoEnglish(t *testing.T, text string) {
 func TestTheDemoAndItsPageInChinese(t *testing.T) {
 	inChineseLocale(t)
 	dir := filepath.Join(t.TempDir(), "demo")
-	hasNoEnglish(t, runText(t, 0, "demo", "--dir", dir).says("未就绪").Stdout)
+	hasNoEnglish(t, runText(t, 0, "demo", "--dir", dir).says("检查未通过").Stdout)
 	page, err := os.ReadFile(filepath.Join(dir, "fleet.html"))
 	rig.Must(t, err)
 	hasNoEnglish(t, regexp.MustCompile(`(?s)<style>.*</style>`).ReplaceAllString(string(page), ""))

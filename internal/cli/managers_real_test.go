@@ -138,7 +138,7 @@ func isReady(t *testing.T, root, repository, isoName string, replaced bool) (rea
 	if exit != 0 && exit != 1 {
 		t.Errorf("exit code %d:\n%s", exit, &output)
 	}
-	return exit == 0 && !strings.Contains(output.String(), "Nothing will mount"), output.String()
+	return exit == 0 && !strings.Contains(output.String(), "is not a package source of this node"), output.String()
 }
 
 // aptRepository makes, in the folder $1/amd64, a repository whose Release file has expired, unless $2 is "fresh".

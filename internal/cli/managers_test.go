@@ -24,7 +24,7 @@ func TestOraclesEmptyVariableLeavesAPublicHost(t *testing.T) {
 
 func TestAPublicSourceThatDnfSkipsIsAWarning(t *testing.T) {
 	files := map[string]string{"etc/dnf/dnf.conf": "[main]\n" + publicRepo + "skip_if_unavailable=1\n"}
-	newNodeTree(t, rocky("9.3"), files).check(0, "--profile", "kubekey-3").has(report.RepoSources, report.Warn, "goes on offline")
+	newNodeTree(t, rocky("9.3"), files).check(0, "--profile", "kubekey-3").has(report.RepoSources, report.Warn, "continues offline")
 }
 
 func TestSettingsThatReachTheInstallersSource(t *testing.T) {
@@ -47,7 +47,7 @@ func TestAnOverrideOfDnf5DecidesWhatIsEnabled(t *testing.T) {
 		})
 	}
 	tree("enabled=1\n", "enabled=0\n").check(0, "--profile", "kubekey-3").has(report.RepoSources, report.Pass, "No enabled source")
-	tree("enabled=0\n", "enabled=1\n").changesNothing(1, "--profile", "kubekey-3", "--disable-online").has(report.RepoSources, report.Fail, "99-config_manager.repo:2 enables [base]")
+	tree("enabled=0\n", "enabled=1\n").changesNothing(1, "--profile", "kubekey-3", "--disable-online").has(report.RepoSources, report.Fail, "99-config_manager.repo:2 enables the internet source [base]")
 }
 
 func TestSubscriptionManagerWritesItsSourcesAgain(t *testing.T) {
@@ -59,7 +59,7 @@ func TestSubscriptionManagerWritesItsSourcesAgain(t *testing.T) {
 	}
 	tree("1", "").changesNothing(1, "--profile", "kubekey-3", "--disable-online").has(report.RepoSources, report.Fail, "--rhsm.manage_repos=0")
 	tree("0", "").check(3, "--profile", "kubekey-3").has(report.RepoSources, report.Unknown, "writes /etc/yum.repos.d/redhat.repo again")
-	tree("1", "manage_repos = 0\n").check(0, "--profile", "kubekey-3").has(report.RepoSources, report.Pass, "puts aside")
+	tree("1", "manage_repos = 0\n").check(0, "--profile", "kubekey-3").has(report.RepoSources, report.Pass, "disables during the install")
 }
 
 func TestALockFileOfNULBytesStopsOnlyDnf4(t *testing.T) {
@@ -87,7 +87,7 @@ func TestOlderFactsLeaveTheSettingsUnchecked(t *testing.T) {
 	data, err := os.ReadFile(w.facts + "/n.json")
 	rig.Must(t, err)
 	rig.Write(t, w.facts, map[string]string{"n.json": strings.NewReplacer(`"options_read":true`, `"x":0`, `"files_read":true`, `"x":0`).Replace(string(data))})
-	o := w.check(0, "--package", "socat").has(report.RepoSources, report.Skip, "An older gapready").has(report.PackageManager, report.Skip, "gapready facts")
+	o := w.check(0, "--package", "socat").has(report.RepoSources, report.Skip, "from an older gapready").has(report.PackageManager, report.Skip, "gapready facts")
 	for _, finding := range o.Findings {
 		if finding.Status == report.Pass && (finding.ID == report.RepoSources || finding.ID == report.PackageManager) {
 			t.Errorf("older facts pass: %+v", finding)

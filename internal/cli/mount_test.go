@@ -39,7 +39,7 @@ func TestACopyThatNoLongerServes(t *testing.T) {
 	n.fix(0, "--extract")
 
 	n.withImage(nobleISO, "socat 2 amd64")
-	n.check(1).has(report.Mount, report.Fail, "does not hold what").has(report.Mount, report.Fail, "--extract")
+	n.check(1).has(report.Mount, report.Fail, "no longer matches").has(report.Mount, report.Fail, "--extract")
 	n.repairs("--extract")
 
 	n.fix(0, "--extract")
@@ -50,7 +50,7 @@ func TestACopyThatNoLongerServes(t *testing.T) {
 
 	n.fix(0, "--extract")
 	rig.Must(t, os.RemoveAll(n.root+nobleCopy))
-	n.check(1).has(report.Mount, report.Fail, "points at nothing")
+	n.check(1).has(report.Mount, report.Fail, "is empty: ")
 	n.repairs("--extract")
 }
 
@@ -77,7 +77,7 @@ func TestAFactsFileCannotPutAnOptionInACommand(t *testing.T) {
 	rig.Write(t, n.facts, map[string]string{"n.json": strings.ReplaceAll(gathered, "/etc/apt/sources.list\"", "+!true\"")})
 	n.world.check(1).has(report.RepoSources, report.Fail, "vi +1 '/+!true'")
 	rig.Write(t, n.facts, map[string]string{"n.json": strings.ReplaceAll(gathered, `"apt"`, `"true"`)})
-	n.world.check(3).has(report.Mount, report.Unknown, "gather them again")
+	n.world.check(3).has(report.Mount, report.Unknown, "Gather them again")
 }
 
 func TestNoImageNameAddsALine(t *testing.T) {
@@ -111,7 +111,7 @@ func TestAPlainFolder(t *testing.T) {
 	n.changesNothing(0, "--mount").has(report.Mount, report.Pass, "own sources serve")
 
 	rig.Must(t, os.Chmod(n.root+"/root", 0o700))
-	n.changesNothing(4, "--mount").has(report.Mount, report.Fail, "_apt, to whom /root is closed")
+	n.changesNothing(4, "--mount").has(report.Mount, report.Fail, "_apt, who may not access /root")
 	rig.Write(t, n.root, map[string]string{"etc/apt/apt.conf.d/10sandbox": "APT::Sandbox::User \"root\";\n"})
 	n.check(0)
 }
@@ -149,5 +149,5 @@ func TestLocalSources(t *testing.T) {
 func TestOnlyAnInstallerThatMountsNothingNeedsASource(t *testing.T) {
 	n := ubuntuTree(t, nil).withImage("kubekey/repository/amd64/ubuntu/24.04/"+nobleISO, each(kubeKeyPackages, "1 amd64")...)
 	n.check(0).has(report.Mount, report.Pass, "")
-	n.check(1, "--profile", "kubespray").has(report.Mount, report.Fail, "no source of this node serves it")
+	n.check(1, "--profile", "kubespray").has(report.Mount, report.Fail, "is not a package source of this node")
 }

@@ -60,7 +60,7 @@ type output struct {
 }
 
 func (o *output) define(flags *pflag.FlagSet) {
-	flags.StringArrayVar(&o.ignore, "ignore", nil, words.Sprintf("keep the finding `ID[:SUBJECT]` in the report, but out of the verdict (repeatable)"))
+	flags.StringArrayVar(&o.ignore, "ignore", nil, words.Sprintf("ignore the finding `ID[:SUBJECT]`: report it, but leave it out of the verdict (repeatable)"))
 	flags.StringVar(&o.formatName, "format", "", words.Sprintf("the report's `FORMAT`: %s (default text)", strings.Join(formatNames(), ", ")))
 	flags.StringVarP(&o.file, "output", "o", "", words.Sprintf("write the report to `FILE`, in the format of its extension, and the text summary to the terminal"))
 }

@@ -44,7 +44,7 @@ func runPack(ctx context.Context, env *environment, options pack.Options) (int, 
 	case options.Output == "" || len(options.Sources) == 0:
 		return exitUsage, words.Errorf("pack needs -o NEW.iso and at least one source; see `gapready pack --help`")
 	case options.Output == "-":
-		return exitUsage, words.Errorf("-o needs a file, because the ISO is read back")
+		return exitUsage, words.Errorf("-o needs a file, because the ISO is verified after writing")
 	}
 	bars := run.Stages{Meter: env.byteMeter}
 	options.Progress = bars.Show

@@ -80,6 +80,6 @@ func printSourceHint(env *environment, server *serve.Server, key *indexkey.Key) 
 		url = fmt.Sprintf("http://ADDRESS:%d", server.Address().Port())
 	}
 	fmt.Fprintln(env.stdout, words.Sprintf("The index is signed with the key %s.", key.Fingerprint()))
-	fmt.Fprintln(env.stdout, words.Sprintf("This makes it a package source of a node:"))
+	fmt.Fprintln(env.stdout, words.Sprintf("To add this server as a package source, run on a node:"))
 	fmt.Fprintln(env.stdout, "  "+words.Printable(words.Command(env.program, "fix", "--repo", url, "--add-source")))
 }

@@ -147,9 +147,9 @@ func TestProbeTellsTheFaultsOfASourceApart(t *testing.T) {
 	s := newSite(t, kubesprayOnUbuntu)
 	s.publish("old", "socat 0 amd64")
 	for address, want := range map[string]string{
-		deadAddress():     "which does not answer the node",
+		deadAddress():     "which the node cannot reach",
 		s.url("misspelt"): "has a wrong path",
-		s.url("old"):      "it is a stale mirror",
+		s.url("old"):      "is an outdated mirror",
 	} {
 		s.source("deb [trusted=yes] " + address + " ./")
 		s.check(1, "--repo", s.url("repo")).has(report.RepoSources, report.Fail, want)
@@ -175,9 +175,9 @@ func TestAnInternalMirrorIsUncheckedUntilItIsTried(t *testing.T) {
 	rig.Must(t, os.CopyFS(s.path("debs"), os.DirFS(s.dir+"/www/repo")))
 	s.publish("old", "socat 0 amd64")
 	s.source("deb [trusted=yes] " + s.url("old") + " ./")
-	s.check(1, "--probe").has(report.RepoSources, report.Fail, "stale mirror")
+	s.check(1, "--probe").has(report.RepoSources, report.Fail, "outdated mirror")
 	s.source("")
-	s.check(1).has(report.Mount, report.Fail, "no usable source")
+	s.check(1).has(report.Mount, report.Fail, "no usable package source")
 }
 
 func TestASuiteIsFoundByTheNodesCodename(t *testing.T) {
@@ -206,7 +206,7 @@ func TestASuiteIsFoundByTheNodesCodename(t *testing.T) {
 	}
 	s.source("deb [trusted=yes] " + s.url("ubuntu") + " noble main")
 	s.check(1, "--repo", s.url("ubuntu")).has(report.RepoSources, report.Fail, "leaves out universe")
-	s.check(1).has(report.Packages, report.Fail, "Blocked")
+	s.check(1).has(report.Packages, report.Fail, "cannot install the packages")
 	s.source("deb [trusted=yes] " + s.url("ubuntu") + " noble main universe")
 	s.check(0).has(report.Packages, report.Pass, "to install")
 }
@@ -248,11 +248,11 @@ func TestKubesprayOfflineIsRecognisedFromEachFolder(t *testing.T) {
 func TestRepoRefusals(t *testing.T) {
 	for args, want := range map[string]string{
 		"fix --add-source":                                    "give it with --repo",
-		"fix --repo http://127.0.0.1:1 --mount":               "served already",
+		"fix --repo http://127.0.0.1:1 --mount":               "--repo cannot be used with",
 		"check --repo 127.0.0.1:1":                            "expected an address",
 		"check --repo http://user:secret@127.0.0.1:1":         "no password",
 		"check --repo http://127.0.0.1:1/$releasever":         "variable",
-		"check --repo http://127.0.0.1:1 --profile kubekey-3": "no use for --repo",
+		"check --repo http://127.0.0.1:1 --profile kubekey-3": "so --repo cannot be used",
 		"serve x.iso": "--listen",
 	} {
 		if got := invoke(t, 2, strings.Fields(args)...).Stderr; !strings.Contains(got, want) || strings.Contains(got, "secret") {

@@ -35,7 +35,7 @@ func (f *factsFlags) runOnBundle(ctx context.Context, env *environment) (int, er
 		printLines(env.stdout, []string{words.Sprintf("Wrote %s (%s). It holds no password.", f.file, words.Size(int64(content.Len()))), lackLine(described)})
 		if len(described.Gaps)+len(described.Systems) > 0 {
 			fetch := words.Command("gapready", "fetch", "--facts", filepath.Base(f.file), "-o", "extra.iso")
-			printLines(env.stdout, []string{words.Sprintf("Copy it to a machine with internet access, and run: %s", fetch)})
+			printLines(env.stdout, []string{words.Sprintf("Copy the site file to a machine with internet access, and run: %s", fetch)})
 		}
 	}
 	printLines(env.stderr, unknownLines(described))

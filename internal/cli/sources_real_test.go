@@ -58,8 +58,8 @@ func TestRealPrivateImageUnderAnInstallerThatMountsIt(t *testing.T) {
 		n.unpack(wanted, "../files")
 		rig.Must(t, os.Chmod(filepath.Join(n.dir, "files", private), 0o700))
 		rig.Run(t, "genisoimage", "-quiet", "-R", "-o", n.path(wanted), n.dir+"/files")
-		checked := n.check(1).has(report.Mount, report.Fail, "is closed to _apt")
-		n.checkFacts(1).has(report.Mount, report.Fail, "is closed to _apt")
+		checked := n.check(1).has(report.Mount, report.Fail, "_apt may not read")
+		n.checkFacts(1).has(report.Mount, report.Fail, "_apt may not read")
 
 		rig.Write(t, n.root, map[string]string{"etc/apt/apt.conf": "APT::Sandbox::User \"root\";\n"})
 		n.check(0)

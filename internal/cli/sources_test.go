@@ -23,12 +23,12 @@ func TestOnlineSourcesWeighByInstaller(t *testing.T) {
 	el7.check(1, "--profile", "kubespray").has(report.RepoSources, report.Fail, "a.repo:1 [base] http://mirrorlist.centos.org (public)")
 	el7.check(0, "--profile", "kubekey-4").has(report.RepoSources, report.Pass, "mirrorlist.centos.org")
 	el7.check(0).has(report.RepoSources, report.Warn, "--disable-online")
-	// KubeKey 4 installs nothing on Rocky, so it never swaps the list there.
+	// KubeKey 4 installs no packages on Rocky, so it never swaps the list there.
 	newNodeTree(t, rocky("9.3"), map[string]string{"etc/yum.repos.d/a.repo": stockRepo}).
 		check(0, "--profile", "kubekey-4").has(report.RepoSources, report.Warn, "mirrorlist.centos.org")
 
 	fixed, files := el7.repairs("--profile", "kubespray", "--disable-online", "--probe=false")
-	fixed.leaves(report.RepoSources, "was not tried")
+	fixed.leaves(report.RepoSources, "was not tested")
 	if want := strings.Replace(stockRepo, "$releasever\n\n", "$releasever\nenabled=0\n\n", 1); files["etc/yum.repos.d/a.repo"] != want {
 		t.Errorf("a.repo is %q", files["etc/yum.repos.d/a.repo"])
 	}
@@ -45,7 +45,7 @@ func TestSourcesAsPeopleSaveThem(t *testing.T) {
 			n.changesNothing(4, "--disable-online").says("does not edit")
 			fallthrough
 		case "bom":
-			checked.has(report.RepoSources, report.Fail, "apt stops at it")
+			checked.has(report.RepoSources, report.Fail, "every apt command fails")
 		case "trailing spaces":
 			n.repairs("--disable-online")
 		default:
@@ -73,9 +73,9 @@ func TestTheSuggestedCommandsMendAFile(t *testing.T) {
 
 func TestWhatTheManagerTripsOver(t *testing.T) {
 	for text, files := range map[string]map[string]string{
-		"dnf passes over the whole file": {"etc/yum.repos.d/a.repo": "<html>\n", "etc/yum.repos.d/b.repo": "[b]\n"},
-		"Cannot find a valid baseurl":    {"etc/yum.repos.d/a.repo": "[baseos]\n#mirrorlist=http://mirrorlist.centos.org/\n"},
-		"not UTF-8 outside a comment":    {"etc/yum.repos.d/a.repo": "[a]\nname=\xb1\xbe\xb5\xd8\nbaseurl=http://a/\n"},
+		"dnf skips the whole file":    {"etc/yum.repos.d/a.repo": "<html>\n", "etc/yum.repos.d/b.repo": "[b]\n"},
+		"Cannot find a valid baseurl": {"etc/yum.repos.d/a.repo": "[baseos]\n#mirrorlist=http://mirrorlist.centos.org/\n"},
+		"not UTF-8 outside a comment": {"etc/yum.repos.d/a.repo": "[a]\nname=\xb1\xbe\xb5\xd8\nbaseurl=http://a/\n"},
 	} {
 		newNodeTree(t, rocky("9.3"), files).check(1).says(text)
 	}
@@ -157,7 +157,7 @@ func TestAHeldLockIsSeenAndNotTaken(t *testing.T) {
 	rig.Must(t, syscall.FcntlFlock(file.Fd(), syscall.F_SETLK, &syscall.Flock_t{Type: syscall.F_WRLCK}))
 	// A process is never in the way of its own lock, so another must look.
 	result := rig.Try(t, exec.Command("gapready", "check", "--node-only", "--root", n.root))
-	if want := fmt.Sprintf("(pid %d) holds /var/lib/dpkg/lock-frontend", os.Getpid()); result.Exit != 1 || !strings.Contains(result.Stdout, want) {
+	if want := fmt.Sprintf("(pid %d) holds the lock /var/lib/dpkg/lock-frontend", os.Getpid()); result.Exit != 1 || !strings.Contains(result.Stdout, want) {
 		t.Errorf("no %q in %+v", want, result)
 	}
 }
@@ -175,7 +175,7 @@ func TestPastALimitTheFindingIsUnknown(t *testing.T) {
 func TestAnEmptyFolderWithAPublicFallback(t *testing.T) {
 	n := newNodeTree(t, rocky("9.3"), map[string]string{"etc/yum.repos.d/a.repo": "[a]\nmirrorlist=https://mirrors.rockylinux.org/\nbaseurl=file:///media/dvd\n"})
 	n.changesNothing(1, "--profile", "kubespray", "--disable-online").has(report.Mount, report.Fail, "other addresses are on the internet")
-	n.check(0, "--profile", "kubekey-3").has(report.Mount, report.Warn, "points at nothing")
+	n.check(0, "--profile", "kubekey-3").has(report.Mount, report.Warn, "is empty: ")
 	rig.Write(t, n.root, map[string]string{"media/dvd/repodata/repomd.xml": "x"})
 	n.check(0, "--profile", "kubespray").has(report.RepoSources, report.Pass, "No enabled source needs the network")
 }
@@ -188,17 +188,17 @@ func TestWhatAnInstallerDoesNotPutAside(t *testing.T) {
 		status     report.Status
 		says       string
 	}{
-		{"dnf/dnf.conf", "[main]\nfastestmirror\n", 1, report.Fail, "dnf stops at it"},
-		{"dnf/dnf.conf", "[main] best=1\n", 1, report.Fail, "dnf stops at it"},
-		{"dnf/dnf.conf", "[main]\n" + public, 1, report.Fail, "puts aside only the usual"},
+		{"dnf/dnf.conf", "[main]\nfastestmirror\n", 1, report.Fail, "every dnf command fails"},
+		{"dnf/dnf.conf", "[main] best=1\n", 1, report.Fail, "every dnf command fails"},
+		{"dnf/dnf.conf", "[main]\n" + public, 1, report.Fail, "only the source lists in the usual places"},
 		{"dnf/dnf.conf", "[main]\n[a]\nbaseurl=http://mirror.corp/\n", 1, report.Fail, "mirror.corp"},
 		{"distro.repos.d/a.repo", public, 1, report.Fail, "mirrors.aliyun.com"},
 		{"yum/repos.d/a.repo", "[a]\n", 1, report.Fail, "has no address"},
 		{"yum.repos.d/b.repo", "[b]\n", 0, report.Warn, "has no address"},
-		{"yum/repos.d", "-> ../yum.repos.d", 0, report.Pass, "puts aside"},
+		{"yum/repos.d", "-> ../yum.repos.d", 0, report.Pass, "disables during the install"},
 		{"dnf/dnf.conf", "[main]\nreposdir=/etc/mine\n", 1, report.Fail, "dnf.conf:2 keeps dnf from reading /etc/yum.repos.d"},
 		{"dnf/dnf.conf", "[main]\nreposdir=\n", 1, report.Fail, "keeps dnf from reading"},
-		{"dnf/dnf.conf", "[main] # ours\nreposdir=/etc/mine,/etc/yum.repos.d/\n", 0, report.Pass, "puts aside"},
+		{"dnf/dnf.conf", "[main] # ours\nreposdir=/etc/mine,/etc/yum.repos.d/\n", 0, report.Pass, "disables during the install"},
 	} {
 		t.Run(c.file+c.text, func(t *testing.T) {
 			n := newNodeTree(t, rocky("9.3"), map[string]string{"etc/yum.repos.d/stock.repo": stockRepo, "etc/" + c.file: c.text})

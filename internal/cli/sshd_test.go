@@ -17,7 +17,7 @@ func TestNoLinkIsMadeToAnISOThatStopsSSHD(t *testing.T) {
 		status              report.Status
 		says                string
 	}{
-		{name: "9.2 with a 9.5 ISO", sshd: "8.7p1-28.el9", openssl: "3.2.2-6.el9", status: report.Fail, says: "Bring across the gap: " + deps.SSHServer},
+		{name: "9.2 with a 9.5 ISO", sshd: "8.7p1-28.el9", openssl: "3.2.2-6.el9", status: report.Fail, says: "Missing packages: " + deps.SSHServer},
 		{name: "9.3 with a 9.7 ISO that has sshd", sshd: "8.7p1-34.el9", openssl: "3.5.1-3.el9", more: []string{deps.SSHServer + " 8.7p1-46.el9 x86_64"},
 			status: report.Fail, says: "Upgrade it on the node"},
 		{name: "the sshd of 9.4", sshd: "8.7p1-38.el9", openssl: "3.2.2-6.el9", status: report.Pass, says: "upgrades openssl-libs"},

@@ -41,7 +41,7 @@ func TestUOSEditionsAreDifferentSystems(t *testing.T) {
 	system["var/lib/rpm/Packages"] = "db"
 	w.node("n", system, "bash 5-1.uelc20 x86_64")
 	w.image(folder+"uos-20-one-amd64.iso", osdetect.RPM, each(kubeKeyPackages, "1-1.uel20 x86_64")...)
-	w.leavesAlone(1).has(report.ImageName, report.Fail, "is for UOS 20a amd64").has(report.ImageName, report.Fail, "is for uos 20e amd64")
+	w.leavesAlone(1).has(report.ImageName, report.Fail, "no valid ISO for UOS 20a amd64").has(report.ImageName, report.Fail, "is for uos 20e amd64")
 	w.image(folder+"uos-20-two-amd64.iso", osdetect.RPM, each(kubeKeyPackages, "1-1.uelc20 x86_64")...)
 	w.cures(map[string]string{folder + "uos-20-amd64.iso": "uos-20-two-amd64.iso"})
 }
@@ -54,8 +54,8 @@ func TestASystemInNoTableIsJudgedByNameOrByISOFlag(t *testing.T) {
 	system["var/lib/rpm/Packages"], system["usr/bin/dnf"] = "db", ""
 	w.node("n", system, "bash 5-1.ctl2 x86_64")
 	w.image(folder+"repo.iso", osdetect.RPM, each(kubeKeyPackages, "1-1.ctl2 x86_64")...)
-	w.leavesAlone(1).has(report.OSRelease, report.Warn, "none of gapready's tables").
-		has(report.ImageName, report.Fail, "does not bear this system's name (packages: installable); --iso uses it")
+	w.leavesAlone(1).has(report.OSRelease, report.Warn, "gapready does not know").
+		has(report.ImageName, report.Fail, "does not have this system's name in its file name (packages: installable). To use it anyway, pass it with --iso")
 	w.cures(map[string]string{wanted: "repo.iso"}, "--iso", w.path(folder+"repo.iso"))
 
 	w.image(wanted, osdetect.RPM, "socat 1-1.ctl2 x86_64")

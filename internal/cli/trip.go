@@ -22,7 +22,7 @@ func runTrip(ctx context.Context, env *environment, lacking *site.Site, options 
 		return exitUsage, err
 	case err != nil && !errors.Is(err, fetch.ErrGapsLeft):
 		if trip.Kept != "" {
-			printLines(env.stdout, []string{words.Sprintf("The downloads are kept in %s. Run the same command to go on.", trip.Kept)})
+			printLines(env.stdout, []string{words.Sprintf("The downloads are kept in %s. Run the command again to continue.", trip.Kept)})
 		}
 		return exitRefused, err
 	}
@@ -30,7 +30,7 @@ func runTrip(ctx context.Context, env *environment, lacking *site.Site, options 
 	printLines(env.stdout, leftLines(trip))
 	printLines(env.stdout, closingLines(trip, options))
 	if left := trip.Left(); len(left) > 0 {
-		return exitNotReady, words.Errorf("the site will still lack %s", words.List(left, 3))
+		return exitNotReady, words.Errorf("still missing on the site: %s", words.List(left, 3))
 	}
 	return exitOK, nil
 }
@@ -94,11 +94,11 @@ func closingLines(trip *fetch.Trip, options run.FetchOptions) (lines []string) {
 	isLeft := len(trip.Left()) > 0
 	switch {
 	case options.Fetch.DryRun:
-		return []string{words.Sprintf("A dry run writes no ISO, and goes by the indexes alone.")}
+		return []string{words.Sprintf("A dry run writes no ISO, and reads only the indexes.")}
 	case trip.Finished:
 		lines = []string{words.Sprintf("%s is complete already.", output)}
 	case trip.Written.Size > 0 && isLeft:
-		lines = []string{words.Sprintf("Wrote %s (%s) with the rest. Run the same command to try again; nothing is downloaded twice.", output, words.Size(trip.Written.Size))}
+		lines = []string{words.Sprintf("Wrote %s (%s) with what was downloaded. Run the command again to retry the rest; nothing is downloaded twice.", output, words.Size(trip.Written.Size))}
 	case trip.Written.Size > 0:
 		lines = []string{words.Sprintf("Wrote %s (%s). Every checksum matches.", output, words.Size(trip.Written.Size))}
 	case isLeft:
@@ -107,5 +107,5 @@ func closingLines(trip *fetch.Trip, options run.FetchOptions) (lines []string) {
 		return []string{words.Sprintf("There is nothing to put in %s, so it was not written.", output)}
 	}
 	fix := words.Command("gapready", "fix", "--iso", filepath.Base(output))
-	return append(lines, words.Sprintf("Copy it into the bundle, and run the command that check printed there, such as: %s", fix))
+	return append(lines, words.Sprintf("Copy the ISO into the bundle, and run the command that check printed there, such as: %s", fix))
 }

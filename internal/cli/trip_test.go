@@ -181,9 +181,9 @@ func TestTheSiteFile(t *testing.T) {
 		runText(t, 0, fetch...).says("node2").says("socat").says(path.Base(etcdTarball))
 	}
 	for want, damaged := range map[string]string{
-		"use a newer one": strings.Replace(string(text), `"site_format": 1`, `"site_format": 2`, 1),
-		"damaged":         string(text[:len(text)/2]),
-		"lacks the nodes": strings.Replace(string(text), `"name": "node1"`, `"name": "other"`, 1),
+		"use a newer one":       strings.Replace(string(text), `"site_format": 1`, `"site_format": 2`, 1),
+		"damaged":               string(text[:len(text)/2]),
+		"damaged: the nodes of": strings.Replace(string(text), `"name": "node1"`, `"name": "other"`, 1),
 	} {
 		rig.Write(t, ".", map[string]string{"site.json": damaged})
 		runText(t, 2, fetch...).says(want)

@@ -21,12 +21,13 @@ import (
 func undoCommand() command {
 	return command{
 		name: "undo", changes: unlessDryRun,
-		summary: words.Sprintf("Take back the newest run that is not yet undone"),
-		about: words.Sprintf("Takes back the newest run of `fix` or `cluster --remove`, on other nodes too, also one that was killed part-way. Repeat it for the run before.\n" +
-			"It looks at every path first. If one was changed since the run, it touches none, and shows what it found."),
+		summary: words.Sprintf("Undo the last run of fix or cluster --remove"),
+		about: words.Sprintf("Undoes the last run of `fix` or `cluster --remove`, on every node that the run changed. An interrupted run\n" +
+			"can be undone too. Repeat the command to undo the run before.\n" +
+			"If a path was changed after the run, undo changes nothing, and shows what it found."),
 		examples: []example{
 			{words.Sprintf("See what would be restored"), "gapready undo --dry-run"},
-			{words.Sprintf("Restore it"), "gapready undo"},
+			{words.Sprintf("Undo the last run"), "gapready undo"},
 			{words.Sprintf("Keep a file that you have edited since, and restore the rest"), "gapready undo --leave /etc/fstab"},
 			{words.Sprintf("Restore the nodes after the bundle was moved"), "gapready undo -i config-sample.yaml"},
 		},
@@ -165,7 +166,7 @@ func (u *undoFlags) explain(env *environment, conflicts change.Conflicts) error 
 			"  "+words.Sprintf("found    %s", words.Printable(c.Found)))
 		paths = append(paths, c.Path)
 	}
-	lines = append(lines, words.Sprintf("To keep that as it is and restore the rest:"), "  "+u.again(env, paths...))
+	lines = append(lines, words.Sprintf("To keep those changes and restore the rest:"), "  "+u.again(env, paths...))
 	return errors.New(strings.Join(lines, "\n"))
 }
 

@@ -27,8 +27,7 @@ func (u *undoFlags) onNodes(ctx context.Context, env *environment, undo *run.Und
 	done.found = true
 	done.skipped = writeNodesUndoing(env.stdout, undoing) || done.skipped
 	if len(undoing.Left) > 0 {
-		const most = 10
-		done.remarks = append(done.remarks, words.Sprintf("The run is still in effect on %s, which --limit left out.", words.List(undoing.Left, most)))
+		done.remarks = append(done.remarks, words.Sprintf("The run is still in effect on %s, which --limit left out.", words.List(undoing.Left, len(undoing.Left))))
 	}
 	if staysHere {
 		done.remarks = append(done.remarks, words.Sprintf("The run also changed the bundle on this machine. To undo that too: %s", plainUndo))
@@ -54,7 +53,7 @@ func writeNodesUndoing(w io.Writer, undoing *fleet.Undoing) (skipped bool) {
 			skipped = skipped || step.State == plan.Applied
 		}
 		if len(lines) == 0 && node.Err == nil {
-			lines = []string{"  " + words.Sprintf("Nothing of the run is in effect.")}
+			lines = []string{"  " + words.Sprintf("The run has no changes left to undo.")}
 		}
 		each = append(each, report.NodeLines{Nodes: node.Host, Lines: lines})
 	}

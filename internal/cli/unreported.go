@@ -24,7 +24,7 @@ func surviveClosedPipe() (restore func()) {
 
 // unreportedChanges lists what the lost report would have shown as applied, or is nil if nothing was.
 func unreportedChanges(r *report.Report) error {
-	lines := []string{words.Sprintf("The report could not be written whole, but these changes were made:")}
+	lines := []string{words.Sprintf("The report could not be written completely, but these changes were made:")}
 	for _, change := range r.Changes {
 		if change.State == plan.Applied {
 			lines = append(lines, "  "+words.Printable(change.Detail))
@@ -33,7 +33,7 @@ func unreportedChanges(r *report.Report) error {
 	if len(lines) == 1 {
 		return nil
 	}
-	lines = append(lines, words.Sprintf("To take them back: %s", r.Undo))
+	lines = append(lines, words.Sprintf("To undo them: %s", r.Undo))
 	return errors.New(strings.Join(lines, "\n"))
 }
 

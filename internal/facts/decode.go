@@ -47,9 +47,9 @@ func (d *Decoder) Decode(data []byte) (*Node, error) {
 	case err != nil:
 		return nil, words.Errorf("it is damaged, or not from `gapready facts`: %w", err)
 	case node.Schema < 1 || node.Name == "" || !namesSystem:
-		return nil, words.Errorf("it lacks schema, name or os, so it is not from `gapready facts`")
+		return nil, words.Errorf("it has no schema, name or os, so it is not from `gapready facts`")
 	case node.OS.Supported && !describesSystem:
-		return nil, words.Errorf("it is damaged: os lacks its series, family or arch")
+		return nil, words.Errorf("it is damaged: os has no series, family or arch")
 	}
 	if node.Installed, err = d.installed(file.Installed); err != nil {
 		return nil, words.Errorf("its installed packages are damaged: %w", err)

@@ -50,7 +50,7 @@ func (c Controller) WhyNoCopyHelps() string {
 	found := c.Ansible.Python.Netaddr
 	switch {
 	case c.Site == "":
-		return words.Sprintf("that Python looks in no site folder")
+		return words.Sprintf("that Python has no site-packages folder")
 	case found.Shadows:
 		return words.Sprintf("%s would hide a copy in %s, and must be removed first", found.Path, c.Site)
 	}

@@ -25,7 +25,7 @@ import (
 const questionsAtOnce = 12
 
 // ErrGapsLeft is the cause when the site will still lack something.
-const ErrGapsLeft = words.Error("some gaps are left")
+const ErrGapsLeft = words.Error("some files or container images are still missing")
 
 const errNoSource = words.Error("no source is known for it")
 

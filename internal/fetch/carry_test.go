@@ -111,7 +111,7 @@ func TestOneNeed(t *testing.T) {
 		{name: "a tag over HTTP", need: image("calico/node:v3", "arm64"), wantErr: "--allow-unauthenticated"},
 		{name: "an image for other arches", need: image("calico/node:v3", "riscv64"), edit: allow, wantErr: "only for amd64, arm64"},
 		{name: "a blob with other content", need: image("calico/node:v3", "amd64"), edit: fault("/blobs/", answer("{}")), wantErr: "checksum"},
-		{name: "a page for a manifest", need: image("calico/node:v3", "amd64"), edit: fault("/manifests/", answer("<html>")), wantErr: "something else"},
+		{name: "a page for a manifest", need: image("calico/node:v3", "amd64"), edit: fault("/manifests/", answer("<html>")), wantErr: "is not an image manifest"},
 		{name: "a digest that is a path", need: image("calico/node:v3", "amd64"), edit: fault("/manifests/", answer(`{"config":{"digest":"sha256:../../x"}}`)), wantErr: "damaged"},
 		{name: "no name of an image", need: image("../../v1/users", "amd64"), edit: allow, wantErr: "not the name"},
 	} {

@@ -138,7 +138,7 @@ func (c *carrier) getDocument(ctx context.Context, part download.Item, into any)
 		return json.NewDecoder(io.LimitReader(content, carry.MaxDocument)).Decode(into)
 	})
 	if err != nil {
-		return file, words.Errorf("the server sent something else than an image's manifest: %w", err)
+		return file, words.Errorf("the server's answer is not an image manifest: %w", err)
 	}
 	return file, nil
 }

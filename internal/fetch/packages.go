@@ -69,7 +69,7 @@ func (p *plan) repository(ctx context.Context) (carry.Repository, []iso.Entry, e
 func (p *plan) proveCarried(ctx context.Context, written *carry.ISO) error {
 	listed := written.RepositoryFor(p.System.Release)
 	if listed == nil {
-		return words.Errorf("it does not read back")
+		return words.Errorf("it cannot be read after writing")
 	}
 	files, repository, err := written.ReadRepository(ctx, *listed)
 	if err != nil {

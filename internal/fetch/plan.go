@@ -132,8 +132,8 @@ func (p *plan) leaveOut(image *facts.Image, files []facts.DamagedFile) (map[stri
 	}
 	if len(paths) > 0 {
 		p.Notes = append(p.Notes, words.Plural(len(paths),
-			"Left out %d package that %s does not hold whole: %s.",
-			"Left out %d packages that %s does not hold whole: %s.", len(paths), image.Path, words.List(paths, mostNamed)))
+			"Left out %d package that is missing or damaged in %s: %s.",
+			"Left out %d packages that are missing or damaged in %s: %s.", len(paths), image.Path, words.List(paths, mostNamed)))
 	}
 	return damaged, nil
 }

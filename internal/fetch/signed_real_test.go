@@ -28,7 +28,7 @@ func TestRealPackageSignaturesVouchForAnUnsignedIndex(t *testing.T) {
 			}
 			w.fails("it is not signed", source("vendor.asc"))
 			shell(t, w.repository, "rpmsign --define '_gpg_name vendor@' --define '__gpg /usr/bin/gpg' "+sign+" *.rpm; createrepo_c .")
-			w.fails("no key that was given vouches for it", source("other.asc"))
+			w.fails("is not signed by a trusted key", source("other.asc"))
 			w.succeeds(source("vendor.asc"))
 		})
 	}

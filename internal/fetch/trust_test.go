@@ -63,7 +63,7 @@ func TestPlainHTTPNeedsASignature(t *testing.T) {
 		w, owner := newWorld(t, c.system), newSigner(t)
 		w.fails("its index is not signed", w.plain)
 		w.options.Sources.AllowUnauthenticated = true
-		contains(t, w.succeeds(w.plain), "Nothing vouches for "+w.plain)
+		contains(t, w.succeeds(w.plain), w.plain+" could not be authenticated")
 		w.options.Sources.AllowUnauthenticated = false
 
 		signature := owner.detached(w.read(c.index))

@@ -89,7 +89,7 @@ func (c *carrier) compareAgain(ctx context.Context, path string, packed []*plan)
 	}
 	for _, item := range c.Items {
 		if _, found := written.Find(item.Need); item.Err == nil && !found {
-			return words.Errorf("%s does not read back", item)
+			return words.Errorf("%s cannot be read after writing", item)
 		}
 	}
 	for _, p := range packed {

@@ -145,11 +145,11 @@ func scriptError(code, detail string) error {
 	case "root":
 		return errNeedsRoot
 	case "folder":
-		return words.Errorf("no folder is writable, has room and lets programs run; tried %s", reason(detail))
+		return words.Errorf("no folder is writable, has free space and allows running programs; tried %s", reason(detail))
 	case "copy":
 		return words.Errorf("cannot copy gapready to %s", reason(detail))
 	}
-	return words.Errorf("gapready arrived incomplete")
+	return words.Errorf("the copy of gapready on the node is incomplete")
 }
 
 // notSentError is a failure before a node was given the job, which thus changed nothing there.

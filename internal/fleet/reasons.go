@@ -66,7 +66,7 @@ func sshFailure(printed string) error {
 	changed := strings.Contains(printed, "REMOTE HOST IDENTIFICATION HAS CHANGED")
 	refused := strings.Contains(printed, "Host key verification failed") || strings.Contains(printed, "Host Key checking is enabled")
 	if forget := find(`(?m)^\s*(ssh-keygen -f .* -R .*\S)`, printed); changed && forget != "" {
-		return words.Errorf("the host key has changed. If the machine was reinstalled, forget its old key: %s", words.Clip(forget, maxReason))
+		return words.Errorf("the host key has changed. If the machine was reinstalled, remove its old key: %s", words.Clip(forget, maxReason))
 	}
 	if refused && !changed {
 		return shell.UnknownKey(words.Errorf("the host key is not known. Log in once with ssh to see the key, or repeat with --accept-new-hosts."))

@@ -186,7 +186,7 @@ func loadRecord(file string) (*Run, error) {
 	case err != nil:
 		return nil, words.Errorf("it is damaged: %w", err)
 	case loaded.ID == "" || len(loaded.Nodes) == 0:
-		return nil, words.Errorf("it is damaged: it lacks its id or its nodes")
+		return nil, words.Errorf("it is damaged: it has no id or no nodes")
 	}
 	return loaded, nil
 }

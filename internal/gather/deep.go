@@ -89,7 +89,7 @@ func (image *openImage) hashPackages(ctx context.Context, contents *facts.Conten
 		err = words.Errorf("cannot read %s: %w", damaged[0].Path, words.Cause(damaged[0].Err))
 	}
 	if err != nil {
-		*contents = facts.Contents{Fault: unreadable(words.Errorf("cannot hash its packages: %v", err))}
+		*contents = facts.Contents{Fault: unreadable(words.Errorf("cannot verify the checksums of its packages: %v", err))}
 		return
 	}
 	contents.Hashed = true

@@ -86,13 +86,13 @@ func entryFault(target string, err error) facts.Fault {
 	isLink := target != ""
 	switch {
 	case isLink && errors.Is(err, syscall.ELOOP):
-		return facts.Fault{State: facts.Looping, Cause: words.Sprintf("it is a link to %s, which leads round in a loop", target)}
+		return facts.Fault{State: facts.Looping, Cause: words.Sprintf("it is a link to %s, and the links form a loop", target)}
 	case isLink && isAbsent(err):
 		return facts.Fault{State: facts.Dangling, Cause: words.Sprintf("it is a link to %s, which does not exist", target)}
 	case errors.Is(err, fs.ErrNotExist):
 		return facts.Fault{State: facts.Absent, Cause: words.Sprintf("it does not exist")}
 	case isAbsent(err):
-		return facts.Fault{State: facts.Obstructed, Cause: words.Sprintf("something that is not a folder stands on its path")}
+		return facts.Fault{State: facts.Obstructed, Cause: words.Sprintf("part of its path is not a folder")}
 	}
 	return unreadable(err)
 }

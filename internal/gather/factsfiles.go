@@ -37,7 +37,7 @@ func FactsFiles(ctx context.Context, paths []string) (stored StoredFacts, err er
 			return StoredFacts{}, words.Errorf("the folder %s holds no facts file; make them with `gapready facts > NODE.json` on each node", path)
 		}
 		for _, name := range found.passedOver {
-			stored.Notes = append(stored.Notes, facts.Note{File: name, Text: words.Sprintf("%s holds no facts, so no node is judged from it.", name)})
+			stored.Notes = append(stored.Notes, facts.Note{File: name, Text: words.Sprintf("%s holds no facts, so no node was checked from it.", name)})
 		}
 		for _, file := range found.files {
 			if err := stored.add(ctx, &decoder, file, fileOf); err != nil {
@@ -144,7 +144,7 @@ func (s *factsSearch) folder(dir string, named bool) error {
 		info, err := stall.Do(s.ctx, func() (os.FileInfo, error) { return os.Stat(file) })
 		switch {
 		case stall.Is(err):
-			return words.Errorf("cannot look at %s: %w", file, err)
+			return words.Errorf("cannot access %s: %w", file, err)
 		case err == nil && info.IsDir():
 			if err := s.folder(file, false); err != nil {
 				return err

@@ -155,7 +155,7 @@ func imageFault(file string, err error) facts.Fault {
 	switch {
 	case readErr != nil || len(head) == longestLink: // too long for a link
 	case text == "":
-		return facts.Fault{State: facts.Flattened, Cause: words.Sprintf("it is an empty file, which is what a copy through Windows can make of a link")}
+		return facts.Fault{State: facts.Flattened, Cause: words.Sprintf("it is an empty file, probably a link that was copied through Windows")}
 	case !strings.Contains(text, "\n") && strings.EqualFold(path.Ext(text), ".iso"):
 		cause := words.Sprintf("it is a text file that reads %s: a link that a copy through Windows turned into a file", words.Quote(text))
 		return facts.Fault{State: facts.Flattened, Cause: cause}

@@ -42,7 +42,7 @@ func whyNoModule(n nodeFiles) (facts.KernelLack, string) {
 		return facts.LoadingDisabled, words.Sprintf("the isofs module is not loaded, and kernel.modules_disabled forbids loading it")
 	}
 	if file := whereBarred(n); file != "" {
-		return facts.ModuleBarred, words.Sprintf("the isofs module is not loaded, and %s bars it", file)
+		return facts.ModuleBarred, words.Sprintf("the isofs module is not loaded, and %s blocks it", file)
 	}
 	return "", ""
 }

@@ -127,7 +127,7 @@ func (p prober) whyAptRefuses(ctx context.Context, files fs.FS, entry sources.En
 	case p.policy.Expired(observed, time.Now()):
 		return words.Sprintf("its Release file expired on %s", observed.ValidUntil.Format(time.DateOnly))
 	case entry.OtherArch && !sources.Flat(suite):
-		return words.Sprintf("its option arch leaves out the node's")
+		return words.Sprintf("its arch option does not include the node's arch")
 	}
 	untrusted, _ := p.policy.Judge(observed)
 	return untrusted

@@ -34,7 +34,7 @@ func findAllMissingFiles(ctx context.Context, node *facts.Node) {
 		}
 		missing := finder.find(ctx, folder.Real)
 		if len(missing.Lacks) > maxMissingFiles {
-			missing = facts.MissingFiles{Unchecked: words.Sprintf("it lacks more than %d files", maxMissingFiles)}
+			missing = facts.MissingFiles{Unchecked: words.Sprintf("more than %d of its files are missing", maxMissingFiles)}
 		}
 		node.System.Sources.Folders[i].MissingFiles = missing
 	}

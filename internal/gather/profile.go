@@ -71,7 +71,7 @@ func (e *AmbiguousError) Error() string {
 
 // silentBundle is the error when the places that an installer needs most do not answer.
 func silentBundle(bundle string, err error) error {
-	return words.Errorf("cannot look into the bundle %s: %w; a folder or link in it may lead to a dead network mount", bundle, err)
+	return words.Errorf("cannot read the bundle %s: %w; a folder or link in it may lead to a dead network mount", bundle, err)
 }
 
 // liesWithin reports whether the installer is in one of the folders of the bundle in which it may lie.

@@ -101,9 +101,9 @@ func (s *folderSearch) whyNoLists(entry sources.Entry, dir, suite string) string
 	switch {
 	case sources.Flat(suite):
 	case entry.OtherArch:
-		return words.Sprintf("its option arch leaves out the node's")
+		return words.Sprintf("its arch option does not include the node's arch")
 	case !slices.ContainsFunc(entry.Components, hasComponent):
-		return words.Sprintf("the folder has none of the components that it names")
+		return words.Sprintf("the folder has none of the source's components")
 	}
 	return ""
 }

@@ -102,7 +102,7 @@ func (s *sumSearch) read(file, text, iso string, isOwn bool) {
 	case sums != nil:
 		s.claims = append(s.claims, claim{file, sums})
 	case isOwn || slices.ContainsFunc(other, mentionsISO):
-		s.fail(file, words.Errorf("the file holds no SHA-256, SHA-512, SHA-1 or MD5 sum for it"))
+		s.fail(file, words.Errorf("the file holds no SHA-256, SHA-512, SHA-1 or MD5 checksum for the ISO"))
 	}
 }
 

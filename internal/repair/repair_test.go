@@ -146,7 +146,7 @@ func TestNetaddr(t *testing.T) {
 		"it works":       {func(c *facts.Controller) { c.Ansible.Python.Netaddr.Works = true }, wheel, ""},
 		"no copy":        {func(*facts.Controller) {}, nil, ""},
 		"an OS package":  {func(*facts.Controller) {}, &facts.Copy{Package: "python-netaddr"}, ""},
-		"no site folder": {func(c *facts.Controller) { c.Site = "" }, wheel, "refused: that Python looks in no site folder"},
+		"no site folder": {func(c *facts.Controller) { c.Site = "" }, wheel, "refused: that Python has no site-packages folder"},
 		"no answer":      {func(c *facts.Controller) { c.Ansible.Error = "timeout" }, wheel, "refused: it is not known which Python Ansible runs on"},
 		"under --root":   {func(c *facts.Controller) { c.Offline = true }, wheel, "refused: --netaddr has to run the node's Ansible, which cannot be done under --root"},
 	} {

@@ -40,7 +40,7 @@ var entryWords = map[string]words.Text{
 	"folder":         words.Text("folder"),
 	"link":           words.Text("link"),
 	"ok":             words.Text("ok"),
-	"absent":         words.Text("absent"),
+	"absent":         words.Text("missing"),
 	"dangling":       words.Text("dangling"),
 	"looping":        words.Text("looping"),
 	"absolute":       words.Text("absolute"),

@@ -119,7 +119,7 @@ func TestLinesFitAndALongCommandStillRuns(t *testing.T) {
 
 func TestReadyDoesNotHideARefusal(t *testing.T) {
 	text := asText(t, oneNode(Finding{ID: Mount, Status: Pass, Refused: "it is busy"}), Terminal{})
-	if !strings.HasPrefix(text, "Ready, and a repair that was asked for was not made.") {
+	if !strings.HasPrefix(text, "Ready, and a requested repair was not made.") {
 		t.Error(text)
 	}
 }

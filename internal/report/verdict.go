@@ -39,7 +39,7 @@ func (r *Report) headline(problems []*problem) string {
 	headline := r.verdictClause(problems)
 	hasFailedChange := slices.ContainsFunc(r.Changes, func(c Change) bool { return c.State == plan.Failed })
 	if hasFailedChange || r.NodeUnrepaired || r.Refusals() != nil {
-		return words.Sprintf("%s, and a repair that was asked for was not made", headline)
+		return words.Sprintf("%s, and a requested repair was not made", headline)
 	}
 	return headline
 }

@@ -35,9 +35,9 @@ func (o FetchOptions) Validate() error {
 	case o.Fetch.Output == "" && !o.Fetch.DryRun:
 		return words.Errorf("fetch needs -o NEW.iso; see `gapready fetch --help`")
 	case o.Fetch.Output == "-":
-		return words.Errorf("-o needs a file, because the ISO is read back")
+		return words.Errorf("-o needs a file, because the ISO is verified after writing")
 	case len(o.Facts) == 0 && o.Root == "" && o.OS == "" && !o.namesBundleFolder():
-		return words.Errorf("fetch must know the site: give the site file or the nodes' facts with --facts, or at least their --os; for this very machine, --root /")
+		return words.Errorf("fetch needs the site file or the nodes' facts (--facts), or at least the nodes' system (--os); for this machine, give --root /")
 	case o.Root != "" && (len(o.Facts) > 0 || o.OS != ""):
 		return words.Errorf("--root describes one node on this machine, so it cannot go with --facts or --os")
 	}
@@ -157,7 +157,7 @@ func systemsToFetch(ctx context.Context, options FetchOptions, progress Progress
 	}
 	isUsed := func(system fetch.System) bool { return len(system.Images) > 0 }
 	if options.ISO != "" && !slices.ContainsFunc(systems, isUsed) {
-		return nil, words.Errorf("%s is no intact repository for these nodes; `gapready check --iso` says why", options.ISO)
+		return nil, words.Errorf("%s is not a valid repository for these nodes; `gapready check --iso` says why", options.ISO)
 	}
 	return systems, nil
 }
@@ -183,11 +183,11 @@ func systemOf(series choose.Series) (fetch.System, error) {
 		case node.Installed == nil:
 			return system, words.Errorf("the installed packages of %s are not known: %s", node.Name, node.InstalledError)
 		case !node.OS.Supported:
-			return system, words.Errorf("%s is of no system that gapready knows", node.Name)
+			return system, words.Errorf("gapready does not know the operating system of %s", node.Name)
 		case !install.WantsPackages():
-			return system, words.Errorf("no packages are wanted on %s; name the installer with --profile, or packages with --package", node.Name)
+			return system, words.Errorf("there are no packages to install on %s; name the installer with --profile, or packages with --package", node.Name)
 		case install.RefusesNewISO():
-			system.Notes = append(system.Notes, words.Sprintf("Take APT::Default-Release out of apt's settings on %s, or apt will refuse the new ISO.", node.Name))
+			system.Notes = append(system.Notes, words.Sprintf("Remove APT::Default-Release from apt's settings on %s, or apt will refuse the new ISO.", node.Name))
 		}
 		system.Nodes = addNode(system.Nodes, install)
 		if image := install.BaseOfNewISO(); image != nil && !slices.Contains(system.Images, image) {

@@ -56,7 +56,6 @@ func (s *session) fixNodes(ctx context.Context, seen sight) (*report.Report, err
 
 // stoppedOnNodes is the error of a run that has no report, although it may have changed nodes. It names them.
 func stoppedOnNodes(stopped *Stopped, nodes []fleet.Repaired) error {
-	const mostNames = 50
 	var changed, unconfirmed []string
 	for _, node := range nodes {
 		if node.Changed() {
@@ -67,10 +66,10 @@ func stoppedOnNodes(stopped *Stopped, nodes []fleet.Repaired) error {
 	}
 	errs := []error{stopped}
 	if len(changed) > 0 {
-		errs = append(errs, words.Errorf("Changed: %s", words.List(changed, mostNames)))
+		errs = append(errs, words.Errorf("Changed: %s", words.List(changed, len(changed))))
 	}
 	if len(unconfirmed) > 0 {
-		errs = append(errs, words.Errorf("No answer, so possibly changed: %s", words.List(unconfirmed, mostNames)))
+		errs = append(errs, words.Errorf("No answer, so possibly changed: %s", words.List(unconfirmed, len(unconfirmed))))
 	}
 	return errors.Join(errs...)
 }
@@ -124,7 +123,7 @@ func (s *session) refuseToCleanUnderInstaller(installs []*choose.Install) error 
 		return nil
 	}
 	if running := gather.InstallerProcesses(s.manifest); len(running) > 0 {
-		return words.Errorf("refused: the installer is running on this machine, and may be using what --clean would take from the nodes: %s", running[0])
+		return words.Errorf("refused: the installer is running on this machine, and may be using what --clean would remove from the nodes: %s", running[0])
 	}
 	return nil
 }
@@ -151,7 +150,7 @@ func showRepaired(r *report.Report, nodes []fleet.Repaired, asked report.Repairs
 			r.NodeUnrepaired = true
 			r.Findings = append(r.Findings, report.Finding{
 				ID: id, Status: report.Warn, Node: node.Host,
-				Summary:  words.Sprintf("A repair that was asked for was not made, or not confirmed."),
+				Summary:  words.Sprintf("A requested repair was not made, or not confirmed."),
 				Evidence: strings.Split(node.Err.Error(), "\n"),
 			})
 		}
@@ -182,10 +181,10 @@ func nodeFailures(nodes []fleet.Repaired, mayHaveChanged bool, undo string) erro
 	if len(failed) == 0 {
 		return nil
 	}
-	lines := []string{words.Plural(len(failed), "the repairs fell short on %d node:", "the repairs fell short on %d nodes:", len(failed))}
+	lines := []string{words.Plural(len(failed), "the repairs did not finish on %d node:", "the repairs did not finish on %d nodes:", len(failed))}
 	lines = append(lines, causeLines(failed)...)
 	if mayHaveChanged {
-		lines = append(lines, words.Sprintf("To take back what was changed, also on a node that gave no answer: %s", undo))
+		lines = append(lines, words.Sprintf("To undo the changes, also on a node that did not answer: %s", undo))
 	}
 	return errors.New(strings.Join(lines, "\n"))
 }

@@ -90,11 +90,11 @@ func (o Options) Validate() error {
 	case repairs.AllowUnauthenticated && !repairs.AddSource:
 		return words.Errorf("--allow-unauthenticated goes with --add-source")
 	case o.Repo != "" && (o.ISO != "" && !carry.Is(o.ISO) || repairs.Serve()):
-		return words.Errorf("with --repo the repository is served already, so it cannot go with --iso, --mount or --extract")
+		return words.Errorf("--repo cannot be used with --iso, --mount or --extract")
 	case repairs.Mount && repairs.Extract:
-		return words.Errorf("--mount and --extract are two ways to one repository; give one")
+		return words.Errorf("--mount and --extract cannot be used together; give one")
 	case noBundle && (repairs.Serve() || repairs.Netaddr):
-		return words.Errorf("--mount, --extract and --netaddr take from the bundle; with --node-only, name the bundle")
+		return words.Errorf("--mount, --extract and --netaddr need a bundle; with --node-only, name the bundle")
 	case len(o.Facts) > 0 && repairs != report.Repairs{}:
 		return words.Errorf("with --facts, fix changes only the bundle; run the other repairs on the node itself, or name the nodes with -i")
 	case o.Inventory != "" && repairs.Serve():

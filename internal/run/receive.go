@@ -125,7 +125,7 @@ func (s *session) stageArtifact(stage *carry.Stage, seen sight) ([]plan.Change, 
 	bundle := seen.survey.Bundle
 	artifact := bundle.Pending()
 	if len(bundle.Artifacts) > 1 {
-		return nil, words.Errorf("cannot tell which artifact to unpack: %s lies beside %s; move the others out of the folder", artifact.Name, bundle.Artifacts[1].Name)
+		return nil, words.Errorf("the bundle has several artifacts: %s, and also %s; keep only the one to install", artifact.Name, bundle.Artifacts[1].Name)
 	}
 	file, err := rootfs.Open(filepath.Join(bundle.Top, artifact.Name))
 	if err != nil {
@@ -192,7 +192,7 @@ func (s *session) stageDelivery(stage *carry.Stage, seen sight) ([]plan.Change, 
 		inside, _ := filepath.Rel(bundle.Top, bundle.Path) // both are absolute
 		name = path.Join(inside, name)
 		if err := stage.AddPackages(name, *s.carried.RepositoryFor(lack.series[0].Node.OS), lack.bases, bars.Show); err != nil {
-			return nil, words.Errorf("cannot merge the carried packages with the bundle's: %w", err)
+			return nil, words.Errorf("cannot merge the downloaded packages with the bundle's: %w", err)
 		}
 		for _, install := range lack.series {
 			s.merged[install.Node.Name] = stage.Destination(name)

@@ -95,7 +95,7 @@ type Stopped struct {
 }
 
 func (s *Stopped) Error() string {
-	return words.Sprintf("stopped before it could look again (%v); `%s` takes back what was changed", s.Cause, s.Undo)
+	return words.Sprintf("stopped before the second check (%v); `%s` undoes the changes", s.Cause, s.Undo)
 }
 
 // preview shows the changes as they would be made, with the folders that they need.

@@ -64,7 +64,7 @@ func open(ctx context.Context, options Options, progress Progress) (*session, er
 		return nil, err
 	}
 	if options.Repo != "" && len(manifest.Images.Rules) > 0 {
-		return nil, words.Errorf("%s mounts an ISO from its bundle, so it has no use for --repo", manifest.Title)
+		return nil, words.Errorf("%s mounts an ISO from its bundle, so --repo cannot be used", manifest.Title)
 	}
 	options.installerBecomes = known.BecomesRoot(manifest.Name)
 	if !slices.Contains(options.typed, "become") {

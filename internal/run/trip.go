@@ -118,7 +118,7 @@ func (s *session) offerMerged(r *report.Report) {
 	address, err := web.Parse(s.options.Repo)
 	for i, finding := range r.Findings {
 		if iso := s.merged[finding.Node]; err == nil && iso != "" && finding.ID == report.Packages && finding.Remedy.Trip != nil {
-			r.Findings[i].Evidence = append(finding.Evidence, words.Sprintf("%s has all that this node lacks. Add its packages to that repository, or serve it there instead.", iso))
+			r.Findings[i].Evidence = append(finding.Evidence, words.Sprintf("%s has every package that is missing on this node. Add its packages to that repository, or serve it there instead.", iso))
 			r.Findings[i].Remedy = report.Shell(report.Here, words.Command(s.options.Program, "serve", iso, "--listen", withPort(address)))
 		}
 	}

@@ -161,7 +161,7 @@ func (o Options) undoFailures(undoing *fleet.Undoing, leave []string) error {
 	}
 	lines = append(lines,
 		words.Sprintf("To finish it later: %s", o.undoNodesCommand()),
-		words.Sprintf("To give it up on those nodes, delete %s", undoing.File))
+		words.Sprintf("To cancel the undo on those nodes, delete %s", undoing.File))
 	return errors.New(strings.Join(lines, "\n"))
 }
 

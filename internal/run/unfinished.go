@@ -16,7 +16,7 @@ func (s *session) refuseWhileUnfinished(r *report.Report) bool {
 			continue
 		}
 		if !slices.ContainsFunc(s.options.Ignore, finding.IsIgnoredBy) {
-			r.Findings[i].Refused = words.Sprintf("nothing is changed while an earlier run is unfinished, unless --ignore journal is given")
+			r.Findings[i].Refused = words.Sprintf("an earlier run is unfinished, so nothing was changed; undo that run, or add --ignore journal")
 			return true
 		}
 	}

@@ -118,7 +118,7 @@ func Decode(data []byte, nodes *facts.Decoder) (*Site, error) {
 	case err != nil:
 		return nil, words.Errorf("it is damaged, or not from `gapready facts`: %w", err)
 	case file.Format < 1 || len(file.Nodes) == 0:
-		return nil, words.Errorf("it is damaged: it lacks site_format or nodes")
+		return nil, words.Errorf("it is damaged: it has no site_format or no nodes")
 	}
 	for _, raw := range file.Nodes {
 		node, err := nodes.Decode(raw)
@@ -142,7 +142,7 @@ func (s *Site) validate() error {
 			valid = valid && len(request.Nodes) > 0
 		}
 		if !valid {
-			return words.Errorf("it is damaged: it lacks the nodes of %s %s", system.Release.Name, system.Release.Series)
+			return words.Errorf("it is damaged: the nodes of %s %s are missing", system.Release.Name, system.Release.Series)
 		}
 	}
 	return nil

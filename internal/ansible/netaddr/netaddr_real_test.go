@@ -58,7 +58,7 @@ func TestRealFixCuresAPythonWithoutNetaddr(t *testing.T) {
 	for name, start := range map[string]func(*testing.T) *controller{"2.7": oldAnsible, "debian": debianAnsible, "current": currentAnsible} {
 		t.Run(name, func(t *testing.T) {
 			c := start(t)
-			expect(t, c.run(1, "check"), filter, `fail . Ansible runs on `+c.prefix+`/bin/python, which has no netaddr \(/usr/bin/python3 has it\)\. .*no usable copy.*pip download --no-deps netaddr==0.7.19`)
+			expect(t, c.run(1, "check"), filter, `fail . Ansible runs on `+c.prefix+`/bin/python, which has no netaddr \(/usr/bin/python3 has it\)\. .*no usable netaddr.*pip download --no-deps netaddr==0.7.19`)
 			files := module(t, "0.7.19")
 			files["evil.pth"] = "import os; os._exit(9)\n"
 			rig.Write(t, c.bundle, map[string]string{"pypi/netaddr-0.7.19-py2.py3-none-any.whl": wheel(t, "0.7.19", files)})
@@ -79,7 +79,7 @@ func TestRealKubeSphereBringsItsOwn(t *testing.T) {
 	writeImage(t, image, map[string]string{"pip/netaddr-0.7.19.tar.gz": sdist(t, "0.7.19", module(t, "0.7.19")), "pip/ansible-2.7.6.tar.gz": ""})
 	r := c.run(0, "check")
 	expect(t, r, python, `pass . Ansible 2.7.10 runs on .*, Python 2.7`)
-	expect(t, r, filter, "warn .*no netaddr.*The installer will take 0.7.19 from Repos/pip27.iso")
+	expect(t, r, filter, "warn .*no netaddr.*The installer will install 0.7.19 from Repos/pip27.iso")
 	c.cure("0.7.19")
 
 	// With Python 3 as the default, the installer's pip would serve another Python.
@@ -97,7 +97,7 @@ func TestRealKubeSphereBringsItsOwn(t *testing.T) {
 	rig.Must(t, os.Truncate(image, 50_000))
 	expect(t, c.run(3, "check"), filter, "unknown .*Not searched: Repos/pip27.iso: the ISO is truncated")
 	rig.Must(t, os.Remove(image))
-	expect(t, c.run(1, "check"), filter, "fail .*no Ansible was found")
+	expect(t, c.run(1, "check"), filter, "fail .*missing from the bundle too")
 }
 
 func TestRealVersionsThatPython2CannotImport(t *testing.T) {

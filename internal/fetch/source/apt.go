@@ -39,7 +39,7 @@ func (r indexReader) apt(ctx context.Context) error {
 		case !errors.Is(err, fs.ErrNotExist):
 			return err
 		case r.place.bare:
-			return words.Errorf("it is no flat repository (%w); for a suite, write --from 'deb URL SUITE COMPONENT'", err)
+			return words.Errorf("it is not a flat repository (%w); for a suite, write --from 'deb URL SUITE COMPONENT'", err)
 		case folder.required:
 			return err
 		}

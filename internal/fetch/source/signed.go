@@ -26,7 +26,7 @@ func (r *Repository) CheckSignature(file io.Reader, size int64) error {
 		err = verifyRPMSignature(r.packageKeys, signature, signed)
 	}
 	if err != nil {
-		return words.Errorf("it comes over plain HTTP, and no key that was given vouches for it (%w)", err)
+		return words.Errorf("it comes over plain HTTP, and is not signed by a trusted key (%w)", err)
 	}
 	return nil
 }

@@ -270,7 +270,7 @@ func weigh(repository *Repository, suite string, system System) (used bool, note
 	isEL := system.Manager == deps.Yum || strings.HasPrefix(system.Platform, "platform:el")
 	borrowsFromEL := id.Distribution == "" && !isEL && !system.OneOfSeveral
 	if fit == identity.OtherDistribution || borrowsFromEL {
-		return true, []string{words.Sprintf("%s is for %s, and was used for %s %s all the same.", repository.Label, id, system.Name, system.Series)}
+		return true, []string{words.Sprintf("%s is for %s, but was used for %s %s anyway.", repository.Label, id, system.Name, system.Series)}
 	}
 	return false, []string{words.Sprintf("Left out %s for %s %s, since it is for %s.", repository.Label, system.Name, system.Series, id)}
 }

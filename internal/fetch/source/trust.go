@@ -28,7 +28,7 @@ func (r indexReader) trust(doubt error) error {
 	case doubt == nil:
 		return nil
 	case r.AllowUnauthenticated:
-		r.repository.notes = append(r.repository.notes, words.Sprintf("Nothing vouches for %s: %v.", r.place.label, doubt))
+		r.repository.notes = append(r.repository.notes, words.Sprintf("%s could not be authenticated: %v.", r.place.label, doubt))
 		return nil
 	}
 	return words.Errorf("it comes over plain HTTP, and %w; use an https address, give its key with --keyring, or pass --allow-unauthenticated", doubt)

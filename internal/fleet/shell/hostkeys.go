@@ -155,7 +155,7 @@ func (h *HostKeys) verify(address string, key ssh.PublicKey) error {
 }
 
 func changedKey(host, shown, file string) error {
-	return words.Errorf("the host key of %s has changed to %s, so no password was sent. If the node was reinstalled, forget its old key: %s",
+	return words.Errorf("the host key of %s has changed to %s, so no password was sent. If the node was reinstalled, remove its old key: %s",
 		host, shown, words.Command("ssh-keygen", "-f", file, "-R", host))
 }
 

@@ -101,7 +101,7 @@ func (l Login) handshake(conn net.Conn, address string, hostKeys *HostKeys) (*ss
 	case !keyShown && errors.Is(err, os.ErrDeadlineExceeded):
 		return nil, words.Errorf("%s accepted the connection, but did not answer as an SSH server within %g seconds", address, l.Timeout.Seconds())
 	case !keyShown:
-		return nil, words.Errorf("cannot speak SSH with %s: %w", address, networkCause(err))
+		return nil, words.Errorf("the SSH handshake with %s failed: %w", address, networkCause(err))
 	case networkFailed || errors.Is(err, io.EOF):
 		return nil, ErrLost
 	case l.Password != "":

@@ -40,7 +40,7 @@ func isPublicTimeServer(server string) bool {
 
 // StoppedEtcd is an etcd that does not run, and that kk takes for a working member because one of these files exists.
 func StoppedEtcd(signs ...string) installer.Leftover {
-	harm := words.Sprintf("etcd does not run, and kk will stop when it finds that.")
+	harm := words.Sprintf("etcd is not running, so kk will fail.")
 	return installer.Leftover{Subject: "etcd", Files: append(slices.Clone(signs), facts.EtcdData), Stops: true, Harm: harm}
 }
 

@@ -78,7 +78,7 @@ func (b *Bundle) NewPlan(nodes []*facts.Node) (*installer.Plan, Hosts) {
 	}
 	for _, kind := range b.version.kinds {
 		if file := b.Files[kind]; file.misencoded {
-			plan.Fail(report.Config, "encoding", words.Sprintf("%s cannot read %s, which is not UTF-8, even if only a comment is not. Save it as UTF-8.", b.Profile.Title, file.Name))
+			plan.Fail(report.Config, "encoding", words.Sprintf("%s cannot read %s, which is not UTF-8. Save the whole file as UTF-8, comments too.", b.Profile.Title, file.Name))
 		}
 	}
 	for _, member := range b.Parsed.UnknownMembers {

@@ -96,7 +96,7 @@ func (n Network) checkPodRange(plan *installer.Plan, prefix netip.Prefix) {
 func (r Range) checkNodesOutside(plan *installer.Plan, prefix netip.Prefix, addresses []string) {
 	for _, text := range addresses {
 		if address, err := netip.ParseAddr(text); err == nil && prefix.Contains(address) {
-			plan.Warn(report.Config, "overlapping-ranges", words.Sprintf("%s (%s) holds the node address %s, so that address may be given out again.", r.Key, prefix, text))
+			plan.Warn(report.Config, "overlapping-ranges", words.Sprintf("%s (%s) includes the node address %s, so a pod or a service may get that address too.", r.Key, prefix, text))
 			return
 		}
 	}

@@ -98,7 +98,7 @@ func (c *cluster) listBinaries() {
 		}
 	}
 	if c.program.checksums == nil {
-		c.plan.NotChecked(report.Binaries, "checksums", words.Sprintf("kk checks the binaries against a table of its own, which could not be read from the bundle's kk."), report.Remedy{})
+		c.plan.NotChecked(report.Binaries, "checksums", words.Sprintf("The binaries' checksums were not verified, because the table of checksums could not be read from the bundle's kk."), report.Remedy{})
 	}
 }
 
@@ -117,7 +117,7 @@ func (c *cluster) addBinary(name, version, goArch string, hosts kubekey.Hosts) {
 	case !c.supportsKubernetes():
 		return // the config's finding says so, and no file would help
 	default:
-		c.plan.Fail(report.Binaries, name, words.Sprintf("This kk has no checksum for %s, so it cannot install that, even online.", wanted))
+		c.plan.Fail(report.Binaries, name, words.Sprintf("This kk has no checksum for %s, so kk cannot install that version, even online.", wanted))
 		return
 	}
 	c.plan.Needs = append(c.plan.Needs, wanted)

@@ -72,7 +72,7 @@ func (c *cluster) demandCleanNode(demands *installer.Demands, host kubekey.Host)
 	signs := []string{facts.AdminConf, facts.APIServerPod}
 	if host.HasRole("master", "control-plane") && state.HasAny(signs...) {
 		leftover.Files, leftover.Stops = signs, true
-		leftover.Harm = words.Sprintf("kk will take that for a working cluster, and stop when it does not answer.")
+		leftover.Harm = words.Sprintf("kk will treat those files as a working cluster, and fail when the cluster does not answer.")
 	}
 	demands.Leftovers = append(demands.Leftovers, leftover)
 }

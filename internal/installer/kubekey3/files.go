@@ -48,7 +48,7 @@ func (c *cluster) requireFile(key, name string) {
 	case os.IsNotExist(err):
 		c.fail(name, words.Sprintf("%s names %s, which does not exist.", key, name))
 	case err != nil:
-		c.plan.NotChecked(report.Config, name, words.Sprintf("%s names %s, which could not be looked at: %v.", key, name, words.Cause(err)), report.Remedy{})
+		c.plan.NotChecked(report.Config, name, words.Sprintf("%s names %s, which could not be checked: %v.", key, name, words.Cause(err)), report.Remedy{})
 	}
 }
 
@@ -90,10 +90,10 @@ func (c *cluster) requireReachable(ctx context.Context, key, place string) {
 	address, _ := url.Parse(place)
 	switch {
 	case sources.PublicHost(address.Hostname()):
-		c.fail(key, words.Sprintf("%s comes from %s, on the internet. Put a copy into the bundle, and name that.", key, address.Hostname()))
+		c.fail(key, words.Sprintf("%s comes from %s, on the internet. Put a copy into the bundle, and use the copy's path in the config.", key, address.Hostname()))
 	case !strings.HasPrefix(address.Scheme, "http"):
 	case !c.Probe:
-		c.plan.NotChecked(report.Config, key, words.Sprintf("The site's servers were not asked for %s.", web.Redact(place)),
+		c.plan.NotChecked(report.Config, key, words.Sprintf("The site's servers were not checked for %s.", web.Redact(place)),
 			report.Again(report.Here, report.Rerun{Verb: report.Check, Probe: true}))
 	default:
 		if err := download(ctx, place); err != nil {

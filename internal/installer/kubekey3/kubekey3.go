@@ -75,7 +75,7 @@ func (c *cluster) listNeeds() {
 	var next report.Remedy
 	switch {
 	case c.program.release == "":
-		reason = words.Sprintf("What kk needs depends on its release, and this kk is not known to be one from %s to %s.", releases[0].name, releases[len(releases)-1].name)
+		reason = words.Sprintf("The files that kk needs were not checked. gapready knows kk %s to %s, and could not identify this kk as one of them.", releases[0].name, releases[len(releases)-1].name)
 		next = report.Again(report.Here, report.Rerun{Verb: report.Check, InstallerVersion: "VERSION"})
 	case c.distribution != "kubernetes":
 		reason = words.Sprintf("gapready does not know what kk needs to install %s.", c.distribution)

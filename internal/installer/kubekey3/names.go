@@ -77,5 +77,5 @@ func (c *cluster) namingAdvice(images *store.Store) string {
 			return c.Setting("registry.namespaceOverride", strconv.Quote(override))
 		}
 	}
-	return words.Sprintf("No one setting finds them all. Export them under their usual names, or all from one namespace.")
+	return words.Sprintf("No single setting matches all of these container images. Export them under their usual names, or all from one namespace.")
 }

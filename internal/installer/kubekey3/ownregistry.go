@@ -73,7 +73,7 @@ func (c *cluster) checkController(ctx context.Context, host kubekey.Host) {
 		return
 	}
 	if !c.Probe {
-		c.plan.NotChecked(report.Registry, subject, words.Sprintf("It was not tested whether the machine that runs kk can find %s.", name),
+		c.plan.NotChecked(report.Registry, subject, words.Sprintf("Whether %s resolves on the machine that runs kk was not tested.", name),
 			report.Again(report.Here, report.Rerun{Verb: report.Check, Probe: true}))
 		return
 	}
@@ -82,7 +82,7 @@ func (c *cluster) checkController(ctx context.Context, host kubekey.Host) {
 	if addresses, _ := net.DefaultResolver.LookupHost(ctx, name); len(addresses) == 0 {
 		c.plan.Findings = append(c.plan.Findings, report.Finding{
 			ID: report.Registry, Status: report.Fail, Subject: subject,
-			Summary: words.Sprintf("This machine will not find %s, so the push will fail. kk adds that name only on the config's hosts.", name),
+			Summary: words.Sprintf("%s will not resolve on this machine, so the push will fail. kk adds that name only on the config's hosts.", name),
 			Remedy:  report.Shell(report.Here, words.Command("echo", host.Address+" "+name)+" >> /etc/hosts"),
 		})
 	}

@@ -42,7 +42,7 @@ func (c *cluster) planRegistry(stored *store.Store) {
 		return
 	}
 	if c.runtime == containerd && len(c.spec.Under("registry.remoteMirrors").Keys()) > 0 {
-		c.plan.Unlisted(report.Registry, "remote-mirrors", words.Sprintf("The config has remoteMirrors, which change how containerd reaches every registry. gapready does not follow them."))
+		c.plan.Unlisted(report.Registry, "remote-mirrors", words.Sprintf("The config has remoteMirrors, which change how containerd reaches every registry. Those mirrors were not tested."))
 	}
 	stored.Registry = images.Registries(c.plan.Registries, c.Probe)
 }

@@ -57,7 +57,7 @@ func (c *cluster) checkRoles() {
 	case count == 0:
 		c.fail("etcd", words.Sprintf("No host has the role etcd, and kk stops without one."))
 	case count%2 == 0:
-		c.plan.Warn(report.Config, "etcd", words.Sprintf("etcd has %d members. An even number survives no more failures than one member fewer.", count))
+		c.plan.Warn(report.Config, "etcd", words.Sprintf("etcd has %d members. Use an odd number: the extra member adds no fault tolerance.", count))
 	}
 }
 
@@ -86,9 +86,9 @@ func (c *cluster) checkArches() {
 		case node.Unreachable != "" || host != nil && host.Idle:
 			continue
 		case host != nil && host.Arch != arch:
-			finding.Summary = words.Sprintf("The config takes %s for %s, but it is %s. Give that host `arch: %s`.", host.Name, host.Arch, arch, arch)
+			finding.Summary = words.Sprintf("The config lists %s as %s, but the node is %s. Give that host `arch: %s`.", host.Name, host.Arch, arch, arch)
 		case host == nil && groups[arch] == nil:
-			finding.Summary = words.Sprintf("This node is %s, and no host in the config is. Give its host `arch: %s`.", arch, arch)
+			finding.Summary = words.Sprintf("This node is %s, but no host in the config has that arch. Give its host `arch: %s`.", arch, arch)
 		default:
 			continue
 		}
@@ -107,7 +107,7 @@ func (c *cluster) checkKubernetes() {
 	}
 	if !c.supportsKubernetes() {
 		c.fail("kubernetes", words.Sprintf("This kk does not support Kubernetes %s.", c.kubernetes),
-			words.Sprintf("The newest of each minor release that it supports: %s.", strings.Join(latestPatches(c.program.kubernetes()), ", ")))
+			words.Sprintf("Supported versions (the newest of each minor release): %s.", strings.Join(latestPatches(c.program.kubernetes()), ", ")))
 	}
 	runtimes := []string{docker, containerd, "crio", "isula"}
 	switch {

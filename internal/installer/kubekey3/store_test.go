@@ -68,7 +68,7 @@ func TestTheImageThatTheNodesPull(t *testing.T) {
 		{name: "needless override", edit: all(stored, registry("namespaceOverride: mine")), cause: need.OtherName, advice: `namespaceOverride to ""`},
 		{name: "override that 3.1.6 pushes to as well", edit: all(stored, onRelease("v3.1.6"), registry("namespaceOverride: mine"))},
 		{name: "rewrite of both names", edit: all(stored, registry("namespaceRewrite: {policy: changePrefix, src: [kubesphere], dest: ks}"))},
-		{name: "two namespaces", edit: withImages("a.test/one/pause:3.9", "a.test/two/coredns:1.9.3"), cause: need.OtherName, advice: "No one setting"},
+		{name: "two namespaces", edit: withImages("a.test/one/pause:3.9", "a.test/two/coredns:1.9.3"), cause: need.OtherName, advice: "No single setting"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			plan := planOf(t, c.edit)

@@ -19,13 +19,13 @@ import (
 
 func (e *evaluated) checkConfig() {
 	for _, line := range e.Parsed.Unquoted {
-		e.plan.Fail(report.Config, "password", words.Sprintf("The password on line %d is a number or a truth value to YAML, which %s cannot take. Put it in quotes.", line, e.Profile.Title))
+		e.plan.Fail(report.Config, "password", words.Sprintf("YAML reads the password on line %d as a number or a boolean, which %s refuses. Put the password in quotes.", line, e.Profile.Title))
 	}
 	if playbook.Bool(e.config, "download.fetch") {
-		e.plan.Warn(report.Config, "download.fetch", words.Sprintf("With download.fetch: true, kk goes to the internet, unless it is run as this report says."))
+		e.plan.Warn(report.Config, "download.fetch", words.Sprintf("With download.fetch: true, kk downloads from the internet, unless you use the install command from this report."))
 	}
 	if e.config["playbooks"] != nil {
-		e.plan.Unlisted(report.Config, "playbooks", words.Sprintf("gapready does not follow the playbooks that spec.playbooks adds."))
+		e.plan.Unlisted(report.Config, "playbooks", words.Sprintf("The playbooks that spec.playbooks adds were not checked."))
 	}
 	e.checkNamedFiles()
 	e.checkCertNames()
@@ -48,7 +48,7 @@ func (e *evaluated) checkNamedFiles() {
 		if _, err := os.Stat(event.Path); os.IsNotExist(err) {
 			e.plan.Fail(report.Config, event.Path, words.Sprintf("kk's task %q copies %s, which does not exist.", event.Task, event.Path))
 		} else if err != nil {
-			e.plan.NotChecked(report.Config, event.Path, words.Sprintf("kk copies %s, which could not be looked at: %v.", event.Path, words.Cause(err)), report.Remedy{})
+			e.plan.NotChecked(report.Config, event.Path, words.Sprintf("kk copies %s, which could not be checked: %v.", event.Path, words.Cause(err)), report.Remedy{})
 		}
 	}
 }

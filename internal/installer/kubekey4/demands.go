@@ -112,7 +112,7 @@ func (t target) demandCleanNode(isControlPlane bool) {
 		installer.Leftover{Subject: "earlier-cluster", Files: refused, Stops: true, Harm: words.Sprintf("kubeadm refuses a node that has such files.")},
 		installer.Leftover{
 			Subject: "kubelet", Files: facts.UnitFiles("kubelet"), Stops: true,
-			Harm: words.Sprintf("kk will take the node for a member of this cluster, and stop when it is not."),
+			Harm: words.Sprintf("kk will treat the node as a member of this cluster, and fail because it is not one."),
 		})
 }
 

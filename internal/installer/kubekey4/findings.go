@@ -22,7 +22,7 @@ func (e *evaluated) reportEvents() {
 		e.plan.NotCovered = append(e.plan.NotCovered, words.Sprintf("shell commands that are new since kk %s", latestKnown))
 	}
 	if e.Stopped {
-		reason := words.Sprintf("kk's playbook could not be followed to its end, so its needs are not known.")
+		reason := words.Sprintf("gapready could not evaluate kk's whole playbook, so the files that kk needs were not checked.")
 		e.plan.NotChecked(report.Binaries, "", reason, report.Remedy{})
 		e.plan.NotChecked(report.ContainerImages, "", reason, report.Remedy{})
 	}
@@ -98,7 +98,7 @@ func (e *evaluated) refusal(event playbook.Event) report.Finding {
 	if event.Text == "" {
 		finding.Summary = words.Sprintf("kk will stop at its task %q.", event.Task)
 	}
-	finding.Evidence = []string{words.Sprintf("Its task %q reads %s.", event.Task, words.Commas(event.Reads))}
+	finding.Evidence = []string{words.Sprintf("kk's task %q reads %s.", event.Task, words.Commas(event.Reads))}
 	if slices.Contains(event.Reads, "internal_ipv4") {
 		finding.Subject += "/" + event.Hosts[0]
 		finding.Summary = words.Sprintf("kk will stop at the host %s: %s", event.Hosts[0], quoted(event.Text))
@@ -118,7 +118,7 @@ func (e *evaluated) undecided(event playbook.Event) report.Finding {
 	reason := words.Sprintf("kk's task %q was not checked: %s.", event.Task, quoted(event.Text))
 	finding := report.NotChecked(report.Config, reason, report.Accept(report.Config, subjectOf(event.Task)))
 	if event.IsAboutFacts() {
-		finding = report.NotChecked(report.Prerequisites, words.Sprintf("kk checks the kernel, memory and host name, which only a running node tells."), report.Remedy{})
+		finding = report.NotChecked(report.Prerequisites, words.Sprintf("The kernel, memory and host name were not checked, because the node was not running."), report.Remedy{})
 		finding.NotCovered = words.Sprintf("what only a running node shows")
 	}
 	finding.Subject = subjectOf(event.Task)

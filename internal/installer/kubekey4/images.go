@@ -116,11 +116,11 @@ func (e *evaluated) addImage(image pulled, from origins) {
 	}
 	if parsed.Digest != "" && parsed.Tag != "" {
 		e.plan.Unlisted(report.ContainerImages, parsed.Name, words.Sprintf(
-			"The nodes pull %s by its digest, which a push of only some arches changes. Switch digests off in the chart's values.", parsed.Repository()))
+			"The nodes pull %s by its digest, and the digest changes when only some arches are pushed. Disable digests in the chart's values.", parsed.Repository()))
 		name, _, _ = strings.Cut(name, "@")
 	}
 	if !ref.Valid(name) {
-		e.failOnce(report.Config, "image-name", words.Sprintf("The nodes will pull %s, which is not a valid name. Look at the settings of that container image.", quoted(name)))
+		e.failOnce(report.Config, "image-name", words.Sprintf("The nodes will pull %s, which is not a valid name. Check the settings of that container image.", quoted(name)))
 		return
 	}
 	name = ref.Parse(name).String()

@@ -120,7 +120,7 @@ func (e *evaluated) explainNoProgram() {
 	if e.Top == "" {
 		return
 	}
-	reason := words.Sprintf("Only kk itself says what it checks and needs. Put kk, or a link to it, into %s.", e.Top)
+	reason := words.Sprintf("kk is not in the bundle, so what kk needs was not checked. Put kk, or a link to it, into %s.", e.Top)
 	for _, id := range []report.ID{report.Config, report.Binaries, report.ContainerImages, report.Registry} {
 		e.plan.NotChecked(id, "kk", reason, report.Again(report.Here, report.Rerun{Verb: report.Check}))
 	}

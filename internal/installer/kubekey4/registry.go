@@ -131,10 +131,10 @@ func (e *evaluated) checkPull(registry installer.Registry) {
 	switch {
 	case !registry.Installed || pull.EitherScheme || pull.PlainHTTP:
 	case registry.Push.PlainHTTP:
-		fail("nodes", words.Sprintf("The container images are pushed to %s over plain HTTP, but the nodes will ask it over HTTPS.", registry.Host),
+		fail("nodes", words.Sprintf("The container images are pushed to %s over plain HTTP, but the nodes will pull over HTTPS.", registry.Host),
 			e.Setting("cri.registry.insecure_registries", "["+strconv.Quote(registry.Host)+"]"))
 	case registry.Runtime == "containerd" && !pull.SkipVerify && len(pull.CAFiles) == 0:
-		fail("own-ca", words.Sprintf("containerd will not trust the registry %s that kk installs. This kk gives containerd its CA only when it is run on a node of the cluster.", registry.Host),
+		fail("own-ca", words.Sprintf("containerd will not trust the registry %s that kk installs. This kk gives containerd the registry's CA only when kk runs on a node of the cluster.", registry.Host),
 			e.Setting("image_registry.auth.skip_tls_verify", "true"))
 	}
 }

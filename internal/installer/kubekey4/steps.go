@@ -68,17 +68,17 @@ func (e *evaluated) checkArtifact(ctx context.Context) {
 	name, wanted := e.artifact(), e.setting("download.artifact_md5")
 	switch {
 	case name == "" && !e.program.hasFetchSwitch():
-		e.plan.NotChecked(report.Artifact, "", words.Sprintf("kk %s goes to the internet unless it is given an artifact. Put the artifact, or a link to it, at the top of the bundle.", e.program.release),
+		e.plan.NotChecked(report.Artifact, "", words.Sprintf("kk %s downloads from the internet unless it is given an artifact. Put the artifact, or a link to it, at the top of the bundle.", e.program.release),
 			report.Again(report.Here, report.Rerun{Verb: report.Check}))
 	case name == "" || wanted == "":
 	case !e.Deep:
-		e.plan.NotChecked(report.Artifact, "md5", words.Sprintf("The config demands an MD5 sum of %s, which was not hashed.", name),
+		e.plan.NotChecked(report.Artifact, "md5", words.Sprintf("The MD5 checksum of %s, which the config requires, was not verified.", name),
 			report.Again(report.Here, report.Rerun{Verb: report.Check, Deep: true}))
 	default:
 		if sum := e.Work.MD5(ctx, name); sum == "" {
-			e.plan.NotChecked(report.Artifact, "md5", words.Sprintf("%s could not be read for its MD5 sum.", name), report.Remedy{})
+			e.plan.NotChecked(report.Artifact, "md5", words.Sprintf("%s could not be read to verify its MD5 checksum.", name), report.Remedy{})
 		} else if sum != strings.TrimSpace(wanted) {
-			e.plan.Fail(report.Artifact, "md5", words.Sprintf("The MD5 sum of %s is %s, and the config demands %s.", name, sum, wanted))
+			e.plan.Fail(report.Artifact, "md5", words.Sprintf("The MD5 checksum of %s is %s, and the config requires %s.", name, sum, wanted))
 		}
 	}
 }

@@ -76,7 +76,7 @@ func (e *evaluated) readStore(ctx context.Context, push push, from origins) *sto
 	images.HashLayers(ctx)
 	images.NamingAdvice = []string{
 		words.Sprintf("kk pushes the images in download.images.manifests, for the arches in download.arch, and keeps their namespaces."),
-		words.Sprintf("Add the image or the arch there, or take the setting that renames the image out of the config."),
+		words.Sprintf("Add the image or the arch to those settings, or remove the setting that renames the image."),
 	}
 	for _, obstacle := range images.Obstacles(e.plan.Needs) {
 		name := ref.Parse(obstacle.At)
@@ -132,7 +132,7 @@ func (e *evaluated) readImage(written, arch string) (image store.Image, hasArch 
 			return entry.Platform != nil && entry.Platform.OS == "linux" && entry.Platform.Architecture == arch
 		})
 		if i < 0 {
-			image.Fault = facts.Fault{State: facts.Absent, Cause: words.Sprintf("it is there for other arches only")}
+			image.Fault = facts.Fault{State: facts.Absent, Cause: words.Sprintf("it is present only for other arches")}
 			return image, false
 		}
 		sum := manifest.Manifests[i].Digest

@@ -80,7 +80,7 @@ func (f hostsFile) addTo(plan *installer.Plan, nodes []*facts.Node) {
 		return
 	}
 	if f.err != nil {
-		reason := words.Sprintf("%s may name other nodes, and cannot be read: %s.", hostsName, f.err)
+		reason := words.Sprintf("%s cannot be read, so the nodes that it lists were not checked: %s.", hostsName, f.err)
 		plan.NotChecked(report.OtherNodes, "", reason, report.Again(report.Here, report.Rerun{Verb: report.Check, Inventory: f.path}))
 		return
 	}

@@ -39,6 +39,6 @@ func ciliumChart(flags string) report.Finding {
 		}
 		host = named
 	}
-	return fail(report.Config, "cilium", words.Sprintf("Kubespray takes Cilium's chart from %s, on the internet.", host),
+	return fail(report.Config, "cilium", words.Sprintf("Kubespray downloads Cilium's chart from %s, on the internet.", host),
 		words.Sprintf("Serve the chart on site, and add --repository and its address to cilium_install_extra_flags."))
 }

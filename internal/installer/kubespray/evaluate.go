@@ -139,7 +139,7 @@ func (i *Installer) ask(ctx context.Context, inventory string, asked []byte) (*a
 		return nil, words.Errorf("cannot write the playbook: %w", err)
 	}
 	if i.request.Meter != nil {
-		_, finish := i.request.Meter(words.Sprintf("Asking Kubespray what it needs"), 0)
+		_, finish := i.request.Meter(words.Sprintf("Evaluating Kubespray's playbook"), 0)
 		defer finish()
 	}
 	limited, cancel := context.WithTimeout(ctx, evaluationTimeout)

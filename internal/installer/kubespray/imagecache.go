@@ -105,7 +105,7 @@ func (a archive) compare(wanted need.Need, name string) need.Gap {
 	for _, image := range saved {
 		for _, part := range append(image.Layers, image.Config) {
 			if _, found := a[path.Clean(part)]; !found {
-				return wanted.Missing(need.Damaged, words.Sprintf("%s lacks %s", name, part))
+				return wanted.Missing(need.Damaged, words.Sprintf("%s is missing %s", name, part))
 			}
 		}
 		var config struct{ Architecture string }

@@ -72,7 +72,7 @@ func (s *site) addNeeds() {
 	l.noteSharedCache()
 	known := l.addRegistries()
 	for _, address := range slices.Sorted(maps.Keys(l.onLoopback)) {
-		s.add(fail(report.Config, address, words.Sprintf("The inventory sends %s to %s, which on a node is that node itself. Use the server's own address.",
+		s.add(fail(report.Config, address, words.Sprintf("The inventory downloads %s from %s, a loopback address, so each node would ask itself. Use the server's own address.",
 			words.List(l.onLoopback[address], 3), address)))
 	}
 	places := []stock.Place{l.fileCache, l.server, l.imageCache, only{l.pulled, images.Registries(known, s.request.Probe)}, doubtful(l.doubts)}
@@ -193,9 +193,9 @@ func (l *lookups) addFile(kind *kind, entry download) {
 	case isLocal:
 		l.fileCache.Paths[wanted.At] = local
 	case strings.HasPrefix(entry.URL, "ftp://"):
-		l.doubts[wanted.At] = words.Sprintf("gapready does not speak FTP")
+		l.doubts[wanted.At] = words.Sprintf("gapready does not support FTP")
 	default:
-		l.addOnce(fail(report.Config, entry.Name, words.Sprintf("The address of %s is not valid: %s. It must start as http://10.0.0.5:8080/ does.", entry.Name, wanted.At)))
+		l.addOnce(fail(report.Config, entry.Name, words.Sprintf("The address of %s is not valid: %s. Write it like http://10.0.0.5:8080/.", entry.Name, wanted.At)))
 		return
 	}
 	l.want(wanted, kind, entry)
@@ -209,7 +209,7 @@ func (l *lookups) addDownload(kind *kind, at string, address *url.URL, entry dow
 	l.server.SkipVerify = l.server.SkipVerify || !kind.is("download_validate_certs")
 	l.plan.Downloads.SkipVerify, l.plan.Downloads.Addresses = l.server.SkipVerify, l.server.Addresses
 	if kind.hasProxy() && sources.PublicHost(address.Hostname()) {
-		l.doubts[at] = words.Sprintf("Kubespray will ask the internet through the inventory's proxy")
+		l.doubts[at] = words.Sprintf("Kubespray will download from the internet through the inventory's proxy")
 	}
 }
 
@@ -272,7 +272,7 @@ func (l *lookups) addImage(kind *kind, entry download, inTable bool) {
 	}
 	l.pullers[kind][name.Host] = lists.AppendNew(l.pullers[kind][name.Host], clients...)
 	if kind.hasProxy() && images.IsPublic(name.Host) && len(kind.registriesFor(name.Host)) == 0 {
-		l.doubts[wanted.At] = words.Sprintf("Kubespray will ask the internet through the inventory's proxy")
+		l.doubts[wanted.At] = words.Sprintf("Kubespray will download from the internet through the inventory's proxy")
 	}
 }
 

@@ -89,7 +89,7 @@ func pingFindings(node *facts.Node, kind *kind) []report.Finding {
 		return nil
 	}
 	return []report.Finding{fail(report.Prerequisites, "ping",
-		words.Sprintf("Kubespray runs ping, which this node lacks. Install %s, or set ping_access_ip to false.", pingPackage(node)))}
+		words.Sprintf("Kubespray runs ping, which is missing on this node. Install %s, or set ping_access_ip to false.", pingPackage(node)))}
 }
 
 // sourceFindings are about the package sources that Kubespray adds by itself.
@@ -110,7 +110,7 @@ func (s *site) sourceFindings(node *facts.Node, kind *kind) []report.Finding {
 		findings = append(findings, finding)
 	}
 	if len(kind.AddedPackages) > 0 && reported == nil {
-		reason := words.Sprintf("Kubespray installs %s from a package source that it adds.", words.List(lists.AppendNew(nil, kind.AddedPackages...), 5))
+		reason := words.Sprintf("Kubespray installs %s from a package source that it adds.", words.Commas(lists.AppendNew(nil, kind.AddedPackages...)))
 		findings = append(findings, unchecked(report.Packages, "runtime", reason))
 	}
 	if kind.Subscribes && !node.System.Sources.Subscribed {

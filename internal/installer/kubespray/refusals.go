@@ -78,7 +78,7 @@ func (s *site) findingOf(id report.ID, failed failure) report.Finding {
 		finding.Summary = words.Sprintf("Kubespray will stop at its check %q: %s", failed.Task, message)
 	}
 	if failed.Condition != "" {
-		finding.Evidence = append(finding.Evidence, words.Sprintf("%s demands: %s", failed.File, s.clip(failed.Condition)))
+		finding.Evidence = append(finding.Evidence, words.Sprintf("%s requires: %s", failed.File, s.clip(failed.Condition)))
 	}
 	return finding
 }
@@ -89,7 +89,7 @@ func (s *site) tableError(kind *kind) report.Finding {
 		return unchecked(report.Config, "downloads", words.Sprintf("Kubespray's downloads depend on a fact that was not read: %s", cause))
 	}
 	return fail(report.Config, "downloads", words.Sprintf("Kubespray cannot work out its downloads for %s: %s", kind.Hosts[0].Name, cause),
-		words.Sprintf("A version that this release has no checksum for, or a variable that is not set, causes this."))
+		words.Sprintf("The usual cause is a version that this release has no checksum for, or a variable that is not set."))
 }
 
 // clip hides secrets first, since a secret that is cut or folded would no longer be found.
@@ -104,7 +104,7 @@ func (s *site) causeIn(message string) string {
 		return undefined[len(undefined)-1]
 	}
 	if strings.Contains(message, "template error while templating") || strings.Contains(message, "Syntax error in template") {
-		return words.Sprintf("a variable has a template with a syntax error, or with a filter that Ansible lacks")
+		return words.Sprintf("a variable has a template with a syntax error, or with a filter that Ansible does not have")
 	}
 	parts := regexp.MustCompile(`(?s)original message: |The error was: |\}\}[^ ]*: |\n\n`).Split(strings.TrimSpace(message), -1)
 	return s.clip(parts[len(parts)-1])
@@ -143,7 +143,7 @@ func (s *site) unusable() (report.Finding, bool) {
 	}
 	if match := regexp.MustCompile(`resolve module/action '((\w+\.\w+\.)?\w+)'`).FindStringSubmatch(answer.Error); match != nil {
 		return fail(report.AnsiblePython, cmp.Or(strings.TrimSuffix(match[2], "."), match[1]),
-			words.Sprintf("Ansible cannot load cluster.yml, because it lacks the collection with the module %s.", match[1]), advice), true
+			words.Sprintf("Ansible cannot load cluster.yml, because the collection with the module %s is missing.", match[1]), advice), true
 	}
 	summary := words.Sentence(ansible.LoadError(answer.Error, s.inventory).Error())
 	if answer.Unexpected && ansible.NotUTF8(s.inventory) == nil {

@@ -25,7 +25,7 @@ func (l *lookups) addRegistries() []installer.Registry {
 		for _, host := range slices.Sorted(maps.Keys(l.pullers[kind])) {
 			for _, registry := range kind.registriesFor(host) {
 				if strings.HasPrefix(registry.Prefix, "/") {
-					l.doubtImagesOf(host, words.Sprintf("gapready cannot ask a mirror whose path does not start with /v2"))
+					l.doubtImagesOf(host, words.Sprintf("gapready cannot test a mirror whose path does not start with /v2"))
 					continue
 				}
 				l.noteLoopback(registry.Host, l.pullers[kind][host])

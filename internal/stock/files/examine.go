@@ -46,7 +46,7 @@ func (c contents) compareWith(wanted need.Need) need.Gap {
 	case c.fault.Any():
 		return wanted.Missing(need.Damaged, c.fault.Cause)
 	case string(c.checksum) != wanted.Checksum:
-		return wanted.Missing(need.WrongChecksum, words.Sprintf("its checksum is %s, and the installer demands %s", c.checksum, wanted.Checksum))
+		return wanted.Missing(need.WrongChecksum, words.Sprintf("its checksum is %s, and the installer requires %s", c.checksum, wanted.Checksum))
 	case c.builtFor != "" && wanted.Arch != "" && c.builtFor != wanted.Arch:
 		return wanted.Missing(need.WrongArch, words.Sprintf("it is a program for %s", c.builtFor))
 	}
@@ -140,7 +140,7 @@ func (f *Folder) examine(name string, source io.Reader, buffer []byte) (contents
 	case len(head) == 0:
 		found.fault = facts.Fault{State: facts.Truncated, Cause: words.Sprintf("it is empty")}
 	case bytes.HasPrefix(bytes.TrimSpace(head), []byte("<")):
-		found.fault = facts.Fault{State: facts.Damaged, Cause: words.Sprintf("it is a web page, such as a failed download leaves")}
+		found.fault = facts.Fault{State: facts.Damaged, Cause: words.Sprintf("it is a web page, probably from a failed download")}
 	case extension == ".tgz" || extension == ".gz":
 		found.fault = faultOfArchive(unzipAll(buffered, buffer))
 	default:

@@ -53,7 +53,7 @@ func (f *Folder) Look(ctx context.Context, needs []need.Need, isos []string) (fa
 	state, err := stall.While(ctx, f.Top, func() (facts.WorkFolder, error) { return f.look(ctx, needs, isos), nil })
 	if err != nil {
 		f.abandoned = true
-		return state, words.Errorf("cannot look into the bundle %s: %w", f.Top, err)
+		return state, words.Errorf("cannot read the bundle %s: %w", f.Top, err)
 	}
 	return state, nil
 }
@@ -218,7 +218,7 @@ func (f *Folder) Glob(pattern string) []string {
 // VerifyBlobs hashes files, and returns the fault of each that does not have its digest.
 func (f *Folder) VerifyBlobs(ctx context.Context, digests map[string]digest.Digest) map[string]facts.Fault {
 	faults := map[string]facts.Fault{}
-	for name, found := range f.readAll(ctx, words.Sprintf("hashing the container images"), slices.Collect(maps.Keys(digests)), hashBlob) {
+	for name, found := range f.readAll(ctx, words.Sprintf("verifying the container images"), slices.Collect(maps.Keys(digests)), hashBlob) {
 		if found.fault.Any() {
 			faults[name] = found.fault
 		} else if found.checksum != digests[name] {

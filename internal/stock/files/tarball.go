@@ -130,7 +130,7 @@ func (f *Folder) readEnd(unzipped *gzipStreams, buffer []byte) error {
 		n, err := unzipped.source.Read(buffer)
 		switch {
 		case len(bytes.Trim(buffer[:n], "\x00")) > 0:
-			return words.Errorf("other data follows its end, and tar fails on that")
+			return words.Errorf("it has extra data after its end, which makes tar fail")
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:

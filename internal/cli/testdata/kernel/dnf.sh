@@ -32,8 +32,8 @@ umount $at && mount -a
 run 0 check "$BUNDLE" --node-only
 
 umount $at
-run 1 check "$BUNDLE" --node-only && has mount fail 'points at nothing'
-run 1 check --node-only && has mount fail 'points at nothing'
+run 1 check "$BUNDLE" --node-only && has mount fail 'is empty: '
+run 1 check --node-only && has mount fail 'is empty: '
 run 0 fix "$BUNDLE" --node-only --mount
 [ "$(mounted $at)" = 1 ] && [ "$(grep -c iso9660 /etc/fstab)" = 1 ] || exit
 undo_to "$before" 3

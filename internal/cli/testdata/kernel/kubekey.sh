@@ -9,7 +9,7 @@ echo 'deb [trusted=yes]  file:///tmp/kubekey/iso   /' >/etc/apt/sources.list.d/k
 before=$(state)
 
 run 1 check --node-only
-has leftovers fail 'mounted on /tmp/kubekey/iso' && has leftovers fail '/etc/apt/sources.list is gone'
+has leftovers fail 'mounted on /tmp/kubekey/iso' && has leftovers fail '/etc/apt/sources.list is missing'
 
 cp /usr/bin/sleep /data/kk
 /data/kk 100 &

@@ -10,7 +10,7 @@ run 0 check --node-only
 # apt keeps its lock while a hook runs.
 apt-get -y -o DPkg::Pre-Invoke::='touch /tmp/held; until [ -e /tmp/go ]; do sleep 0.1; done' remove broken &
 until [ -e /tmp/held ]; do sleep 0.1; done
-run 1 check --node-only && has package-manager fail "apt-get (pid $!) holds /var/lib/dpkg/lock-frontend"
+run 1 check --node-only && has package-manager fail "apt-get (pid $!) holds the lock /var/lib/dpkg/lock-frontend"
 { as_nobody check --node-only || true; } | grep "apt-get (pid $!) holds"
 touch /tmp/go && wait $!
 as_nobody check --node-only --strict=false

@@ -18,7 +18,7 @@ repairs 'the ISO for this node is' rpms
 use_image fewer
 repairs 'deleted or replaced' fewer
 cat "$IMAGES/rpms.iso" >"$ISO"
-repairs 'does not hold what' rpms
+repairs 'no longer matches' rpms
 
 # A busy mount is refused, with its holder.
 use_image fewer

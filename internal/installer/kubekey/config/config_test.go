@@ -104,7 +104,7 @@ func TestErrorsNeverShowAValue(t *testing.T) {
 		{"    rpms: [", "    debs:\u3000x\n    rpms: [", "line 14 has a tab"},
 		{"  System:", "  hosts: []\n  System:", "line 13: the key hosts is given twice; the first is on line 5"},
 		{"port: 2222,", "port: 2222, port: 22,", "the key port is given twice"},
-		{"[nfs-utils]", "{s3cr3t: x}", "line 14 has a list, keys or a single value"},
+		{"[nfs-utils]", "{s3cr3t: x}", "line 14 has the wrong kind of value"},
 		{"2222", "s3cr3t", "the port of node2"},
 		{"10.0.0.1,", "-oProxyCommand=s3cr3t,", "address or user of node1"},
 		{"ubuntu", `"{{ s3cr3t }}"`, "address or user of node1"},

@@ -44,7 +44,7 @@ func explain(err error, text string) error {
 	case strings.Contains(strings.ToLower(lines[number-1]), "password"):
 		return words.Errorf("line %d is not the YAML that KubeKey expects; put a password with punctuation in quotes", number)
 	case strings.HasPrefix(match[2], "cannot unmarshal"):
-		return words.Errorf("line %d has a list, keys or a single value where KubeKey expects another of these", number)
+		return words.Errorf("line %d has the wrong kind of value (list, map or single value) for KubeKey", number)
 	}
 	return words.Errorf("line %d, or one soon after it, is not valid YAML: %s", number, match[2])
 }

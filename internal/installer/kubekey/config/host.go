@@ -73,7 +73,7 @@ func (c *Config) validate() error {
 	}
 	for _, host := range c.Hosts {
 		if !wordPattern.MatchString(host.Address) || !wordPattern.MatchString(host.User) {
-			return words.Errorf("the address or user of %s is not one plain word", host.Name)
+			return words.Errorf("the address or user of %s has a space or a special character", host.Name)
 		}
 		switch host.Connector {
 		case SSH, Local, Automatic:

@@ -103,7 +103,7 @@ func (t *task) failedWhen(conditions []string) {
 	case fails && unless != "":
 		t.undecided(unless)
 	case fails:
-		t.report(words.Errorf("its condition failed_when holds"))
+		t.report(words.Errorf("its failed_when condition is true"))
 	}
 }
 
@@ -169,7 +169,7 @@ func (t *task) emit(event Event) {
 
 // undecided reports a task whose outcome depends on an unknown variable.
 func (t *task) undecided(cause string) {
-	text := words.Sprintf("it depends on %s, which only the install will tell", cause)
+	text := words.Sprintf("it depends on %s, which is known only during the install", cause)
 	if slices.Contains(gathered, cause) {
 		text = words.Sprintf("it depends on %s, which is not among the node's facts", cause)
 	}

@@ -93,7 +93,7 @@ func zoneFindings(keys []string, cluster Cluster) (findings []report.Finding) {
 	}
 	if strings.Contains(cluster.Registry+" "+cluster.NamespaceOverride, "zone") {
 		return append(findings, finding(report.Fail, "kubesphere-lines", words.Sprintf(
-			"kk deletes every line of KubeSphere's settings that contains \"zone\", and so the line that names the registry. Use a registry and a namespace without that word.")))
+			"kk deletes every line of KubeSphere's settings that contains \"zone\", including the line that names the registry. Use a registry and a namespace without that word.")))
 	}
 	others := slices.DeleteFunc(keys, func(key string) bool { return key == "zone" || strings.HasPrefix(key, "#") })
 	if len(others) > 0 {

@@ -41,7 +41,7 @@ func AddRelease4(plan *installer.Plan, top string, cluster Cluster) {
 		plan.Findings = append(plan.Findings, finding)
 	}
 	if slices.ContainsFunc(charts, func(other string) bool { return path.Base(other) != path.Base(charts[0]) }) {
-		unchecked(words.Sprintf("The bundle has several KubeSphere charts: %s. Keep only the one to install.", words.List(charts, 3)))
+		unchecked(words.Sprintf("The bundle has several KubeSphere charts: %s. Keep only the one to install.", words.List(charts, len(charts))))
 		return
 	}
 	chart, err := readValues(filepath.Join(top, charts[0]))

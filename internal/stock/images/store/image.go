@@ -56,7 +56,7 @@ func Damaged(cause string) facts.Fault { return facts.Fault{State: facts.Damaged
 
 // NotJSON is the fault of a file that json.Unmarshal refused.
 func NotJSON(err error) facts.Fault {
-	return Damaged(words.Sprintf("it is not the JSON that belongs there: %v", err))
+	return Damaged(words.Sprintf("it is not the expected JSON: %v", err))
 }
 
 // isUsable checks a digest before it becomes part of a path.
