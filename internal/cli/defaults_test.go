@@ -18,7 +18,7 @@ import (
 // verdictIs requires a line of the text that starts so.
 func (o *outcome) verdictIs(start string) *outcome {
 	o.Helper()
-	if !strings.Contains(o.Text, "\n"+start) {
+	if !strings.Contains("\n"+o.Text, "\n"+start) {
 		o.Errorf("no verdict %q in:\n%s", start, o.Text)
 	}
 	return o
@@ -83,7 +83,7 @@ func TestTheVerdictGivesTheDateOfTheOldestFacts(t *testing.T) {
 		t.Errorf("one file has no date, but the facts are from %s", o.FactsTaken)
 	}
 	stamp("worker", "2026-05-01T00:00:00Z")
-	if o := w.check(3); o.FactsTaken != "2026-03-02T00:00:00Z" || !regexp.MustCompile(`\nIncomplete: .*2026-03-02`).MatchString(o.Text) {
+	if o := w.check(3); o.FactsTaken != "2026-03-02T00:00:00Z" || !regexp.MustCompile(`^Incomplete: .*\n.*2026-03-02`).MatchString(o.Text) {
 		t.Error(o.Text)
 	}
 
