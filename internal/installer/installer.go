@@ -31,6 +31,8 @@ type Request struct {
 	// ExtraVars and VaultPasswordFile are for Ansible.
 	ExtraVars         []string
 	VaultPasswordFile string
+	// AssumedArch is that of the hosts when no node is read and the config does not tell. If it is empty, their needs stay unknown.
+	AssumedArch string
 	// Deep has files hashed, and Probe has the site's servers contacted.
 	Deep, Probe bool
 	Meter       Meter

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"reflect"
@@ -62,13 +63,21 @@ func SiteToFetch(ctx context.Context, options *FetchOptions, progress Progress) 
 	if !options.namesBundleFolder() {
 		return nil, nil //nolint:nilnil // as documented
 	}
+	return siteOfBundle(ctx, *options, progress)
+}
+
+func siteOfBundle(ctx context.Context, options FetchOptions, progress Progress) (*site.Site, error) {
 	options.Deep, options.Probe = true, false
+	knowsNodes := len(options.Facts) > 0 || options.Root != ""
+	if !knowsNodes {
+		options.assumedArch = cmp.Or(options.Arch, "amd64")
+	}
 	s, err := open(ctx, options.Options, progress)
 	if err != nil {
 		return nil, err
 	}
 	defer s.close()
-	if len(options.Facts) == 0 && options.Root == "" {
+	if !knowsNodes {
 		s.surveyor.Remote = []*facts.Node{} // this machine is no node
 	} else if s.surveyor.Remote, err = s.nodesToFetch(ctx, ""); err != nil {
 		return nil, err
@@ -77,9 +86,13 @@ func SiteToFetch(ctx context.Context, options *FetchOptions, progress Progress) 
 	if err != nil {
 		return nil, err
 	}
-	lacking = s.describeSite(seen)
-	if len(lacking.Nodes) == 0 {
-		lacking.Unknown = append(lacking.Unknown, words.Sprintf("No node's facts were given with --facts, so the packages were not checked."))
+	lacking := s.describeSite(seen)
+	switch {
+	case !knowsNodes && len(seen.gaps) == 0:
+		return nil, words.Errorf("the bundle alone does not tell what %s needs; give the nodes' --facts", s.manifest.Title)
+	case !knowsNodes:
+		lacking.Unknown = append(lacking.Unknown, words.Sprintf("No node's facts were given with --facts, so the packages were not checked."),
+			words.Sprintf("A host whose arch the config does not give was taken to be %s; --arch names another.", options.assumedArch))
 	}
 	return lacking, nil
 }

@@ -44,6 +44,6 @@ func openInstaller(ctx context.Context, options Options, manifest *manifests.Man
 func (o Options) installerRequest(top string) installer.Request {
 	return installer.Request{
 		Top: top, Config: o.Config, Inventory: o.Inventory, Release: o.InstallerVersion, Deep: o.Deep, Probe: o.probes(),
-		ExtraVars: o.ExtraVars, VaultPasswordFile: o.VaultPasswordFile,
+		ExtraVars: o.ExtraVars, VaultPasswordFile: o.VaultPasswordFile, AssumedArch: o.assumedArch,
 	}
 }

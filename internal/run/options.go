@@ -50,6 +50,8 @@ type Options struct {
 	Push    bool
 	Journal Journal
 
+	// assumedArch is set by a fetch that knows no node.
+	assumedArch string
 	// stored is what Facts hold, if they have been read already.
 	stored gather.StoredFacts
 	// typed names the switches that the user gave, which may be their defaults too.

@@ -115,7 +115,7 @@ func (e *evaluated) factsOf(node *facts.Node) playbook.Vars {
 		if i := slices.IndexFunc(e.nodes, isRead); i >= 0 {
 			return factsOfArch(e.nodes[i].OS.Arch)
 		}
-		return nil
+		return factsOfArch(e.AssumedArch)
 	}
 	gathered := playbook.Merge(factsOfArch(node.OS.Arch), playbook.Vars{"os": playbook.Vars{"type": "Linux", "release": osRelease(node.OS)}})
 	if found := node.System.Prerequisites; found != nil && found.Kernel != "" {
