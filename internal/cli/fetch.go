@@ -157,7 +157,7 @@ func resultLines(outcome *fetch.Outcome, dryRun bool) []string {
 	return []string{
 		words.Plural(written.Packages, "Wrote %s: %d package, %s.", "Wrote %s: %d packages, %s.", outcome.Path, written.Packages, words.Size(written.Size)),
 		proof,
-		words.Sprintf("Carry it and %s to the bundle, and name it to `gapready fix` with --iso.", written.ChecksumFile),
+		words.Sprintf("Copy the ISO and %s to the bundle's machine, and pass the ISO to `gapready fix` with --iso.", written.ChecksumFile),
 	}
 }
 

@@ -50,7 +50,7 @@ func kubeSphereWebhook(s site) {
 	if after := s.want(0, show); after != before {
 		s.Errorf("undo restored\n%s\nand not\n%s", after, before)
 	}
-	s.want(0, "gapready cluster --remove "+name, "To take this back: ", "gapready undo --state-dir")
+	s.want(0, "gapready cluster --remove "+name, "To undo them:", "gapready undo --state-dir")
 }
 
 func istioWebhooks(s site) {
