@@ -91,6 +91,9 @@ func (o output) fill(ctx context.Context, temp *os.File, c *contents, progress P
 			return written{}, err
 		}
 	}
+	if err := temp.Sync(); err != nil {
+		return written{}, err
+	}
 	return image, o.publish(temp.Name(), image.sha256)
 }
 

@@ -8,11 +8,13 @@ import (
 	"os"
 	"slices"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/iso"
 )
 
-// writeTo writes the image, waits for the disk, and reads the image back.
+// writeTo writes the image, and reads it back.
 func (c *contents) writeTo(ctx context.Context, file *os.File, progress Progress) (written, error) {
 	stage := &meter{ctx: ctx, stage: "writing", report: progress, total: c.size}
 	entries := slices.Clone(c.entries)
@@ -20,10 +22,7 @@ func (c *contents) writeTo(ctx context.Context, file *os.File, progress Progress
 		entries[i].Open = stage.watch(entries[i].Open, new(int64))
 	}
 	sum := sha256.New()
-	if err := iso.WriteEntries(io.MultiWriter(file, sum), entries, c.label); err != nil {
-		return written{}, err
-	}
-	if err := file.Sync(); err != nil {
+	if err := iso.WriteEntries(io.MultiWriter(&flushing{file: file}, sum), entries, c.label); err != nil {
 		return written{}, err
 	}
 	info, err := file.Stat()
@@ -31,6 +30,22 @@ func (c *contents) writeTo(ctx context.Context, file *os.File, progress Progress
 		return written{}, err
 	}
 	return written{size: info.Size(), sha256: hex.EncodeToString(sum.Sum(nil))}, c.verify(ctx, file.Name())
+}
+
+// flushing has the disk start on a file while it is still being written, so that the final sync has little left to do.
+type flushing struct {
+	file             *os.File
+	written, flushed int64
+}
+
+func (f *flushing) Write(data []byte) (int, error) {
+	const stretch = 8 << 20
+	n, err := f.file.Write(data)
+	if f.written += int64(n); f.written-f.flushed >= stretch {
+		_ = unix.SyncFileRange(int(f.file.Fd()), f.flushed, f.written-f.flushed, unix.SYNC_FILE_RANGE_WRITE) // only a hint
+		f.flushed = f.written
+	}
+	return n, err
 }
 
 // written describes an image on the disk.

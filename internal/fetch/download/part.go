@@ -140,6 +140,9 @@ func (p *part) restart(version string) error {
 }
 
 func (p *part) empty() error {
+	if p.size == 0 { // ext4 writes a file out at once if it was ever truncated
+		return nil
+	}
 	p.count(-p.size)
 	p.size = 0
 	p.hash.Reset()
