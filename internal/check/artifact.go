@@ -8,7 +8,7 @@ import (
 	"github.com/gapready/gapready/manifests"
 )
 
-// Artifact asks whether the tarball is whole, whether there is room to unpack it, and whether that will spoil anything.
+// Artifact checks that the tarball is valid, that there is room to unpack it, and that unpacking damages nothing.
 func Artifact(manifest *manifests.Manifest, bundle *facts.Bundle, plan installer.Plan, installsPackages bool) []report.Finding {
 	hasSteps := len(plan.Steps) > 0
 	if len(bundle.Artifacts) == 0 && plan.PackagesNeedArtifact && installsPackages {

@@ -1,4 +1,4 @@
-// Package check judges facts and decisions. It is pure, so the same facts give the same findings on any machine.
+// Package check checks facts and decisions. It is pure, so the same facts give the same findings on any machine.
 //
 // Each finding ID has one exported function, which takes only what it reads. A finding's remedy is data:
 // check knows no flag, and plans no change.
@@ -15,7 +15,7 @@ import (
 	"github.com/gapready/gapready/manifests"
 )
 
-// Input is everything that a judgement depends on.
+// Input is everything that the checks depend on.
 type Input struct {
 	facts.Survey
 	choose.Decisions
@@ -27,8 +27,8 @@ type Input struct {
 	WhyUnverified string
 }
 
-// Judge returns the report, not yet finished.
-func Judge(in Input) *report.Report {
+// Run returns the report, not yet finished.
+func Run(in Input) *report.Report {
 	r := &report.Report{Profile: in.Manifest.Name, NotCovered: slices.Clone(in.Plan.NotCovered)}
 	if in.Bundle != nil {
 		r.Bundle = listBundle(in.Bundle)
@@ -39,14 +39,14 @@ func Judge(in Input) *report.Report {
 	describeInstall(r, in)
 	names := map[*choose.Choice]report.Finding{}
 	for _, install := range in.Installs {
-		if _, judged := names[install.Choice]; !judged && install.Choice != nil {
+		if _, checked := names[install.Choice]; !checked && install.Choice != nil {
 			names[install.Choice] = ImageName(in.Bundle, install)
 		}
 		r.Nodes = append(r.Nodes, summarise(install))
 		if install.Node.Unreachable == "" {
 			r.Findings = append(r.Findings, about(install.Node, NodeJournal(install.Node, in.Journal))...)
 		}
-		ofNode := afterUnpacking(in.Bundle, install, judgeNode(in.Bundle, install, names[install.Choice], in.WhyUnverified))
+		ofNode := afterUnpacking(in.Bundle, install, checkNode(in.Bundle, install, names[install.Choice], in.WhyUnverified))
 		r.Findings = append(r.Findings, about(install.Node, slices.Concat(ofNode, Login(install), Prerequisites(install, in.Plan, in.Gaps)))...)
 	}
 	r.Findings = slices.Concat(r.Findings, OneImageForAll(in.Manifest, r.Nodes), InventoryNotes(in.Manifest, in.InventoryNotes), OtherNodes(in.Survey), ControllerKernel(in.Manifest, in.Controller), []report.Finding{
@@ -56,8 +56,8 @@ func Judge(in Input) *report.Report {
 	return r
 }
 
-// judgeNode takes the image.name finding, which all the nodes of one choice share.
-func judgeNode(bundle *facts.Bundle, install *choose.Install, imageName report.Finding, whyUnverified string) []report.Finding {
+// checkNode runs every check of one node. imageName is the image.name finding, which all the nodes of one choice share.
+func checkNode(bundle *facts.Bundle, install *choose.Install, imageName report.Finding, whyUnverified string) []report.Finding {
 	node := install.Node
 	findings := NodeReachable(node)
 	if node.Unreachable != "" {

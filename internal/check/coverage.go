@@ -9,7 +9,7 @@ import (
 	"github.com/gapready/gapready/internal/report"
 )
 
-// OtherNodes says which hosts of the install this run did not judge.
+// OtherNodes says which hosts of the install this run did not check.
 func OtherNodes(survey facts.Survey) []report.Finding {
 	if survey.Limited {
 		reason := words.Sprintf("--limit may have left out hosts of the inventory.")
@@ -41,12 +41,12 @@ func OtherNodes(survey facts.Survey) []report.Finding {
 }
 
 func hostsLeftOut(inventory facts.Inventory, nodes []*facts.Node) []string {
-	judged := map[string]bool{}
+	checked := map[string]bool{}
 	thisMachine := false
 	for _, node := range nodes {
 		shortName, _, _ := strings.Cut(node.Name, ".")
-		judged[node.Name] = true
-		judged[shortName] = true
+		checked[node.Name] = true
+		checked[shortName] = true
 		thisMachine = thisMachine || node.IsThisMachine()
 	}
 	// An inventory of this machine alone is a sample, unless this machine is the node.
@@ -55,7 +55,7 @@ func hostsLeftOut(inventory facts.Inventory, nodes []*facts.Node) []string {
 	}
 	var others []string
 	for _, host := range inventory.Hosts {
-		isNamed := judged[host.Name] || judged[host.Address]
+		isNamed := checked[host.Name] || checked[host.Address]
 		isHere := host.Local && thisMachine
 		if !isNamed && !isHere {
 			others = append(others, host.Name)
@@ -85,7 +85,7 @@ func noPackagesNamed(bundle *facts.Bundle) report.Finding {
 	return report.NotChecked(report.Packages, words.Sprintf("There are no packages to install. To check some, name them with --package."), report.Again(report.Here, report.Rerun{Verb: report.Check, Packages: "NAME"}))
 }
 
-// mountsOfATree is for a node that was not running.
+// mountsOfATree reports the mounts of a node that was not running as not checked.
 func mountsOfATree() report.Finding {
 	reason := words.Sprintf("The node was not running, so its mounts and its kernel were not checked. Start the node, and check again.")
 	finding := report.NotChecked(report.Mount, reason, report.Remedy{})

@@ -113,8 +113,8 @@ func repack(install *choose.Install) report.Remedy {
 	return report.PackThenFix(install.NewISO.Path, []string{install.Image.Path}, report.Repairs{})
 }
 
-// mendFlaw is the remedy for a file that its own tool cannot read.
-func mendFlaw(system facts.System, flaw textfile.Flaw, place facts.Place) report.Remedy {
+// fixFlaw returns the remedy for a file that its own tool cannot read.
+func fixFlaw(system facts.System, flaw textfile.Flaw, place facts.Place) report.Remedy {
 	file := system.FileForCommand(place.File)
 	switch flaw {
 	case textfile.FlawUTF16:

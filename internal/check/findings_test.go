@@ -46,13 +46,13 @@ type rows map[string]func(*facts.Bundle, *choose.Install)
 
 func sound(*facts.Bundle, *choose.Install) {}
 
-func (table rows) run(t *testing.T, id report.ID, judge func(*facts.Bundle, *choose.Install) []report.Finding) {
+func (table rows) run(t *testing.T, id report.ID, checkISO func(*facts.Bundle, *choose.Install) []report.Finding) {
 	t.Helper()
 	for want, edit := range table {
 		bundle, install := soundInstall()
 		edit(bundle, install)
 		var got []string
-		for _, finding := range judge(bundle, install) {
+		for _, finding := range checkISO(bundle, install) {
 			if got = append(got, told(finding)); finding.ID != id {
 				t.Errorf("%s: the ID is %q", want, finding.ID)
 			}

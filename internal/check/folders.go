@@ -11,8 +11,8 @@ import (
 	"github.com/gapready/gapready/internal/report"
 )
 
-// judgeFolder is the part of the mount check for a repository that a source names on the node.
-func judgeFolder(install *choose.Install, folder facts.Folder) []mountFault {
+// checkFolder is the part of the mount check for a repository that a source names on the node.
+func checkFolder(install *choose.Install, folder facts.Folder) []mountFault {
 	system := install.Node.System
 	ours := system.IsOurs(folder)
 	switch {
@@ -48,7 +48,7 @@ func folderFault(install *choose.Install, folder facts.Folder, finding report.Fi
 	return faultOfEither(install, finding, system.IsOurs(folder))
 }
 
-// incompleteFolder is for a folder that has the image's index, and may yet be a partial copy, or one of an older image.
+// incompleteFolder reports a folder that has the ISO's index, but is a partial copy or a copy of an older ISO.
 func incompleteFolder(install *choose.Install, folder facts.Folder) []mountFault {
 	image := install.Image.Name
 	missing, needed := install.MissingIn(folder), install.NeededButMissingIn(folder)

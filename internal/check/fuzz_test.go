@@ -36,7 +36,7 @@ func FuzzFacts(f *testing.F) {
 			node.Remote = true
 			survey := facts.Survey{Nodes: []*facts.Node{node}, Bundle: bundle}
 			decisions := choose.Decide(choose.Request{Survey: survey, Manifest: manifest})
-			r := check.Judge(check.Input{Survey: survey, Decisions: decisions, Manifest: manifest})
+			r := check.Run(check.Input{Survey: survey, Decisions: decisions, Manifest: manifest})
 			r.Spell = func(report.Command, report.Machine) string { return "gapready" }
 			repair.Clean(node.System)
 			links := repair.Links(decisions.Choices)

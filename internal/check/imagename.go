@@ -132,7 +132,7 @@ func fixACopy(bundle *facts.Bundle) report.Remedy {
 	}}
 }
 
-// usedAsItIs is for an image that needs no change. It takes the summary for one that fits.
+// usedAsItIs returns the finding for an ISO that needs no change. fits is the summary to use if the ISO fits the node.
 func usedAsItIs(install *choose.Install, fits string) report.Finding {
 	chosen, system := install.Choice.Chosen, systemName(install.Node)
 	switch chosen.Fit {
@@ -192,7 +192,7 @@ func whatIsWrongWithFile(name string, current *choose.Option, system string) str
 	return words.Sprintf("The installer will open %s, which is not the ISO that --iso names.", name)
 }
 
-// withNameTaken is for a name where something other than a link stands.
+// withNameTaken adds the remedy for a file or folder that has the name which the link needs.
 func withNameTaken(finding report.Finding, install *choose.Install) report.Finding {
 	better, entry := install.Choice.Better, install.Choice.Entry
 	fits := words.Sprintf("%s fits this node.", better.Image.Name)
@@ -263,7 +263,8 @@ func seriesNames(nodes []*facts.Node) string {
 	return words.List(names, len(names))
 }
 
-// OneImageForAll is for an installer that serves every node from one image. It cannot fail outright, since that is only inferred.
+// OneImageForAll reports nodes that need different ISOs although the installer serves one ISO to all. It cannot fail outright,
+// since that is only inferred.
 func OneImageForAll(manifest *manifests.Manifest, nodes []report.Node) []report.Finding {
 	var images []string
 	users := map[string][]string{}

@@ -11,10 +11,10 @@ import (
 	"github.com/gapready/gapready/internal/report"
 )
 
-// mostListedFiles keeps a report readable when an image has lost thousands.
+// mostListedFiles is how many damaged files a finding lists. An ISO may have lost thousands.
 const mostListedFiles = 200
 
-// ImageIntegrity judges the chosen image's files or, where none is chosen, the images that would have served.
+// ImageIntegrity checks the chosen image's files or, where none is chosen, the images that would have served.
 func ImageIntegrity(install *choose.Install) []report.Finding {
 	if contents := install.Contents(); contents != nil {
 		finding := chosenImage(install)
@@ -127,7 +127,7 @@ func weighDamage(install *choose.Install) report.Finding {
 	return pass(words.Plural(total, "%s: its %d package is present", "%s: all %d packages present", name, total))
 }
 
-// needsNoBadFile is false, too, when there is no plan to tell by.
+// needsNoBadFile reports whether the install is known to use no missing or damaged file.
 func needsNoBadFile(install *choose.Install) bool {
 	verdict := install.Prediction.Verdict
 	hasPlan := verdict == deps.Installable || verdict == deps.Destructive

@@ -12,9 +12,9 @@ func OwnJournal(journal *facts.Journal) []report.Finding {
 	case journal == nil:
 		return nil
 	case journal.Named:
-		return judgeJournal(journal, report.UndoIn(journal.Dir))
+		return checkJournal(journal, report.UndoIn(journal.Dir))
 	}
-	return judgeJournal(journal, report.UndoOn(report.Here))
+	return checkJournal(journal, report.UndoOn(report.Here))
 }
 
 // NodeJournal is OwnJournal for root's journal on a node, unless that is this run's own.
@@ -27,13 +27,14 @@ func NodeJournal(node *facts.Node, own *facts.Journal) []report.Finding {
 	case isThisMachine && own != nil && own.Dir == node.Journal.Dir:
 		return nil
 	case node.Remote || isThisMachine:
-		return judgeJournal(node.Journal, report.UndoOn(report.OnNode))
+		return checkJournal(node.Journal, report.UndoOn(report.OnNode))
 	}
-	return judgeJournal(node.Journal, report.Remedy{})
+	return checkJournal(node.Journal, report.Remedy{})
 }
 
-// judgeJournal takes the command that undoes the journal's newest run. There is none for a node that is not running.
-func judgeJournal(journal *facts.Journal, undo report.Remedy) []report.Finding {
+// checkJournal reports the unfinished runs in a journal. undo is the command that undoes the newest run. There is none for a node
+// that is not running.
+func checkJournal(journal *facts.Journal, undo report.Remedy) []report.Finding {
 	var findings []report.Finding
 	for _, run := range journal.Unfinished {
 		findings = append(findings, unfinishedRun(run, undo))

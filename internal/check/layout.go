@@ -21,11 +21,11 @@ const (
 	misnamed     facts.State = "misnamed"
 )
 
-// BundleLayout judges the bundle's images and links, whichever node looks at them.
+// BundleLayout checks the bundle's images and links, whichever node looks at them.
 func BundleLayout(bundle *facts.Bundle) []report.Finding {
 	var findings []report.Finding
 	for _, entry := range listedEntries(bundle) {
-		findings = append(findings, judgeEntry(bundle, entry)...)
+		findings = append(findings, checkEntry(bundle, entry)...)
 	}
 	if count := len(bundle.Unsearched); count > 0 {
 		finding := warn(words.Plural(count,
@@ -58,7 +58,7 @@ func BundleLayout(bundle *facts.Bundle) []report.Finding {
 	return withID(report.BundleLayout, findings...)
 }
 
-// listedEntries leaves out a name that a node wants and that is not there: image.name tells of it.
+// listedEntries returns the ISOs and links that the layout check covers. A missing name that a node needs is left to image.name.
 func listedEntries(bundle *facts.Bundle) []*facts.Entry {
 	return slices.DeleteFunc(slices.Clone(bundle.Entries), func(entry *facts.Entry) bool {
 		return entry.Fault.State == facts.Absent && !entry.Companion
@@ -89,8 +89,9 @@ func overview(bundle *facts.Bundle) report.Finding {
 	return finding
 }
 
-// judgeEntry only warns about a repository image; image.name fails if a node needs it.
-func judgeEntry(bundle *facts.Bundle, entry *facts.Entry) []report.Finding {
+// checkEntry checks one ISO or link of the bundle. A faulty repository ISO is only a warning; image.name fails if a node needs
+// it.
+func checkEntry(bundle *facts.Bundle, entry *facts.Entry) []report.Finding {
 	fault := entryFault(bundle, entry)
 	if entry.Companion && entry.Image != nil && entry.Image.Sum != nil {
 		if sum := entry.Image.Sum; sum.Fault.Any() {
@@ -147,7 +148,7 @@ func entryFault(bundle *facts.Bundle, entry *facts.Entry) facts.Fault {
 	return facts.Fault{}
 }
 
-// nameContradicts leaves out the distribution and the minor release, which a link may well change.
+// nameContradicts reports whether a link's name contradicts its target. The distribution and the minor release may differ.
 func nameContradicts(name string, id identity.Identity) bool {
 	_, contradictions := identity.Combine(identity.FromName(name), identity.Identity{Family: id.Family, Series: id.Series, Arch: id.Arch})
 	return len(contradictions) > 0

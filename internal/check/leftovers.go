@@ -11,7 +11,7 @@ import (
 	"github.com/gapready/gapready/manifests"
 )
 
-// Leftovers judges what any known installer left, not only the profile's: a node keeps the debris of each that was tried.
+// Leftovers checks what any known installer left, not only the profile's: a node keeps the debris of each that was tried.
 func Leftovers(install *choose.Install) []report.Finding {
 	manifest, node := install.Manifest, install.Node
 	leftovers := node.System.Leftovers
@@ -53,7 +53,7 @@ func offerClean(finding report.Finding, node *facts.Node) report.Finding {
 	return offerFix(finding, node, report.Repairs{Clean: true})
 }
 
-// inTheWay is false only when the bundle is known to be for an installer that never goes to that folder.
+// inTheWay reports whether the installer may use the folder. An unknown installer may use any.
 func inTheWay(manifest *manifests.Manifest, folder facts.InstallerFolder) bool {
 	return manifest.Sources == "" || slices.Contains(manifest.Leftovers.Mounts, folder.Path)
 }
@@ -119,7 +119,7 @@ func leftBackedUp(swap facts.Swap, installerFiles []facts.InstallerFile) report.
 	return finding
 }
 
-// notSearched is for facts that were gathered without the user's own manifest.
+// notSearched reports facts that were gathered without the user's own profile, so that its leftovers were not searched for.
 func notSearched(manifest *manifests.Manifest, node *facts.Node) []report.Finding {
 	unsought := func(trace string) bool { return !slices.Contains(node.System.Leftovers.Searched, trace) }
 	if !slices.ContainsFunc(facts.Traces(manifest.Leftovers), unsought) {

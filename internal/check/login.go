@@ -82,7 +82,8 @@ func loginProblem(login *facts.Login, problem facts.LoginProblem) (finding repor
 	return finding
 }
 
-// appendToSudoers goes through visudo, which refuses a line that would break sudo. The last line that matches wins.
+// appendToSudoers returns a command that appends a line to sudoers. It uses visudo, which refuses a line that would break sudo.
+// The last line that matches wins.
 func appendToSudoers(line string) string {
 	return words.Command("echo", line) + ` | SUDO_EDITOR='tee -a' visudo`
 }

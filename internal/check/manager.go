@@ -11,7 +11,7 @@ import (
 	"github.com/gapready/gapready/internal/report"
 )
 
-// PackageManager judges locks and unfinished work. It offers no repair: only the manager can finish its own work.
+// PackageManager checks locks and unfinished work. It offers no repair: only the manager can finish its own work.
 func PackageManager(system facts.System) []report.Finding {
 	state := system.Packaging
 	var findings []report.Finding
@@ -19,7 +19,7 @@ func PackageManager(system facts.System) []report.Finding {
 	for _, lock := range state.Locks {
 		if !named[lock.Holder] {
 			named[lock.Holder] = true
-			findings = append(findings, judgeLock(lock))
+			findings = append(findings, checkLock(lock))
 		}
 	}
 	switch {
@@ -42,7 +42,7 @@ func PackageManager(system facts.System) []report.Finding {
 	return withID(report.PackageManager, findings...)
 }
 
-func judgeLock(lock facts.Lock) report.Finding {
+func checkLock(lock facts.Lock) report.Finding {
 	holder := lock.Holder
 	finding := report.Finding{Status: report.Fail, Subject: lock.Path}
 	wait := onNode("tail", "--pid="+strconv.Itoa(holder.PID), "-f", "/dev/null")
@@ -129,7 +129,7 @@ func interruptedDpkg(system facts.System) []report.Finding {
 	}
 	finding.Evidence = append(finding.Evidence, state.Unfinished...)
 	finding.Remedy = report.Shell(report.OnNode, nodesOwn(system, "dpkg", "--configure", "-a"))
-	// Configuring cannot mend a package whose files are only partly there.
+	// Configuring cannot fix a package whose files are only partly there.
 	if len(partlyThere) > 0 {
 		reinstall := nodesOwn(system, append([]string{"apt-get", "install", "--reinstall", "--"}, partlyThere...)...)
 		finding.Remedy.Commands = append(finding.Remedy.Commands, report.Command{Shell: reinstall, EvenAfterFailure: true})

@@ -13,19 +13,19 @@ import (
 	"github.com/gapready/gapready/internal/report"
 )
 
-// This file is the part of repo.sources that judges what the node's internal sources on the network answered.
+// This file is the part of repo.sources that checks what the node's internal sources on the network answered.
 
 func mirrorFindings(install *choose.Install, whyUnverified string) []report.Finding {
-	return slices.Concat(judgeMirrors(install), untriedMirrors(install), howMirrorsServe(install, whyUnverified), staleAptLists(install))
+	return slices.Concat(checkMirrors(install), untriedMirrors(install), howMirrorsServe(install, whyUnverified), staleAptLists(install))
 }
 
-func judgeMirrors(install *choose.Install) []report.Finding {
+func checkMirrors(install *choose.Install) []report.Finding {
 	system := install.Node.System
 	var findings []report.Finding
 	for _, mirror := range system.Sources.Mirrors {
 		summary := whatIsWrongWithMirror(system.Manager, mirror)
-		judged := slices.ContainsFunc(findings, func(finding report.Finding) bool { return finding.Summary == summary })
-		if summary == "" || judged || install.PutsAside(mirror.File) {
+		checked := slices.ContainsFunc(findings, func(finding report.Finding) bool { return finding.Summary == summary })
+		if summary == "" || checked || install.PutsAside(mirror.File) {
 			continue
 		}
 		isOurs := mirror.File == sources.OurFile(system.Manager)
@@ -56,7 +56,8 @@ func whatIsWrongWithMirror(manager deps.Manager, mirror facts.Mirror) string {
 	return ""
 }
 
-// untriedMirrors is for an installer that stops at any source which fails, whether or not it needs a package from it.
+// untriedMirrors reports the network sources that were not tested. The installer stops at any source that fails, even one that it
+// needs no package from.
 func untriedMirrors(install *choose.Install) []report.Finding {
 	count := len(install.UntriedMirrors())
 	if count == 0 || !install.InstallerRunsManager() {
@@ -167,7 +168,8 @@ func servedByMirrors(install *choose.Install, whyUnverified string) []report.Fin
 	return findings
 }
 
-// judgeServed is this run with --repo. Facts hold no path of an address, so the operator has to fill that in.
+// judgeServed returns the command that repeats this run with --repo. Facts hold no path of an address, so the operator has to
+// fill that in.
 func judgeServed(install *choose.Install) report.Remedy {
 	return report.Again(report.Here, report.Rerun{Verb: report.Check, Repo: firstInternalServer(install.Node.System.Sources.Files) + "/PATH"})
 }
@@ -185,7 +187,8 @@ func firstInternalServer(files []facts.SourceFile) string {
 	return "http://HOST"
 }
 
-// staleAptLists is for an installer that spares itself apt-get update when there was one within the last day.
+// staleAptLists reports a source that apt has not indexed, for an installer that skips apt-get update when the lists are less
+// than a day old.
 func staleAptLists(install *choose.Install) []report.Finding {
 	lists := install.Node.System.Sources.RecentAptLists
 	isServed := install.Served() || install.ServedByMirrors()

@@ -13,21 +13,21 @@ import (
 	"github.com/gapready/gapready/internal/report"
 )
 
-// Mount judges the images that a node mounts, and the local repositories that its sources name.
+// Mount checks the images that a node mounts, and the local repositories that its sources name.
 // What fix made is repaired by fix. What someone else made is only reported.
 func Mount(install *choose.Install, whyUnverified string) []report.Finding {
 	system := install.Node.System
 	var faults []mountFault
 	for _, stack := range facts.Stacks(system.Mounts.Active) {
-		faults = append(faults, judgeStack(install, stack)...)
+		faults = append(faults, checkStack(install, stack)...)
 	}
 	for _, folder := range system.Sources.Folders {
-		// One fault in what fix made is enough: the same repair mends them all.
+		// One fault in what fix made is enough: the same repair fixes them all.
 		if !system.IsOurs(folder) || !anyIsOurs(faults) {
-			faults = append(faults, judgeFolder(install, folder)...)
+			faults = append(faults, checkFolder(install, folder)...)
 		}
 	}
-	faults = append(faults, judgeFstab(install)...)
+	faults = append(faults, checkFstab(install)...)
 
 	findings := slices.Concat(unread(system.Mounts.Unread), nodeKernel(install), closedToInstaller(install))
 	for _, fault := range faults {
@@ -69,7 +69,8 @@ func anyIsOurs(faults []mountFault) bool {
 	return slices.ContainsFunc(faults, func(fault mountFault) bool { return fault.ours })
 }
 
-// faultOfEither takes a finding with the remedy for someone else's thing. For one of ours, fix is the remedy.
+// faultOfEither turns a finding into a mount fault. If fix made the mount or source, the finding fails and its remedy becomes
+// fix. For one of ours, fix is the remedy.
 func faultOfEither(install *choose.Install, finding report.Finding, ours bool) []mountFault {
 	if !ours {
 		return []mountFault{{Finding: finding}}
@@ -88,7 +89,8 @@ func offerServing(finding report.Finding, install *choose.Install, repairs repor
 	return finding
 }
 
-// closedToInstaller is for the modes in an image that the installer mounts. Where fix serves it, it offers a copy instead.
+// closedToInstaller reports an ISO that the installer mounts and whose file modes keep apt out. Where fix serves it, it offers a
+// copy instead.
 func closedToInstaller(install *choose.Install) []report.Finding {
 	system, image := install.Node.System, install.Image
 	if image == nil || image.Private == "" {
@@ -121,7 +123,7 @@ func mountNames(stack facts.Stack) []string {
 	return names
 }
 
-func judgeStack(install *choose.Install, stack facts.Stack) []mountFault {
+func checkStack(install *choose.Install, stack facts.Stack) []mountFault {
 	system, top := install.Node.System, stack.Top()
 	ours := system.Mounts.InBase(top.Target)
 	used := slices.ContainsFunc(system.Sources.Folders, func(folder facts.Folder) bool { return facts.Within(folder.Real, top.Target) })
@@ -193,7 +195,7 @@ func imageAtBoot(mounts facts.Mounts, target string) string {
 	return ""
 }
 
-func judgeFstab(install *choose.Install) []mountFault {
+func checkFstab(install *choose.Install) []mountFault {
 	system := install.Node.System
 	var faults []mountFault
 	if system.Mounts.FstabFlaw != "" {
@@ -226,6 +228,6 @@ func flawedFstab(system facts.System) report.Finding {
 		finding.Summary = words.Sprintf("%s, so mount cannot read its first line.", facts.DescribeFlaw(flaw, place))
 	}
 	finding.Subject = fstab.Path
-	finding.Remedy = mendFlaw(system, flaw, place)
+	finding.Remedy = fixFlaw(system, flaw, place)
 	return finding
 }

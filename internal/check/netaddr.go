@@ -12,7 +12,7 @@ import (
 	"github.com/gapready/gapready/manifests"
 )
 
-// AnsibleNetaddr judges whether this machine's Ansible can evaluate the ipaddr filter. The bundle may be nil.
+// AnsibleNetaddr checks whether this machine's Ansible can evaluate the ipaddr filter. The bundle may be nil.
 func AnsibleNetaddr(manifest *manifests.Manifest, controller facts.Controller, bundle *facts.Bundle, choice choose.Netaddr) report.Finding {
 	var finding report.Finding
 	switch ansible := controller.Ansible; {
@@ -23,15 +23,16 @@ func AnsibleNetaddr(manifest *manifests.Manifest, controller facts.Controller, b
 	case ansible.Error != "":
 		finding = silentAnsible(controller)
 	case !ansible.Python.Netaddr.Works:
-		finding = lackingNetaddr(controller, bundle, choice)
+		finding = missingNetaddr(controller, bundle, choice)
 	default:
-		finding = judgeFilter(manifest, controller)
+		finding = checkFilter(manifest, controller)
 	}
 	finding.ID = report.AnsibleNetaddr
 	return finding
 }
 
-// noAnsible passes over a machine that is merely a node. A fresh controller is normal where the installer brings everything.
+// noAnsible returns the finding for a machine without Ansible. That is no fault on a mere node. A fresh controller is normal
+// where the installer brings everything.
 func noAnsible(manifest *manifests.Manifest, controller facts.Controller, bundle *facts.Bundle, choice choose.Netaddr) report.Finding {
 	var finding report.Finding
 	switch {
@@ -57,8 +58,8 @@ func noAnsible(manifest *manifests.Manifest, controller facts.Controller, bundle
 	return finding
 }
 
-// judgeFilter is for an Ansible whose Python imports netaddr.
-func judgeFilter(manifest *manifests.Manifest, controller facts.Controller) report.Finding {
+// checkFilter checks the ipaddr filter of an Ansible whose Python imports netaddr.
+func checkFilter(manifest *manifests.Manifest, controller facts.Controller) report.Finding {
 	ansible, names := controller.Ansible, filterNames(controller)
 	for _, name := range names {
 		if ansible.Filters[facts.Expression(name, "net")] != "" {
@@ -94,7 +95,7 @@ func failingFilter(manifest *manifests.Manifest, controller facts.Controller, na
 	return finding
 }
 
-// knowsFilter goes by Ansible's own words for a name that it cannot find.
+// knowsFilter reports whether Ansible has a filter of that name, going by Ansible's error message.
 func knowsFilter(ansible *facts.Ansible, name string) bool {
 	failure := strings.ToLower(ansible.Filters[facts.Expression(name, "net")])
 	phrases := []string{"no filter named", "could not load", "unable to locate collection", "unable to load"}
@@ -129,8 +130,8 @@ func absentFilter(ansible *facts.Ansible, name string) (finding report.Finding, 
 	return finding, true
 }
 
-// lackingNetaddr is for a Python that cannot import the module.
-func lackingNetaddr(controller facts.Controller, bundle *facts.Bundle, choice choose.Netaddr) report.Finding {
+// missingNetaddr returns the finding for a Python that cannot import netaddr.
+func missingNetaddr(controller facts.Controller, bundle *facts.Bundle, choice choose.Netaddr) report.Finding {
 	python := controller.Ansible.Python
 	found := python.Netaddr
 	finding := fail(noNetaddrOn(python, controller.Others))

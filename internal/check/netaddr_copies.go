@@ -12,7 +12,7 @@ import (
 	"github.com/gapready/gapready/internal/report"
 )
 
-// netaddrForAnyPython needs nothing else, from Python 2.7 to 3.13.
+// netaddrForAnyPython is the release of netaddr that runs on Python 2.7 to 3.13 with no dependency.
 const netaddrForAnyPython = "0.7.19"
 
 // offerCopy adds to the finding of a lacking netaddr what the bundle can do about it.
@@ -30,7 +30,7 @@ func offerCopy(finding report.Finding, controller facts.Controller, bundle *fact
 	case best.Package != "":
 		offer = words.Sprintf("The package manager can install %s %s from %s.", best.Package, best.Version, place)
 		finding.Remedy = installPackage(controller.Manager, *best)
-	case choice.InstallerCures:
+	case choice.InstallerFixes:
 		offer = words.Sprintf("The installer will install %s from %s. To install it now, run `fix --netaddr`.", best.Version, place)
 		finding.Status = report.Warn
 		finding.Remedy = unpack

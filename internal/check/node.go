@@ -65,7 +65,7 @@ func hasKnownManager(node *facts.Node) bool {
 	return slices.Contains([]deps.Manager{deps.Yum, deps.Dnf, deps.Apt}, node.System.Manager)
 }
 
-// systemNotGathered stands in for the checks that need to know the package manager.
+// systemNotGathered returns a finding for each check that cannot run because the package manager was not read.
 func systemNotGathered(node *facts.Node) []report.Finding {
 	finding := unknown(words.Sprintf("This node's facts are incomplete. Gather them again."))
 	if node.OS.Family == "" {

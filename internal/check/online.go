@@ -47,8 +47,8 @@ func subscribedSources(install *choose.Install, file facts.SourceFile) report.Fi
 	}
 }
 
-// hiddenSubscription is for a subscribed node whose redhat.repo shows no source, as after an edit. When the installer
-// puts that file aside, the new one has the subscription's own defaults.
+// hiddenSubscription reports a subscribed node whose redhat.repo shows no source, as after an edit. When the installer puts that
+// file aside, the new one has the subscription's own defaults.
 func hiddenSubscription(install *choose.Install) []report.Finding {
 	system := install.Node.System
 	showsSources := slices.ContainsFunc(system.Sources.Files, func(file facts.SourceFile) bool {

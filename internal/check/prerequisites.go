@@ -123,7 +123,8 @@ func aptQuestions(install *choose.Install) (findings []report.Finding) {
 	return findings
 }
 
-// ignoredISO is for a release that installs from the node's own sources, and goes on when that fails.
+// ignoredISO reports missing packages for a release that installs only from the node's own sources, and continues when that
+// fails.
 func ignoredISO(install *choose.Install, plan installer.Plan) []report.Finding {
 	if !plan.IgnoresISO || !install.InstallerInstalls() || install.HasEverything {
 		return nil

@@ -17,7 +17,7 @@ import (
 // resolvedStub is the address at which systemd-resolved answers.
 const resolvedStub = "127.0.0.53"
 
-// hasAddress takes any spelling of an IPv6 address.
+// hasAddress reports whether the node has the address, in any spelling of IPv6.
 func (n liveNode) hasAddress(text string) bool {
 	address, err := netip.ParseAddr(text)
 	return err == nil && slices.Contains(n.System.Prerequisites.Addresses, address.String())

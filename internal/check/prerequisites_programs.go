@@ -52,7 +52,7 @@ func missingProgram(install *choose.Install, program string) report.Finding {
 	return finding
 }
 
-// oldSystemd goes by the installed package. A tree or a container may have none.
+// oldSystemd reports an installed systemd package that is too old. A tree or a container may have none.
 func oldSystemd(install *choose.Install) []report.Finding {
 	oldest := install.Planned.Demands.Systemd
 	if oldest == 0 || install.Node.Installed == nil {

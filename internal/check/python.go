@@ -12,14 +12,14 @@ import (
 	"github.com/gapready/gapready/manifests"
 )
 
-// AnsiblePython judges this machine's Ansible and Python, as those that the installer will run. The bundle may be nil.
+// AnsiblePython checks this machine's Ansible and Python, as those that the installer will run. The bundle may be nil.
 func AnsiblePython(manifest *manifests.Manifest, controller facts.Controller, bundle *facts.Bundle) report.Finding {
-	finding := judgePython(manifest, controller, bundle)
+	finding := checkPython(manifest, controller, bundle)
 	finding.ID = report.AnsiblePython
 	return finding
 }
 
-func judgePython(manifest *manifests.Manifest, controller facts.Controller, bundle *facts.Bundle) report.Finding {
+func checkPython(manifest *manifests.Manifest, controller facts.Controller, bundle *facts.Bundle) report.Finding {
 	major, ansible, python := manifest.Python.Major, controller.Ansible, controller.Default
 	// The installer runs where the bundle is, also when it has yet to install Ansible.
 	mayBeController := bundle != nil && python != nil
@@ -44,7 +44,7 @@ func judgePython(manifest *manifests.Manifest, controller facts.Controller, bund
 		}
 		return finding
 	case ansible != nil && len(ansible.Python.Lacks) > 0:
-		return lackingModules(manifest, ansible.Python)
+		return missingModules(manifest, ansible.Python)
 	case python == nil && major != 0:
 		return warn(words.Sprintf("There is no `python` on the PATH, and %s needs Python %d by that name.", manifest.Title, major))
 	case ansible == nil:
@@ -67,8 +67,8 @@ func controllerNotLookedAt(manifest *manifests.Manifest, controller facts.Contro
 	return perhapsNoController(manifest, bundle, words.Sprintf("This machine was not checked. If the installer will run here, add --controller."))
 }
 
-// perhapsNoController is for a run that did not judge the controller. That is a gap if the installer uses Ansible.
-// Without the bundle, the gap in the packages already leads to the machine that has it.
+// perhapsNoController returns the finding for a run that did not check the controller. That is a gap if the installer uses
+// Ansible. Without the bundle, the gap in the packages already leads to the machine that has it.
 func perhapsNoController(manifest *manifests.Manifest, bundle *facts.Bundle, reason string) report.Finding {
 	if manifest.Python.Ansible != "used" || bundle == nil {
 		return skip(reason)
@@ -90,8 +90,9 @@ func workingAnsible(manifest *manifests.Manifest, ansible *facts.Ansible) report
 	return pass(runs)
 }
 
-// lackingModules is only a warning when the installer brings each of them, or can do without it.
-func lackingModules(manifest *manifests.Manifest, python facts.Python) report.Finding {
+// missingModules reports the Python modules that Ansible cannot import. It is only a warning if the installer brings each of
+// them, or can do without it.
+func missingModules(manifest *manifests.Manifest, python facts.Python) report.Finding {
 	finding := warn(words.Sprintf("Ansible runs on %s, which cannot import %s.", python.Path, words.List(python.Lacks, len(python.Lacks))))
 	for _, name := range python.Lacks {
 		if !choose.InstallerBrings(manifest, name) && !slices.Contains(manifest.Python.Spare, name) {
@@ -101,14 +102,14 @@ func lackingModules(manifest *manifests.Manifest, python facts.Python) report.Fi
 	return finding
 }
 
-// silentAnsible is for an Ansible that gave no answer.
+// silentAnsible returns the finding for an Ansible that could not be run.
 func silentAnsible(controller facts.Controller) report.Finding {
 	finding := unknown(words.Sprintf("Cannot run %s: %s", controller.Ansible.Program, controller.Ansible.Error))
 	finding.Remedy = tryFilter(controller)
 	return finding
 }
 
-// tryFilter lets people evaluate the filter themselves.
+// tryFilter returns a command that evaluates the filter.
 func tryFilter(controller facts.Controller) report.Remedy {
 	return here("ansible", "localhost", "-m", "debug", "-a", `msg={{ "10.0.0.0/8" | `+filterNames(controller)[0]+`("net") }}`)
 }

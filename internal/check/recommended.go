@@ -8,7 +8,7 @@ import (
 	"github.com/gapready/gapready/internal/report"
 )
 
-// recommended is for an install that is sound by itself, but not with the recommended packages that dnf and apt add.
+// recommended reports an install that works by itself, but not with the recommended packages that dnf and apt add.
 func recommended(install *choose.Install) []report.Finding {
 	prediction, manager := install.Recommended, install.Manager
 	if prediction == nil || prediction.Verdict == deps.Installable {

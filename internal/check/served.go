@@ -24,7 +24,7 @@ func howImageIsServed(install *choose.Install, whyUnverified string) []report.Fi
 	case !install.NeedsSource() || install.Image.OverHTTP:
 		return nil
 	case install.InstallerUsesSources() && install.MayUseMirror():
-		return nil // repo.sources judges that
+		return nil // repo.sources checks that
 	}
 	return notServed(install)
 }
@@ -40,8 +40,8 @@ func notServed(install *choose.Install) []report.Finding {
 	if i := slices.IndexFunc(system.Sources.Folders, facts.Folder.Readable); i >= 0 {
 		other := system.Sources.Folders[i]
 		reason := words.Sprintf("%s will install from %s, whose packages were not checked.", install.Manifest.Title, other.Path)
-		judge := report.Again(report.Here, report.Rerun{Verb: report.Check, ISO: system.Here(other.Real)})
-		return []report.Finding{finding, report.NotChecked(report.Mount, reason, judge)}
+		checkISO := report.Again(report.Here, report.Rerun{Verb: report.Check, ISO: system.Here(other.Real)})
+		return []report.Finding{finding, report.NotChecked(report.Mount, reason, checkISO)}
 	}
 	finding.Status = report.Fail
 	finding.Evidence = append(finding.Evidence, words.Sprintf("%s needs packages on this node, which has no usable package source. `gapready serve` can serve them to every node from one machine.", install.Manifest.Title))
@@ -91,7 +91,7 @@ func commonFolder(folders []facts.Folder) string {
 	return dir
 }
 
-// goneAfterReboot is for a mount of ours that has lost its line in fstab.
+// goneAfterReboot reports a mount that fix made and whose line in fstab is gone.
 func goneAfterReboot(install *choose.Install, ours []facts.Folder) []report.Finding {
 	mounts, folder := install.Node.System.Mounts, ours[0].Real
 	mounted := slices.ContainsFunc(mounts.Active, func(mount facts.Mount) bool {

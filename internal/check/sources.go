@@ -13,12 +13,12 @@ import (
 	"github.com/gapready/gapready/internal/report"
 )
 
-// RepoSources judges the node's source lists, and the settings that say how they are read.
+// RepoSources checks the node's source lists, and the settings that say how they are read.
 func RepoSources(install *choose.Install, whyUnverified string) []report.Finding {
 	system := install.Node.System
 	findings := slices.Concat(networkSources(install), mirrorFindings(install, whyUnverified), hiddenSubscription(install), managerSettings(install), unread(system.Sources.Unread))
 	for _, file := range system.Sources.Files {
-		findings = append(findings, judgeSourceFile(install, file)...)
+		findings = append(findings, checkSourceFile(install, file)...)
 	}
 	if len(findings) == 0 {
 		findings = append(findings, pass(words.Sprintf("No enabled source needs the network.")))
@@ -58,7 +58,7 @@ func listNetworkSources(files []facts.SourceFile) (public, internal sourceListin
 			case online:
 				public.add(words.Sprintf("%s (public)", line), hosts)
 				public.required = public.required || !entry.Optional
-			case len(hosts) > 0: // without any it rests on a local folder, which the mount check judges
+			case len(hosts) > 0: // without any it rests on a local folder, which the mount check checks
 				internal.add(line, hosts)
 			}
 		}
@@ -143,7 +143,7 @@ func publicSources(install *choose.Install, public, internal sourceListing) repo
 	return offerFix(finding, install.Node, repairs)
 }
 
-// managerSettings judges the manager's own configuration.
+// managerSettings checks the manager's own configuration.
 func managerSettings(install *choose.Install) []report.Finding {
 	system := install.Node.System
 	var findings []report.Finding
@@ -172,7 +172,7 @@ func managerSettings(install *choose.Install) []report.Finding {
 			Status:  report.Fail,
 			Subject: conf.File,
 			Summary: words.Sprintf("%s, so every apt command fails.", facts.DescribeFlaw(conf.Flaw, place)),
-			Remedy:  mendFlaw(system, conf.Flaw, place),
+			Remedy:  fixFlaw(system, conf.Flaw, place),
 		}
 		if conf.Flaw == textfile.FlawSyntax {
 			finding.Evidence = []string{words.Sprintf("Write each setting as Name \"value\"; with the semicolon. A file that #include names must exist.")}
@@ -182,8 +182,8 @@ func managerSettings(install *choose.Install) []report.Finding {
 	return findings
 }
 
-// judgeSourceFile reports what the manager itself will trip over.
-func judgeSourceFile(install *choose.Install, file facts.SourceFile) []report.Finding {
+// checkSourceFile reports what the manager itself will trip over.
+func checkSourceFile(install *choose.Install, file facts.SourceFile) []report.Finding {
 	system, putAside := install.Node.System, install.PutsAside(file.Path)
 	if file.Flaw != "" {
 		return []report.Finding{flawedSourceFile(system, file, putAside)}
@@ -218,6 +218,6 @@ func flawedSourceFile(system facts.System, file facts.SourceFile, putAside bool)
 		finding.Summary = words.Sprintf("%s, so every %s command fails.", flaw, file.Manager)
 	}
 	finding.Subject = file.Path
-	finding.Remedy = mendFlaw(system, file.Flaw, place)
+	finding.Remedy = fixFlaw(system, file.Flaw, place)
 	return finding
 }

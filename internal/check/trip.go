@@ -59,7 +59,7 @@ func yumRelease(install *choose.Install) string {
 	return install.Node.OS.Series
 }
 
-// rpmArches keeps dnf from taking the 32-bit twin of every package.
+// rpmArches lists the arches to download, so that dnf does not add the 32-bit build of every package.
 func rpmArches(install *choose.Install) string {
 	native, _ := arch.Named(install.Node.OS.Arch)
 	arches := []string{"noarch", cmp.Or(native.Machine, install.Node.OS.Arch)}

@@ -78,7 +78,7 @@ func unpack(manifest *manifests.Manifest, bundle *facts.Bundle, artifact *facts.
 	return report.Shell(report.Here, atTop(bundle.Top, commands...))
 }
 
-// untar takes some files out of an artifact, or with no names all.
+// untar returns the command that extracts the named files from an artifact, or all files if none is named.
 func untar(bundle *facts.Bundle, artifact string, names ...string) []string {
 	return append([]string{"tar", "-xzf", "./" + artifact, "-C", "./" + bundle.WorkFolder.Dir}, names...)
 }

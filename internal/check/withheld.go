@@ -51,7 +51,7 @@ func adviceOnKeys(install *choose.Install, folder facts.Folder) []string {
 	return []string{words.Sprintf("Name the key's file in gpgkey=, or import it with rpm --import. If you trust the packages as they are, set gpgcheck=0.")}
 }
 
-// untrustedIndex is for a source of yum or dnf whose repo_gpgcheck cannot pass.
+// untrustedIndex reports a source of yum or dnf whose repo_gpgcheck cannot pass.
 func untrustedIndex(install *choose.Install, folder facts.Folder) []mountFault {
 	passedOver := folder.Optional && !emptyFolderStops(install, folder)
 	return folderFault(install, folder, report.Finding{

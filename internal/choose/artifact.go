@@ -40,7 +40,8 @@ func nameIsEmpty(bundle *facts.Bundle, install *Install) bool {
 	return entry != nil && entry.Image == nil && !bundle.Pending().Holds(bundle.FromTop(name))
 }
 
-// heedArtifacts takes back a choice that unpacking would spoil, or that would let unpacking spoil a file.
+// heedArtifacts withdraws a choice that unpacking the artifact would overwrite, or whose link would let unpacking overwrite a
+// file.
 func (c *Choice) heedArtifacts(request Request, install *Install) {
 	if c.Reason == NoNameForSystem || c.Reason == UnsupportedSystem {
 		return
@@ -94,7 +95,7 @@ func (c *Choice) standsWhilePacked(install *Install, artifactHoldsName bool) boo
 	return c.Reason == Kept && !artifactHoldsName
 }
 
-// absentArtifactMayHoldName is for an installer that will unpack, through any link, an artifact that is not here.
+// absentArtifactMayHoldName reports whether the installer may unpack, over the ISO's name, an artifact that is not in the bundle.
 // Where that artifact was unpacked by hand, it holds no name that is free.
 func (c *Choice) absentArtifactMayHoldName(request Request) bool {
 	bundle := request.Bundle

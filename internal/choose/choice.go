@@ -102,7 +102,7 @@ func (c *Choice) Option(image *facts.Image) *Option {
 // Candidate returns the best intact image of the nodes' own distribution, series and arch (rule 1), or nil.
 func (c *Choice) Candidate() *Option { return first(intact(c.Options, identity.Fits)) }
 
-// decide takes the first install of the nodes, and the option that the user named, if any.
+// decide chooses the ISO for a group of nodes. install is the group's first, and forced is the option that --iso names, if any.
 func (c *Choice) decide(bundle *facts.Bundle, install *Install, forced *Option) {
 	switch {
 	case errors.Is(c.NameErr, manifests.ErrNoRule) && !c.ByContents:
@@ -164,7 +164,7 @@ func (c *Choice) decideByContents(bundle *facts.Bundle, install *Install, forced
 	}
 }
 
-// bestByContents keeps the image that the node's sources already name, until a candidate does better (rule 6).
+// bestByContents returns the best intact ISO. One that the node's sources already name wins, unless another does better (rule 6).
 func (c *Choice) bestByContents(node *facts.Node) *Option {
 	best := first(intact(c.Options, identity.Fits, identity.SeriesUnknown))
 	for _, option := range intact(c.Options, identity.Fits, identity.SeriesUnknown, identity.OtherDistribution) {
@@ -244,7 +244,7 @@ func (c *Choice) useAsItIs(option *Option, reason Reason) {
 	}
 }
 
-// divideOptions is for a bundle with no candidate.
+// divideOptions sorts the ISOs of a bundle with no candidate into suggested and rejected ones.
 func (c *Choice) divideOptions() {
 	c.Suggestions = intact(c.Options, identity.OtherDistribution, identity.SeriesUnknown)
 	for _, option := range c.Options {

@@ -17,9 +17,9 @@ type UnreadHeader struct {
 	Err  error
 }
 
-// judgeHeaders lowers a prediction for yum 3 by the headers of the packages that it takes, and asks for those
-// that have not been read.
-func (p *predictor) judgeHeaders(install *Install, image *facts.Image, prediction *Prediction) {
+// applyHeaders corrects a prediction for yum 3 by the headers of the packages to install, and asks for the headers that have not
+// been read.
+func (p *predictor) applyHeaders(install *Install, image *facts.Image, prediction *Prediction) {
 	if install.Manager != deps.Yum || prediction.Verdict != deps.Installable {
 		return
 	}

@@ -68,10 +68,10 @@ func managerOf(node *facts.Node) deps.Manager {
 	return node.Installed.Manager()
 }
 
-// WantsPackages is false when there is nothing to predict.
+// WantsPackages reports whether the install has any required or optional package.
 func (i *Install) WantsPackages() bool { return len(i.Required)+len(i.Optional) > 0 }
 
-// InstallerInstalls is false on a system where the installer leaves the packages to the operator, or has none to install.
+// InstallerInstalls reports whether the installer itself installs packages on this node.
 func (i *Install) InstallerInstalls() bool {
 	return i.Manifest.InstallsOn(i.Node.OS) && !i.NeedsNoISO && !i.Planned.Idle
 }
@@ -96,7 +96,8 @@ func (i *Install) Sources() string {
 // SkipsInstalled says that a package which is already there is not upgraded.
 func (i *Install) SkipsInstalled() bool { return i.Manifest.Packages.SkipInstalled || i.NeedsNoISO }
 
-// InstallerRunsManager is false when the operator installs with the command that fix prints, which leaves weak dependencies out.
+// InstallerRunsManager reports whether the installer runs the package manager. Otherwise the operator runs the command that fix
+// prints, which leaves weak dependencies out.
 func (i *Install) InstallerRunsManager() bool {
 	return i.Sources() != "" && i.InstallerInstalls()
 }

@@ -19,8 +19,8 @@ type Netaddr struct {
 	Best *facts.Copy
 	// InstallersOwn is the best usable copy among those that the installer looks at, or nil.
 	InstallersOwn *facts.Copy
-	// InstallerCures says that the installer's pip will put its own copy, which is then Best, where Ansible finds it.
-	InstallerCures bool
+	// InstallerFixes says that the installer's pip will put its own copy, which is then Best, where Ansible finds it.
+	InstallerFixes bool
 	Rejected       []RejectedCopy
 }
 
@@ -67,7 +67,7 @@ func chooseNetaddr(manifest *manifests.Manifest, controller facts.Controller, bu
 		choice.InstallersOwn = &usable[i]
 	}
 	if choice.InstallersOwn != nil && installersPipReaches(manifest, controller) {
-		choice.InstallerCures = true
+		choice.InstallerFixes = true
 		choice.Best = choice.InstallersOwn
 	}
 	return choice
@@ -117,7 +117,7 @@ func whyUnfit(found facts.Copy, python facts.Python, controller facts.Controller
 	return 0
 }
 
-// isForOtherSystem goes by the package's format, and by the image that holds it.
+// isForOtherSystem reports whether a package's format, or the ISO that holds it, is for another system than the controller's.
 func isForOtherSystem(found facts.Copy, controller facts.Controller, bundle *facts.Bundle) bool {
 	if filepath.Ext(cmp.Or(found.Member, found.Path)) != "."+string(controller.OS.Family) {
 		return true
@@ -130,8 +130,8 @@ func isForOtherSystem(found facts.Copy, controller facts.Controller, bundle *fac
 	return false
 }
 
-// packageIsFor goes by the name: python-netaddr is for Python 2, python3-netaddr for the system's 3,
-// and python36-netaddr or python3.11-netaddr for that one.
+// packageIsFor reports whether a netaddr package is for this Python: python-netaddr is for Python 2, python3-netaddr for the
+// system's 3, and python36-netaddr or python3.11-netaddr for that one.
 func packageIsFor(name string, python facts.Python) bool {
 	version := strings.TrimSuffix(strings.TrimPrefix(name, "python"), "-netaddr")
 	digits := func(version string) string { return strings.ReplaceAll(version, ".", "") }

@@ -24,7 +24,8 @@ func Outranked(request Request) []*facts.Image {
 	return outranked
 }
 
-// hasFaultyIndex is for an image whose contents are worth keeping: they take no room, and the report names the fault.
+// hasFaultyIndex reports whether one of the ISO's indexes is faulty. Such contents are kept: they take no room, and the report
+// names the fault.
 func hasFaultyIndex(image *facts.Image) bool {
 	for _, contents := range image.Contents {
 		if contents.Fault.Any() {

@@ -109,17 +109,17 @@ func (p *predictor) settle(install *Install) {
 		recommended := p.predictWith(install, install.Image, true)
 		install.Recommended = &recommended
 	}
-	if install.Node.Installed != nil && lackingMatters(install) {
+	if install.Node.Installed != nil && needsMissingPackages(install) {
 		install.Lacking = p.resolve(install, nil, false).Missing
 	}
 }
 
-// lackingMatters spares the usual run a resolution.
-func lackingMatters(install *Install) bool {
+// needsMissingPackages reports whether the node's missing packages must be worked out. The usual run saves that resolution.
+func needsMissingPackages(install *Install) bool {
 	return install.Image == nil || install.SkipsInstalled() || !install.InstallerInstalls()
 }
 
-// weakDependenciesMatter says whether they could spoil an install that is sound without them. yum 3 has none.
+// weakDependenciesMatter reports whether weak dependencies could break an install that works without them. yum 3 has none.
 func weakDependenciesMatter(install *Install) bool {
 	switch {
 	case install.Image == nil || install.Prediction.Verdict != deps.Installable:
@@ -160,7 +160,7 @@ func (p *predictor) predictWith(install *Install, image *facts.Image, weak bool)
 	prediction.Result = p.resolve(install, contents.Repository.Index, weak)
 	prediction.IndexTooNew = install.Manager == deps.Yum && contents.Repository.Zstd
 	prediction.blockForBadFiles(contents)
-	p.judgeHeaders(install, image, &prediction)
+	p.applyHeaders(install, image, &prediction)
 	if prediction.NeedsRepack() && prediction.Verdict == deps.Installable {
 		prediction = prediction.doubted(WrongForm)
 	}

@@ -15,7 +15,8 @@ func (i *Install) MissingPrograms() []string {
 	})
 }
 
-// willInstall counts a required package even if the ISO lacks it, since the check of the packages reports that.
+// willInstall reports whether the install includes the package. A required package counts even if the ISO is missing it, since
+// the check of the packages reports that.
 func (i *Install) willInstall(name string) bool {
 	isRecommended := i.Recommended != nil && hasName(i.Recommended.Install, name)
 	return isRecommended || hasName(i.Prediction.Install, name) || slices.Contains(i.Required, name)

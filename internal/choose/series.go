@@ -13,7 +13,7 @@ import (
 // Series is the installs that one new ISO is for: those of one distribution, series and arch.
 type Series []*Install
 
-// BySeries keeps the order of the installs.
+// BySeries groups the installs by distribution, series and arch, and keeps their order.
 func BySeries(installs []*Install) []Series {
 	type key struct{ id, series, arch string }
 	var all []Series

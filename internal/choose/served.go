@@ -30,7 +30,7 @@ func (i *Install) NeededButMissingIn(folder facts.Folder) []string {
 	return i.onlyNeeded(i.MissingIn(folder))
 }
 
-// onlyNeeded keeps those of the image's files that the install takes.
+// onlyNeeded returns those of the ISO's files that the install uses.
 func (i *Install) onlyNeeded(files []string) []string {
 	needed := i.Prediction.Files
 	if i.Recommended != nil && i.InstallerRunsManager() {

@@ -139,13 +139,18 @@ func TestSilentDowngradeIsLinkedOnlyWithISO(t *testing.T) {
 	for _, c := range []struct {
 		release, tag, manager string
 		linked                bool
-	}{{"7", "el7", yum3, true}, {"7", "el7", bash, true}, {"8", "el8", "dnf 4.2-1.el8 noarch", false}} {
+		says                  string
+	}{
+		{"7", "el7", yum3, true, "libfoo is newer"},
+		{"7", "el7", bash, true, "libfoo is newer"},
+		{"8", "el8", "dnf 4.2-1.el8 noarch", false, "silently downgrade libfoo"},
+	} {
 		w := newWorld(t)
 		w.node("n", centOS(c.release+".8"), c.manager, "libfoo 1-2."+c.tag+" x86_64")
 		image, wanted := "Repos/centos-"+c.release+".7-amd64.iso", "Repos/centos-"+c.release+".8-amd64.iso"
 		version := "1-1." + c.tag
 		w.image(image, osdetect.RPM, append(each(kubeSphereRPMs+" libfoo", version+" x86_64"), "docker-ce "+version+" x86_64 libfoo = "+version)...)
-		o := w.fix(1).chose(wanted, image).has(report.Packages, report.Fail, map[bool]string{true: "silently downgrade libfoo", false: "libfoo is newer"}[c.linked])
+		o := w.fix(1).chose(wanted, image).has(report.Packages, report.Fail, c.says)
 		if _, err := os.Lstat(w.path(wanted)); (err == nil) != c.linked || len(o.Nodes[0].Packages.Downgrade) != 1 {
 			t.Errorf("%s: link: %v, packages %+v", c.tag, err, o.Nodes[0].Packages)
 		}

@@ -178,7 +178,8 @@ func (c command) run(ctx context.Context, env *environment, args []string) (int,
 	return code, err
 }
 
-// refuseEmptyValues keeps an unset shell variable, as in --root "$DIR", from meaning this machine.
+// refuseEmptyValues returns an error for an empty argument, so that an unset shell variable, as in --root "$DIR", does not mean
+// this machine.
 func refuseEmptyValues(flags *pflag.FlagSet) (err error) {
 	if slices.Contains(flags.Args(), "") {
 		return words.Errorf("an argument is empty")

@@ -17,7 +17,7 @@ type completion struct {
 	files, folders bool
 }
 
-// completionOf goes by the name that the help gives to the value.
+// completionOf returns the completion for a value, by the placeholder that the help gives it.
 func completionOf(placeholder string) completion {
 	switch strings.Trim(placeholder, "[].") {
 	case "DIR", "BUNDLE":

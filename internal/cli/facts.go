@@ -15,7 +15,8 @@ import (
 
 func factsCommand() command { return newFactsCommand(false) }
 
-// newFactsCommand takes sourceAddresses only for the copy of gapready that a controller runs on a node: they may hold passwords.
+// newFactsCommand returns the facts command. sourceAddresses is set only for the copy of gapready that a controller runs on a
+// node: they may hold passwords.
 func newFactsCommand(sourceAddresses bool) command {
 	return command{
 		name: "facts", args: "[BUNDLE]", maxArgs: 1,

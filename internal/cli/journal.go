@@ -12,7 +12,7 @@ import (
 	"github.com/gapready/gapready/internal/run"
 )
 
-// defineJournal adds the flags of every command that makes or takes back changes.
+// defineJournal adds the flags of every command that makes or undoes changes.
 func defineJournal(flags *pflag.FlagSet, journal *run.Journal) {
 	defineDryRun(flags, journal)
 	flags.StringVar(&journal.StateDir, "state-dir", "", words.Sprintf("keep the journal in `DIR` (default /var/lib/gapready for root, else $XDG_STATE_HOME/gapready)"))

@@ -37,7 +37,7 @@ func (env *environment) chooseLanguage() error {
 	return nil
 }
 
-// defineLanguage is for --help and completion. chooseLanguage reads the flag.
+// defineLanguage declares --lang for --help and completion. chooseLanguage reads the flag.
 func defineLanguage(flags *pflag.FlagSet) {
 	flags.String("lang", "", words.Sprintf("the output `LANGUAGE`, en or zh (default: that of the locale); JSON and YAML are always English"))
 }

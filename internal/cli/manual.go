@@ -69,7 +69,7 @@ func (c command) writeManSection(page *strings.Builder) {
 	}
 }
 
-// roff keeps text from being read as a request, and keeps hyphens and quotes such that they can be pasted.
+// roff escapes text for a manual page, so that no line is read as a request, and hyphens and quotes can be pasted.
 func roff(text string) string {
 	text = strings.NewReplacer(`\`, `\e`, "-", `\-`, "'", `\(aq`, `"`, `\(dq`, "~", `\(ti`).Replace(text)
 	text = regexp.MustCompile("`([^`]*)`").ReplaceAllString(text, `\fB$1\fR`)

@@ -113,7 +113,7 @@ func reportTime() (time.Time, error) {
 	return time.Unix(seconds, 0).UTC(), nil
 }
 
-// chooseFormat goes by --format, or else by the extension of the file.
+// chooseFormat returns the format that --format names, or else that of the file's extension.
 func (o *output) chooseFormat() (format, error) {
 	if o.formatName == "" && o.file == "" {
 		return formats()[0], nil

@@ -53,7 +53,7 @@ type undoFlags struct {
 }
 
 func (u *undoFlags) run(ctx context.Context, env *environment, _ []string) (int, error) {
-	// An undo that worked must not end in failure, or a script would go on to take back the run before.
+	// An undo that worked must not end in failure, or a script would go on to undo the run before.
 	env.stdout = &orElsewhere{first: env.stdout, second: env.stderr}
 	if u.journal.FleetRun != "" {
 		return u.forController(ctx, env)

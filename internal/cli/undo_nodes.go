@@ -14,7 +14,7 @@ import (
 	"github.com/gapready/gapready/internal/run"
 )
 
-// onNodes takes back the nodes' part of a run, if it has one.
+// onNodes undoes the nodes' part of a run, if it has one.
 func (u *undoFlags) onNodes(ctx context.Context, env *environment, undo *run.Undo, done *undone) error {
 	undoing, staysHere, err := undo.OnNodes(ctx, env.progress())
 	plainUndo := u.journal.UndoCommand(env.program)

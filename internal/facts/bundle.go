@@ -141,7 +141,7 @@ type Contents struct {
 // BadFiles returns the package files that are known not to be as the index says.
 func (c *Contents) BadFiles() []DamagedFile { return slices.Concat(c.Repository.Damaged, c.Damaged) }
 
-// Whole takes names in a folder of the image, and returns the paths of those that are not known to be damaged there.
+// Whole returns the paths of the named files, in a folder of the ISO, that are not known to be damaged.
 func (c *Contents) Whole(dir string, names []string) []string {
 	if c == nil || c.Repository == nil || len(names) == 0 {
 		return nil

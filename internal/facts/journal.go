@@ -15,7 +15,7 @@ type Journal struct {
 	Denied bool   `json:"denied,omitempty"`
 }
 
-// UnfinishedRun is a run that changed something, and that neither ended nor was wholly taken back.
+// UnfinishedRun is a run that changed something, and that neither ended nor was wholly undone.
 type UnfinishedRun struct {
 	Number  int       `json:"number"`
 	Command string    `json:"command"`
@@ -25,7 +25,7 @@ type UnfinishedRun struct {
 	// Reached counts those of its Changes that may be in effect.
 	Reached int `json:"reached"`
 	Changes int `json:"changes"`
-	// Later counts the newer runs that are in effect, which undo takes back first.
+	// Later counts the newer runs that are in effect, which undo undoes first.
 	Later int `json:"later,omitempty"`
 	// Running is set while a process is still at work on it.
 	Running bool `json:"running,omitempty"`

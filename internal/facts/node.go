@@ -1,4 +1,4 @@
-// Package facts is what was observed, as plain data. Package gather fills it and package check judges it.
+// Package facts is what was observed, as plain data. Package gather fills it and package check checks it.
 package facts
 
 import (
@@ -81,7 +81,7 @@ const (
 	MayHideNode           Effect = "may-hide-node"
 )
 
-// CompareNames puts node2 before node10.
+// CompareNames orders node names so that node2 comes before node10.
 func CompareNames(a, b string) int {
 	stem := func(name string) string {
 		if digit := strings.IndexAny(name, "0123456789"); digit >= 0 {

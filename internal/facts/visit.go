@@ -26,7 +26,7 @@ type LoginProblem struct {
 	Home   string `json:"home,omitempty"`
 }
 
-// LoginProblemKind is also the subject of the problem's finding.
+// LoginProblemKind says what is wrong with a login. It is also the subject of the problem's finding.
 type LoginProblemKind string
 
 // The kinds of LoginProblem.

@@ -175,7 +175,7 @@ func TestStallAndInterruptionLeaveNoISO(t *testing.T) {
 	if _, err := Fetch(ctx, []System{w.system}, w.options); !errors.Is(err, context.Canceled) || strings.TrimSuffix(w.left(), "new.iso.downloads") != "" {
 		t.Errorf("%v, and it left %q", err, w.left())
 	}
-	w.options.Sources.Client = web.New(web.Options{Patience: 50 * time.Millisecond, Attempts: 1})
+	w.options.Sources.Client = web.New(web.Options{IdleTimeout: 50 * time.Millisecond, Attempts: 1})
 	w.fail("repomd", w.faults[".rpm"])
 	w.fails("sent nothing for 50ms", w.file("a.repo", "[a]\nbaseurl="+w.plain+"\n"))
 }

@@ -18,7 +18,8 @@ type ansibleInventory struct {
 	notes []facts.Note
 }
 
-// prepareInventory leaves alone what Ansible can read. Of anything else it makes a clean copy, in the private folder.
+// prepareInventory returns an inventory that Ansible can read: the original, or else a clean copy in the private folder. Of
+// anything else it makes a clean copy, in the private folder.
 func prepareInventory(name, private string) (ansibleInventory, error) {
 	path, err := filepath.Abs(name)
 	if err != nil {

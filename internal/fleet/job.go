@@ -100,7 +100,7 @@ type greeting struct {
 	clock *facts.Clock
 }
 
-// readGreeting takes the line that a node printed at some moment between two times of ours.
+// readGreeting parses the line that a node printed between two times of ours, and works out the node's clock offset.
 func readGreeting(line string, before, after time.Time) greeting {
 	stamp, uname, _ := strings.Cut(strings.TrimSpace(line), " ")
 	seconds, err := strconv.ParseFloat(stamp, 64)
@@ -120,7 +120,7 @@ type answer struct {
 	login          *facts.Login
 }
 
-// readAnswer takes apart what node.sh printed. Login scripts may have printed around it.
+// readAnswer parses what node.sh printed. Login scripts may have printed around it.
 func readAnswer(output string) (answer, error) {
 	output = strings.ReplaceAll(output, "\r\n", "\n") // it may have passed through a terminal
 	output, _, ended := strings.Cut(output, endMark)

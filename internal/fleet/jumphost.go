@@ -11,7 +11,7 @@ import (
 	"github.com/gapready/gapready/internal/installer"
 )
 
-// mayList is false when the inventory is known to have no host of that name.
+// mayList reports whether the inventory may have a host of that name.
 func (r Request) mayList(name string) bool {
 	return len(r.Logins.Hosts) == 0 || slices.ContainsFunc(r.Logins.Hosts, func(host installer.Host) bool { return host.Name == name })
 }

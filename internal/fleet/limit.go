@@ -92,7 +92,8 @@ func hostsMatching(logins installer.Inventory, pattern string) (names []string, 
 	return names, found || len(names) > 0
 }
 
-// nameMatches takes a name with wildcards, or after ~ a regular expression. A malformed one matches nothing.
+// nameMatches reports whether a name matches a pattern with wildcards, or after ~ a regular expression. A malformed one matches
+// nothing.
 func nameMatches(pattern, name string) bool {
 	var matched bool
 	if expression, isRegexp := strings.CutPrefix(pattern, "~"); isRegexp {

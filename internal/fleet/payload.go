@@ -19,7 +19,8 @@ type payload struct {
 // payloads are keyed by what `uname -sm` prints.
 type payloads map[string]payload
 
-// findPayloads takes the binary for this machine's arch, or "" for the running one. The others lie beside it.
+// findPayloads returns the gapready binary for each arch. own is the one for this machine's arch, or "" for the running one. The
+// others lie beside it.
 func findPayloads(own string) (payloads, error) {
 	if own == "" {
 		var err error

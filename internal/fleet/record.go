@@ -144,7 +144,7 @@ func nextRecordFile(dir string) (string, error) {
 	return filepath.Join(dir, fmt.Sprintf("%06d.json", last+1)), err
 }
 
-// LockRuns keeps other runs from the records, until release is called. It makes no folder where there is no record.
+// LockRuns locks the records against other runs, until release is called. It makes no folder where there is no record.
 func LockRuns(stateDir string) (release func(), err error) {
 	if files, err := recordFiles(recordsDir(stateDir)); err != nil || len(files) == 0 {
 		return func() {}, err

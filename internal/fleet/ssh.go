@@ -121,7 +121,7 @@ func (s *sshRunner) runOn(ctx context.Context, node *sshNode, job job) (answer, 
 	return reply, nil
 }
 
-// reach leaves node.sh running on the node. It logs in, unless the connection of an earlier job still answers.
+// reach starts node.sh on the node, and leaves it running. It logs in, unless the connection of an earlier job still answers.
 func (s *sshRunner) reach(ctx context.Context, node *sshNode) (greeting, error) {
 	if node.script != nil {
 		waiting, cancel := context.WithTimeout(ctx, shell.ConnectTimeout)
@@ -229,7 +229,7 @@ func (n *sshNode) commandError(err error) error {
 	return errors.New(reason(printed))
 }
 
-// hidePasswords is for what a terminal or a login script may have echoed.
+// hidePasswords masks the node's passwords in what a terminal or a login script may have echoed.
 func (n *sshNode) hidePasswords(printed string) string {
 	for _, password := range []string{string(n.Password), string(n.SudoPassword)} {
 		if password != "" {

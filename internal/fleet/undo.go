@@ -53,7 +53,7 @@ type NodeUndoing struct {
 	Edited []string `json:"edited"`
 }
 
-// UndoStep is a change that is taken back. Its State is still plan.Applied if it was skipped.
+// UndoStep is a change that is undone. Its State is still plan.Applied if it was skipped.
 type UndoStep struct {
 	State  plan.Outcome `json:"state"`
 	Detail string       `json:"detail"`
@@ -66,7 +66,7 @@ const (
 	errNotInInventory = words.Error("it is no longer in the inventory")
 )
 
-// Undo takes back a run on each of its nodes that the request selects. The caller holds LockRuns.
+// Undo undoes a run on each of its nodes that the request selects. The caller holds LockRuns.
 // The run's record stays until each of its nodes is done.
 func Undo(ctx context.Context, request Request, run *Run, options UndoOptions) (*Undoing, error) {
 	fleet, err := Open(ctx, run.reaching(request))
@@ -133,8 +133,8 @@ func (r *Run) movedBundle(inventory string) string {
 	return r.Bundle
 }
 
-// doubtUnlessRecorded is for an inventory at another path than the run's. It may list other machines under the same names,
-// unless one of them has the run in its journal.
+// doubtUnlessRecorded fails every node unless one has the run in its journal. An inventory at another path than the run's may
+// list other machines under the same names.
 func (u *Undoing) doubtUnlessRecorded() {
 	if slices.ContainsFunc(u.Nodes, func(node Undone) bool { return node.Recorded }) {
 		return

@@ -53,7 +53,7 @@ func (a aptKeyring) observeServed(files fs.FS, entry sources.Entry, suite string
 	return a.withKeys(entry, signature, err, release.ValidUntil)
 }
 
-// withKeys takes the outcome of reading the signature.
+// withKeys returns what apt knows of a source: its signature and the keys that it may use. err is from reading the signature.
 func (a aptKeyring) withKeys(entry sources.Entry, signature []byte, err error, validUntil time.Time) apttrust.Source {
 	source := apttrust.Source{
 		Trusted:         entry.Unverified,

@@ -232,7 +232,7 @@ func (in *Inspector) Close() {
 	}
 }
 
-// resolve follows the links in as much of an absolute path as exists.
+// resolve resolves the links in as much of an absolute path as exists.
 func resolve(path string) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved

@@ -11,7 +11,8 @@ import (
 	"github.com/gapready/gapready/internal/repo"
 )
 
-// copyIsCurrent hashes the copy, since a mended image has the index and the file sizes of the damaged one.
+// copyIsCurrent reports whether a copy matches the ISO. It hashes the copy, since a repaired ISO has the index and the file sizes
+// of the damaged one.
 func (in *Inspector) copyIsCurrent(ctx context.Context, node *facts.Node, image *facts.Image, dir string) bool {
 	root := rootfs.Root(node.System.Root)
 	if !slices.Equal(fingerprints(root, dir, image.Info.Sources), image.Fingerprints) {

@@ -96,7 +96,7 @@ func (image *openImage) hashPackages(ctx context.Context, contents *facts.Conten
 	contents.Damaged = damaged
 }
 
-// isAtFault is false for a package file that we could not look at, and that may be whole.
+// isAtFault reports whether a package file is known to be missing or damaged. A file that could not be read may be valid.
 func isAtFault(file facts.DamagedFile) bool { return file.Err == nil || !faultOf(file.Err).Unknown() }
 
 func hashFile(ctx context.Context, path string, sum hash.Hash, add func(int64)) (string, error) {

@@ -18,8 +18,8 @@ import (
 // maxWaits is how many names are looked at together, so that many links into one dead mount are waited for once.
 const maxWaits = 64
 
-// sighting is what stands at a name of the bundle.
-type sighting struct {
+// entryState is what stands at a name of the bundle.
+type entryState struct {
 	// path has the links among its parents resolved, and target is the text of the link that stands there, if one does.
 	path, target string
 	whyNoLink    string
@@ -28,14 +28,14 @@ type sighting struct {
 	err  error
 }
 
-func lookAtName(ctx context.Context, name string) sighting {
-	seen, err := stall.Do(ctx, func() (sighting, error) {
+func lookAtName(ctx context.Context, name string) entryState {
+	seen, err := stall.Do(ctx, func() (entryState, error) {
 		path := resolveParents(name)
 		target, _ := os.Readlink(path) // then it is no link
-		return sighting{path: path, target: target, whyNoLink: whyNoLink(path)}, nil
+		return entryState{path: path, target: target, whyNoLink: whyNoLink(path)}, nil
 	})
 	if err != nil {
-		return sighting{path: name, err: err}
+		return entryState{path: name, err: err}
 	}
 	seen.info, seen.err = statInTime(ctx, seen.path)
 	return seen
@@ -43,15 +43,15 @@ func lookAtName(ctx context.Context, name string) sighting {
 
 // resolveEntries finds what stands at each name. Real files go first, so that an image is named after its file and not a link.
 func (in *Inspector) resolveEntries(ctx context.Context, bundle *facts.Bundle) {
-	sightings := parallel.Map(maxWaits, bundle.Entries, func(entry *facts.Entry) sighting {
+	states := parallel.Map(maxWaits, bundle.Entries, func(entry *facts.Entry) entryState {
 		return lookAtName(ctx, filepath.Join(bundle.Path, entry.Name))
 	})
-	for i, seen := range sightings {
+	for i, seen := range states {
 		if seen.target == "" {
 			in.resolveEntry(bundle, bundle.Entries[i], seen)
 		}
 	}
-	for i, seen := range sightings {
+	for i, seen := range states {
 		if seen.target != "" {
 			in.resolveEntry(bundle, bundle.Entries[i], seen)
 		}
@@ -59,7 +59,7 @@ func (in *Inspector) resolveEntries(ctx context.Context, bundle *facts.Bundle) {
 	in.findCopyOfISO(ctx, bundle)
 }
 
-func (in *Inspector) resolveEntry(bundle *facts.Bundle, entry *facts.Entry, seen sighting) {
+func (in *Inspector) resolveEntry(bundle *facts.Bundle, entry *facts.Entry, seen entryState) {
 	entry.Path = seen.path
 	entry.Target = seen.target
 	entry.WhyNoLink = seen.whyNoLink

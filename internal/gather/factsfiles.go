@@ -65,7 +65,7 @@ func (s *StoredFacts) add(ctx context.Context, decoder *facts.Decoder, file stri
 	return nil
 }
 
-// read also takes a pipe, for `--facts <(ssh node gapready facts)`.
+// read reads the nodes in a facts file or a site file. The file may be a pipe, as in `--facts <(ssh node gapready facts)`.
 func (s *StoredFacts) read(ctx context.Context, decoder *facts.Decoder, path string) ([]*facts.Node, error) {
 	data, err := stall.ReadFile(ctx, path, facts.MaxFileSize)
 	switch {
@@ -86,7 +86,7 @@ func (s *StoredFacts) read(ctx context.Context, decoder *facts.Decoder, path str
 // factsListing divides what a folder holds.
 type factsListing struct{ files, passedOver, empty []string }
 
-// listFacts takes every file of a folder that might be a node's, so that one which is spoilt is refused by name.
+// listFacts lists every file of a folder that might be a node's, so that a damaged one is refused by name.
 func listFacts(ctx context.Context, path string) (factsListing, error) {
 	info, err := os.Stat(path)
 	if err != nil || !info.IsDir() {
@@ -156,13 +156,15 @@ func (s *factsSearch) folder(dir string, named bool) error {
 	return nil
 }
 
-// isNeverFacts knows hidden files and a README. ".json" is what `> $NODE.json` writes when NODE is not set.
+// isNeverFacts reports whether a name is that of a hidden file, lost+found or a README. ".json" is what `> $NODE.json` writes
+// when NODE is not set.
 func isNeverFacts(name string) bool {
 	isHidden := strings.HasPrefix(name, ".") && name != ".json"
 	return isHidden || name == "lost+found" || strings.HasPrefix(strings.ToUpper(name), "README")
 }
 
-// file takes any JSON in the folder that was named for a node's. The folders below it may hold other programs' too.
+// file decides whether a file may hold a node's facts. Any JSON in the named folder counts. The folders below it may hold other
+// programs' too.
 func (s *factsSearch) file(file string, inNamedFolder bool) {
 	const start = `{"schema":`
 	const longestBanner = 16 << 10

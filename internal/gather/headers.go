@@ -54,7 +54,8 @@ func readHeader(files fs.FS, p *deps.Package) facts.Header {
 	return facts.Header{Features: pkg.Features()}
 }
 
-// hashInstead is for a file whose header makes no sense. If it differs from the index's checksum, it is listed as damaged.
+// hashInstead verifies the checksum of a package whose header is unreadable. If it differs from the index's checksum, it is
+// listed as damaged.
 func hashInstead(ctx context.Context, files fs.FS, contents *facts.Contents, p *deps.Package) error {
 	alone := &facts.Repository{Index: deps.NewIndex(osdetect.RPM, []*deps.Package{p}, deps.Modules{}, nil)}
 	damaged, err := repo.Verify(ctx, files, alone, nil)

@@ -143,7 +143,7 @@ func isOurTrouble(err error) bool {
 	return stall.Is(err) || slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(err, cause) })
 }
 
-// imageFault also recognises what a copy through Windows or a zip file makes of a link.
+// imageFault describes why a file is not a usable ISO. It recognises what a copy through Windows or a zip file makes of a link.
 func imageFault(file string, err error) facts.Fault {
 	const longestLink = 4096
 	if !errors.Is(err, iso.ErrNotISO) {

@@ -19,7 +19,8 @@ const maxHeldIndexes = 2
 // isLarge says that a bundle has so many images that memory matters more than time.
 func isLarge(bundle *facts.Bundle) bool { return len(bundle.Images) > 4 }
 
-// imagesAtOnce keeps the memory that a large bundle takes from growing with the number of cores.
+// imagesAtOnce returns how many ISOs to read in parallel. A large bundle gets two, so that memory does not grow with the number
+// of cores.
 func imagesAtOnce(bundle *facts.Bundle) int {
 	if isLarge(bundle) {
 		return 2
@@ -69,7 +70,7 @@ func (image *openImage) readIndex(ctx context.Context, arch string) {
 	image.learn(repository.Info)
 }
 
-// stalledAmong keeps the packages on a dead mount from passing for absent ones.
+// stalledAmong returns an error if a file did not respond, so that packages on a dead mount are not reported as missing.
 func stalledAmong(files []facts.DamagedFile) error {
 	for _, file := range files {
 		if stall.Is(file.Err) {

@@ -24,7 +24,7 @@ func (in *Inspector) followPlan(bundle *facts.Bundle, plan *installer.Plan) {
 	}
 }
 
-// addPackedISOs lets each ISO that is still packed stand at the name that it will have.
+// addPackedISOs lists each ISO that is still packed under the name that it will have.
 func (in *Inspector) addPackedISOs(bundle *facts.Bundle) {
 	for _, name := range slices.Sorted(maps.Keys(bundle.Unseen)) {
 		noteUnsearched(bundle, name, bundle.Unseen[name])

@@ -9,7 +9,8 @@ import (
 	"github.com/gapready/gapready/internal/facts"
 )
 
-// whyNoISO9660 does not go by /proc/filesystems alone: a module that is merely not loaded yet is absent from it too.
+// whyNoISO9660 returns why the kernel cannot mount an ISO, if it cannot. /proc/filesystems alone does not tell, since it omits a
+// module that is not loaded yet.
 func whyNoISO9660(n nodeFiles) (facts.KernelLack, string) {
 	filesystems := strings.Fields(n.text("/proc/filesystems"))
 	if len(filesystems) > 0 && !slices.Contains(filesystems, "iso9660") {

@@ -22,7 +22,7 @@ type leftoverSearch struct {
 	seen map[string]bool
 }
 
-// findLeftovers takes what it finds out of the tables and out of the node's local sources.
+// findLeftovers returns what the installers left, and removes that from the mount tables and the node's local sources.
 func findLeftovers(root rootfs.Root, installers []*manifests.Manifest, tables *mountTables, lists *facts.Sources) facts.Leftovers {
 	found := facts.Leftovers{Unread: slices.Clone(tables.unread)}
 	l := leftoverSearch{nodeFiles{root, &found.Unread}, installers, &found, map[string]bool{}}
@@ -58,7 +58,8 @@ func (l leftoverSearch) all(part func(manifests.Leftovers) []string) []string {
 	return slices.Compact(names)
 }
 
-// findMounts leaves alone a filesystem on the folder itself, which is the node's own disk.
+// findMounts records the mounts in an installer's folder. A filesystem on the folder itself is the node's own disk, and is left
+// out.
 func (l leftoverSearch) findMounts(dir string, tables *mountTables) {
 	folder := facts.InstallerFolder{Path: dir}
 	resolved := l.real(dir)

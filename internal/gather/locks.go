@@ -53,7 +53,7 @@ func readPackageManager(root rootfs.Root, manager deps.Manager) facts.PackageMan
 	return found
 }
 
-// pidLocks passes over a file whose process has ended: yum and dnf take those over.
+// pidLocks returns the locks that PID files hold. A file whose process has ended is no lock: yum and dnf take it over.
 func pidLocks(n nodeFiles, names []string) []facts.Lock {
 	var locks []facts.Lock
 	for _, name := range n.distinct(names) {
@@ -134,8 +134,8 @@ func findInLockTable(root rootfs.Root, name string) (pid int, held bool, err err
 	return 0, false, nil
 }
 
-// badLocks follows dnf's ProcessLock, which stops at a file that has something other than a number.
-// yum deletes such a file.
+// badLocks returns the PID files that hold something other than a number, at which dnf's ProcessLock stops. yum deletes such a
+// file.
 func badLocks(n nodeFiles) []string {
 	const readSize = 20
 	var bad []string

@@ -27,12 +27,12 @@ import (
 
 // An internal server answers at once or not at all, so a probe waits less than a download does.
 const (
-	probePatience = 10 * time.Second
-	probeWorkers  = 8
+	probeIdleTimeout = 10 * time.Second
+	probeWorkers     = 8
 )
 
 func probeOptions() web.Options {
-	return web.Options{Patience: probePatience, Deadline: web.ProbeDeadline, Attempts: 2, Pause: 200 * time.Millisecond, Avoids: sources.PublicHost}
+	return web.Options{IdleTimeout: probeIdleTimeout, Deadline: web.ProbeDeadline, Attempts: 2, Pause: 200 * time.Millisecond, Avoids: sources.PublicHost}
 }
 
 // Probe tries a node's internal sources from this machine.
@@ -142,7 +142,7 @@ func aptProxy(conf aptconf.Conf, location sources.Location) string {
 	return cmp.Or(setting(location.Scheme), setting("http"))
 }
 
-// proxyURL is nil for the words by which apt and yum mean "no proxy".
+// proxyURL parses a proxy setting. It returns nil for the words by which apt and yum mean "no proxy".
 func proxyURL(setting string) (*url.URL, error) {
 	if strings.EqualFold(setting, "direct") || setting == "_none_" {
 		return nil, nil
@@ -150,7 +150,7 @@ func proxyURL(setting string) (*url.URL, error) {
 	return web.Parse(setting)
 }
 
-// answerOf tells the ways in which a request fails apart.
+// answerOf classifies the error of a failed request.
 func answerOf(err error) facts.Answer {
 	answer := facts.Answer{Trouble: facts.ServerFault, Cause: words.Cause(err).Error()}
 	status, _ := errors.AsType[*web.StatusError](err)

@@ -23,7 +23,8 @@ const (
 	maxMissingFiles     = 20_000
 )
 
-// findAllMissingFiles is for a facts file, where it is not known yet which source has the index of the node's image.
+// findAllMissingFiles records the missing files of every local source. A facts file needs them all, since the node's ISO is not
+// known yet.
 func findAllMissingFiles(ctx context.Context, node *facts.Node) {
 	ctx, cancel := context.WithTimeoutCause(ctx, missingFilesTimeout, words.Errorf("no answer within %s", missingFilesTimeout))
 	defer cancel()
@@ -67,7 +68,7 @@ type missingFinder struct {
 	known   map[string]facts.MissingFiles
 }
 
-// find takes a path of the node whose links are resolved.
+// find returns the files that are missing from a repository. dir is a path of the node whose links are resolved.
 func (f *missingFinder) find(ctx context.Context, dir string) facts.MissingFiles {
 	if missing, seen := f.known[dir]; seen {
 		return missing

@@ -47,7 +47,7 @@ func readMountTables(root rootfs.Root, into *facts.Mounts) mountTables {
 
 func isDisc(m facts.Mount) bool { return m.Type == "iso9660" || m.Type == "udf" }
 
-// describeMounts keeps the mounts that have to do with images or sources.
+// describeMounts records the mounts that concern ISOs or package sources.
 func describeMounts(ctx context.Context, root rootfs.Root, tables mountTables, system *facts.System) {
 	found := &system.Mounts
 	found.Unread = slices.Clone(tables.unread)

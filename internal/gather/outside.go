@@ -12,8 +12,8 @@ import (
 	"github.com/gapready/gapready/internal/facts"
 )
 
-// findCopyOfISO is for an --iso from outside the bundle. If the bundle has a copy, that copy takes its place.
-// Otherwise it looks at the name where fix would put one.
+// findCopyOfISO searches the bundle for a copy of an --iso that is outside it. If the bundle has a copy, that copy takes its
+// place. Otherwise it looks at the name where fix would put one.
 func (in *Inspector) findCopyOfISO(ctx context.Context, bundle *facts.Bundle) {
 	if in.ISO == "" {
 		return
@@ -41,7 +41,7 @@ func (in *Inspector) findCopyOfISO(ctx context.Context, bundle *facts.Bundle) {
 	}
 }
 
-// sameContent takes a file that cannot be read for a different one.
+// sameContent reports whether two files are equal. A file that cannot be read counts as different.
 func sameContent(ctx context.Context, a, b string) bool {
 	var files [2]*os.File
 	var infos [2]os.FileInfo

@@ -47,7 +47,8 @@ func readIndexKey(files fs.FS, name string) *indexkey.Key {
 	return key
 }
 
-// signedBy takes an index or a signature that cannot be read for one that does not verify. key may be nil.
+// signedBy reports whether the key signed the source's index. An index or signature that cannot be read does not verify. key may
+// be nil.
 func signedBy(key *indexkey.Key, files fs.FS, family osdetect.Family, source facts.RepositorySource) bool {
 	if key == nil {
 		return false

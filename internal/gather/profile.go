@@ -224,7 +224,7 @@ func packageOf(image, named string, manifest *manifests.Manifest) string {
 	return ""
 }
 
-// mayExist is true for a dangling link too, and when a folder on the way cannot be searched.
+// mayExist reports whether a path may exist. A dangling link counts, and so does a path behind a folder that cannot be searched.
 func mayExist(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil || errors.Is(err, fs.ErrPermission)

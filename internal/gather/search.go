@@ -114,7 +114,8 @@ func isRepository(dir string, entries []fs.DirEntry) bool {
 	})
 }
 
-// isSpecialMount keeps the search out of the kernel's own trees, and out of a mounted image, whose file is listed already.
+// isSpecialMount reports whether the search must skip a folder: one of the kernel's own trees, or a mounted ISO, whose file is
+// listed already.
 func isSpecialMount(dir string) bool {
 	var here, parent unix.Statfs_t
 	if unix.Statfs(dir, &here) != nil {
@@ -129,7 +130,8 @@ func isSpecialMount(dir string) bool {
 	return false
 }
 
-// isCarried tells an ISO from fetch, which has only what another ISO lacks. One that gives no answer is reported later.
+// isCarried reports whether an ISO is from fetch, and so has only what another ISO is missing. One that gives no answer is
+// reported later.
 func (s *bundleSearch) isCarried(ctx context.Context, name string) bool {
 	is, _ := stall.Do(ctx, func() (bool, error) { return carry.Is(filepath.Join(s.bundle, name)), nil })
 	return is

@@ -81,7 +81,7 @@ func closedInImage(root rootfs.Root, image *facts.Image, files fs.FS) string {
 	return user.closedIn(files, dir, image.Info.Sources)
 }
 
-// signers takes a signature that cannot be read for none.
+// signers returns the keys that signed a repository. A signature that cannot be read counts as none.
 func signers(ctx context.Context, files fs.FS, contents *facts.Contents, isApt bool) map[string][]pgp.ID {
 	repository := contents.Repository
 	found := map[string][]pgp.ID{}

@@ -161,7 +161,7 @@ func indexNames(fsys fs.FS, dir, suite string) []string {
 	if !sources.Flat(suite) {
 		folders = nil
 		if below, err := fs.Sub(fsys, strings.TrimPrefix(dir, "/")); err == nil {
-			matches, _ := fs.Glob(below, "*/binary-*") // the pattern is sound
+			matches, _ := fs.Glob(below, "*/binary-*") // the pattern is valid
 			for _, match := range matches {
 				folders = append(folders, path.Join(dir, match))
 			}

@@ -17,7 +17,7 @@ import (
 	"github.com/gapready/gapready/internal/rpm/yumconf"
 )
 
-// readSources takes the installed packages, if they are known, for yum's $releasever.
+// readSources reads the node's package sources. system has the installed packages, if they are known, for yum's $releasever.
 func readSources(ctx context.Context, root rootfs.Root, manager deps.Manager, system yumconf.System) facts.Sources {
 	found := facts.Sources{OptionsRead: true}
 	n := nodeFiles{root, &found.Unread}

@@ -51,7 +51,8 @@ type sumSearch struct {
 	unread *facts.Sum
 }
 
-// findSums takes the ISO's own path, the paths of the links to it, and the top of the bundle.
+// findSums searches for the checksum files of an ISO. paths are the ISO's own and those of the links to it, and top is the top of
+// the bundle.
 func findSums(ctx context.Context, paths []string, top string) sumSearch {
 	var search sumSearch
 	for _, file := range paths {

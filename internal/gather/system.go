@@ -83,7 +83,8 @@ type nodeFiles struct {
 	unread *[]string
 }
 
-// isAbsent also holds for a loop of links, which package managers and mount take for a link to nothing.
+// isAbsent reports whether an error means that a path does not exist. A loop of links counts, as it does for package managers and
+// mount.
 func isAbsent(err error) bool { return optional.IsAbsent(err) || errors.Is(err, syscall.ELOOP) }
 
 func (n nodeFiles) files() optional.Files { return optional.Files{FS: n.root, Report: n.note} }

@@ -67,14 +67,16 @@ func findRefused(ctx context.Context, node *facts.Node, bundle *facts.Bundle) {
 	}
 }
 
-// hasIndexOfAnISO is true without a bundle, where that is not known yet.
+// hasIndexOfAnISO reports whether a folder has the index of one of the bundle's ISOs. Without a bundle that is not known yet, so
+// it is true.
 func hasIndexOfAnISO(bundle *facts.Bundle, folder facts.Folder) bool {
 	return bundle == nil || slices.ContainsFunc(bundle.Images, func(image *facts.Image) bool {
 		return slices.Contains(image.Fingerprints, folder.Fingerprint)
 	})
 }
 
-// refusedIn goes through the packages of a repository. It lists none when all are refused for one reason.
+// refusedIn returns the packages of a repository that the signature check refuses. It lists none when all are refused for one
+// reason.
 func refusedIn(ctx context.Context, folder fs.FS, arch string, keys yumtrust.Keys) (facts.Refused, error) {
 	repository, err := repo.Read(ctx, folder, arch)
 	if err != nil {

@@ -80,7 +80,7 @@ func numberList(numbers []string) string {
 	return "[" + strings.Join(runs, ",") + "]"
 }
 
-// follows is true for 09 and 10 and for 9 and 10, but not for 1 and 02.
+// follows reports whether b is the number after a: true for 09 and 10 and for 9 and 10, but not for 1 and 02.
 func follows(a, b string) bool {
 	number, err := strconv.Atoi(a)
 	return err == nil && fmt.Sprintf("%0*d", len(a), number+1) == b

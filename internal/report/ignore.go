@@ -9,7 +9,7 @@ import (
 	"github.com/gapready/gapready/internal/base/words"
 )
 
-// Ignore keeps findings from deciding the verdict.
+// Ignore selects findings that do not count for the verdict.
 type Ignore struct {
 	id      ID
 	subject string
@@ -28,7 +28,7 @@ func ParseIgnore(text string) (Ignore, error) {
 	return Ignore{ID(id), subject}, nil
 }
 
-// matches also takes the last element of a subject that is a path.
+// matches reports whether the finding is selected. The last element of a subject that is a path matches too.
 func (i Ignore) matches(f Finding) bool {
 	return i.id == f.ID && slices.Contains([]string{"", f.Subject, path.Base(f.Subject)}, i.subject)
 }

@@ -31,7 +31,7 @@ func (v Verdict) mark() mark {
 	return m
 }
 
-// quiet is true of a finding that needs no action.
+// quiet reports whether the finding needs no action.
 func (f Finding) quiet() bool { return f.Status == Pass || f.Status == Skip }
 
 // shownStatus is Unknown for every check that was not made, and Skip for what is ignored.
@@ -52,7 +52,7 @@ func (f Finding) mark() mark {
 	return f.shownStatus().mark()
 }
 
-// byUrgency puts first what decides the verdict.
+// byUrgency sorts the findings so that those which decide the verdict come first.
 func byUrgency(findings []Finding) []Finding {
 	order := []Status{Fail, Unknown, Warn, Pass, Skip}
 	urgency := func(f Finding) int {

@@ -7,7 +7,7 @@ type Remedy struct {
 	RunOn Machine
 	// Commands run one after the other, each if the one before it succeeded.
 	Commands []Command
-	// Partial is set when they are only the first step of the cure.
+	// Partial is set when they are only the first step of the fix.
 	Partial bool
 	// CarryTo is set when they can run only after packages were carried across the gap, into this folder.
 	CarryTo string
@@ -48,12 +48,12 @@ type Rerun struct {
 	Bundle  string
 	ISO     string
 	Repairs Repairs
-	// ThisMachine makes it about the machine that it runs on, although this run judged others.
+	// ThisMachine makes it about the machine that it runs on, although this run checked others.
 	ThisMachine bool
 	// Inventory takes the place of this run's nodes, and AllHosts lifts its limit on them.
 	Inventory string
 	AllHosts  bool
-	// Controller has this machine judged as the one that runs Ansible.
+	// Controller has this machine checked as the one that runs Ansible.
 	Controller bool
 	// These are the flags of those names. Packages are more to want, with spaces between them.
 	Repo, Config, InstallerVersion, Packages, Ignore string
@@ -116,12 +116,12 @@ func PackThenFix(iso string, sources []string, repairs Repairs) Remedy {
 	}}
 }
 
-// UndoOn takes back the newest run in a machine's usual journal.
+// UndoOn returns the command that undoes the newest run in a machine's usual journal.
 func UndoOn(runOn Machine) Remedy {
 	return Remedy{RunOn: runOn, Commands: []Command{{Args: []string{"undo"}}}}
 }
 
-// UndoIn takes back the newest run in another journal of this machine.
+// UndoIn returns the command that undoes the newest run in another journal of this machine.
 func UndoIn(stateDir string) Remedy {
 	return Remedy{RunOn: Here, Commands: []Command{{Args: []string{"undo", "--state-dir", stateDir}}}}
 }

@@ -160,7 +160,7 @@ type Report struct {
 	Time time.Time `json:"-"`
 	// Spell is needed if a remedy has more than shell lines.
 	Spell Speller `json:"-"`
-	// Undo is the command that takes back what this run applied.
+	// Undo is the command that undoes what this run applied.
 	Undo string `json:"-"`
 	// NodeUnrepaired is set when a node of the inventory did not make a repair that was asked for.
 	NodeUnrepaired bool `json:"-"`
@@ -242,7 +242,7 @@ func (r *Report) findingsByNode() map[string][]Finding {
 	return byNode
 }
 
-// orEmpty keeps a list from being null in JSON.
+// orEmpty returns an empty list for nil, which JSON would write as null.
 func orEmpty[T any](list []T) []T {
 	if list == nil {
 		return []T{}

@@ -58,7 +58,8 @@ func (r *Report) assignSteps(problems []*problem) {
 	}
 }
 
-// add leaves out a problem of a later stage, which the command will have fixed by then.
+// add adds a problem and its node to the errand. A problem of a later stage is left out, since the command will have fixed it by
+// then.
 func (e *errand) add(p *problem, node string) {
 	if len(e.problems) == 0 || e.problems[0].stage() == p.stage() {
 		e.problems = lists.AppendNew(e.problems, p)

@@ -10,11 +10,11 @@ import (
 // OtherNodes is the ID in Unchecked of the hosts that the install also goes to. It is no finding's.
 const OtherNodes ID = "nodes"
 
-// Unchecked is something that the install depends on, that gapready could judge, and that this run did not.
+// Unchecked is something that the install depends on, that gapready could check, and that this run did not.
 type Unchecked struct {
 	ID     ID     `json:"id"`
 	Reason string `json:"reason"`
-	// Next is the command that would judge it. It is empty when that takes something that only the operator knows.
+	// Next is the command that would check it. It is empty when that takes something that only the operator knows.
 	Next  string  `json:"next"`
 	RunOn Machine `json:"run_on,omitempty"`
 	// Nodes is empty for the bundle, the controller or the cluster.

@@ -104,7 +104,7 @@ func (r *Report) SetFactsDates(taken []time.Time) {
 	}
 }
 
-// notCoveredLine stands under the verdict. It is empty when everything is covered.
+// notCoveredLine returns the line under the verdict. It is empty when everything is covered.
 func (r *Report) notCoveredLine() string {
 	if len(r.NotCovered) == 0 {
 		return ""

@@ -13,8 +13,8 @@ import (
 
 const yamlIndent = "  "
 
-// WriteYAML goes through JSON, so that the two forms cannot drift apart.
-// The encoder needs twenty times the size of what it is given, so it gets the long lists an item at a time.
+// WriteYAML writes the report as YAML. It converts the JSON, so that the two forms cannot drift apart. The encoder needs twenty
+// times the size of what it is given, so it gets the long lists an item at a time.
 func (r *Report) WriteYAML(w io.Writer) error {
 	data, err := json.Marshal(r)
 	if err != nil {
@@ -71,7 +71,7 @@ func writeYAMLList(out io.Writer, key string, source *json.Decoder) error {
 	return err
 }
 
-// writeYAMLNode can indent every line, since no value is written over several.
+// writeYAMLNode writes a node with every line indented. That is safe, since no value spans several lines.
 func writeYAMLNode(out io.Writer, indent string, node *yaml.Node) error {
 	var plain strings.Builder
 	encoder := yaml.NewEncoder(&plain)

@@ -14,7 +14,7 @@ import (
 	"github.com/gapready/gapready/osdetect"
 )
 
-// Facts observes the node on this machine, for a judgement on another. What cannot be read is a fact too.
+// Facts reads the node on this machine, so that another machine can check it. What cannot be read is a fact too.
 func Facts(ctx context.Context, options Options) (*facts.Node, error) {
 	root, arch, err := localNode(options.Root, options.Arch)
 	if err != nil {

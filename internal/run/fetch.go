@@ -45,7 +45,7 @@ func (o FetchOptions) Validate() error {
 	return Options{Packages: o.Packages}.Validate()
 }
 
-// namesBundleFolder is false for a BUNDLE that is only an ISO.
+// namesBundleFolder reports whether BUNDLE was given and is a folder, not only an ISO.
 func (o FetchOptions) namesBundleFolder() bool { return o.Bundle != "" && !rootfs.IsFile(o.Bundle) }
 
 // SiteToFetch returns what a site lacks, from its site file or from its bundle. It contacts nothing. It returns nil
@@ -175,7 +175,7 @@ func systemsToFetch(ctx context.Context, options FetchOptions, progress Progress
 	return systems, nil
 }
 
-// nodesToFetch returns every node as one that is elsewhere, so that nothing of this machine is judged.
+// nodesToFetch returns every node as one that is elsewhere, so that nothing of this machine is checked.
 func (s *session) nodesToFetch(ctx context.Context, system string) ([]*facts.Node, error) {
 	surveyor := s.surveyor
 	switch {

@@ -21,7 +21,7 @@ import (
 func (o Options) repairsNodes() bool { return o.Inventory != "" && o.Repairs != report.Repairs{} }
 
 // fixNodes has each node run its own fix, looks at them all again, and then makes the links here.
-func (s *session) fixNodes(ctx context.Context, seen sight) (*report.Report, error) {
+func (s *session) fixNodes(ctx context.Context, seen snapshot) (*report.Report, error) {
 	if err := s.refuseToCleanUnderInstaller(seen.installs); err != nil {
 		seen.report.NodeUnrepaired = true
 		return seen.report, err
@@ -102,7 +102,7 @@ func (s *session) repairNodes(ctx context.Context, id string, installs []*choose
 	return append(nodes, unreached...), nil
 }
 
-// toRepair leaves out a host that only shares the inventory: nobody asked for it to be changed.
+// toRepair returns the installs whose nodes may be repaired. A host that only shares the inventory is left out.
 func (s *session) toRepair(installs []*choose.Install) []*choose.Install {
 	return slices.DeleteFunc(slices.Clone(installs), func(install *choose.Install) bool {
 		return install.PassedOver() || s.fleet.IsIdle(install.Node.Name)
@@ -128,9 +128,9 @@ func (s *session) refuseToCleanUnderInstaller(installs []*choose.Install) error 
 	return nil
 }
 
-func (s *session) lookAtNodesAgain(ctx context.Context) (sight, error) {
+func (s *session) lookAtNodesAgain(ctx context.Context) (snapshot, error) {
 	if err := s.visitInventory(ctx); err != nil {
-		return sight{}, err
+		return snapshot{}, err
 	}
 	return s.look(ctx)
 }

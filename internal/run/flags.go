@@ -126,7 +126,7 @@ func (o Options) CommandLine(verb report.Verb) []string {
 // Args returns the arguments that set the flags of these names.
 func (o Options) Args(names ...string) []string { return spellFlags(o.Named(names...)) }
 
-// spellFlags leaves out each flag that has its default.
+// spellFlags returns the arguments for the flags that differ from their defaults.
 func spellFlags(flags []Flag) []string {
 	var args []string
 	for _, flag := range flags {

@@ -11,7 +11,7 @@ import (
 	"github.com/gapready/gapready/manifests"
 )
 
-// identifyInstaller takes the release or the config for evidence, where the bundle's own files do not tell.
+// identifyInstaller finds the bundle's installer. If the bundle's own files do not tell, the release or the config decides.
 func identifyInstaller(ctx context.Context, options Options) (manifest *manifests.Manifest, recognised bool, err error) {
 	manifest, recognised, err = findManifest(ctx, options.Profile, options.Bundle)
 	_, isAmbiguous := errors.AsType[*gather.AmbiguousError](err)

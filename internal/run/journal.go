@@ -10,7 +10,7 @@ import (
 	"github.com/gapready/gapready/internal/change/plan"
 )
 
-// Journal is the options of every command that makes or takes back changes.
+// Journal is the options of every command that makes or undoes changes.
 type Journal struct {
 	DryRun   bool
 	StateDir string
@@ -29,7 +29,7 @@ func (j Journal) Flags() []string {
 	return options.Args("state-dir")
 }
 
-// UndoCommand is the shell line that takes back a run, with more flags.
+// UndoCommand is the shell line that undoes a run, with more flags.
 func (j Journal) UndoCommand(program string, flags ...string) string {
 	return words.Command(slices.Concat([]string{program, "undo"}, flags, j.Flags())...)
 }

@@ -17,8 +17,8 @@ import (
 	"github.com/gapready/gapready/internal/stock"
 )
 
-// sight is what one look shows: the report, and what fix would change now.
-type sight struct {
+// snapshot is the result of one check: the report, and what fix would change now.
+type snapshot struct {
 	report  *report.Report
 	changes []plan.Change
 	// installs are what was decided for each node.
@@ -28,14 +28,14 @@ type sight struct {
 	gaps     []need.Gap
 }
 
-func (s *session) look(ctx context.Context) (sight, error) {
+func (s *session) look(ctx context.Context) (snapshot, error) {
 	onNode, err := s.repairBesideNodes(ctx)
 	if err != nil {
-		return sight{}, err
+		return snapshot{}, err
 	}
 	survey, planned, err := s.surveyor.Survey(ctx)
 	if err != nil {
-		return sight{}, err
+		return snapshot{}, err
 	}
 	if s.options.NodeOnly {
 		planned = withoutStock(*planned)
@@ -46,20 +46,20 @@ func (s *session) look(ctx context.Context) (sight, error) {
 	s.withSiteFile(&survey, gaps)
 	s.release = cmp.Or(s.options.InstallerVersion, planned.Release)
 	if err := s.askServers(ctx, &survey, planned, gaps); err != nil {
-		return sight{}, err
+		return snapshot{}, err
 	}
 	if !s.options.remote() {
 		onNode = s.repairNode(ctx, decisions.Installs[0])
 	}
-	cures := slices.Concat(repair.Links(decisions.Choices), onNode.cures)
+	repairs := slices.Concat(repair.Links(decisions.Choices), onNode.repairs)
 	if s.options.Repairs.Netaddr {
-		cures = slices.Concat(cures, repair.Netaddr(survey.Controller, decisions.Netaddr))
+		repairs = slices.Concat(repairs, repair.Netaddr(survey.Controller, decisions.Netaddr))
 	}
-	r := check.Judge(check.Input{Survey: survey, Decisions: decisions, Manifest: s.manifest, Plan: *planned, Gaps: gaps, WhyUnverified: onNode.whyUnverified})
+	r := check.Run(check.Input{Survey: survey, Decisions: decisions, Manifest: s.manifest, Plan: *planned, Gaps: gaps, WhyUnverified: onNode.whyUnverified})
 	r.Spell = s.spell
 	s.setScope(r, survey.Nodes)
 	if s.fixing {
-		showRefusals(r, cures)
+		showRefusals(r, repairs)
 	}
 	if onNode.waitForClean {
 		showWaiting(r, survey.Nodes[0].Name)
@@ -67,14 +67,14 @@ func (s *session) look(ctx context.Context) (sight, error) {
 	if !s.options.Repairs.Clean {
 		showObstaclesToClean(r, survey.Nodes)
 	}
-	seen := sight{r, cures.Changes(), decisions.Installs, survey, planned, gaps}
+	seen := snapshot{r, repairs.Changes(), decisions.Installs, survey, planned, gaps}
 	s.planTrip(seen)
 	return seen, ctx.Err()
 }
 
 // nodeRepairs are those of the node on this machine.
 type nodeRepairs struct {
-	cures repair.Plan
+	repairs repair.Plan
 	// waitForClean is set when repairs that were asked for are left to the next round.
 	waitForClean  bool
 	whyUnverified string
@@ -84,8 +84,8 @@ type nodeRepairs struct {
 func (s *session) repairNode(ctx context.Context, install *choose.Install) nodeRepairs {
 	asked, system := s.options.Repairs, install.Node.System
 	if asked.Clean {
-		if cures := slices.Concat(repair.Clean(system), repair.SourcePaths(install)); len(cures) > 0 {
-			return nodeRepairs{cures: cures, waitForClean: asked.Serve() || asked.DisableOnline || asked.AddSource}
+		if repairs := slices.Concat(repair.Clean(system), repair.SourcePaths(install)); len(repairs) > 0 {
+			return nodeRepairs{repairs: repairs, waitForClean: asked.Serve() || asked.DisableOnline || asked.AddSource}
 		}
 	}
 	var planned nodeRepairs
@@ -93,23 +93,23 @@ func (s *session) repairNode(ctx context.Context, install *choose.Install) nodeR
 		serving := s.surveyor.Inspector.Serving(ctx, install.Node, install.Image, asked.Extract)
 		planned.whyUnverified = repair.WhyUnverified(install, serving)
 		if asked.Extract {
-			planned.cures = repair.Extract(install, serving)
+			planned.repairs = repair.Extract(install, serving)
 		} else {
-			planned.cures = repair.Mount(install, serving)
+			planned.repairs = repair.Mount(install, serving)
 		}
 	}
 	if asked.AddSource && install.CanBeServed() {
 		serving := s.surveyor.Inspector.Serving(ctx, install.Node, install.Image, false)
 		planned.whyUnverified = repair.WhyUnverified(install, serving)
-		planned.cures = repair.AddSource(install, serving, asked.AllowUnauthenticated)
+		planned.repairs = repair.AddSource(install, serving, asked.AllowUnauthenticated)
 	}
 	if asked.AddSource && !install.CanBeServed() && s.options.Journal.FleetRun != "" {
 		// The controller can read the repository, so its own report would not show that this node cannot.
 		refusal := words.Sprintf("this node cannot use the repository at %s", s.options.Repo)
-		planned.cures = repair.Plan{{ID: report.RepoSources, Subject: "--add-source", Refusal: refusal}}
+		planned.repairs = repair.Plan{{ID: report.RepoSources, Subject: "--add-source", Refusal: refusal}}
 	}
 	if asked.DisableOnline {
-		planned.cures = slices.Concat(planned.cures, repair.DisableOnline(system))
+		planned.repairs = slices.Concat(planned.repairs, repair.DisableOnline(system))
 	}
 	return planned
 }

@@ -31,7 +31,7 @@ type Options struct {
 	ExtraVars         []string
 	VaultPasswordFile string
 
-	// What they are judged against.
+	// What they are checked against.
 	NodeOnly         bool
 	Profile          string
 	Packages         []string

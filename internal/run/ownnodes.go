@@ -85,7 +85,7 @@ func (s *session) thisMachine(ctx context.Context) (*choose.Install, error) {
 	return s.decide(ctx, survey, planned).Installs[0], nil
 }
 
-// withOwnInventory leaves -i out of a printed command, unless that is to repair the nodes.
+// withOwnInventory returns the options for a printed command, without -i unless the command repairs the nodes.
 func withOwnInventory(options Options, rerun report.Rerun) Options {
 	if changesNode(rerun.Repairs) && !rerun.ThisMachine {
 		options.Inventory = options.shortPath(options.Inventory)

@@ -13,7 +13,7 @@ import (
 	"github.com/gapready/gapready/manifests"
 )
 
-// DefaultProfile stands in when no installer is recognised.
+// DefaultProfile is the profile that is used when no installer is recognised.
 const DefaultProfile = "generic"
 
 // findManifest returns the installer's manifest, and whether it was named or recognised. The bundle may be empty.
@@ -31,7 +31,7 @@ func findManifest(ctx context.Context, profile, bundle string) (manifest *manife
 	return manifest, false, err
 }
 
-// loadProfile takes the name of a built-in manifest, or a file.
+// loadProfile returns the built-in profile of that name, or reads it from a file.
 func loadProfile(ctx context.Context, name string) (*manifests.Manifest, error) {
 	var names []string
 	for _, manifest := range manifests.Builtin() {

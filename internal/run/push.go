@@ -21,7 +21,7 @@ import (
 const pushesAtOnce = 4
 
 // push uploads the carried images that the site's registries lack, and looks again. A failure does not stop the others.
-func (s *session) push(ctx context.Context, seen sight) (sight, error) {
+func (s *session) push(ctx context.Context, seen snapshot) (snapshot, error) {
 	uploads, err := s.uploads(seen)
 	if err != nil || len(uploads) == 0 {
 		return seen, err
@@ -49,7 +49,7 @@ func (s *session) push(ctx context.Context, seen sight) (sight, error) {
 		}
 	}
 	if seen, err = s.look(ctx); err != nil {
-		return sight{}, err
+		return snapshot{}, err
 	}
 	if err := errors.Join(errs...); err != nil {
 		return seen.unrepaired(), err
@@ -58,7 +58,7 @@ func (s *session) push(ctx context.Context, seen sight) (sight, error) {
 }
 
 // uploads returns the carried arches of each image that a registry is known to lack, by the name that the nodes pull.
-func (s *session) uploads(seen sight) (map[string][]images.Upload, error) {
+func (s *session) uploads(seen snapshot) (map[string][]images.Upload, error) {
 	uploads := map[string][]images.Upload{}
 	for _, gap := range seen.gaps {
 		if _, hasRegistry := registryFor(seen.plan, gap.At); !s.pushes || gap.Kind != need.Image || !gap.CallsForTrip() || !hasRegistry {

@@ -49,7 +49,7 @@ type delivery struct {
 	packages      []packageLack
 }
 
-func (s *session) deliveryFor(seen sight) (d delivery) {
+func (s *session) deliveryFor(seen snapshot) (d delivery) {
 	for _, wanted := range need.ToCarry(seen.gaps) {
 		switch item, found := s.carried.Find(wanted); {
 		case found && wanted.Kind == need.File:
@@ -69,7 +69,7 @@ func (s *session) deliveryFor(seen sight) (d delivery) {
 func (d delivery) isEmpty() bool { return len(d.files)+len(d.images)+len(d.packages) == 0 }
 
 // previewCarried shows in outline what receive would do. The single files are known only once they are staged.
-func (s *session) previewCarried(seen sight) []plan.Step {
+func (s *session) previewCarried(seen snapshot) []plan.Step {
 	if s.carried == nil || seen.survey.Bundle == nil || s.deliveryFor(seen).isEmpty() {
 		return nil
 	}
@@ -84,11 +84,11 @@ func (s *session) previewCarried(seen sight) []plan.Step {
 
 // receive puts the carried content in place, and returns what it then sees. It first unpacks a packed artifact,
 // since the installer would unpack that over the additions.
-func (s *session) receive(ctx context.Context, journal *change.Journal, seen sight) (sight, []plan.Step, error) {
+func (s *session) receive(ctx context.Context, journal *change.Journal, seen snapshot) (snapshot, []plan.Step, error) {
 	if s.carried == nil || seen.survey.Bundle == nil || s.deliveryFor(seen).isEmpty() {
 		return seen, nil, nil
 	}
-	rounds := []func(*carry.Stage, sight) ([]plan.Change, error){s.stageDelivery}
+	rounds := []func(*carry.Stage, snapshot) ([]plan.Change, error){s.stageDelivery}
 	if seen.survey.Bundle.Pending() != nil {
 		rounds = slices.Insert(rounds, 0, s.stageArtifact)
 	}
@@ -109,19 +109,19 @@ func (s *session) receive(ctx context.Context, journal *change.Journal, seen sig
 			return seen.unrepaired(), steps, err
 		}
 		if seen, err = s.look(ctx); err != nil {
-			return sight{}, steps, err
+			return snapshot{}, steps, err
 		}
 	}
 	return seen, steps, nil
 }
 
 // unrepaired marks the report of a fix that could not do what it was asked to.
-func (seen sight) unrepaired() sight {
+func (seen snapshot) unrepaired() snapshot {
 	seen.report.NodeUnrepaired = true
 	return seen
 }
 
-func (s *session) stageArtifact(stage *carry.Stage, seen sight) ([]plan.Change, error) {
+func (s *session) stageArtifact(stage *carry.Stage, seen snapshot) ([]plan.Change, error) {
 	bundle := seen.survey.Bundle
 	artifact := bundle.Pending()
 	if len(bundle.Artifacts) > 1 {
@@ -147,8 +147,9 @@ func (s *session) stageArtifact(stage *carry.Stage, seen sight) ([]plan.Change, 
 	return stage.Changes()
 }
 
-// markUnpacked keeps the additions from being taken for a sign that the artifact has to be unpacked again.
-func (s *session) markUnpacked(stage *carry.Stage, seen sight) error {
+// markUnpacked records that the artifact is unpacked, so that the added files do not make it look as if it had to be unpacked
+// again.
+func (s *session) markUnpacked(stage *carry.Stage, seen snapshot) error {
 	bundle := seen.survey.Bundle
 	if len(bundle.Artifacts) == 0 || seen.plan.AlwaysUnpacks {
 		return nil
@@ -167,7 +168,7 @@ func (add meterWriter) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-func (s *session) stageDelivery(stage *carry.Stage, seen sight) ([]plan.Change, error) {
+func (s *session) stageDelivery(stage *carry.Stage, seen snapshot) ([]plan.Change, error) {
 	bundle, d := seen.survey.Bundle, s.deliveryFor(seen)
 	for _, file := range d.files {
 		if err := stage.AddFile(bundle.WorkFolder.Dir, file); err != nil {

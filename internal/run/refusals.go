@@ -12,16 +12,16 @@ import (
 // This file adds to the findings what only the plan knows.
 
 // showRefusals puts each refusal beside the finding that it is about, or else in a finding of its own.
-func showRefusals(r *report.Report, cures repair.Plan) {
-	for _, cure := range cures {
-		if cure.Refusal == "" {
+func showRefusals(r *report.Report, repairs repair.Plan) {
+	for _, fix := range repairs {
+		if fix.Refusal == "" {
 			continue
 		}
 		i := slices.IndexFunc(r.Findings, func(finding report.Finding) bool {
-			return finding.ID == cure.ID && finding.Subject == cure.Subject && finding.Refused == ""
+			return finding.ID == fix.ID && finding.Subject == fix.Subject && finding.Refused == ""
 		})
 		if i >= 0 {
-			r.Findings[i].Refused = cure.Refusal
+			r.Findings[i].Refused = fix.Refusal
 			continue
 		}
 		var node string // of several nodes, the repair was for none but this machine
@@ -29,10 +29,10 @@ func showRefusals(r *report.Report, cures repair.Plan) {
 			node = r.Nodes[0].Name
 		}
 		r.Findings = append(r.Findings, report.Finding{
-			ID: cure.ID, Status: report.Warn, Node: node, Subject: cure.Subject,
-			Summary: words.Sprintf("%s changed nothing.", cure.Subject),
-			Refused: cure.Refusal,
-			Remedy:  cure.Instead,
+			ID: fix.ID, Status: report.Warn, Node: node, Subject: fix.Subject,
+			Summary: words.Sprintf("%s changed nothing.", fix.Subject),
+			Refused: fix.Refusal,
+			Remedy:  fix.Instead,
 		})
 	}
 }
@@ -47,13 +47,13 @@ func showWaiting(r *report.Report, node string) {
 	}
 }
 
-// showObstaclesToClean keeps a report from promising a --clean that would be refused.
+// showObstaclesToClean adds to each leftover the reason why --clean would refuse it, if there is one.
 func showObstaclesToClean(r *report.Report, nodes []*facts.Node) {
 	type leftover struct{ node, subject string }
 	obstacles := map[leftover]string{}
 	for _, node := range nodes {
-		for _, cure := range repair.Clean(node.System) {
-			obstacles[leftover{node.Name, cure.Subject}] = cure.Refusal
+		for _, fix := range repair.Clean(node.System) {
+			obstacles[leftover{node.Name, fix.Subject}] = fix.Refusal
 		}
 	}
 	for i, finding := range r.Findings {

@@ -62,7 +62,7 @@ func Fix(ctx context.Context, options Options, progress Progress) (*report.Repor
 }
 
 // fixHere makes the changes on this machine.
-func (s *session) fixHere(ctx context.Context, seen sight) (*report.Report, error) {
+func (s *session) fixHere(ctx context.Context, seen snapshot) (*report.Report, error) {
 	var steps []plan.Step
 	var err error
 	switch {
@@ -108,7 +108,7 @@ func preview(changes []plan.Change) ([]plan.Step, error) {
 }
 
 // repair makes the changes and looks again, until none is left. What it returns is what it last saw, or nothing if it could not look.
-func (s *session) repair(ctx context.Context, seen sight) (sight, []plan.Step, error) {
+func (s *session) repair(ctx context.Context, seen snapshot) (snapshot, []plan.Step, error) {
 	journal, err := s.options.Journal.open()
 	if err != nil {
 		return seen, plan.Steps(seen.changes, plan.Failed), err
@@ -125,14 +125,14 @@ func (s *session) repair(ctx context.Context, seen sight) (sight, []plan.Step, e
 			return seen, steps, err
 		}
 		if seen, err = s.lookAgain(ctx); err != nil {
-			return sight{}, steps, err
+			return snapshot{}, steps, err
 		}
 	}
 	return seen, steps, nil
 }
 
 // lookAgain reads the nodes again only if one of them, this machine, may have changed.
-func (s *session) lookAgain(ctx context.Context) (sight, error) {
+func (s *session) lookAgain(ctx context.Context) (snapshot, error) {
 	if s.options.repairsBesideNodes() {
 		return s.lookAtNodesAgain(ctx)
 	}

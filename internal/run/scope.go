@@ -35,7 +35,7 @@ func (s *session) setScope(r *report.Report, nodes []*facts.Node) {
 	r.LeaveOut()
 }
 
-// withoutStock leaves out the files and container images, which are a matter of the site and not of one node.
+// withoutStock returns the plan without its files and container images, which concern the site and not one node.
 func withoutStock(plan installer.Plan) *installer.Plan {
 	count := len(plan.Findings) + len(plan.Needs) + len(plan.Registries)
 	plan.Findings = slices.DeleteFunc(slices.Clone(plan.Findings), func(finding report.Finding) bool {

@@ -117,7 +117,7 @@ func (s *session) close() {
 	}
 }
 
-// withAbsolutePaths also refuses a path that cannot be a bundle.
+// withAbsolutePaths makes the paths in the options absolute, and refuses a path that cannot be a bundle.
 func withAbsolutePaths(ctx context.Context, options Options) (Options, error) {
 	onlyServed := options.Repo != "" && options.Bundle == "" && !isInstallersFolder(ctx)
 	if (options.NodeOnly && options.Bundle == "") || onlyServed {

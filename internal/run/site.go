@@ -45,18 +45,18 @@ func Site(ctx context.Context, options Options, progress Progress) (*site.Site, 
 }
 
 // lookAtStock is the part of a look that finds what is missing. It makes no report.
-func (s *session) lookAtStock(ctx context.Context) (sight, error) {
+func (s *session) lookAtStock(ctx context.Context) (snapshot, error) {
 	survey, planned, err := s.surveyor.Survey(ctx)
 	if err != nil {
-		return sight{}, err
+		return snapshot{}, err
 	}
-	seen := sight{survey: survey, plan: planned, installs: s.decide(ctx, survey, planned).Installs}
+	seen := snapshot{survey: survey, plan: planned, installs: s.decide(ctx, survey, planned).Installs}
 	seen.gaps = stock.Compare(ctx, planned.Needs, planned.Places...)
 	s.withSiteFile(&seen.survey, seen.gaps)
 	return seen, cmp.Or(s.askServers(ctx, &seen.survey, planned, seen.gaps), ctx.Err())
 }
 
-func (s *session) describeSite(seen sight) *site.Site {
+func (s *session) describeSite(seen snapshot) *site.Site {
 	described := &site.Site{
 		Format: site.Format, Installer: s.manifest.Title, Unknown: unknowns(seen),
 		Controller: seen.survey.Controller, Nodes: seen.survey.Nodes,
@@ -93,7 +93,7 @@ func isServed(gap need.Gap, plan *installer.Plan) bool {
 }
 
 // unknowns returns a sentence for each thing that may be missing without the site file knowing of it.
-func unknowns(seen sight) (sentences []string) {
+func unknowns(seen snapshot) (sentences []string) {
 	for _, install := range seen.installs {
 		switch node := install.Node; {
 		case install.PassedOver():
@@ -151,7 +151,7 @@ func lackingPackages(installs []*choose.Install) (lacks []packageLack) {
 	return lacks
 }
 
-// readFacts takes the nodes from the files of --facts. It reads each only once, since one may be a pipe.
+// readFacts reads the nodes from the files of --facts. It reads each only once, since one may be a pipe.
 func (s *session) readFacts(ctx context.Context) (err error) {
 	stored := s.options.stored
 	if stored.Nodes == nil {
@@ -189,7 +189,7 @@ func (s *session) withSiteFile(survey *facts.Survey, gaps []need.Gap) {
 	}
 }
 
-// withoutBundle leaves out all that facts takes only along with a bundle.
+// withoutBundle returns the options without those that facts accepts only with a bundle.
 func (o Options) withoutBundle() Options {
 	o.Bundle, o.Config, o.InstallerVersion, o.ISO, o.Repo = "", "", "", "", ""
 	o.Packages, o.Facts, o.NodeOnly, o.Deep = nil, nil, false, true

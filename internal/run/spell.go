@@ -49,7 +49,8 @@ func outputFlag(file string) string {
 	return " " + words.Command("-o", file)
 }
 
-// rerunOptions leaves all that a rerun does not name as it was given, so that the command makes the plan that this run showed.
+// rerunOptions returns the options for a printed command. What the rerun does not name stays as given, so that the command makes
+// the plan that this run showed.
 func rerunOptions(options Options, rerun report.Rerun) Options {
 	options.Bundle = cmp.Or(rerun.Bundle, options.Bundle)
 	if rerun.Inventory != "" {

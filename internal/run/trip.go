@@ -25,7 +25,7 @@ const (
 )
 
 // planTrip spells the three commands of a trip, and the next step for what a trip has brought already.
-func (s *session) planTrip(seen sight) {
+func (s *session) planTrip(seen snapshot) {
 	r := seen.report
 	fetch := []string{programElsewhere, "fetch", "--facts", siteFile, "-o", carriedISO}
 	for _, install := range seen.installs {
@@ -81,13 +81,13 @@ func noteNoSource(r *report.Report, node, system string) (lacks bool) {
 	return lacks
 }
 
-func needsPush(seen sight, gap need.Gap) bool {
+func needsPush(seen snapshot, gap need.Gap) bool {
 	_, hasRegistry := registryFor(seen.plan, gap.At)
 	return gap.Kind == need.Image && gap.CallsForTrip() && seen.plan.ImageStore == nil && hasRegistry
 }
 
 // offerFix replaces the trip by its last command, for a kind of need of which the carried ISO has all that is missing.
-func (s *session) offerFix(seen sight, fix string) {
+func (s *session) offerFix(seen snapshot, fix string) {
 	isCarried := map[report.ID]bool{report.Binaries: true, report.ContainerImages: true}
 	for _, gap := range seen.gaps {
 		if _, found := s.carried.Find(gap.Need); gap.CallsForTrip() && gap.Source.Address != "" && !found {
@@ -130,7 +130,7 @@ func withPort(address *url.URL) string {
 }
 
 // offerServing is about the files that a server lacks, or may lack. Once the bundle has them all, they only have to be served.
-func (s *session) offerServing(seen sight) {
+func (s *session) offerServing(seen snapshot) {
 	var server *url.URL
 	hasAll := seen.survey.Bundle != nil
 	for _, gap := range seen.gaps {

@@ -16,7 +16,7 @@ import (
 	"github.com/gapready/gapready/internal/report"
 )
 
-// Undo is what one `gapready undo` is to take back.
+// Undo is what one `gapready undo` is to undo.
 type Undo struct {
 	// Here is set when the newest run in this machine's journal is to be undone, except for the paths in LeaveHere.
 	Here      bool
@@ -91,8 +91,8 @@ func (o Options) inventoryGone(run *fleet.Run) error {
 // Close lets other runs use the records.
 func (u *Undo) Close() { u.release() }
 
-// OnNodes takes the run back on its nodes, and returns nil if --limit selects none of them. With a run, the error is
-// about the nodes on which it may still be in effect. staysHere is set when the run's part on this machine is left.
+// OnNodes undoes the run on its nodes, and returns nil if --limit selects none of them. With a run, the error is about the nodes
+// on which it may still be in effect. staysHere is set when the run's part on this machine is left.
 func (u *Undo) OnNodes(ctx context.Context, progress Progress) (undoing *fleet.Undoing, staysHere bool, err error) {
 	show, finish := nodeProgress(progress, words.Sprintf("Undoing on the nodes"))
 	defer finish()
@@ -165,7 +165,7 @@ func (o Options) undoFailures(undoing *fleet.Undoing, leave []string) error {
 	return errors.New(strings.Join(lines, "\n"))
 }
 
-// UndoForController is the node's side of OnNodes: it takes back the run that the journal's options name.
+// UndoForController is the node's side of OnNodes: it undoes the run that the journal's options name.
 func UndoForController(ctx context.Context, journal Journal, leave []string) (fleet.NodeUndoing, error) {
 	dir, err := journal.Dir()
 	if err != nil {

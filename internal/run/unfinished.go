@@ -7,7 +7,7 @@ import (
 	"github.com/gapready/gapready/internal/report"
 )
 
-// refuseWhileUnfinished reports whether an earlier run on this machine must be taken back before anything else is
+// refuseWhileUnfinished reports whether an earlier run on this machine must be undone before anything else is
 // changed, and says so in its finding. A plan that was made from half-changed files would build on them.
 func (s *session) refuseWhileUnfinished(r *report.Report) bool {
 	for i, finding := range r.Findings {

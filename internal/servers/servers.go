@@ -110,7 +110,7 @@ func withDeadline(ctx context.Context, question string, ask func(context.Context
 // askFileServer starts to download the sample. Without one, any answer will do, since many servers hide their top.
 func askFileServer(ctx context.Context, server installer.FileServer) facts.ServerAnswer {
 	client := web.New(web.Options{
-		Attempts: 2, Patience: images.IdleTimeout, Deadline: web.ProbeDeadline, TLS: &tls.Config{InsecureSkipVerify: server.SkipVerify},
+		Attempts: 2, IdleTimeout: images.IdleTimeout, Deadline: web.ProbeDeadline, TLS: &tls.Config{InsecureSkipVerify: server.SkipVerify},
 		Proxy: func(*http.Request) (*url.URL, error) { return nil, nil }, Avoids: images.IsPublic,
 	})
 	defer client.Close()

@@ -44,7 +44,7 @@ func (c *Client) newWatchdog(ctx context.Context, host string) *watchdog {
 
 // wait starts the clock for one wait. stop takes the number of bytes that came.
 func (w *watchdog) wait() (stop func(received int)) {
-	limit := w.client.patience
+	limit := w.client.idleTimeout
 	var cause error = silentError(limit)
 	if left := w.client.deadline - w.waited; left < limit {
 		limit, cause = left, slowError(w.client.deadline)

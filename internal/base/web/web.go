@@ -18,12 +18,12 @@ import (
 )
 
 const (
-	defaultPatience = 30 * time.Second
-	defaultDeadline = 2 * time.Minute
-	defaultAttempts = 4
-	defaultPause    = time.Second
-	maxRedirects    = 10
-	idlePerHost     = 16
+	defaultIdleTimeout = 30 * time.Second
+	defaultDeadline    = 2 * time.Minute
+	defaultAttempts    = 4
+	defaultPause       = time.Second
+	maxRedirects       = 10
+	idlePerHost        = 16
 )
 
 // ProbeDeadline is the Deadline for a server on the site, whose answer a check waits for.
@@ -31,8 +31,8 @@ const ProbeDeadline = 30 * time.Second
 
 // Options are a client's settings. The zero value suits downloads.
 type Options struct {
-	// Patience is how long a server may be silent, before its answer or within it. The default is 30 s.
-	Patience time.Duration
+	// IdleTimeout is how long a server may be silent, before its answer or within it. The default is 30 s.
+	IdleTimeout time.Duration
 	// Deadline is how long a server may take over each 256 KiB of an answer, and how long it may go on being busy.
 	// One that is too slow is asked no more. The default is 2 minutes.
 	Deadline time.Duration
@@ -50,11 +50,11 @@ type Options struct {
 
 // Client may be used by several goroutines at once.
 type Client struct {
-	http     *http.Client
-	patience time.Duration
-	deadline time.Duration
-	attempts int
-	pause    time.Duration
+	http        *http.Client
+	idleTimeout time.Duration
+	deadline    time.Duration
+	attempts    int
+	pause       time.Duration
 	// tooSlow has the hosts that missed the deadline. busySince has, by host, the time of the first of a run of "try again" answers.
 	tooSlow, busySince *sync.Map
 }
@@ -72,13 +72,13 @@ func New(options Options) *Client {
 		transport.Proxy = options.Proxy
 	}
 	return &Client{
-		http:      &http.Client{Transport: transport, CheckRedirect: options.checkRedirect},
-		patience:  cmp.Or(options.Patience, defaultPatience),
-		deadline:  cmp.Or(options.Deadline, defaultDeadline),
-		tooSlow:   new(sync.Map),
-		busySince: new(sync.Map),
-		attempts:  cmp.Or(options.Attempts, defaultAttempts),
-		pause:     cmp.Or(options.Pause, defaultPause),
+		http:        &http.Client{Transport: transport, CheckRedirect: options.checkRedirect},
+		idleTimeout: cmp.Or(options.IdleTimeout, defaultIdleTimeout),
+		deadline:    cmp.Or(options.Deadline, defaultDeadline),
+		tooSlow:     new(sync.Map),
+		busySince:   new(sync.Map),
+		attempts:    cmp.Or(options.Attempts, defaultAttempts),
+		pause:       cmp.Or(options.Pause, defaultPause),
 	}
 }
 

@@ -89,7 +89,7 @@ func TestRetryAfterIsSatOut(t *testing.T) {
 func TestSilenceAndInterruption(t *testing.T) {
 	for _, handler := range []http.HandlerFunc{stalled, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }} {
 		address, _ := serve(t, handler)
-		_, err := New(Options{Patience: 100 * time.Millisecond, Attempts: 1}).ReadAll(t.Context(), address, 100)
+		_, err := New(Options{IdleTimeout: 100 * time.Millisecond, Attempts: 1}).ReadAll(t.Context(), address, 100)
 		if err == nil || err.Error() != "the server sent nothing for 100ms" {
 			t.Errorf("silence: %v", err)
 		}

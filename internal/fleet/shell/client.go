@@ -52,7 +52,7 @@ func (t *trial) note(kind facts.LoginProblemKind, printed string) {
 	}
 }
 
-// tryLocalSudo is for a client that takes the host for this machine. It gives sudo the password whatever the prompt.
+// tryLocalSudo tests sudo as a client does that treats the host as this machine. It gives sudo the password whatever the prompt.
 func (t *trial) tryLocalSudo() error {
 	running, err := t.begin(sudo(announced(":"), "-kE"), false)
 	if err == nil {
@@ -180,7 +180,8 @@ func (t *trial) answerSudo(running *Process) (string, error) {
 	}
 }
 
-// notePrompt takes the line that was answered, and what followed. sudo ends the line of a real prompt once it has the password.
+// notePrompt records whether sudo asked for a password. prompt is the line that was answered, and after is what followed. sudo
+// ends the line of a real prompt once it has the password.
 func (t *trial) notePrompt(prompt, after string) {
 	t.login.SudoAsks = prompt != "" && strings.HasPrefix(strings.TrimLeft(after, "*\b \r"), "\n")
 	if t.login.SudoAsks && !t.as.IsPrompt(prompt) {

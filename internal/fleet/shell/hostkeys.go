@@ -66,7 +66,7 @@ func LoadHostKeys(own string, acceptNew bool) (*HostKeys, error) {
 	return keys, nil
 }
 
-// parseKnownHosts goes through a file, since the library reads nothing else.
+// parseKnownHosts parses known_hosts text. It writes a temporary file, since the library reads only files.
 func parseKnownHosts(text string) (ssh.HostKeyCallback, error) {
 	file, err := os.CreateTemp("", "gapready-known-hosts-")
 	if err != nil {
@@ -99,7 +99,8 @@ func (h *HostKeys) known(address string) (keys []knownhosts.KnownKey, hasAuthori
 	return keys, hasAuthority
 }
 
-// algorithms puts first those of the keys that are known. A host has several keys, and would else show another.
+// algorithms returns the host key algorithms, with those of the known keys first. A host has several keys, and would else show
+// another.
 func (h *HostKeys) algorithms(address string) []string {
 	keys, hasAuthority := h.known(address)
 	var first, rest []string

@@ -11,7 +11,7 @@ import (
 	"github.com/gapready/gapready/internal/base/words"
 )
 
-// systemPath keeps the user's PATH, which may lead into a bundle, from the scripts.
+// systemPath is the PATH of the scripts. The user's PATH may lead into a bundle.
 const systemPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 // Local is the shell of this machine. The password is for sudo.
@@ -24,7 +24,7 @@ func Local(ctx context.Context, password string) *Shell {
 	return &Shell{start: start, user: name, isRoot: os.Geteuid() == 0, password: password}
 }
 
-// startLocal leaves the command our own terminal, if there is one.
+// startLocal starts a command on this machine. The command keeps our own terminal, if there is one.
 func startLocal(ctx context.Context, command string) (*Process, error) {
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", "exec "+command)
 	cmd.Dir = "/"

@@ -79,7 +79,7 @@ func (s *Shell) Start(script string, asRoot bool) (*Process, error) {
 const relayScript = `dir=$(mktemp -d) || exit; trap 'rm -rf "$dir"' EXIT; trap 'exit 1' HUP INT TERM PIPE; ` +
 	`mkfifo "$dir/input" || exit; exec 3<>"$dir/input"; echo "$dir"; read -r _ || exit; exec >"$dir/input" 3>&-; rm -rf "$dir"; exec cat`
 
-// startOnTerminal passes the script's input through a second command, since a terminal would alter it.
+// startOnTerminal starts a script on a terminal. Its input passes through a second command, since a terminal would alter it.
 func (s *Shell) startOnTerminal(script string) (*Process, error) {
 	relay, err := s.begin(sh(announced(relayScript)), false)
 	if err != nil {
