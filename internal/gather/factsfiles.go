@@ -39,6 +39,10 @@ func FactsFiles(ctx context.Context, paths []string) (stored StoredFacts, err er
 		for _, name := range found.passedOver {
 			stored.Notes = append(stored.Notes, facts.Note{File: name, Text: words.Sprintf("%s holds no facts, so no node was checked from it.", name)})
 		}
+		for _, name := range found.empty {
+			text := words.Sprintf("The folder %s is empty. If it was meant for a node's facts, that node was not checked.", name)
+			stored.Notes = append(stored.Notes, facts.Note{File: name, Effect: facts.MayHideNode, Text: text})
+		}
 		for _, file := range found.files {
 			if err := stored.add(ctx, &decoder, file, fileOf); err != nil {
 				return StoredFacts{}, err
