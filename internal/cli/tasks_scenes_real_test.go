@@ -46,6 +46,9 @@ func (n *network) pipISO(file string) {
 	rig.Run(n, "genisoimage", "-quiet", "-r", "-o", file, dir+"/pip")
 }
 
+// provideIptables is run on a node, whose /usr is this machine's and may lack iptables.
+const provideIptables = "mount -t tmpfs tmpfs /usr/local/sbin && ln -s /usr/bin/true /usr/local/sbin/iptables"
+
 // kubeKeySite has a KubeKey 3 bundle in /data/offline, as it travels, and two Ubuntu nodes.
 func (n *network) kubeKeySite(in *install, onNodes map[string]string) {
 	const login = "user: ops, password: " + nodePassword
@@ -60,8 +63,8 @@ func (n *network) kubeKeySite(in *install, onNodes map[string]string) {
 	files["etc/resolv.conf"] = "nameserver 10.0.0.53\n"
 	maps.Copy(files, onNodes)
 	n.nodes(files, osdetect.Debian, in.installed...)
-	for _, node := range []string{"10.0.0.11", "10.0.0.12"} { // their /usr is this machine's, which may lack iptables
-		n.run(node, "mount -t tmpfs tmpfs /usr/local/sbin && ln -s /usr/bin/true /usr/local/sbin/iptables")
+	for _, node := range []string{"10.0.0.11", "10.0.0.12"} {
+		n.run(node, provideIptables)
 	}
 	n.controllerWithoutAnsible(map[string]string{})
 	n.run(controllerAddress, "echo 10.0.0.11 hub.test >>/etc/hosts")
