@@ -195,8 +195,11 @@ func problems(install *choose.Install, prediction choose.Prediction) []string {
 	if release := prediction.RefusedRelease; release != "" {
 		lines = append(lines, words.Sprintf("APT::Default-Release is %q in /etc/apt/apt.conf or apt.conf.d, and apt will fail because %s does not have that release; remove the setting", release, install.Image.Name))
 	}
-	for _, step := range prediction.Downgrade {
-		lines = append(lines, words.Sprintf("downgrade %s from %s to %s", step.Name, step.From, step.Version))
+	// A package manager that stops downgrades nothing, and its problems name the versions.
+	if prediction.Silent || len(prediction.Problems) == 0 {
+		for _, step := range prediction.Downgrade {
+			lines = append(lines, words.Sprintf("downgrade %s from %s to %s", step.Name, step.From, step.Version))
+		}
 	}
 	for _, name := range stepVersions(prediction.Remove) {
 		lines = append(lines, words.Sprintf("remove %s", name))

@@ -63,7 +63,9 @@ func partOf(id ID) string {
 		return words.Sprintf("registry")
 	case id == OtherNodes || id == NodeReachable:
 		return words.Sprintf("inventory")
-	case id == AnsiblePython || id == AnsibleNetaddr || id == Journal:
+	case id == AnsiblePython || id == AnsibleNetaddr:
+		return words.Sprintf("controller")
+	case id == Journal:
 		return words.Sprintf("this machine")
 	case strings.HasPrefix(string(id), "cluster."):
 		return words.Sprintf("cluster")

@@ -97,19 +97,28 @@ func (f Finding) followsFromAnother(open map[checkOn]bool) bool {
 	return f.isUnchecked() && !hasOwnStep && slices.ContainsFunc(dependsOn[f.ID], func(id ID) bool { return open[checkOn{id, f.Node}] })
 }
 
+// place is a path on a node.
+type place struct{ node, path string }
+
 // problems returns all that there is to tell, numbered in the order in which to act on it.
 func (r *Report) problems() []*problem {
 	findings := slices.Concat(r.Findings, r.otherNodes)
 	open := map[checkOn]bool{}
+	leftovers := map[place]bool{}
 	for _, finding := range findings {
 		if finding.Open() {
 			open[checkOn{finding.ID, finding.Node}] = true
+		}
+		if finding.Open() && finding.ID == Leftovers {
+			leftovers[place{finding.Node, finding.Subject}] = true
 		}
 	}
 	var problems []*problem
 	byCause := map[string]*problem{}
 	for _, finding := range findings {
-		if !finding.isWorthTelling() || finding.followsFromAnother(open) {
+		// The installer misses a path that an earlier install moved. That is one cause.
+		isLeftover := finding.ID == Prerequisites && leftovers[place{finding.Node, finding.Subject}]
+		if !finding.isWorthTelling() || finding.followsFromAnother(open) || isLeftover {
 			continue
 		}
 		cause := finding.cause()

@@ -51,7 +51,7 @@ func (t *textWriter) verdict(r *Report, problems []*problem) {
 }
 
 func (t *textWriter) overview(rows []overviewRow) {
-	const widestName = 24
+	const widestName = 40
 	width := 0
 	for _, row := range rows {
 		if own := words.Width(hostList(row.Names)); own <= widestName {

@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"os"
 	"slices"
 
 	"github.com/gapready/gapready/internal/base/parallel"
@@ -162,6 +163,9 @@ func answerOf(err error) facts.ServerAnswer {
 		answer.Outcome = facts.NotTested
 	case errors.Is(err, images.ErrTimeout), isNetwork && network.Op == "dial":
 		answer.Outcome = facts.ServerDown
+		if call, found := errors.AsType[*os.SyscallError](err); found {
+			answer.Cause = call.Err.Error() // "connection refused", without the address again
+		}
 	}
 	return answer
 }
