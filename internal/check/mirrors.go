@@ -106,7 +106,7 @@ func howMirrorsServe(install *choose.Install, whyUnverified string) []report.Fin
 		if install.NeedsPackages() {
 			finding.Status = report.Unknown
 		}
-		finding.Remedy = judgeServed(install)
+		finding.Remedy = checkWithRepo(install)
 		if own := install.Choice.OwnSources; own != nil && own.Fails() {
 			finding.Status, finding.Remedy = report.Fail, report.Remedy{}
 			finding.Evidence = []string{words.Sprintf("The packages cannot be installed from the node's own sources. Serve %s to the node.", image.Name)}
@@ -155,7 +155,7 @@ func servedByMirrors(install *choose.Install, whyUnverified string) []report.Fin
 	findings := []report.Finding{finding}
 	if install.NeedsPackages() && !install.ServedByImageServer() && !install.Served() {
 		reason := words.Sprintf("%s has the right index, but its package files were not checked.", mirror.Server)
-		findings = append(findings, report.NotChecked(report.RepoSources, reason, judgeServed(install)))
+		findings = append(findings, report.NotChecked(report.RepoSources, reason, checkWithRepo(install)))
 	}
 	for n := range install.Image.Fingerprints {
 		if mirror := install.MirrorsOf(n)[0]; mirror.Restricted && install.NeedsPackages() {
@@ -168,9 +168,9 @@ func servedByMirrors(install *choose.Install, whyUnverified string) []report.Fin
 	return findings
 }
 
-// judgeServed returns the command that repeats this run with --repo. Facts hold no path of an address, so the operator has to
+// checkWithRepo returns the command that repeats this run with --repo. Facts hold no path of an address, so the operator has to
 // fill that in.
-func judgeServed(install *choose.Install) report.Remedy {
+func checkWithRepo(install *choose.Install) report.Remedy {
 	return report.Again(report.Here, report.Rerun{Verb: report.Check, Repo: firstInternalServer(install.Node.System.Sources.Files) + "/PATH"})
 }
 

@@ -23,7 +23,7 @@ func Packages(bundle *facts.Bundle, install *choose.Install) []report.Finding {
 		return []report.Finding{packagesWithoutBundle(install.Node)}
 	case install.Choice.Reason == choose.OnMirror:
 		reason := words.Sprintf("The packages come from a source on the network, whose index was not read.")
-		return []report.Finding{report.NotChecked(report.Packages, reason, judgeServed(install))}
+		return []report.Finding{report.NotChecked(report.Packages, reason, checkWithRepo(install))}
 	case !install.WantsPackages():
 		return []report.Finding{noPackagesNamed(bundle)}
 	}
@@ -124,7 +124,8 @@ func failing(install *choose.Install) report.Finding {
 	return finding
 }
 
-// upgradeSSHDFirst is for an ISO that has the sshd for its OpenSSL. The installer does not ask for that upgrade.
+// upgradeSSHDFirst adds the remedy of upgrading sshd from the ISO, to match the ISO's OpenSSL. The installer does not ask for
+// that upgrade.
 func upgradeSSHDFirst(finding report.Finding, install *choose.Install) report.Finding {
 	finding.Evidence = append(finding.Evidence, words.Sprintf("%s has a newer %s. Upgrade it on the node before the install.", install.Image.Name, deps.SSHServer))
 	if system := install.Node.System; install.Served() || install.ServedByMirrors() {
@@ -159,7 +160,8 @@ func howItFails(result deps.Result, manager deps.Manager, image string) string {
 	return words.Sprintf("%[2]s will fail: the node's %[3]s is newer than the packages in %[1]s allow, and %[4]s would have to be removed.", image, manager, downgraded, removed)
 }
 
-// leftToOperator is for a node on which the installer installs nothing. It takes the finding for an install by hand.
+// leftToOperator returns the finding for a node on which the installer installs no packages. byHand is the finding for an install
+// by hand.
 func leftToOperator(install *choose.Install, byHand report.Finding) report.Finding {
 	lacking := stepNames(install.Lacking)
 	finding := byHand

@@ -53,7 +53,8 @@ func (f Finding) needsTrip() bool {
 	return f.Open() && (f.Remedy.Trip != nil || f.Remedy.CarryTo != "")
 }
 
-// isWorthTelling is false for a check that passed or does not apply, unless it has a command or a refusal.
+// isWorthTelling reports whether the finding is shown. One that passed or does not apply is shown only with a command or a
+// refusal.
 func (f Finding) isWorthTelling() bool {
 	return !f.quiet() || f.NotMade || f.Next != "" || f.Refused != ""
 }
@@ -161,7 +162,7 @@ func (p *problem) merge() {
 	}
 }
 
-// ownEvidence leaves out the command that Finish has added for the forms that programs read.
+// ownEvidence returns the evidence without the command that Finish has added for JSON and YAML.
 func (f Finding) ownEvidence() []string {
 	if f.AtOwnRisk.Remedy.Any() {
 		return f.Evidence[:len(f.Evidence)-1]
