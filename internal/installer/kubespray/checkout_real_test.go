@@ -201,8 +201,12 @@ func TestCheckoutPackages(t *testing.T) {
 	plan := planFor(t, checkout, inventory, nodes)
 	for _, node := range nodes[1:] {
 		planned := plan.On(node)
-		if diff := cmp.Diff(want[node.Name], slices.Sorted(slices.Values(planned.Packages))); diff != "" || planned.OptionalPackages != nil {
-			t.Errorf("%s %s, optional %q (-recorded +gapready):\n%s", node.OS.ID, node.OS.Series, planned.OptionalPackages, diff)
+		if diff := cmp.Diff(want[node.Name], slices.Sorted(slices.Values(planned.Packages))); diff != "" {
+			t.Errorf("%s %s (-recorded +gapready):\n%s", node.OS.ID, node.OS.Series, diff)
+		}
+		// Older releases install this one only on Azure, which no fact tells.
+		if optional := strings.Join(planned.OptionalPackages, " "); optional != "" && optional != "cloud-utils-growpart" {
+			t.Errorf("%s %s: undecided: %s", node.OS.ID, node.OS.Series, optional)
 		}
 	}
 	for _, finding := range plan.Findings {
