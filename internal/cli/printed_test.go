@@ -26,7 +26,7 @@ func shellWords(t testing.TB, line string) []string {
 func (o *outcome) closingFix() []string {
 	for _, line := range slices.Backward(strings.Split(o.Text, "\n")) {
 		isHere := slices.ContainsFunc(o.Findings, func(f report.Finding) bool { return f.Open() && strings.HasPrefix(f.Next, "gapready fix ") })
-		if isHere && strings.HasPrefix(line, "  gapready fix ") && !strings.Contains(line, "; ") {
+		if isHere && strings.HasPrefix(strings.TrimSpace(line), "gapready fix ") && !strings.Contains(line, "; ") {
 			return shellWords(o, line)[1:]
 		}
 	}
@@ -100,4 +100,13 @@ func TestThePrintedFixKeepsTheRepairsThatWereAskedFor(t *testing.T) {
 	if !slices.Contains(printed, "--extract") || !slices.Contains(printed, "--disable-online") {
 		t.Errorf("printed %q", printed)
 	}
+}
+
+func TestPrintedCommandsKeepPathsAsTyped(t *testing.T) {
+	in := version3(t)
+	delete(in.files, etcdTarball)
+	in.packed()
+	t.Chdir(in.dir)
+	o := runText(t, 1, "check", "./bundle/", "--facts", in.facts)
+	o.says("facts ./bundle/ --facts").says("fix ./bundle/ --facts")
 }

@@ -118,9 +118,18 @@ func (o *Options) SetDefaults(wasTyped func(flag string) bool) {
 func (o Options) CommandLine(verb report.Verb) []string {
 	line := []string{o.Program, string(verb)}
 	if o.Bundle != "" {
-		line = append(line, o.Bundle)
+		line = append(line, o.asTyped(o.Bundle))
 	}
+	o.ISO = o.asTyped(o.ISO)
 	return append(line, spellFlags(o.Flags(verb))...)
+}
+
+// asTyped returns the user's own spelling of a path that has been made absolute.
+func (o Options) asTyped(path string) string {
+	if typed := o.typedPaths[path]; typed != "" && !strings.HasPrefix(typed, "-") {
+		return typed
+	}
+	return path
 }
 
 // Args returns the arguments that set the flags of these names.

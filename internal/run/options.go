@@ -60,6 +60,8 @@ type Options struct {
 	findsNodes, ownInventory bool
 	// inBundle is set when Bundle was empty, and has been made the current folder's path.
 	inBundle bool
+	// typedPaths has Bundle and ISO as the user typed them, by their absolute paths.
+	typedPaths map[string]string
 	// installerBecomes is the default of Become.
 	installerBecomes bool
 }

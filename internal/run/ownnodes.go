@@ -45,12 +45,16 @@ func openWithNodes(ctx context.Context, options Options, manifest *manifests.Man
 	return opened, options, err
 }
 
-// shortPath names a file of the bundle from the current folder, if that is the bundle.
+// shortPath names a file of the bundle in the way that the user named the bundle.
 func (o Options) shortPath(path string) string {
-	if short, err := filepath.Rel(o.Bundle, path); err == nil && o.inBundle {
-		return short
+	inside, err := filepath.Rel(o.Bundle, path)
+	switch {
+	case err != nil:
+		return path
+	case o.inBundle:
+		return inside
 	}
-	return path
+	return filepath.Join(o.asTyped(o.Bundle), inside)
 }
 
 // repairsBesideNodes reports whether this machine is to be repaired as a node, while the report is about the bundle's own nodes.

@@ -125,6 +125,7 @@ func withAbsolutePaths(ctx context.Context, options Options) (Options, error) {
 	}
 	var err error
 	options.inBundle = options.Bundle == ""
+	typed := options
 	options.Bundle, err = filepath.Abs(options.Bundle)
 	if err == nil && options.ISO != "" {
 		options.ISO, err = filepath.Abs(options.ISO)
@@ -132,6 +133,7 @@ func withAbsolutePaths(ctx context.Context, options Options) (Options, error) {
 	if err != nil {
 		return options, words.Errorf("cannot find the current folder: %w", err)
 	}
+	options.typedPaths = map[string]string{options.ISO: typed.ISO, options.Bundle: typed.Bundle}
 	return options, gather.CheckBundle(ctx, options.Bundle)
 }
 
