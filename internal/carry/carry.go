@@ -228,7 +228,7 @@ func (c *ISO) verifyPackages(ctx context.Context) error {
 			return words.Errorf("%s is damaged: %w", r.Folder, err)
 		}
 		wrong, err := repo.Verify(ctx, files, repository, nil)
-		if damaged := append(wrong, repository.Damaged...); len(damaged) > 0 {
+		if damaged := slices.Concat(wrong, repository.Damaged); len(damaged) > 0 {
 			return words.Errorf("%s is damaged", path.Join(r.Folder, damaged[0].Path))
 		}
 		if err != nil {

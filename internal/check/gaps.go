@@ -131,7 +131,7 @@ func describeGap(gap need.Gap, bundle *facts.Bundle) string {
 	case gap.Kind == need.Image:
 		line += " (" + gap.Arch + ")"
 	case !strings.Contains(gap.At, "://") && !path.IsAbs(gap.At):
-		line = path.Join(bundle.WorkFolder.Dir, gap.At)
+		line = path.Join(bundle.WorkDir, gap.At)
 	}
 	if gap.Detail != "" && gap.State == need.Missing {
 		line = words.Sprintf("%s: %s", line, gap.Detail)

@@ -95,7 +95,7 @@ func howMirrorsServe(install *choose.Install, whyUnverified string) []report.Fin
 	switch {
 	case isStale:
 	case image.OverHTTP:
-		finding.Summary = words.Sprintf("No package source of this node serves %s.", image.Name)
+		finding.Summary = words.Sprintf("The node is not configured to use %s as a package source.", image.Name)
 	default:
 		return nil
 	}

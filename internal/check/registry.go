@@ -101,6 +101,8 @@ func pushFindings(registry installer.Registry, pushes facts.ServerAnswers) (find
 		findings = append(findings, finding)
 	case answer.Outcome == facts.NotTested:
 		findings = append(findings, report.NotChecked(report.Registry, words.Sprintf("The push to registry %s could not be tested: %s.", registry.Host, answer.Cause), probeAgain()))
+	case answer.Outcome == facts.ServerDown:
+		findings = append(findings, fail(words.Sprintf("Registry %s is down: %s. Start it, or correct its address.", registry.Host, causeOf(answer))))
 	case answer.Outcome != facts.ProjectsRefused:
 		findings = append(findings, pusher.advise(fail(words.Sprintf("The push to registry %s will fail: %s.", registry.Host, causeOf(answer))), answer))
 	case len(answer.Denied) > 0 && registry.Push.User == "":

@@ -73,14 +73,14 @@ func unpack(manifest *manifests.Manifest, bundle *facts.Bundle, artifact *facts.
 	if len(spec.Command) > 0 {
 		commands = append(commands, append(slices.Clone(spec.Command), artifact.Name))
 	} else {
-		commands = append(commands, []string{"mkdir", "-p", "./" + bundle.WorkFolder.Dir}, untar(bundle, artifact.Name))
+		commands = append(commands, []string{"mkdir", "-p", "./" + bundle.WorkDir}, untar(bundle, artifact.Name))
 	}
 	return report.Shell(report.Here, atTop(bundle.Top, commands...))
 }
 
 // untar returns the command that extracts the named files from an artifact, or all files if none is named.
 func untar(bundle *facts.Bundle, artifact string, names ...string) []string {
-	return append([]string{"tar", "-xzf", "./" + artifact, "-C", "./" + bundle.WorkFolder.Dir}, names...)
+	return append([]string{"tar", "-xzf", "./" + artifact, "-C", "./" + bundle.WorkDir}, names...)
 }
 
 // atTop is a shell line that runs commands in the installer's folder, each if the one before it succeeded.
@@ -93,7 +93,7 @@ func atTop(top string, commands ...[]string) string {
 }
 
 func linksInWorkFolder(bundle *facts.Bundle) []string {
-	folder := path.Clean(bundle.WorkFolder.Dir)
+	folder := path.Clean(bundle.WorkDir)
 	if facts.Within(bundle.FolderFromTop, folder) {
 		folder = bundle.Folder // the same links, also when the bundle is named by a folder below its top
 	}

@@ -113,7 +113,7 @@ func TestEveryCommandSaysWhereToRunIt(t *testing.T) {
 			t.Errorf("%s: %q is to be run on %q", finding.ID, finding.Next, finding.RunOn)
 		}
 	}
-	if !regexp.MustCompile(`\nOn node\[1-2\]:\n  gapready fix .* --disable-online .*\n`).MatchString(o.Text) {
+	if !regexp.MustCompile(`On node\[1-2\]:\n +gapready fix .* --disable-online .*\n`).MatchString(o.Text) {
 		t.Error(o.Text)
 	}
 }

@@ -3,6 +3,7 @@ package cli_test
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -36,7 +37,7 @@ func TestDemoCommandsWorkAsPrinted(t *testing.T) {
 	runText(t, 2, "demo", "--dir", dir).says("not empty")
 }
 
-func TestReadmesOpenOnARealRun(t *testing.T) {
+func TestReadmesShowARealRun(t *testing.T) {
 	t.Cleanup(func() { words.Speak(words.English) })
 	for name, locale := range map[string]string{"README.md": "C.UTF-8", "README.zh-CN.md": "zh_CN.UTF-8"} {
 		t.Setenv("LC_ALL", locale)
@@ -44,7 +45,8 @@ func TestReadmesOpenOnARealRun(t *testing.T) {
 		run := strings.ReplaceAll(runText(t, 0, "demo", "--dir", dir).Stdout, dir, "/tmp/demo")
 		readme, err := os.ReadFile(rig.Source(name))
 		rig.Must(t, err)
-		for part := range strings.SplitSeq(strings.Split(string(readme), "```\n")[1], "  ...\n") {
+		shown := regexp.MustCompile("(?s)```\n(\\$ gapready .*?)```").FindStringSubmatch(string(readme))[1]
+		for part := range strings.SplitSeq(shown, "  ...\n") {
 			if !strings.Contains(run, part) {
 				t.Errorf("%s shows what the demo does not print:\n%s", name, part)
 			}

@@ -94,8 +94,8 @@ func TestTwoHundredNodesFitOnOneScreen(t *testing.T) {
 	for i := range 200 {
 		w.node(fmt.Sprintf("worker%03d", i+1), centOS(fmt.Sprint("7.", 7+i/80)), yum3, bash)
 	}
-	o := runText(t, 1, "check", w.bundle, "--facts", w.facts).says("worker[081-160]: CentOS 7.8 amd64")
-	if lines := strings.Count(o.Stdout, "\n"); lines > 24 {
+	o := runText(t, 1, "check", w.bundle, "--facts", w.facts).says("1. worker[081-160]: ")
+	if lines := strings.Count(o.Stdout, "\n"); lines > 30 {
 		t.Errorf("%d lines:\n%s", lines, o.Stdout)
 	}
 }

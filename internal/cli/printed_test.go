@@ -22,11 +22,11 @@ func shellWords(t testing.TB, line string) []string {
 	return strings.Split(strings.TrimSuffix(rig.Run(t, "/bin/bash", "-c", `printf '%s\0' `+line), "\x00"), "\x00")
 }
 
-// closingFix returns the arguments of the fix command that the text ends in, if there is one for this machine.
+// closingFix returns the arguments of the fix command that the text ends in, if there is one for this machine. That of a trip does not count.
 func (o *outcome) closingFix() []string {
 	for _, line := range slices.Backward(strings.Split(o.Text, "\n")) {
 		isHere := slices.ContainsFunc(o.Findings, func(f report.Finding) bool { return f.Open() && strings.HasPrefix(f.Next, "gapready fix ") })
-		if isHere && strings.HasPrefix(strings.TrimSpace(line), "gapready fix ") && !strings.Contains(line, "; ") {
+		if isHere && strings.HasPrefix(strings.TrimSpace(line), "gapready fix ") && !strings.Contains(line, "; ") && !strings.Contains(line, " extra.iso") {
 			return shellWords(o, line)[1:]
 		}
 	}

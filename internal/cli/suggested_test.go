@@ -47,7 +47,7 @@ func TestSuggestedCommandsNameTheProgramAsTheShellFindsIt(t *testing.T) {
 	} {
 		var out strings.Builder
 		cli.Run(t.Context(), []string{typed, "check", w.bundle, "--facts", w.facts}, nil, &out, &out)
-		if !strings.Contains(out.String(), "\n  "+want+" fix ") {
+		if !strings.Contains(out.String(), "\n      "+want+" fix ") {
 			t.Errorf("run as %s:\n%s", typed, &out)
 		}
 	}

@@ -4,8 +4,8 @@ import "slices"
 
 // WorkFolder is the folder that an installer fills from an artifact.
 type WorkFolder struct {
-	// Dir is relative to the top of the bundle. It is empty for an installer that has no such folder.
-	Dir string
+	// WorkDir is relative to the top of the bundle. It is empty for an installer that has no such folder.
+	WorkDir string
 	// Artifacts start with the one that the install will use.
 	Artifacts []Artifact
 	// PackedISOs are temporary copies of the ISOs that the nodes will open, while that artifact is packed.

@@ -91,16 +91,17 @@ const (
 
 // The files that an earlier install leaves.
 const (
-	KubernetesFolder  = "/etc/kubernetes"
-	AdminConf         = KubernetesFolder + "/admin.conf"
-	KubeletConf       = KubernetesFolder + "/kubelet.conf"
-	BootstrapConf     = KubernetesFolder + "/bootstrap-kubelet.conf"
-	ClusterCA         = KubernetesFolder + "/pki/ca.crt"
-	APIServerPod      = KubernetesFolder + "/manifests/kube-apiserver.yaml"
-	ControllerPod     = KubernetesFolder + "/manifests/kube-controller-manager.yaml"
-	SchedulerPod      = KubernetesFolder + "/manifests/kube-scheduler.yaml"
-	EtcdPod           = KubernetesFolder + "/manifests/etcd.yaml"
-	EtcdEnv, EtcdData = "/etc/etcd.env", "/var/lib/etcd/member"
+	KubernetesFolder = "/etc/kubernetes"
+	AdminConf        = KubernetesFolder + "/admin.conf"
+	KubeletConf      = KubernetesFolder + "/kubelet.conf"
+	BootstrapConf    = KubernetesFolder + "/bootstrap-kubelet.conf"
+	ClusterCA        = KubernetesFolder + "/pki/ca.crt"
+	APIServerPod     = KubernetesFolder + "/manifests/kube-apiserver.yaml"
+	ControllerPod    = KubernetesFolder + "/manifests/kube-controller-manager.yaml"
+	SchedulerPod     = KubernetesFolder + "/manifests/kube-scheduler.yaml"
+	EtcdPod          = KubernetesFolder + "/manifests/etcd.yaml"
+	EtcdEnv          = "/etc/etcd.env"
+	EtcdData         = "/var/lib/etcd/member"
 )
 
 // UnitFiles returns the paths at which systemd looks for a service.

@@ -74,7 +74,7 @@ func TestRealAKilledFetchGoesOn(t *testing.T) {
 		finished = endsBefore(t, ended, hasNewFile)
 		if !finished {
 			_ = cmd.Process.Kill() // it may just have ended
-			<-ended
+			t.Log("killed:", <-ended)
 		}
 		server.CloseClientConnections()
 		for _, path := range internet.Asked() {

@@ -83,7 +83,7 @@ func (c *carrier) listBlobs(ctx context.Context, item *Item, from repository) er
 			return err
 		}
 	}
-	blobs := append(found.Layers, found.Config)
+	blobs := append(slices.Clone(found.Layers), found.Config)
 	if slices.ContainsFunc(blobs, func(blob oci.Descriptor) bool { return !isValid(blob) }) {
 		return words.Errorf("its manifest is damaged, or in a format from before 2016")
 	}

@@ -57,7 +57,7 @@ type Request struct {
 
 func (r Request) timeout() time.Duration { return cmp.Or(r.Timeout, NodeTimeout) }
 
-// Progress, unless nil, is called when the hosts are known and after each one.
+// Progress is called when the hosts are known and after each one. It may be nil.
 type Progress func(done, total int)
 
 func (p Progress) show(done, total int) {

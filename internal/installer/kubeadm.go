@@ -90,7 +90,7 @@ func (d *Demands) AddNodeLocalDNS(address string) {
 // AllowRerun lets each port be in use by its own program, for an installer that carries on where an earlier run stopped.
 func (d *Demands) AllowRerun() {
 	for i, port := range d.Ports {
-		d.Ports[i].Reuses = append(port.Reuses, port.For[:min(len(port.For), facts.CommandLength)])
+		d.Ports[i].Reuses = append(d.Ports[i].Reuses, port.For[:min(len(port.For), facts.CommandLength)])
 	}
 }
 

@@ -79,10 +79,10 @@ func (p *Plan) On(node *facts.Node) Node { return p.Nodes[node.Name] }
 // ISOFolder returns the folder of the ISOs from the top of the bundle. It moves with the work folder.
 func (p *Plan) ISOFolder(profile *manifests.Manifest) string {
 	inside, isInside := strings.CutPrefix(profile.Images.Folder, profile.Artifact.Into+"/")
-	if !isInside || p.WorkFolder.Dir == "" {
+	if !isInside || p.WorkFolder.WorkDir == "" {
 		return profile.Images.Folder
 	}
-	return path.Join(p.WorkFolder.Dir, inside)
+	return path.Join(p.WorkFolder.WorkDir, inside)
 }
 
 // OpensISOs reports whether the installer opens an ISO by its name.

@@ -1,8 +1,8 @@
 package report
 
 import (
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/lists"
@@ -84,15 +84,21 @@ func packageNote(node Node, findings []Finding, isOnlyNode bool) string {
 
 func newRow(problems []*problem, note string) overviewRow {
 	row := overviewRow{Status: Pass}
-	var parts []string
+	var labels, parts []string
+	numbers := map[string][]string{}
 	for _, p := range problems {
 		if p.stage() == notes {
 			continue
 		}
-		if parts == nil {
+		if labels == nil {
 			row.Status = p.shownStatus()
 		}
-		parts = append(parts, fmt.Sprintf("%d. %s", p.Number, words.Sprintf("%s: %s", checkNames[p.ID].String(), p.mark().Word)))
+		label := words.Sprintf("%s: %s", checkNames[p.ID].String(), p.mark().Word)
+		labels = lists.AppendNew(labels, label)
+		numbers[label] = append(numbers[label], strconv.Itoa(p.Number))
+	}
+	for _, label := range labels {
+		parts = append(parts, strings.Join(numbers[label], ", ")+". "+label)
 	}
 	if parts == nil {
 		parts = []string{Pass.mark().Word}

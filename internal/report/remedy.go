@@ -140,12 +140,6 @@ func (r Remedy) onlyFix() *Rerun {
 	return nil
 }
 
-// isPlainFix says that the remedy is this very run as fix, with nothing changed but the repairs.
-func (r Remedy) isPlainFix() bool {
-	rerun := r.onlyFix()
-	return rerun != nil && r.RunOn == Here && *rerun == Rerun{Verb: Fix, Repairs: rerun.Repairs}
-}
-
 // isPlainCheck says that the remedy is only to run this check again.
 func (r Remedy) isPlainCheck() bool {
 	return len(r.Commands) == 1 && r.RunOn == Here && r.Commands[0].Rerun != nil && *r.Commands[0].Rerun == Rerun{Verb: Check}

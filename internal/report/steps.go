@@ -150,7 +150,7 @@ func (r *Report) sections(problems []*problem) (sections []section) {
 		last := &sections[len(sections)-1]
 		last.Problems = append(last.Problems, p)
 		if p.stage() == trip && last.Steps == nil {
-			last.Steps = r.carrySteps()
+			last.Steps = r.carrySteps(hasStage(fixHere))
 		}
 	}
 	return sections

@@ -109,7 +109,11 @@ func (t *textWriter) changes(r *Report) {
 	}
 	here, elsewhere := r.changeLines()
 	t.line("")
-	t.line(words.Sprintf("Changes"))
+	if slices.ContainsFunc(r.Changes, func(c Change) bool { return c.State != plan.Planned }) {
+		t.line(words.Sprintf("Changes"))
+	} else {
+		t.line(words.Sprintf("What fix will change"))
+	}
 	t.someOf("  ", here)
 	for _, group := range elsewhere {
 		t.wrapped("  ", words.Sprintf("On %s:", group.Nodes))

@@ -12,7 +12,11 @@ func ByTrip() Remedy {
 }
 
 // carrySteps are the steps across the gap and back. Packages that fetch cannot name have to be carried by hand.
-func (r *Report) carrySteps() []step {
+func (r *Report) carrySteps(afterFixes bool) []step {
+	first := words.Sprintf("On this machine:")
+	if afterFixes {
+		first = words.Sprintf("Fix the problems above first, or a second trip may be needed. Then on this machine:")
+	}
 	var trip, byHand []step
 	seen := map[string]bool{}
 	for _, finding := range r.Findings {
@@ -20,7 +24,7 @@ func (r *Report) carrySteps() []step {
 		case !finding.Open():
 		case remedy.Trip != nil:
 			trip = []step{
-				{Title: words.Sprintf("On this machine:"), Commands: []string{remedy.Trip.Facts}},
+				{Title: first, Commands: []string{remedy.Trip.Facts}},
 				{Title: words.Sprintf("Copy site.json to a machine with internet access, and run:"), Commands: []string{remedy.Trip.Fetch}},
 				{Title: words.Sprintf("Copy extra.iso back to this folder, and run:"), Commands: []string{remedy.Trip.Fix}},
 			}

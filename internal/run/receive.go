@@ -74,7 +74,7 @@ func (s *session) previewCarried(seen snapshot) []plan.Step {
 		return nil
 	}
 	bundle := seen.survey.Bundle
-	work := filepath.Join(bundle.Top, bundle.WorkFolder.Dir)
+	work := filepath.Join(bundle.Top, bundle.WorkDir)
 	var changes []plan.Change
 	if pending := bundle.Pending(); pending != nil {
 		changes = append(changes, plan.Extract(work, filepath.Join(bundle.Top, pending.Name)))
@@ -138,7 +138,7 @@ func (s *session) stageArtifact(stage *carry.Stage, seen snapshot) ([]plan.Chang
 	}
 	add, finish := s.progress.Bytes(words.Sprintf("unpacking %s", artifact.Name), info.Size())
 	defer finish()
-	if err := stage.Unpack(bundle.WorkFolder.Dir, io.TeeReader(file, meterWriter(add))); err != nil {
+	if err := stage.Unpack(bundle.WorkDir, io.TeeReader(file, meterWriter(add))); err != nil {
 		return nil, words.Errorf("cannot unpack %s: %w", artifact.Name, err)
 	}
 	if err := s.markUnpacked(stage, seen); err != nil {
@@ -154,7 +154,7 @@ func (s *session) markUnpacked(stage *carry.Stage, seen snapshot) error {
 	if len(bundle.Artifacts) == 0 || seen.plan.AlwaysUnpacks {
 		return nil
 	}
-	mark := path.Join(bundle.WorkFolder.Dir, files.UnpackedMark(s.manifest))
+	mark := path.Join(bundle.WorkDir, files.UnpackedMark(s.manifest))
 	if bundle.Pending() == nil && rootfs.IsFile(filepath.Join(bundle.Top, mark)) {
 		return nil
 	}
@@ -171,11 +171,11 @@ func (add meterWriter) Write(data []byte) (int, error) {
 func (s *session) stageDelivery(stage *carry.Stage, seen snapshot) ([]plan.Change, error) {
 	bundle, d := seen.survey.Bundle, s.deliveryFor(seen)
 	for _, file := range d.files {
-		if err := stage.AddFile(bundle.WorkFolder.Dir, file); err != nil {
+		if err := stage.AddFile(bundle.WorkDir, file); err != nil {
 			return nil, err
 		}
 	}
-	if err := stage.AddImages(bundle.WorkFolder.Dir, seen.plan.ImageStore, d.images); err != nil {
+	if err := stage.AddImages(bundle.WorkDir, seen.plan.ImageStore, d.images); err != nil {
 		return nil, err
 	}
 	if err := s.markUnpacked(stage, seen); err != nil {

@@ -74,7 +74,7 @@ func noteNoSource(r *report.Report, node, system string) (lacks bool) {
 	for i, finding := range r.Findings {
 		if finding.Node == node && finding.Remedy.Trip != nil {
 			lacks = true
-			r.Findings[i].Evidence = append(finding.Evidence,
+			r.Findings[i].Evidence = append(r.Findings[i].Evidence,
 				words.Sprintf("No public source is known for the packages of %s. Give fetch the system's DVD or a mirror with --from.", system))
 		}
 	}
@@ -118,7 +118,7 @@ func (s *session) offerMerged(r *report.Report) {
 	address, err := web.Parse(s.options.Repo)
 	for i, finding := range r.Findings {
 		if iso := s.merged[finding.Node]; err == nil && iso != "" && finding.ID == report.Packages && finding.Remedy.Trip != nil {
-			r.Findings[i].Evidence = append(finding.Evidence, words.Sprintf("%s has every package that is missing on this node. Add its packages to that repository, or serve it there instead.", iso))
+			r.Findings[i].Evidence = append(r.Findings[i].Evidence, words.Sprintf("%s has every package that is missing on this node. Add its packages to that repository, or serve it there instead.", iso))
 			r.Findings[i].Remedy = report.Shell(report.Here, words.Command(s.options.Program, "serve", iso, "--listen", withPort(address)))
 		}
 	}

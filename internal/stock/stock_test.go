@@ -4,6 +4,7 @@ import (
 	"context"
 	"testing"
 
+	_ "github.com/gapready/gapready/internal/dev/offline"
 	"github.com/gapready/gapready/internal/need"
 	"github.com/gapready/gapready/internal/stock"
 )

@@ -170,8 +170,8 @@ func (p *Process) ReadUntil(mark string) (string, error) {
 	for !bytes.HasSuffix(output, []byte(mark)) {
 		line, err := p.stdout.ReadSlice('\n')
 		output = append(output, line...)
-		if rest, found := bytes.CutSuffix(output, []byte("\r\n")); found { // a terminal adds the \r
-			output = append(rest, '\n')
+		if bytes.HasSuffix(output, []byte("\r\n")) { // a terminal adds the \r
+			output = append(output[:len(output)-2], '\n')
 		}
 		switch {
 		case len(output) > maxOutput:

@@ -110,7 +110,7 @@ func (b *Bundle) LookAtWorkFolder(ctx context.Context, plan *installer.Plan, nod
 	if b.Top == "" {
 		return nil
 	}
-	plan.WorkFolder.Dir = b.Work.Dir
+	plan.WorkFolder.WorkDir = b.Work.Dir
 	var isos []string
 	if b.Parsed != nil {
 		isos = plan.ISOPaths(b.Profile, nodes)

@@ -32,8 +32,8 @@ func Logins(settings *config.Config) installer.Inventory {
 		login := installer.Host{
 			Name: host.Name, Groups: host.Roles, Idle: hasRoles && len(host.Roles) == 0,
 			Local: needsNoLogin(host), Address: host.Address, Port: host.Port, User: host.User,
-			Password: secret.Text(host.Password), Key: secret.Text(host.Key), KeyFile: host.KeyPath,
-			Become: new(true), SudoPassword: secret.Text(host.Password), Client: &client3,
+			Password: host.Password, Key: secret.Text(host.Key), KeyFile: host.KeyPath,
+			Become: new(true), SudoPassword: host.Password, Client: &client3,
 		}
 		switch {
 		case settings.Has(config.Inventory):

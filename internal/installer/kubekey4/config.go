@@ -104,7 +104,7 @@ func (e *evaluated) checkManifests() {
 	e.manifests(func(event playbook.Event, objects []chart.Object, err error) {
 		// Go prints %!d(string=2379) for a value of another type than the template expects.
 		if err != nil || strings.Contains(event.Text, "%!d(") {
-			e.failOnce(report.Config, path.Base(event.Dest), words.Sprintf("kk will write a %s that is not valid. A setting for it has the wrong type, such as a port in quotes.", event.Dest))
+			e.failOnce(path.Base(event.Dest), words.Sprintf("kk will write a %s that is not valid. A setting for it has the wrong type, such as a port in quotes.", event.Dest))
 		}
 		for _, object := range objects {
 			if object["kind"] == "ClusterConfiguration" {

@@ -75,7 +75,7 @@ func (e *evaluated) listFiles() {
 		}
 		if strings.Contains(name, playbook.Unset) {
 			unset := slices.DeleteFunc(slices.Clone(event.Reads), func(key string) bool { return playbook.Value(e.Settings(event.Hosts[0]), key) != nil })
-			e.failOnce(report.Config, "unset", words.Sprintf("kk will stop at its task %q, which needs a value for %s. Set it in the config.", event.Task, words.Commas(unset)))
+			e.failOnce("unset", words.Sprintf("kk will stop at its task %q, which needs a value for %s. Set it in the config.", event.Task, words.Commas(unset)))
 			continue
 		}
 		if _, listed := position[name]; !listed {

@@ -19,7 +19,7 @@ func (e *evaluated) reportEvents() {
 	e.reportTasks(e.Events)
 	e.plan.NotCovered = append(e.plan.NotCovered, words.Sprintf("etcd's disk speed"))
 	if !e.program.isKnown() {
-		e.plan.NotCovered = append(e.plan.NotCovered, words.Sprintf("shell commands that are new since kk %s", latestKnown))
+		e.plan.NotCovered = append(e.plan.NotCovered, words.Sprintf("the shell commands of this newer kk"))
 	}
 	if e.Stopped {
 		reason := words.Sprintf("gapready could not evaluate kk's whole playbook, so the files that kk needs were not checked.")
@@ -71,10 +71,10 @@ func (e *evaluated) nodesConcerned(event playbook.Event) (names []string) {
 	return []string{""}
 }
 
-// failOnce is for a cause that several hosts or images may show.
-func (e *evaluated) failOnce(id report.ID, subject, summary string, evidence ...string) {
+// failOnce is for a fault of the config that several hosts or images may show.
+func (e *evaluated) failOnce(subject, summary string, evidence ...string) {
 	if !slices.ContainsFunc(e.plan.Findings, func(earlier report.Finding) bool { return earlier.Summary == summary }) {
-		e.plan.Fail(id, subject, summary, evidence...)
+		e.plan.Fail(report.Config, subject, summary, evidence...)
 	}
 }
 

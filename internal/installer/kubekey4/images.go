@@ -112,7 +112,7 @@ func (e *evaluated) addImage(image pulled, from origins) {
 		return
 	}
 	if name != image.name {
-		e.failOnce(report.Config, "login-in-name", words.Sprintf("The config puts a login in front of %s in the names of container images, which container runtimes refuse.", parsed.Host))
+		e.failOnce("login-in-name", words.Sprintf("The config puts a login in front of %s in the names of container images, which container runtimes refuse.", parsed.Host))
 	}
 	if parsed.Digest != "" && parsed.Tag != "" {
 		e.plan.Unlisted(report.ContainerImages, parsed.Name, words.Sprintf(
@@ -120,7 +120,7 @@ func (e *evaluated) addImage(image pulled, from origins) {
 		name, _, _ = strings.Cut(name, "@")
 	}
 	if !ref.Valid(name) {
-		e.failOnce(report.Config, "image-name", words.Sprintf("The nodes will pull %s, which is not a valid name. Check the settings of that container image.", quoted(name)))
+		e.failOnce("image-name", words.Sprintf("The nodes will pull %s, which is not a valid name. Check the settings of that container image.", quoted(name)))
 		return
 	}
 	name = ref.Parse(name).String()

@@ -127,7 +127,7 @@ func (i *Installer) ask(ctx context.Context, inventory string, asked []byte) (*a
 	fence := ansible.Fence(i.request.Top)
 	program, err := fence.Find("ansible-playbook")
 	if err != nil {
-		return &answer{notRun: err}, nil //nolint:nilerr // it becomes a finding
+		return &answer{notRun: err}, nil // it becomes a finding
 	}
 	workspace, err := ansible.NewWorkspace(fence)
 	if err != nil {

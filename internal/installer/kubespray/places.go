@@ -19,7 +19,11 @@ func (a advised) Compare(ctx context.Context, needs []need.Need) []need.Gap {
 	gaps := stock.Compare(ctx, needs, a.places...)
 	for i, gap := range gaps {
 		if variable := a.variables[gap.At]; variable != "" && gap.Cause == need.OnInternet {
-			gaps[i].Advice = append(gap.Advice, words.Sprintf("Set %s to your own server in the inventory's group_vars.", variable))
+			advice := words.Sprintf("In the inventory's group_vars, set %s to an address on your file server.", variable)
+			if gap.Kind == need.Image {
+				advice = words.Sprintf("In the inventory's group_vars, set %s to the address of your registry.", variable)
+			}
+			gaps[i].Advice = append(gaps[i].Advice, advice)
 		}
 	}
 	return gaps

@@ -204,8 +204,8 @@ func (r *reader) readDocker(_ context.Context, runtime *facts.Runtime, arguments
 	}
 	runtime.DataFolder = cmp.Or(config.DataRoot, cmp.Or(flagValues(arguments, "--data-root")...), "/var/lib/docker")
 	runtime.CertFolders = []string{"/etc/docker/certs.d"}
-	runtime.Insecure = append(config.Insecure, flagValues(arguments, "--insecure-registry")...)
-	if mirrors := append(config.Mirrors, flagValues(arguments, "--registry-mirror")...); len(mirrors) > 0 {
+	runtime.Insecure = slices.Concat(config.Insecure, flagValues(arguments, "--insecure-registry"))
+	if mirrors := slices.Concat(config.Mirrors, flagValues(arguments, "--registry-mirror")); len(mirrors) > 0 {
 		runtime.Mirrors = map[string][]string{"docker.io": withoutLogins(mirrors)}
 	}
 	_, isV1 := r.cgroups()

@@ -60,7 +60,7 @@ func (f *Folder) Look(ctx context.Context, needs []need.Need, isos []string) (fa
 
 func (f *Folder) look(ctx context.Context, needs []need.Need, isos []string) facts.WorkFolder {
 	f.noteNeeds(needs, isos)
-	f.state = facts.WorkFolder{Dir: f.Dir}
+	f.state = facts.WorkFolder{WorkDir: f.Dir}
 	f.state.Marked, f.state.FilledByHand = f.howFilled()
 	f.state.Artifacts, f.state.Unseen = f.findArtifacts(ctx)
 	f.packed = nil

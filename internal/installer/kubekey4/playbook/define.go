@@ -129,13 +129,13 @@ func (d *definition) scalar(node *yaml.Node, path []string) (value any, err erro
 	case cause != "":
 		d.doubts[name] = cause
 		if err != nil {
-			return Unknown, nil
+			return Unknown, nil //nolint:nilerr // the template failed on a value that is not known
 		}
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	if d.Dialect.TextOnly || json.Unmarshal([]byte(output), &value) != nil {
-		return output, nil
+		return output, nil //nolint:nilerr // what is not JSON is text
 	}
 	return value, nil
 }

@@ -59,7 +59,7 @@ func (t *task) items() ([]any, error) {
 		}
 		var items []any
 		if json.Unmarshal([]byte(output), &items) != nil {
-			return []any{output}, nil
+			return []any{output}, nil //nolint:nilerr // what is not a JSON list is one item
 		}
 		return items, nil
 	}

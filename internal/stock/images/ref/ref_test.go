@@ -3,6 +3,8 @@ package ref
 import (
 	"strings"
 	"testing"
+
+	_ "github.com/gapready/gapready/internal/dev/offline"
 )
 
 var sum = "sha256:" + strings.Repeat("ab", 32)
