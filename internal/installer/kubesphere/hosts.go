@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/gapready/gapready/internal/ansible/inventory"
@@ -94,6 +95,16 @@ func (f hostsFile) addTo(plan *installer.Plan, nodes []*facts.Node) {
 		if !slices.ContainsFunc(nodes, func(node *facts.Node) bool { return h.isAt(addressesOf(node)) }) {
 			plan.OtherHosts.Hosts = append(plan.OtherHosts.Hosts, facts.InventoryHost{Name: h.name, Address: h.address, Local: h.local})
 		}
+	}
+}
+
+// checkController notes a controller that is none of the hosts. The installer opens an ISO for that machine too.
+func (b *bundle) checkController(plan *installer.Plan) {
+	named, _ := filepath.Abs(b.Inventory) // on an error it is another file
+	isController := func(h host) bool { return h.local || h.isAt(machine.Addresses()) }
+	if b.Inventory != "" && named == b.hosts.path && b.hosts.err == nil && !slices.ContainsFunc(b.hosts.hosts, isController) {
+		plan.Unlisted(report.OtherNodes, "controller", words.Sprintf(
+			"This machine is not in %s, so the ISO that the installer opens here was not checked. List it with ansible_connection=local.", hostsName))
 	}
 }
 

@@ -37,6 +37,7 @@ func (b *bundle) Plan(ctx context.Context, nodes []*facts.Node) (*installer.Plan
 		// The installer's scripts are no longer published, so what they take from these places is not known.
 		plan := &installer.Plan{NotCovered: []string{words.Sprintf("which files k8s.iso holds"), words.Sprintf("which container images Repos/ holds")}}
 		b.hosts.addTo(plan, nodes)
+		b.checkController(plan)
 		b.addDemands(plan, nodes)
 		b.checkImages(plan)
 		if rootfs.IsFile(filepath.Join(b.Top, "scripts", "install.sh")) {

@@ -14,17 +14,21 @@ import (
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/installer"
 	"github.com/gapready/gapready/internal/installer/kubesphere"
+	"github.com/gapready/gapready/internal/report"
 	"github.com/gapready/gapready/manifests"
 )
 
 const twoHosts = "[all]\nmaster ansible_connection=local ip=192.168.0.1\nnode1 ansible_host=192.168.0.2 ip=192.168.0.2 ansible_ssh_pass=PASSWORD\n"
 
+func profile() *manifests.Manifest {
+	profiles := manifests.Builtin()
+	return profiles[slices.IndexFunc(profiles, func(m *manifests.Manifest) bool { return m.Name == "kubesphere-2" })]
+}
+
 func open(t *testing.T, files map[string]string) installer.Installer {
 	top := t.TempDir()
 	rig.Write(t, top, files)
-	profiles := manifests.Builtin()
-	i := slices.IndexFunc(profiles, func(m *manifests.Manifest) bool { return m.Name == "kubesphere-2" })
-	opened, err := kubesphere.Open(t.Context(), installer.Request{Profile: profiles[i], Top: top})
+	opened, err := kubesphere.Open(t.Context(), installer.Request{Profile: profile(), Top: top})
 	rig.Must(t, err)
 	return opened
 }
@@ -89,6 +93,24 @@ func TestWhichHostsCount(t *testing.T) {
 		got := outline(t, map[string]string{"conf/hosts.ini": c.text, "Repos/registry-images.tar": "x"}, c.nodes...)
 		if diff := cmp.Diff(c.want, got); diff != "" {
 			t.Errorf("%s:\n%s", c.name, diff)
+		}
+	}
+}
+
+func TestControllerMustBeAHost(t *testing.T) {
+	for text, want := range map[string]bool{
+		"[all]\nnode1 ansible_host=192.168.0.2\n":                                  true,
+		"[all]\nnode1 ansible_host=192.168.0.2\nmaster ansible_connection=local\n": false,
+		"[all]\nnode1 ansible_host=192.168.0.2\nmaster ansible_host=127.0.0.1\n":   false,
+	} {
+		top := t.TempDir()
+		rig.Write(t, top, map[string]string{"conf/hosts.ini": text})
+		opened, err := kubesphere.Open(t.Context(), installer.Request{Profile: profile(), Top: top, Inventory: top + "/conf/hosts.ini"})
+		rig.Must(t, err)
+		plan, err := opened.Plan(t.Context(), []*facts.Node{{Name: "node1", FromInventory: true}})
+		rig.Must(t, err)
+		if got := slices.ContainsFunc(plan.Findings, func(f report.Finding) bool { return f.Subject == "controller" && f.NotMade }); got != want {
+			t.Errorf("%q: the controller is unchecked: %v, want %v", text, got, want)
 		}
 	}
 }
