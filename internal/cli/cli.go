@@ -21,7 +21,7 @@ import (
 
 // The Makefile sets these.
 var (
-	version = "0.2.0"
+	version = "0.3.0"
 	commit  = "unknown"
 )
 

@@ -41,8 +41,7 @@ func TestRealBetaWebhooks(t *testing.T) {
 func everyCase(s site) {
 	s.startControllers()
 	s.step("an empty cluster is ready", func(s site) {
-		s.want(0, "gapready cluster", "Ready so far", "No chart was given")
-		s.want(3, "gapready cluster --strict")
+		s.want(0, "gapready cluster", "Ready.", "Not covered:", "--manifest")
 		s.want(0, "gapready cluster --strict --ignore cluster.helm-ownership:manifest")
 		s.want(0, "gapready cluster --strict --manifest testdata/rendered.yaml --helm-release devops", "Ready.")
 	})

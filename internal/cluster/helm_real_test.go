@@ -250,7 +250,7 @@ func installersCure(s site) {
 		"scope: Namespaced, versions: [{name: v1alpha1, storage: true, served: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]")
 	s.apply(strings.Replace(crd, "plural:", "shortNames: [cc], plural:", 1))
 	s.admits(object("installer.kubesphere.io/v1alpha1", "ClusterConfiguration", "namespace: kubesphere-system, name: ks-installer", "spec: {devops: {enabled: true}}"))
-	s.want(0, "gapready cluster", "$ kubectl patch")
+	s.want(0, "gapready cluster", "kubectl patch")
 	s.follow(s.cluster("", "").reports(s, 0, report.HelmOwnership, report.Warn, "kubectl patch"))
 	s.want(0, read, "custom/argocd")
 	s.want(0, "kubectl get cc -n kubesphere-system ks-installer -o=jsonpath={.spec.devops.enabled}", "true")

@@ -134,7 +134,7 @@ func admissionPolicies(s site) {
 		s.admits(covered(c.name), c.rejection...)
 		expect(s.T, got.about(c.name), c.status)
 	}
-	finding := got.reports(s, 1, report.AdmissionPolicy, report.Fail, "CREATE of configmaps", "delete validatingadmissionpolicybinding/kind-gone.")
+	finding := got.reports(s, 1, report.AdmissionPolicy, report.Fail, "CREATE of configmaps", "delete validatingadmissionpolicybinding/kind-gone instead.")
 	s.follow(finding)
 	s.want(0, "kubectl delete validatingadmissionpolicybindings,mutatingadmissionpolicybindings --all")
 	s.admits(covered("kind-gone"))

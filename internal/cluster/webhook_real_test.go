@@ -34,7 +34,7 @@ func kubeSphereWebhook(s site) {
 	before := s.want(0, show)
 
 	s.finds(1, name, report.Fail, "kubesphere-system/ks-controller-manager, which does not exist", "CREATE of users.iam.kubesphere.io", "gapready cluster --remove "+name+" --state-dir ")
-	s.want(1, "gapready cluster", "FAIL  cluster.webhook", "Not ready: 1 problem")
+	s.want(1, "gapready cluster", "1. Webhooks: failed", "Not ready: 1 problem")
 	s.want(1, "gapready cluster --dry-run --remove "+name, "planned")
 	s.want(4, "gapready cluster --remove "+name+" --remove mistyped", "cannot remove mistyped")
 	s.want(0, show)
@@ -72,7 +72,7 @@ func istioWebhooks(s site) {
 
 	s.finds(1, injector, report.Fail, "no endpoint, pod or workload", "CREATE of pods, in namespaces labelled istio.io/rev=1-11-2 (now kubesphere-devops-worker)")
 	s.finds(1, validator, report.Warn, "failurePolicy is Ignore", "--remove "+validator)
-	s.want(1, "gapready cluster", "FAIL  cluster.webhook", "Not ready: 1 problem")
+	s.want(1, "gapready cluster", "1. Webhooks: failed", "Not ready: 1 problem")
 	s.want(0, "gapready cluster --ignore cluster.webhook:"+injector)
 
 	remove := "gapready cluster --remove " + injector + " --remove " + validator
@@ -105,7 +105,9 @@ func backendLife(s site) {
 		webhookObject(mutating, "hosted", "hosted.example.org", "url: 'https://127.0.0.1:9/key'", creating("example.net", "nothings")))
 	s.admits(guarded, "connection refused")
 	stage(3, report.Warn, "is starting")
-	s.want(0, "gapready cluster --format json", "hosted calls https://127.0.0.1:9, which was not tested")
+	s.want(3, "gapready cluster", "hosted calls https://127.0.0.1:9, which was not tested", "--ignore cluster.webhook:hosted")
+	s.want(3, "gapready cluster --ignore cluster.webhook:hosted", "1 thing was not checked")
+	s.want(0, "kubectl delete mutatingwebhookconfiguration hosted")
 
 	s.serveWebhook(s.want(0, "kubectl get service policy --output jsonpath={.spec.clusterIP}"), certificate, key)
 	s.reportPod(name, "True", `{"running": {}}`)

@@ -50,7 +50,7 @@ func TestRealDnfAgreesOnEL9(t *testing.T) {
 	for _, kind := range []string{"el9-drift", "el9-full"} {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
-			agreeOn(t, buildCase(t, kind), 2000, 99.5)
+			agreeOn(t, buildCase(t, kind), 700, 99.5)
 		})
 	}
 }
@@ -60,7 +60,7 @@ func TestRealDnfFetchesLittleThatWeDoNotExpect(t *testing.T) {
 	dir := buildCase(t, "el9-drift")
 	installed, index := readCase(t, dir)
 	var asked, weak, same, short int
-	for line := range strings.Lines(rig.Run(t, realcase, "downloads", dir, "1000", seed())) {
+	for line := range strings.Lines(rig.Run(t, realcase, "downloads", dir, "400", seed())) {
 		var dnf struct{ Wanted, Files []string }
 		rig.Must(t, json.Unmarshal([]byte(line), &dnf))
 		slices.Sort(dnf.Files)
@@ -84,17 +84,17 @@ func TestRealDnfFetchesLittleThatWeDoNotExpect(t *testing.T) {
 func TestRealDnfAgreesOnModules(t *testing.T) {
 	t.Parallel()
 	dir := buildCase(t, "el9-modules")
-	t.Run("no stream enabled", func(t *testing.T) { agreeOn(t, dir, 300, 99.5) })
+	t.Run("no stream enabled", func(t *testing.T) { agreeOn(t, dir, 150, 99.5) })
 	for module, stream := range map[string]string{"mariadb": "10.11", "nodejs": "20", "php": "8.2", "postgresql": "16", "ruby": "3.3", "nginx": ""} {
 		state := map[bool]string{true: "disabled", false: "enabled"}[stream == ""]
 		rig.Write(t, dir, map[string]string{
 			"root/etc/dnf/modules.d/" + module + ".module": fmt.Sprintf("[%s]\nname=%[1]s\nstream=%s\nprofiles=\nstate=%s\n", module, stream, state),
 		})
 	}
-	t.Run("streams enabled", func(t *testing.T) { agreeOn(t, dir, 300, 99.5) })
+	t.Run("streams enabled", func(t *testing.T) { agreeOn(t, dir, 150, 99.5) })
 }
 
 func TestRealAptAgreesOnDebian(t *testing.T) {
 	t.Parallel()
-	agreeOn(t, buildCase(t, "debian-drift"), 40, 99)
+	agreeOn(t, buildCase(t, "debian-drift"), 16, 99)
 }

@@ -37,7 +37,7 @@ func (f Finding) stage() stage {
 	switch {
 	case f.Ignored && (f.NotMade || !f.quiet()):
 		return ignored
-	case f.Status == Warn:
+	case f.Status == Warn && !f.NotMade:
 		return warnings
 	case f.needsTrip():
 		return trip

@@ -51,6 +51,12 @@ func Cluster(ctx context.Context, options ClusterOptions) (*report.Report, error
 		},
 	}
 	r.LeaveOut()
+	for i, finding := range r.Findings {
+		if finding.NotMade && finding.Subject != "" && finding.Next == "" && !finding.Remedy.Any() {
+			flag := words.Command("--ignore", string(finding.ID)+":"+finding.Subject)
+			r.Findings[i].Evidence = append(r.Findings[i].Evidence, words.Sprintf("To accept this without a check, add %s.", flag))
+		}
+	}
 	r.SetChanges(steps)
 	return r, refusal
 }

@@ -43,7 +43,7 @@ installs --extract
 rm "$ISO" && cp -r "$IMAGES/debs" "$BUNDLE/ubuntu-24.04 #1 100%41"
 installs --mount
 chmod 700 /data
-run 4 fix "$BUNDLE" --node-only --mount && changed_nothing && has mount warn '/data is closed'
+run 4 fix "$BUNDLE" --node-only --mount && changed_nothing && has mount warn 'may not access /data'
 installs --extract
 chmod 755 /data
 
