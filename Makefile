@@ -1,4 +1,6 @@
 export CGO_ENABLED := 0
+# With the same flag everywhere, the tests and the release build share Go's build cache.
+export GOFLAGS += -trimpath
 export GAPREADY_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/gapready/tools
 
 PREFIX ?= /usr/local

@@ -204,7 +204,7 @@ func deadAPIService(s site) {
 		result := s.try("", "kubectl get --raw /apis/metrics.k8s.io/v1beta1")
 		return strings.Contains(result.Stderr, "ServiceUnavailable"), result
 	})
-	s.finds(1, name, report.Fail, "ServiceNotFound", "The webhook is a leftover")
+	s.finds(1, name, report.Fail, "ServiceNotFound", "The APIService is a leftover")
 
 	// The finalizer keeps the namespace until the controller has noticed the dead API.
 	s.apply(object("v1", "ConfigMap", "namespace: monitoring, name: held, finalizers: [example.org/hold]", ""))

@@ -281,7 +281,7 @@ func TestRealUndoNeverTakesBackARunMadeByHand(t *testing.T) {
 	disabled := apart.file("etc/apt/sources.list")
 
 	l.run(4, "undo -i config.yaml --dry-run", `On apart:\n +planned `)
-	l.run(4, "undo -i config.yaml", `On apart:\n +undone `, "built-on: a later run", "--limit edited --leave /etc/apt/sources.list")
+	l.run(4, "undo -i config.yaml", `On apart:\n +undone `, "built-on: nothing was undone, because a later run", "--limit edited --leave /etc/apt/sources.list")
 	if apart.file("etc/apt/sources.list.d/kubekey.list") == "" || apart.file("etc/apt/sources.list") != disabled || builtOn.file("etc/apt/sources.list") != disabled {
 		t.Error("want our run undone on the one node, and the later runs in effect on both")
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -96,7 +97,7 @@ func pageHostile(r *Report) *Report {
 			}
 		}
 	}
-	r.Findings[0].Refused = "no"
+	r.Findings[slices.IndexFunc(r.Findings, func(f Finding) bool { return f.Node == "" })].Refused = "no"
 	taint(reflect.ValueOf(r))
 	return r
 }

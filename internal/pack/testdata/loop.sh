@@ -51,12 +51,12 @@ missing=$(field "*sorted(p['name'] for p in report['nodes'][0]['packages']['miss
 next=$(field "*[f['next'] for f in report['findings'] if f['id'] == 'packages']")
 echo "= missing: $missing"
 
-# The operator carries those packages to the folder that the report names, and pastes its last lines.
+# The operator carries those packages to the folder that the JSON report names, and runs its command.
 carried=${next%% && *}
 carried=${carried##* }
 mkdir -p "$carried"
 for name in $missing; do cp mirror/"$name"[-_]2* "$carried"; done
-grep -E '^ +gapready (pack|fix) ' report.txt | tail -n 2 >pasted
+echo "${next/ && /$'\n'}" >pasted
 echo "= pasted:" $(awk '{print $2}' pasted)
 bash -e pasted
 gapready check "${flags[@]}" -o report.json
