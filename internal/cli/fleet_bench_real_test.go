@@ -39,7 +39,7 @@ func BenchmarkRealFleet(b *testing.B) {
 	for b.Loop() {
 		for count, folder := range folders {
 			result := costs[count].Measure(b, exec.Command(rig.Binary(b), "check", filepath.Join(dir, "bundle"), "--facts", folder, "--profile", "kubespray"))
-			if !strings.HasPrefix(result.Stdout, fmt.Sprint(count, " nodes")) {
+			if !strings.Contains(result.Stdout, fmt.Sprint(", ", count, " nodes,")) {
 				b.Fatal(result)
 			}
 		}
