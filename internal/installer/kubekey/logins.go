@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/machine"
-	"github.com/gapready/gapready/internal/base/secret"
 	"github.com/gapready/gapready/internal/installer"
 	"github.com/gapready/gapready/internal/installer/kubekey/config"
 )
@@ -32,7 +31,7 @@ func Logins(settings *config.Config) installer.Inventory {
 		login := installer.Host{
 			Name: host.Name, Groups: host.Roles, Idle: hasRoles && len(host.Roles) == 0,
 			Local: needsNoLogin(host), Address: host.Address, Port: host.Port, User: host.User,
-			Password: host.Password, Key: secret.Text(host.Key), KeyFile: host.KeyPath,
+			Password: host.Password, Key: host.Key, KeyFile: host.KeyPath,
 			Become: new(true), SudoPassword: host.Password, Client: &client3,
 		}
 		switch {

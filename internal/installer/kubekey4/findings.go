@@ -72,9 +72,9 @@ func (e *evaluated) nodesConcerned(event playbook.Event) (names []string) {
 }
 
 // failOnce is for a fault of the config that several hosts or images may show.
-func (e *evaluated) failOnce(subject, summary string, evidence ...string) {
+func (e *evaluated) failOnce(subject, summary string) {
 	if !slices.ContainsFunc(e.plan.Findings, func(earlier report.Finding) bool { return earlier.Summary == summary }) {
-		e.plan.Fail(report.Config, subject, summary, evidence...)
+		e.plan.Fail(report.Config, subject, summary)
 	}
 }
 
