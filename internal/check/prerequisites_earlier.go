@@ -102,7 +102,9 @@ func (n liveNode) checkRuntime() []report.Finding {
 
 func pullsPauseFromInternet(runtime *facts.Runtime) bool {
 	host := ref.Parse(runtime.PauseImage).Host
-	if runtime.PauseImage == "" || runtime.HasPauseImage || !sources.PublicHost(host) || slices.Contains(runtime.HostFiles, host) || slices.Contains(runtime.HostFiles, "_default") {
+	mustPull := runtime.PauseImage != "" && !runtime.HasPauseImage
+	hasHostFile := slices.Contains(runtime.HostFiles, host) || slices.Contains(runtime.HostFiles, "_default")
+	if !mustPull || !sources.PublicHost(host) || hasHostFile {
 		return false
 	}
 	return !slices.ContainsFunc(slices.Concat(runtime.Mirrors[host], runtime.Mirrors["*"]), func(address string) bool {

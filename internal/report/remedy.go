@@ -35,7 +35,7 @@ type Command struct {
 	// Args are those of a gapready command that has nothing to do with this run's options.
 	Args  []string
 	Rerun *Rerun
-	// TakeFacts writes the facts of this run's nodes, for Fetch. It is spelled as nothing when they are in files already.
+	// TakeFacts writes the site file, for Fetch.
 	TakeFacts bool
 	Fetch     *Trip
 	// EvenAfterFailure is set when the command before it is expected to end in failure.

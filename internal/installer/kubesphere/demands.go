@@ -1,7 +1,6 @@
 package kubesphere
 
 import (
-	"path/filepath"
 	"slices"
 
 	"github.com/gapready/gapready/internal/facts"
@@ -39,8 +38,7 @@ func (b *bundle) addDemands(plan *installer.Plan, nodes []*facts.Node) {
 
 // isHost goes by the name only for a node that was read from conf/hosts.ini itself.
 func (b *bundle) isHost(node *facts.Node, h host) bool {
-	named, _ := filepath.Abs(b.Inventory) // on an error it is another file
-	if node.FromInventory && (b.Inventory == "" || named == b.hosts.path) {
+	if node.FromInventory && (b.Inventory == "" || b.readsOwnHosts()) {
 		return node.Name == h.name
 	}
 	return h.isAt(addressesOf(node))

@@ -98,11 +98,16 @@ func (f hostsFile) addTo(plan *installer.Plan, nodes []*facts.Node) {
 	}
 }
 
+// readsOwnHosts reports whether the run's inventory is the bundle's conf/hosts.ini.
+func (b *bundle) readsOwnHosts() bool {
+	named, _ := filepath.Abs(b.Inventory) // on an error it is another file
+	return b.Inventory != "" && named == b.hosts.path
+}
+
 // checkController notes a controller that is none of the hosts. The installer opens an ISO for that machine too.
 func (b *bundle) checkController(plan *installer.Plan) {
-	named, _ := filepath.Abs(b.Inventory) // on an error it is another file
 	isController := func(h host) bool { return h.local || h.isAt(machine.Addresses()) }
-	if b.Inventory != "" && named == b.hosts.path && b.hosts.err == nil && !slices.ContainsFunc(b.hosts.hosts, isController) {
+	if b.readsOwnHosts() && b.hosts.err == nil && !slices.ContainsFunc(b.hosts.hosts, isController) {
 		plan.Unlisted(report.OtherNodes, "controller", words.Sprintf(
 			"This machine is not in %s, so the ISO that the installer opens here was not checked. List it with ansible_connection=local.", hostsName))
 	}
