@@ -74,9 +74,9 @@ test-real: tools
 
 # Compares gapready's verdicts with real installers: make test-installers KK3=PATH KK4=PATH KUBESPRAY=PATH
 test-installers: export LAB_CACHE ?= $(GAPREADY_TOOLS)/lab
-test-installers: $(if $(KK3)$(KK4),build)
+test-installers: build
 	$(if $(KUBESPRAY),KUBESPRAY=$(abspath $(KUBESPRAY)) go test -tags real -count 1 -timeout 0 -v -run '^TestCheckout' ./internal/installer/kubespray ./internal/cli)
-	$(if $(if $(KUBESPRAY),$(KK3)$(KK4),all),GAPREADY=build/gapready testdata/rigs/lab/compare)
+	GAPREADY=build/gapready testdata/rigs/lab/compare
 
 bench: tools
 	go test -tags real -run '^$$' -bench '^BenchmarkReal' -benchtime 5x -p 1 -timeout 60m ./... | grep -v -e '^PASS' -e '^ok' -e '^?'

@@ -2,7 +2,7 @@
 # 10.0.0.1 hub.lab, the site's registry      10.0.0.9  operator, which runs gapready and kk
 # 10.0.0.2 the mocked internet               10.0.0.1N nodeN
 # shellcheck shell=bash disable=SC2154
-tmp=$cache/tmp
+tmp=$cache/tmp machine_root=$cache/root
 declare -A pids
 # Root on a quick node shares this machine's kernel, so it loses the rights that would change it.
 confined=(setpriv --bounding-set '-sys_time,-sys_module,-sys_boot,-sys_rawio,-mknod,-syslog')
@@ -55,15 +55,18 @@ start_registry() { # PROJECTS
 # The first process of a quick machine, in namespaces of its own.
 boot_machine() { # NAME
   local dir=$tmp/$1 path
-  mount -t overlay -o "lowerdir=$cache/root,upperdir=$dir/upper,workdir=$dir/scratch" root "$dir/root"
+  mount -t overlay -o "lowerdir=$machine_root,upperdir=$dir/upper,workdir=$dir/scratch" root "$dir/root"
   cd "$dir/root" || exit
   mkdir -p old opt/lab/{bin,lib,stand-ins,shared} var/lib/containerd
   for path in bin lib; do mount --bind -o ro "$cache/opt/$path" opt/lab/$path; done
   mount --bind "$tmp/shared" opt/lab/shared
   mount --bind "$dir/containerd" var/lib/containerd # an overlay cannot lie on an overlay
   [ "$1" != operator ] || mount --bind "$tmp/data" data
+  if [ "$1" = operator ] && [ -L usr/local/bin/ansible ]; then
+    mkdir -p ".$cache/ansible" && mount --bind -o ro "$cache/ansible" ".$cache/ansible"
+  fi
 
-  install "$rig"/stand-ins/{crictl,kubelet} opt/lab/stand-ins
+  install "$rig"/stand-ins/{crictl,kubelet,nerdctl} opt/lab/stand-ins
   install "$rig/stand-ins/mount" usr/local/sbin
   install "$rig"/stand-ins/{systemctl,hostnamectl} usr/bin
   for path in usr/sbin/{modprobe,sysctl,swapon,swapoff} usr/bin/{sync,timedatectl}; do
@@ -74,6 +77,7 @@ boot_machine() { # NAME
   echo x | install -D /dev/stdin "$path/kernel/fs/isofs/isofs.ko"
   echo kernel/fs/isofs/isofs.ko: >"$path/modules.dep"
   echo alias fs-iso9660 isofs >"$path/modules.alias"
+  : >"$path/modules.builtin"
 
   for path in run dev; do mount -t tmpfs -o mode=755 $path $path; done
   mkdir run/{sshd,lock} dev/{pts,shm}
@@ -106,7 +110,7 @@ boot_machine() { # NAME
 start_machine() { # NAME ADDRESS
   mkdir -p "$tmp/$1"/{upper,scratch,root,containerd}
   local script
-  script=$(declare -p rig cache tmp confined && declare -f boot_machine)
+  script=$(declare -p rig cache tmp machine_root confined && declare -f boot_machine)
   env -i PATH=/usr/sbin:/usr/bin unshare --net --mount --uts --ipc --pid --fork --kill-child \
     bash -ec "$script; boot_machine $1" >"$logs/$1.boot" 2>&1 &
   wait_for 60 pgrep -P $!

@@ -9,7 +9,7 @@ thin_artifact() { # PATTERN...
   for pattern; do rm -r "$dir"/$pattern; done
   iso=$(find "$dir" -name '*.iso') && rm "$iso"
   "$GAPREADY" pack -o "$iso" $(ls "$cache"/iso/*.deb | grep -v /socat_) && rm "$iso".sha256sum.txt
-  if [ "$kk" = 3 ]; then
+  if [ "$installer" = kk3 ]; then
     jq --arg gone "$images" '.manifests |= map(select(.annotations[] | test($gone) | not))' \
       "$dir/images/index.json" >"$tmp/index.json" && mv "$tmp/index.json" "$dir/images"
   else
