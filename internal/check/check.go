@@ -49,7 +49,9 @@ func Run(in Input) *report.Report {
 		ofNode := afterUnpacking(in.Bundle, install, checkNode(in.Bundle, install, names[install.Choice], in.WhyUnverified))
 		r.Findings = append(r.Findings, about(install.Node, slices.Concat(ofNode, Login(install), Prerequisites(install, in.Plan, in.Gaps)))...)
 	}
-	r.Findings = slices.Concat(r.Findings, OneImageForAll(in.Manifest, r.Nodes), InventoryNotes(in.Manifest, in.InventoryNotes), OtherNodes(in.Survey), ControllerKernel(in.Manifest, in.Controller), []report.Finding{
+	connections, notCovered := Connections(in.Plan, in.Nodes)
+	r.NotCovered = append(r.NotCovered, notCovered...)
+	r.Findings = slices.Concat(r.Findings, connections, OneImageForAll(in.Manifest, r.Nodes), InventoryNotes(in.Manifest, in.InventoryNotes), OtherNodes(in.Survey), ControllerKernel(in.Manifest, in.Controller), []report.Finding{
 		AnsiblePython(in.Manifest, in.Controller, in.Bundle),
 		AnsibleNetaddr(in.Manifest, in.Controller, in.Bundle, in.Netaddr),
 	})
@@ -65,7 +67,7 @@ func checkNode(bundle *facts.Bundle, install *choose.Install, imageName report.F
 	}
 	findings = append(findings, OSRelease(node))
 	findings = append(findings, Packages(bundle, install)...)
-	if install.PassedOver() {
+	if install.GetsNoPackages() {
 		return findings
 	}
 	if bundle != nil {

@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/lists"
@@ -91,7 +92,7 @@ func chosenByName(bundle *facts.Bundle, install *choose.Install) report.Finding 
 	case choice.Reason == choose.Kept:
 		return usedAsItIs(install, words.Sprintf("%s fits this node.", entry.Name))
 	}
-	finding := fail(whatIsWrongAtName(choice, systemName(install.Node)))
+	finding := fail(whatIsWrongAtName(choice, worstSuited(choice, choice.Current)))
 	switch choice.Reason {
 	case choose.NameUnreadable:
 		finding.Status = report.Unknown
@@ -120,6 +121,15 @@ func chosenByName(bundle *facts.Bundle, install *choose.Install) report.Finding 
 	return finding
 }
 
+// worstSuited names the system of the node that an ISO suits worst, among those that share a choice. The option may be nil.
+func worstSuited(choice *choose.Choice, option *choose.Option) string {
+	if option == nil {
+		return systemName(choice.Nodes[0])
+	}
+	fit := option.Image.Identity.Fit
+	return systemName(slices.MinFunc(choice.Nodes, func(a, b *facts.Node) int { return cmp.Compare(fit(a.OS), fit(b.OS)) }))
+}
+
 // fixACopy copies the whole package, and runs fix there.
 func fixACopy(bundle *facts.Bundle) report.Remedy {
 	top := path.Clean(bundle.Top)
@@ -134,7 +144,8 @@ func fixACopy(bundle *facts.Bundle) report.Remedy {
 
 // usedAsItIs returns the finding for an ISO that needs no change. fits is the summary to use if the ISO fits the node.
 func usedAsItIs(install *choose.Install, fits string) report.Finding {
-	chosen, system := install.Choice.Chosen, systemName(install.Node)
+	chosen := install.Choice.Chosen
+	system := worstSuited(install.Choice, chosen)
 	switch chosen.Fit {
 	case identity.Fits:
 		return pass(fits)
@@ -238,6 +249,8 @@ func whyNot(option *choose.Option) string {
 	switch {
 	case option.Fault.Any() && option.Fit >= identity.SeriesUnknown:
 		return words.Sprintf("%s: %s", image.Name, option.Fault.Cause)
+	case option.UsersChoice:
+		return words.Sprintf("%s, which the config names, is for %s", image.Name, image.Identity)
 	case option.Untabled:
 		return words.Sprintf("%s does not have this system's name in its file name", image.Name)
 	case option.Fit == identity.SeriesUnknown && image.Identity.Distribution == "uos":

@@ -13,6 +13,10 @@ import (
 // NodeReachable says whether a node of an inventory gave its facts. It has no finding for any other node.
 func NodeReachable(node *facts.Node) []report.Finding {
 	switch {
+	case node.LoginRefused:
+		finding := fail(words.Sprintf("The installer cannot log in to this node and become root. Nothing else was checked there."))
+		finding.Evidence = []string{node.Unreachable}
+		return withID(report.NodeReachable, finding)
 	case node.Unreachable != "":
 		finding := unknown(words.Sprintf("The node could not be read, so it was not checked."))
 		finding.Evidence = []string{node.Unreachable}

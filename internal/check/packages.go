@@ -19,6 +19,8 @@ func Packages(bundle *facts.Bundle, install *choose.Install) []report.Finding {
 	switch {
 	case install.PassedOver():
 		return withID(report.Packages, skip(words.Sprintf("The host is in none of the groups that %s installs.", install.Manifest.Title)))
+	case install.Planned.NoPackages:
+		return withID(report.Packages, skip(words.Sprintf("%s installs no packages on a host with these roles.", install.Manifest.Title)))
 	case bundle == nil:
 		return []report.Finding{packagesWithoutBundle(install.Node)}
 	case install.Choice.Reason == choose.OnMirror:

@@ -50,6 +50,7 @@ func nodeState(node *facts.Node, demands *installer.Demands, title string) []rep
 		n.checkCgroups(),
 		n.checkRoom(),
 		n.checkClock(),
+		n.checkPrepared(),
 		n.checkLeftovers(),
 		n.checkKubeletVersion(),
 		n.checkRuntime(),

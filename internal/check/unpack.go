@@ -20,7 +20,11 @@ func artifactPending(manifest *manifests.Manifest, bundle *facts.Bundle, choice 
 	finding := unknown(words.Sprintf("The artifact %s is not unpacked yet, so its ISOs were not checked. Unpack it before you run fix.", awaited.Name))
 	opensName := choice.Name != "" && !choice.ByContents
 	if name := bundle.FromTop(choice.Name); opensName && !awaited.Holds(name) && !awaited.Fault.Any() {
-		finding.Evidence = append(finding.Evidence, words.Sprintf("The artifact does not hold %s, which the installer will open.", name))
+		absent := words.Sprintf("The artifact does not hold %s, which the installer will open.", name)
+		finding.Evidence = []string{absent}
+		if entry := bundle.Entry(choice.Name); entry != nil && entry.Fault.State == facts.Absent {
+			finding = fail(words.Join(absent, words.Sprintf("Unpack %s, and check again.", awaited.Name)))
+		}
 		if len(awaited.ISOs) > 0 {
 			finding.Evidence = append(finding.Evidence, words.Sprintf("After unpacking, fix can link to the ISO that fits, among %s.", words.List(awaited.ISOs, 3)))
 		}

@@ -35,7 +35,7 @@ type Install struct {
 	Lacking []deps.Step
 	// HasEverything says that the installer will ask the package manager for nothing that it requires.
 	HasEverything bool
-	// NeedsNoISO says that the node has every package, and that the install will leave its packages alone.
+	// NeedsNoISO says that the node has every package that it gets, and that the install will leave its packages alone.
 	NeedsNoISO bool
 	// NewISO is where the operator would pack an ISO that does better.
 	NewISO NewISO
@@ -48,7 +48,8 @@ type Install struct {
 
 func newInstall(request Request, node *facts.Node) *Install {
 	install := &Install{Manifest: request.Manifest, Node: node, Planned: request.Plan.On(node), Manager: managerOf(node), ignoresISO: request.Plan.IgnoresISO}
-	if install.Planned.Idle {
+	install.NeedsNoISO, install.HasEverything = install.Planned.NoPackages, install.Planned.NoPackages
+	if install.GetsNoPackages() {
 		return install
 	}
 	install.isoPath, install.isoPathErr = request.Plan.ISOPath(request.Manifest, node)

@@ -2,6 +2,7 @@ package choose
 
 import (
 	"cmp"
+	"path"
 	"slices"
 
 	"github.com/gapready/gapready/internal/deps"
@@ -18,6 +19,8 @@ type Option struct {
 	Verdict deps.Verdict
 	// Untabled says that it fits no better only because the system is in no table, and it does not bear its name.
 	Untabled bool
+	// UsersChoice says that it is for another release, and counts only because the installer's config names it.
+	UsersChoice bool
 	// Failing counts the nodes on which the packages are not installable.
 	Failing int
 	// Silent is set when some node's package manager would do damage and report success.
@@ -64,7 +67,11 @@ func weighAll(predictor *predictor, images []*facts.Image, installs []*Install) 
 func weigh(predictor *predictor, image *facts.Image, installs []*Install) *Option {
 	option := &Option{Image: image, Fit: identity.Fits, Verdict: deps.Installable}
 	for _, install := range installs {
-		option.Fit = min(option.Fit, image.Identity.Fit(install.Node.OS))
+		fit := image.Identity.Fit(install.Node.OS)
+		if fit == identity.OtherSeries && install.Planned.ISOIsUsersChoice && path.Base(image.Name) == path.Base(install.isoPath) {
+			fit, option.UsersChoice = identity.OtherDistribution, true
+		}
+		option.Fit = min(option.Fit, fit)
 		option.Untabled = option.Fit == identity.OtherDistribution && (option.Untabled || !install.Node.OS.Supported)
 		option.Fault = cmp.Or(option.Fault, image.FaultFor(install.Node.OS.Arch))
 		if !install.WantsPackages() {

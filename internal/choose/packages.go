@@ -11,6 +11,9 @@ import (
 // PassedOver says that the installer leaves the host alone.
 func (i *Install) PassedOver() bool { return i.Planned.Idle }
 
+// GetsNoPackages says that the installer leaves the host's packages and sources alone.
+func (i *Install) GetsNoPackages() bool { return i.Planned.Idle || i.Planned.NoPackages }
+
 // listPackages sets what the installer asks for: what its plan says, and the profile's lists unless the plan has them all.
 func (i *Install) listPackages(request Request) {
 	system, packages := i.Node.OS, i.Manifest.Packages

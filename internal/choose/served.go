@@ -56,7 +56,7 @@ func (i *Install) ServedBy(folders []facts.Folder) bool {
 // NeedsSource says that the packages can reach the node only through a source of its own, and that it has none.
 func (i *Install) NeedsSource() bool {
 	switch {
-	case i.Image == nil || i.PassedOver():
+	case i.Image == nil || i.GetsNoPackages():
 		return false
 	case i.Served() || i.ServedByMirrors():
 		return false

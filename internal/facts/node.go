@@ -46,6 +46,8 @@ type Node struct {
 	FromInventory bool `json:"-"`
 	// Unreachable is why a node of an inventory gave no facts. Nothing else but the name is set then.
 	Unreachable string `json:"unreachable,omitempty"`
+	// LoginRefused is set when the installer's own login will fail for that reason too.
+	LoginRefused bool `json:"login_refused,omitempty"`
 	// UnknownHostKey is set when --accept-new-hosts would get past that.
 	UnknownHostKey bool `json:"-"`
 }

@@ -24,6 +24,9 @@ type Prerequisites struct {
 // ChronyConf makes dpkg ask which version to keep, if it is there before the package chrony.
 const ChronyConf = "/etc/chrony/chrony.conf"
 
+// CNIFolder is where the network plugins are unpacked.
+const CNIFolder = "/opt/cni/bin"
+
 // AmpleMiB is more room than any installer needs. Beyond it, the facts of like nodes would differ for nothing.
 const AmpleMiB = 8 << 10
 

@@ -2,7 +2,7 @@ package facts
 
 import "slices"
 
-// ServerAnswer is how a registry or a file server answered one machine.
+// ServerAnswer is how a registry, a file server or another node answered one machine.
 type ServerAnswer struct {
 	// Question names the server and the settings that were used, so an answer to other settings is never taken for this one.
 	Question string  `json:"question"`
@@ -45,6 +45,12 @@ const (
 	LeadsToInternet Outcome = "internet"
 	// RequestFailed is any other answer at which the client stops.
 	RequestFailed Outcome = "failed"
+	// PortClosed is a machine that answers, and has nothing that listens on the port.
+	PortClosed Outcome = "port-closed"
+	// Rejected, NoRoute and TimedOut are a connection that a firewall or the network stops.
+	Rejected Outcome = "rejected"
+	NoRoute  Outcome = "no-route"
+	TimedOut Outcome = "timed-out"
 	// NotTested means that the question could not be put, or that the server stayed busy.
 	NotTested Outcome = "not-tested"
 )

@@ -13,6 +13,7 @@ type NodeState struct {
 	// CPUs are those that a login may use, which is how kubeadm counts them.
 	CPUs      int   `json:"cpus"`
 	MemoryKiB int64 `json:"memory_kib"`
+	Swap      bool  `json:"swap,omitempty"`
 	// Systemd is set when systemd is the init system.
 	Systemd bool `json:"systemd,omitempty"`
 	// Cgroups are the controllers that are enabled.
@@ -25,6 +26,10 @@ type NodeState struct {
 	// NameServers are those in ResolvConf. Resolved is nil unless systemd-resolved runs.
 	NameServers []string  `json:"name_servers,omitempty"`
 	Resolved    *Resolved `json:"resolved,omitempty"`
+	// Firewall is Firewalld or UFW, if one of those is on.
+	Firewall string `json:"firewall,omitempty"`
+	// Forwards says whether the kernel forwards IPv4 packets.
+	Forwards bool `json:"forwards,omitempty"`
 	// Proxy is the one in the environment of a login, if there is one.
 	Proxy *Proxy `json:"proxy,omitempty"`
 
@@ -82,6 +87,12 @@ type Disk struct {
 
 // CommandLength is where the kernel cuts the name of a process.
 const CommandLength = 15
+
+// The firewalls that KubeKey stops.
+const (
+	Firewalld = "firewalld"
+	UFW       = "ufw"
+)
 
 // The files with a node's name servers.
 const (

@@ -38,6 +38,7 @@ func (f *Fleet) Gather(ctx context.Context, progress Progress) (Result, error) {
 			}
 			if err != nil {
 				node = &facts.Node{Unreachable: err.Error()}
+				_, node.LoginRefused = errors.AsType[installerRefusedError](err)
 				_, node.UnknownHostKey = errors.AsType[shell.UnknownKeyError](err)
 			}
 			node.Name = redact(host)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -36,6 +37,7 @@ func loginCases() []loginCase {
 		{name: "lecture", user: "ops", files: one("etc/sudoers", "ops ALL=(ALL) ALL\n")},
 		{name: "unresolved-host-name", user: "root", files: map[string]string{"etc/hosts": "", "etc/nsswitch.conf": "hosts: files\n"}},
 		{name: "chinese-without-password", user: "root", files: one("root/.bashrc", chinese)},
+		{name: "sudo-only-for-bash", user: "ops", files: one("etc/sudoers", sudoers+"ops ALL=(root) SETENV: /bin/bash\n")},
 		{name: "interactive-greeting", user: "root", files: one("root/.bashrc", "case $- in *i*) echo hello;; esac\n")},
 		{"no-sftp", "root", one("etc/ssh/sftp", ""), "ssh-sftp", "ssh-sftp"},
 		{"absent-sftp-server", "ops", one("etc/ssh/sftp", "Subsystem sftp /absent\n"), "ssh-sftp", "ssh-sftp"},
@@ -116,6 +118,26 @@ func TestRealLoginsThatStopKubeKeyAndTheCommandsThatFixThem(t *testing.T) {
 	for _, file := range []string{"config.yaml", "4.yaml"} {
 		if failures := loginFailures(l.report(nodesReady, "check", "--node-only", "-i", file)); len(failures) > 0 {
 			t.Errorf("%s, after the printed commands: %q", file, failures)
+		}
+	}
+}
+
+func TestRealALoginThatKubeKeyCannotMakeIsAFailure(t *testing.T) {
+	l := newLabWithoutAnsible(t)
+	start := func(name, content string) node {
+		return l.start(with(ubuntu("18.04.4"), map[string]string{name: content}))
+	}
+	expired := l.start(ubuntu("18.04.4"))
+	rig.Write(t, expired.root, map[string]string{"etc/shadow": regexp.MustCompile(`(?m)^(ops:[^:]*):\d*`).ReplaceAllString(expired.file("etc/shadow"), "$1:0")})
+	l.settle(expired.root)
+	l.hosts(
+		host{"expired", expired, "ops"},
+		host{"no-passwords", start("etc/ssh/more", "PasswordAuthentication no\n"), "ops"},
+		host{"no-sudo", start("etc/sudoers", "Defaults !lecture\nops ALL=(root) /usr/bin/true\n"), "ops"})
+	r := l.report(1, "check", "--node-only", "-i", "config.yaml")
+	for name, cause := range map[string]string{"expired": "expired", "no-passwords": "ops", "no-sudo": "`sudo -E` fails"} {
+		if got := finding(t, r, report.NodeReachable, name, ""); got.Status != report.Fail || !strings.Contains(fmt.Sprint(got.Evidence), cause) {
+			t.Errorf("%s: got %+v", name, got)
 		}
 	}
 }

@@ -101,6 +101,9 @@ func (s *sshRunner) runOn(ctx context.Context, node *sshNode, job job) (answer, 
 		return node.commandError(err)
 	}
 	greeting, err := s.reach(visiting, node)
+	if err != nil && node.Client != nil && visiting.Err() == nil && node.isRefusal(err) {
+		return answer{}, notSentError{installerRefusedError{explain(err)}}
+	}
 	if err != nil {
 		return answer{}, notSentError{explain(err)}
 	}
@@ -119,6 +122,19 @@ func (s *sshRunner) runOn(ctx context.Context, node *sshNode, job job) (answer, 
 	}
 	reply.clock, reply.login = greeting.clock, node.login
 	return reply, nil
+}
+
+// installerRefusedError is a login that failed as the installer's own will, since that has the same user, keys and passwords.
+type installerRefusedError struct{ error }
+
+func (e installerRefusedError) Unwrap() error { return e.error }
+
+// isRefusal tells a node that turned a login or sudo down from one that is down, or whose host key is not known.
+func (n *sshNode) isRefusal(err error) bool {
+	_, refused := errors.AsType[shell.RefusedError](err)
+	_, exited := errors.AsType[*shell.ExitError](err)
+	ranNoCommand := exited && n.login == nil
+	return refused || ranNoCommand || errors.Is(err, shell.ErrNoPassword) || errors.Is(err, shell.ErrWrongPassword)
 }
 
 // reach starts node.sh on the node, and leaves it running. It logs in, unless the connection of an earlier job still answers.
@@ -145,9 +161,22 @@ func (s *sshRunner) reach(ctx context.Context, node *sshNode) (greeting, error) 
 		node.script, err = session.Start(script(), *cmp.Or(node.Become, &s.request.Become))
 	}
 	if err != nil {
-		return greeting{}, err
+		return greeting{}, cmp.Or(node.sudoRefusal(), err)
 	}
 	return node.greet(ctx)
+}
+
+// sudoRefusal returns what sudo said when it refused the installer's own command, or nil.
+func (n *sshNode) sudoRefusal() error {
+	if n.login == nil {
+		return nil
+	}
+	for _, problem := range n.login.Problems {
+		if problem.Kind == facts.SudoRefuses {
+			return shell.Refused(words.Errorf("`sudo -E` fails for %s: %s", n.User, problem.Printed))
+		}
+	}
+	return nil
 }
 
 func (s *sshRunner) logIn(ctx context.Context, host installer.Host) (*shell.Shell, error) {
@@ -156,7 +185,7 @@ func (s *sshRunner) logIn(ctx context.Context, host installer.Host) (*shell.Shel
 	}
 	keys, err := privateKeys(host, s.request.Dir)
 	if err != nil {
-		return nil, err
+		return nil, shell.Refused(err)
 	}
 	return shell.Dial(ctx, shell.Login{
 		Address: host.Address, Port: host.Port, User: host.User, Keys: keys, Timeout: shell.ConnectTimeout,

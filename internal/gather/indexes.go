@@ -3,6 +3,7 @@ package gather
 import (
 	"cmp"
 	"context"
+	"path"
 
 	"github.com/gapready/gapready/internal/base/parallel"
 	"github.com/gapready/gapready/internal/base/stall"
@@ -48,6 +49,23 @@ func (in *Inspector) readContents(ctx context.Context, bundle *facts.Bundle, nod
 			}
 		}
 	}
+	for _, node := range nodes {
+		if image := in.usersChoice(bundle, node, plan); image != nil && !image.Fault.Any() && image.Contents[node.OS.Arch] == nil {
+			in.opened[image.Path].readIndex(ctx, node.OS.Arch)
+		}
+	}
+}
+
+// usersChoice returns the ISO that the installer's config names for a node, or nil.
+func (in *Inspector) usersChoice(bundle *facts.Bundle, node *facts.Node, plan *installer.Plan) *facts.Image {
+	if plan == nil || !plan.On(node).ISOIsUsersChoice {
+		return nil
+	}
+	name, err := plan.ISOPath(in.Manifest, node)
+	if entry := bundle.Entry(path.Join(bundle.Folder, name)); err == nil && entry != nil {
+		return entry.Image
+	}
+	return nil
 }
 
 func (image *openImage) readIndex(ctx context.Context, arch string) {

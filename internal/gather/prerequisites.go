@@ -35,6 +35,7 @@ func readPrerequisites(root rootfs.Root, installers []*manifests.Manifest) *fact
 		}
 	}
 	_, found.Has[facts.ChronyConf] = node.files().Stat(facts.ChronyConf)
+	found.Has[facts.CNIFolder] = node.files().IsFolder(facts.CNIFolder)
 	measureRoom(root, "/tmp", found)
 	found.Kernel = strings.TrimSpace(node.text("/proc/sys/kernel/osrelease"))
 	if root == rootfs.Live {

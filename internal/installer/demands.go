@@ -41,13 +41,28 @@ type Demands struct {
 	Route     Route
 	// NameServer is set when the cluster's DNS forwards to the node's name servers.
 	NameServer bool
+	// Connections are the ports on other machines that the node must reach.
+	Connections []Connection
 	// Direct are the hosts that the node must reach without a proxy.
 	Direct []string
+
+	// Prepared is what must be there already, for an installer that is told to leave the system's settings alone.
+	Prepared *Prepared
 
 	Leftovers []Leftover
 	// KubeletVersion is the one that a running kubelet must have.
 	KubeletVersion string
 	Runtime        Runtime
+}
+
+// Prepared is a system that someone else has set up for Kubernetes: it forwards packets, and has facts.CNIFolder.
+type Prepared struct {
+	// HostName is the one that the node must have.
+	HostName string
+	// MaySwap is set when the kubelet is told to accept swap.
+	MaySwap bool
+	// ByScripts is set when the user's own scripts run first, and may do the set-up.
+	ByScripts bool
 }
 
 // Room is the free space that a folder needs. Below MinimumMiB the install stops.

@@ -11,7 +11,10 @@ import (
 
 // This file has the demands that every installer based on kubeadm shares.
 
-const loopback = "127.0.0.1"
+const (
+	loopback    = "127.0.0.1"
+	kubeletPort = 10250
+)
 
 // isAtLeast compares versions of Kubernetes, which start with "v".
 func isAtLeast(version, oldest string) bool { return identity.Compare(version, oldest) >= 0 }
@@ -37,7 +40,7 @@ func (d *Demands) AddPreflight(kubernetes string, isControlPlane bool) {
 // AddKubelet adds what every node of a cluster needs: the ports of the kubelet and kube-proxy, and room for programs and images.
 func (d *Demands) AddKubelet(imageFolder string) {
 	d.Ports = append(d.Ports,
-		Port{Number: 10250, For: "kubelet"},
+		Port{Number: kubeletPort, For: "kubelet"},
 		Port{Number: 10248, For: "kubelet", Addresses: []string{loopback}},
 		Port{Number: 10249, For: "kube-proxy", Addresses: []string{loopback}, Optional: true},
 		Port{Number: 10256, For: "kube-proxy", Optional: true})
@@ -102,13 +105,21 @@ func OldestContainerd(kubernetes string) string {
 	return ""
 }
 
+// ProxyModes returns the modes that kube-proxy takes without a feature gate.
+func ProxyModes(kubernetes string) []string {
+	if isAtLeast(kubernetes, "v1.31") {
+		return []string{"ipvs", "iptables", "nftables"}
+	}
+	return []string{"ipvs", "iptables"}
+}
+
 // NotCoveredWithKubeadm names what gapready never checks of an install with kubeadm. docs/findings.md has a row for each.
 func NotCoveredWithKubeadm() []string {
 	return []string{
-		words.Sprintf("firewalls between nodes"),
-		words.Sprintf("load balancers and external etcd"),
+		words.Sprintf("the pod network's traffic"),
+		words.Sprintf("how load balancers and external etcd are set up"),
 		words.Sprintf("kernel build options"),
-		words.Sprintf("extra component settings"),
+		words.Sprintf("the values of extra settings"),
 		words.Sprintf("your own scripts"),
 		words.Sprintf("the health of an existing cluster"),
 	}

@@ -63,6 +63,10 @@ type Node struct {
 	Arch string
 	// ISOName takes the place of the name that the profile's rules give.
 	ISOName string
+	// ISOIsUsersChoice is set when the config gives that name. The ISO's packages then decide, and not the release that it is for.
+	ISOIsUsersChoice bool
+	// NoPackages is set for a host whose roles get no package.
+	NoPackages bool
 	// Packages are installed besides the profile's, and OptionalPackages only if a source has them.
 	Packages, OptionalPackages []string
 	// ListsAllPackages is set when those are all, so that the profile's lists do not apply.
@@ -94,7 +98,7 @@ func (p *Plan) OpensISOs(profile *manifests.Manifest) bool {
 func (p *Plan) ISOPath(profile *manifests.Manifest, node *facts.Node) (string, error) {
 	planned, system := p.On(node), node.OS
 	switch {
-	case planned.Idle || !p.OpensISOs(profile):
+	case planned.Idle || planned.NoPackages || !p.OpensISOs(profile):
 		return "", manifests.ErrNoRule
 	case filepath.IsLocal(planned.ISOName):
 		return path.Clean(planned.ISOName), nil

@@ -49,7 +49,7 @@ func (s *session) askServers(ctx context.Context, survey *facts.Survey, plan *in
 	if s.answers.byNode == nil {
 		s.answers.byNode = map[string]facts.ServerAnswers{}
 	}
-	questions := servers.QuestionsFor(plan, gaps, s.answers.byNode)
+	questions := servers.QuestionsFor(plan, gaps, survey.Nodes, s.answers.byNode)
 	answers, err := s.askNodes(ctx, survey.Nodes, questions)
 	addresses := map[string]string{}
 	for _, node := range survey.Nodes {

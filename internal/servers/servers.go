@@ -1,4 +1,4 @@
-// Package servers asks the site's registries and file servers from the machines that will use them, with the settings
+// Package servers asks the site's registries, file servers and nodes from the machines that will use them, with the settings
 // that the installer and the container runtimes will have. It leaves every server as it was.
 package servers
 
@@ -27,8 +27,9 @@ const atOnce = 8
 
 // Questions are what one node is to ask. They hold passwords, so they are sent to the node and never stored.
 type Questions struct {
-	Pulls []PullQuestion
-	Files []installer.FileServer
+	Pulls       []PullQuestion
+	Files       []installer.FileServer
+	Connections []installer.Connection
 }
 
 // PullQuestion adds to a pull what its JSON would hide, and the certificates that the installer will copy to the node.
@@ -39,10 +40,10 @@ type PullQuestion struct {
 }
 
 // QuestionsFor returns the questions for each of the nodes that has any to ask. It leaves out those that a node has answered.
-func QuestionsFor(plan *installer.Plan, gaps []need.Gap, answered map[string]facts.ServerAnswers) map[string]Questions {
+func QuestionsFor(plan *installer.Plan, gaps []need.Gap, nodes []*facts.Node, answered map[string]facts.ServerAnswers) map[string]Questions {
 	all := map[string]Questions{}
-	add := func(nodes []string, question string, add func(*Questions)) {
-		for _, node := range nodes {
+	add := func(names []string, question string, add func(*Questions)) {
+		for _, node := range names {
 			if _, isAnswered := answered[node].To(question); !isAnswered {
 				questions := all[node]
 				add(&questions)
@@ -58,6 +59,11 @@ func QuestionsFor(plan *installer.Plan, gaps []need.Gap, answered map[string]fac
 		question := server
 		question.Nodes = nil
 		add(server.Nodes, server.Question, func(q *Questions) { q.Files = append(q.Files, question) })
+	}
+	for _, node := range nodes {
+		for _, connection := range plan.ConnectionsOf(node) {
+			add([]string{node.Name}, connection.Question(), func(q *Questions) { q.Connections = append(q.Connections, connection) })
+		}
 	}
 	return all
 }
@@ -81,6 +87,9 @@ func (q Questions) Unanswered(cause error) (answers facts.ServerAnswers) {
 	for _, server := range q.Files {
 		answers = append(answers, facts.ServerAnswer{Question: server.Question, Outcome: facts.NotTested, Cause: cause.Error()})
 	}
+	for _, connection := range q.Connections {
+		answers = append(answers, facts.ServerAnswer{Question: connection.Question(), Outcome: facts.NotTested, Cause: cause.Error()})
+	}
 	return answers
 }
 
@@ -97,6 +106,7 @@ func (q Questions) Ask(ctx context.Context, runtimes func(context.Context) []fac
 		parallel.Map(atOnce, q.Files, func(server installer.FileServer) facts.ServerAnswer {
 			return withDeadline(ctx, server.Question, func(ctx context.Context) facts.ServerAnswer { return askFileServer(ctx, server) })
 		}),
+		tryConnections(ctx, q.Connections),
 	)
 }
 
@@ -190,7 +200,10 @@ func (q Questions) AddKnownAddresses(ctx context.Context, answers facts.ServerAn
 		if answer.Outcome != facts.UnknownName {
 			continue
 		}
-		host := hosts[answer.Question]
+		host, isServer := hosts[answer.Question]
+		if !isServer {
+			continue
+		}
 		if _, isKnown := known[host]; !isKnown {
 			known[host] = ""
 			for _, address := range slices.Backward(resolve(ctx, host)) {

@@ -37,7 +37,7 @@ func validAccess(server *hub.Registry) installer.Access {
 // askAsNode sends the questions through JSON, as the controller does.
 func askAsNode(t *testing.T, plan *installer.Plan, gaps []need.Gap, runtimes ...facts.Runtime) facts.ServerAnswer {
 	t.Helper()
-	sent, err := json.Marshal(QuestionsFor(plan, gaps, nil)["node1"])
+	sent, err := json.Marshal(QuestionsFor(plan, gaps, nil, nil)["node1"])
 	rig.Must(t, err)
 	var questions Questions
 	rig.Must(t, json.Unmarshal(sent, &questions))
@@ -154,7 +154,7 @@ func TestCertificatesThatTheInstallerCopies(t *testing.T) {
 	server := hub.InMemory(t, secured)
 	access := validAccess(server)
 	access.Copied = true
-	question := QuestionsFor(pulling(installer.Registry{Host: server.Host, Pull: access}, server.Host+"/a/b:1"), nil, nil)["node1"].Pulls[0]
+	question := QuestionsFor(pulling(installer.Registry{Host: server.Host, Pull: access}, server.Host+"/a/b:1"), nil, nil, nil)["node1"].Pulls[0]
 	if got := question.ask(t.Context(), nil); got.Outcome != facts.Accepted || len(question.Registry.Pull.CAFiles) > 0 {
 		t.Errorf("got %v with the files %v", got, question.Registry.Pull.CAFiles)
 	}
@@ -285,7 +285,7 @@ func TestWhatIsNotAsked(t *testing.T) {
 	}
 	public := []need.Gap{{Need: need.Need{Kind: need.File, At: "https://github.com/a", Nodes: []string{"node1"}}}}
 	for name, plan := range plans {
-		if questions := QuestionsFor(plan, public, nil); len(questions) > 0 {
+		if questions := QuestionsFor(plan, public, nil, nil); len(questions) > 0 {
 			t.Errorf("%s: got %v", name, questions)
 		}
 	}

@@ -14,7 +14,7 @@ func Node(name string, addresses ...string) *facts.Node {
 	node := &facts.Node{Schema: facts.Schema, Name: name, Remote: true, FromInventory: true}
 	node.OS = osdetect.Release{ID: "ubuntu", Release: "22.04", Series: "22.04", Family: osdetect.Debian, Arch: "amd64", Supported: true}
 	node.System.Manager = deps.Apt
-	found := &facts.Prerequisites{Has: map[string]bool{}, FreeMiB: map[string]int64{"/tmp": facts.AmpleMiB}, SecurePath: new(true)}
+	found := &facts.Prerequisites{Has: map[string]bool{facts.CNIFolder: true}, FreeMiB: map[string]int64{"/tmp": facts.AmpleMiB}, SecurePath: new(true)}
 	for _, program := range facts.Programs() {
 		found.Has[program] = true
 	}
@@ -38,7 +38,7 @@ func Start(node *facts.Node, addresses ...string) {
 	node.Login = &facts.Login{User: "root"}
 	node.System.Live = true
 	node.System.State = &facts.NodeState{
-		Hostname: node.Name, CPUs: 4, MemoryKiB: 8 << 20, Systemd: true, Cgroups: []string{"cpuset", "cpu", "io", "memory", "pids"},
+		Hostname: node.Name, CPUs: 4, MemoryKiB: 8 << 20, Systemd: true, Forwards: true, Cgroups: []string{"cpuset", "cpu", "io", "memory", "pids"},
 		Interfaces:  []facts.Interface{device},
 		Routes:      []facts.Route{{To: netip.MustParsePrefix("0.0.0.0/0"), Interface: device.Name}},
 		Listeners:   []facts.Listener{{At: netip.MustParseAddrPort("0.0.0.0:22"), Program: "sshd"}},

@@ -12,6 +12,17 @@ import (
 	"github.com/gapready/gapready/manifests"
 )
 
+// Connections returns "NODE>ADDRESS" of each connection that the plan has a node test, with spaces between them.
+func Connections(plan *installer.Plan, nodes ...*facts.Node) string {
+	var all []string
+	for _, node := range nodes {
+		for _, connection := range plan.ConnectionsOf(node) {
+			all = append(all, node.Name+">"+connection.Address())
+		}
+	}
+	return strings.Join(all, " ")
+}
+
 // Demands returns "NODE STATUS SUBJECT" of each finding but a pass, with commas between them, and all their evidence.
 func Demands(plan *installer.Plan, nodes ...*facts.Node) (found, evidence string) {
 	var all []string

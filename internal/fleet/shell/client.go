@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -38,9 +39,17 @@ func (s *Shell) TryAs(client *installer.Client) (*facts.Login, error) {
 	if err := t.trySFTP(); err != nil {
 		return nil, err
 	}
+	if len(t.login.Problems) > 0 {
+		if err := t.tryCommand(); err != nil {
+			return nil, err
+		}
+	}
 	shell, err := t.findShell()
 	if err != nil {
 		return nil, err
+	}
+	if path.Base(shell) == "bash" {
+		s.rootShell = shell
 	}
 	return &t.login, t.tryTerminal(shell)
 }
@@ -54,7 +63,7 @@ func (t *trial) note(kind facts.LoginProblemKind, printed string) {
 
 // tryLocalSudo tests sudo as a client does that treats the host as this machine. It gives sudo the password whatever the prompt.
 func (t *trial) tryLocalSudo() error {
-	running, err := t.begin(sudo(announced(":"), "-kE"), false)
+	running, err := t.begin(t.sudo(announced(":"), "-kE"), false)
 	if err == nil {
 		_, _, err = running.wait()
 	}
@@ -91,6 +100,15 @@ func (t *trial) trySFTP() error {
 		t.note(facts.ShellOutput, string(text))
 	}
 	return nil
+}
+
+// tryCommand tells an account that runs no command at all, as when its password has expired. On a terminal that one would wait for input.
+func (t *trial) tryCommand() error {
+	running, err := t.begin(sh(announced(":")), false)
+	if err == nil {
+		_, _, err = running.wait()
+	}
+	return err
 }
 
 // findShell returns the shell that the client has sudo run.

@@ -4,6 +4,7 @@ package shell
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"strings"
@@ -33,6 +34,14 @@ const (
 	ErrWrongPassword = words.Error("sudo does not accept this host's password")
 )
 
+// RefusedError is a login that the node turned down, or for which the config has no usable key.
+type RefusedError struct{ error }
+
+// Refused marks an error as a RefusedError.
+func Refused(err error) error { return RefusedError{err} }
+
+func (e RefusedError) Unwrap() error { return e.error }
+
 // ExitError is a command that failed, or that ended before our script began. Printed may have a password in it.
 type ExitError struct {
 	Status  int
@@ -51,6 +60,8 @@ type Shell struct {
 	user     string
 	isRoot   bool
 	password string
+	// rootShell is the shell that sudo is asked to run. sudoers may allow no other than the installer's.
+	rootShell string
 }
 
 // Process is a command that has been started.
@@ -68,7 +79,7 @@ func (s *Shell) Start(script string, asRoot bool) (*Process, error) {
 	if s.isRoot || !asRoot {
 		return s.begin(sh(announced(script)), false)
 	}
-	running, err := s.begin(sudo(announced(script), "-H"), false)
+	running, err := s.begin(s.sudo(announced(script), "-H"), false)
 	if _, refused := errors.AsType[*ExitError](err); refused {
 		return s.startOnTerminal(script) // perhaps for requiretty, which sudo says in the node's language
 	}
@@ -90,7 +101,7 @@ func (s *Shell) startOnTerminal(script string) (*Process, error) {
 		return nil, relay.failure(dir)
 	}
 	pipe := words.Quote(strings.TrimSuffix(dir, "\n") + "/input")
-	running, err := s.begin(sudo("exec <"+pipe+"; "+announced(script), "-H"), true)
+	running, err := s.begin(s.sudo("exec <"+pipe+"; "+announced(script), "-H"), true)
 	if err != nil {
 		_ = relay.failure("") // waits until the pipe is removed
 		return nil, err
@@ -105,8 +116,8 @@ func announced(script string) string { return "echo; echo " + readyLine + "; " +
 // sh is the command for a script, whatever the user's login shell is.
 func sh(script string) string { return words.Command("/bin/sh", "-c", "exec 2>&1; "+script) }
 
-func sudo(script, flags string) string {
-	return sh(words.Command("exec", "sudo", flags, "-S", "-p", passwordPrompt, "/bin/sh", "-c", script))
+func (s *Shell) sudo(script, flags string) string {
+	return sh(words.Command("exec", "sudo", flags, "-S", "-p", passwordPrompt, cmp.Or(s.rootShell, "/bin/sh"), "-c", script))
 }
 
 // begin starts a command and returns once its script has announced itself. It gives sudo the password if asked, and once only.

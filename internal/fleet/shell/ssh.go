@@ -104,10 +104,12 @@ func (l Login) handshake(conn net.Conn, address string, hostKeys *HostKeys) (*ss
 		return nil, words.Errorf("the SSH handshake with %s failed: %w", address, networkCause(err))
 	case networkFailed || errors.Is(err, io.EOF):
 		return nil, ErrLost
+	case l.Password != "" && !l.Interactive && strings.Contains(err.Error(), "attempted methods [none]"):
+		return nil, Refused(words.Errorf("%s takes no login by password. Set PasswordAuthentication yes in its sshd_config, or give the config a key", address))
 	case l.Password != "":
-		return nil, words.Errorf("permission denied: %s does not let %s in with the config's password", address, l.User)
+		return nil, Refused(words.Errorf("permission denied: %s does not let %s in with the config's password", address, l.User))
 	}
-	return nil, words.Errorf("permission denied: %s does not let %s in with the key", address, l.User)
+	return nil, Refused(words.Errorf("permission denied: %s does not let %s in with the key", address, l.User))
 }
 
 // answerHiddenPrompt gives the password to a single question whose answer is not shown.

@@ -2,6 +2,7 @@ package kubekey3
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 
 	"github.com/gapready/gapready/internal/facts"
@@ -67,6 +68,15 @@ func (c *cluster) releaseIsBefore(release string) bool {
 func (c *cluster) kubernetesIsAtLeast(version string) bool {
 	return identity.Compare(c.kubernetes, version) >= 0
 }
+
+// number returns a setting that is a whole number. checkTypes fails one that is not.
+func (c *cluster) number(key string, otherwise int) int {
+	value, _ := strconv.Atoi(c.spec.Text(key))
+	return cmp.Or(value, otherwise)
+}
+
+// skipsSystemSetUp reports whether kk leaves the host name, /etc/hosts, swap, the firewall and the kernel's settings alone.
+func (c *cluster) skipsSystemSetUp() bool { return c.spec.IsTrue("system.skipConfigureOS") }
 
 func (c *cluster) installsHarbor() bool {
 	return len(c.registryHosts) > 0 && c.spec.Text("registry.type") == "harbor"

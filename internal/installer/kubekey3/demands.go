@@ -3,7 +3,6 @@ package kubekey3
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/lists"
@@ -19,7 +18,7 @@ func (c *cluster) demandsOn(host kubekey.Host) *installer.Demands {
 	demands := &installer.Demands{Programs: []string{"sudo"}, Tools: []string{"tar"}, CopiesTo: "/tmp", Login: true, Terminal: true}
 	if host.HasRole("registry") { // kk init registry comes before the packages
 		demands.Programs, demands.Tools = []string{"sudo", "tar"}, nil
-		demands.Ports = []installer.Port{{Number: 443, For: "registry", Reuses: []string{"registry", "docker-registry", "docker-proxy", "dockerd"}}}
+		demands.Ports = []installer.Port{{Number: registryPort, For: "registry", Reuses: []string{"registry", "docker-registry", "docker-proxy", "dockerd"}}}
 		demands.Room = []installer.Room{{Folder: cmp.Or(c.spec.Text("registry.registryDataDir"), "/mnt/registry"), MinimumMiB: 512, AdvisedMiB: 4096}}
 	}
 	if host.Node == nil || c.distribution != "kubernetes" {
@@ -37,7 +36,7 @@ func (c *cluster) demandsOn(host kubekey.Host) *installer.Demands {
 			c.demandNewNode(demands, host)
 		}
 	}
-	demands.Clock.Synchronised = host.FollowsTimeServer(c.spec.List("system.ntpServers"))
+	demands.Clock.Synchronised = !c.skipsSystemSetUp() && host.FollowsTimeServer(c.spec.List("system.ntpServers"))
 	demands.ToolsSetting = c.toolsSetting(demands, host.Node)
 	return demands
 }
@@ -46,17 +45,12 @@ func (c *cluster) demandsOn(host kubekey.Host) *installer.Demands {
 func (c *cluster) demandOwnEtcd(demands *installer.Demands, host kubekey.Host) {
 	switch state := host.State(); {
 	case !state.HasAny(facts.EtcdEnv):
-		demands.AddEtcd(host.InternalAddress, c.port("etcd.port", 2379), c.port("etcd.peerPort", 2380), cmp.Or(c.spec.Text("etcd.dataDir"), "/var/lib/etcd"))
+		demands.AddEtcd(host.InternalAddress, c.number("etcd.port", 2379), c.number("etcd.peerPort", 2380), cmp.Or(c.spec.Text("etcd.dataDir"), "/var/lib/etcd"))
 		demands.Clock.Controller = true
 		demands.Leftovers = append(demands.Leftovers, kubekey.OldEtcdData())
 	case !state.Runs("etcd"):
 		demands.Leftovers = append(demands.Leftovers, kubekey.StoppedEtcd(facts.EtcdEnv))
 	}
-}
-
-func (c *cluster) port(key string, otherwise int) int {
-	value, _ := strconv.Atoi(c.spec.Text(key)) // checkTypes fails what is no number
-	return cmp.Or(value, otherwise)
 }
 
 // demandCleanNode lists what an earlier cluster must not have left. When kubeadm refuses a node, kk resets it and tries again.
@@ -92,24 +86,38 @@ func (c *cluster) demandNewNode(demands *installer.Demands, host kubekey.Host) {
 		demands.AddNodeLocalDNS("169.254.25.10")
 	}
 	demands.NameServer = !c.spec.Has("kubernetes.kubeletConfiguration.resolvConf") && (hasCache || !c.spec.Has("dns.coredns.upstreamDNSServers"))
-	demands.Direct = []string{cmp.Or(c.spec.Text("controlPlaneEndpoint.domain"), "lb.kubesphere.local"), c.registryHost()}
+	demands.Direct = []string{c.endpointDomain(), c.registryHost()}
 	for _, member := range c.controlPlane {
 		demands.Direct = append(demands.Direct, member.InternalAddress)
 	}
 	demands.Clock.Signer = c.firstControlPlane()
 	// kk makes the certificates of its etcd and of its registry on the controller.
 	demands.Clock.Controller = demands.Clock.Controller || len(c.registryHosts) > 0 || isControlPlane && c.etcdType == "kubekey"
+	c.demandServers(demands, isControlPlane)
+	if c.skipsSystemSetUp() {
+		c.demandPrepared(demands, host)
+	}
 
 	if isControlPlane {
 		c.demandControlPlane(demands, host)
 	} else if c.loadBalancer == "haproxy" {
 		demands.Ports = append(demands.Ports,
-			installer.Port{Number: 6443, For: "haproxy", Addresses: []string{"127.0.0.1"}}, installer.Port{Number: 8081, For: "haproxy"})
+			installer.Port{Number: apiPort, For: "haproxy", Addresses: []string{"127.0.0.1"}}, installer.Port{Number: 8081, For: "haproxy"})
+	}
+}
+
+// demandPrepared adds what kk's ConfigureOSModule would have done. kk names the kubelet after the config, and kubeadm after the host name.
+func (c *cluster) demandPrepared(demands *installer.Demands, host kubekey.Host) {
+	demands.Prepared = &installer.Prepared{
+		HostName: host.Name, MaySwap: c.spec.Summary("kubernetes.kubeletConfiguration.failSwapOn") == "false", ByScripts: c.spec.Has("system.preInstall"),
+	}
+	if !demands.Prepared.ByScripts {
+		demands.Connections = append(demands.Connections, installer.Connection{Host: c.endpointDomain(), Port: c.endpointPort(), For: "kube-apiserver", Kind: installer.ToName})
 	}
 }
 
 func (c *cluster) demandControlPlane(demands *installer.Demands, host kubekey.Host) {
-	demands.AddControlPlane(6443)
+	demands.AddControlPlane(apiPort)
 	if c.etcdType == "kubeadm" {
 		demands.AddEtcd("", 2379, 2380, "/var/lib/etcd")
 	}

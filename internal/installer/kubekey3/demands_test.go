@@ -29,6 +29,11 @@ spec:
 
 func unmetDemands(t *testing.T, config string, nodes ...*facts.Node) (found, evidence string) {
 	t.Helper()
+	return unmet.Demands(planFor(t, config, nodes...), nodes...)
+}
+
+func planFor(t *testing.T, config string, nodes ...*facts.Node) *installer.Plan {
+	t.Helper()
 	top := t.TempDir()
 	rig.Write(t, top, map[string]string{"config.yaml": config})
 	profiles := manifests.Builtin()
@@ -38,7 +43,7 @@ func unmetDemands(t *testing.T, config string, nodes ...*facts.Node) (found, evi
 	defer kk.Close()
 	plan, err := kk.Plan(t.Context(), nodes)
 	rig.Must(t, err)
-	return unmet.Demands(plan, nodes...)
+	return plan
 }
 
 func TestDemandsOfEachRole(t *testing.T) {
@@ -59,6 +64,10 @@ func TestDemandsOfEachRole(t *testing.T) {
 	oldKernel := func(_, worker *facts.Node) { worker.System.Prerequisites.Kernel = "4.18.0-553.el8" }
 	behind := both(func(n *facts.Node) { n.Clock.AheadSeconds = -8 * 3600 })
 	add := func(line string) []string { return []string{"  registry:", "  " + line + "\n  registry:"} }
+	skipsSetUp := add("system: {skipConfigureOS: true}")
+	fresh := func(_, worker *facts.Node) {
+		worker.System.State.Hostname, worker.System.State.Forwards, worker.System.Prerequisites.Has[facts.CNIFolder] = "ubuntu", false, false
+	}
 	version := func(text string) []string { return []string{"v1.33.4", text} }
 	for _, c := range []struct {
 		name string
@@ -106,6 +115,11 @@ func TestDemandsOfEachRole(t *testing.T) {
 			want: "worker fail iptables", evidence: "spec.system.debs to [nfs-common, iptables]"},
 		{name: "kernel 4.18 for 1.33", edit: oldKernel, want: "worker fail kernel"},
 		{name: "kernel 4.18 for 1.31", config: version("v1.31.2"), edit: oldKernel},
+		{name: "swap that kk turns off", edit: both(func(n *facts.Node) { n.System.State.Swap = true })},
+		{name: "no set-up, and swap", config: skipsSetUp, edit: func(_, worker *facts.Node) { worker.System.State.Swap = true }, want: "worker fail swap"},
+		{name: "no set-up, and a fresh node", config: skipsSetUp, edit: fresh, want: "worker fail host-name, worker fail /opt/cni/bin, worker fail ip-forward"},
+		{name: "set-up by the user's script", config: add("system: {skipConfigureOS: true, preInstall: [{bash: ./mine}]}"), edit: fresh,
+			want: "worker skip host-name, worker skip /opt/cni/bin, worker skip ip-forward"},
 		{name: "proxy", edit: func(_, worker *facts.Node) { worker.System.State.Proxy = &facts.Proxy{NoProxy: "10.0.0.0/8,.local"} }, want: "worker warn proxy"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -117,6 +131,40 @@ func TestDemandsOfEachRole(t *testing.T) {
 			c.edit(master, worker)
 			if got, evidence := unmetDemands(t, config, master, worker); got != c.want || !strings.Contains(evidence, c.evidence) {
 				t.Errorf("got %q, want %q, with the evidence %q", got, c.want, evidence)
+			}
+		})
+	}
+}
+
+func TestConnectionsOfEachRole(t *testing.T) {
+	const usual = "master>10.0.0.2:10250 worker>10.0.0.1:6443"
+	add := func(line string) []string { return []string{"  registry:", "  " + line + "\n  registry:"} }
+	for _, c := range []struct {
+		name     string
+		config   []string
+		firewall string
+		want     string
+	}{
+		{name: "a worker", want: usual},
+		{name: "etcd on both, on other ports", config: append(add("etcd: {port: 1, peerPort: 2}"), "etcd: [master]", "etcd: [master, worker]"),
+			want: "master>10.0.0.2:1 master>10.0.0.2:2 master>10.0.0.2:10250 worker>10.0.0.1:6443 worker>10.0.0.1:1 worker>10.0.0.1:2"},
+		{name: "kk's own registry", config: []string{"worker: [worker]", "registry: [worker]"}, want: "master>10.0.0.2:443"},
+		{name: "external etcd", config: add("etcd: {type: external, external: {endpoints: ['https://10.0.0.7:2379']}}"), want: "master>10.0.0.7:2379 " + usual},
+		{name: "the site's load balancer", config: add("controlPlaneEndpoint: {address: 10.0.0.9, port: 8443}"),
+			want: "master>10.0.0.9:8443 master>10.0.0.2:10250 worker>10.0.0.9:8443 worker>10.0.0.1:6443"},
+		{name: "the master's own address as the endpoint", config: add("controlPlaneEndpoint: {address: 10.0.0.1}"), want: usual},
+		{name: "kube-vip", config: add("controlPlaneEndpoint: {internalLoadbalancer: kube-vip, address: 10.0.0.9}"), want: usual},
+		{name: "an address that the node lacks", config: []string{"internalAddress: 10.0.0.2", "internalAddress: 10.0.0.3"}},
+		{name: "a firewall that kk stops", firewall: facts.Firewalld},
+		{name: "a firewall that kk leaves on", config: add("system: {skipConfigureOS: true}"), firewall: facts.UFW,
+			want: "master>lb.kubesphere.local:6443 master>10.0.0.2:10250 worker>lb.kubesphere.local:6443 worker>10.0.0.1:6443"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			master, worker := healthy.Node("master", "10.0.0.1"), healthy.Node("worker", "10.0.0.2")
+			master.System.State.Firewall = c.firewall
+			plan := planFor(t, strings.NewReplacer(c.config...).Replace(twoNodeConfig), master, worker)
+			if got := unmet.Connections(plan, master, worker); got != c.want {
+				t.Errorf("got %q, want %q", got, c.want)
 			}
 		})
 	}

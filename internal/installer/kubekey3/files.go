@@ -32,6 +32,9 @@ func (c *cluster) checkNamedFiles() {
 
 func (c *cluster) requireMaterials(key string, scripts []config.Settings) {
 	for _, script := range scripts {
+		if !script.Has("bash") {
+			c.fail(key, words.Sprintf("A script under %s has no bash line, and kk stops at that.", key))
+		}
 		for _, name := range script.List("materials") {
 			c.requireFile(key, name)
 		}

@@ -39,6 +39,7 @@ func (k *kubeKey) Plan(ctx context.Context, nodes []*facts.Node) (*installer.Pla
 	c := k.newCluster(plan, hosts, nodes)
 	plan.NotCovered = installer.NotCoveredWithKubeadm()
 	c.planNodes()
+	c.connectNodes()
 	c.checkConfig(ctx)
 	c.checkOwnRegistry(ctx)
 	if k.Top == "" {

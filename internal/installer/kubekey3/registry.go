@@ -122,6 +122,9 @@ func (c *cluster) pullAccess(host string) installer.Access {
 
 // hostsAddress returns the address that kk writes into /etc/hosts for a registry's name, or "".
 func (c *cluster) hostsAddress(host string) string {
+	if c.skipsSystemSetUp() {
+		return ""
+	}
 	name := (&url.URL{Host: host}).Hostname()
 	for _, own := range c.hosts.Active() {
 		if name == own.Name || name == own.Name+"."+cmp.Or(c.spec.Text("kubernetes.clusterName"), "cluster.local") {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/words"
@@ -25,6 +24,7 @@ func (c *cluster) checkConfig(ctx context.Context) {
 	c.checkNetwork()
 	kubekey.CheckCertNames(c.plan, "kubernetes.apiserverCertExtraSans", c.spec.List("kubernetes.apiserverCertExtraSans"))
 	c.checkRegistryLogins()
+	c.checkPassedOn()
 	c.checkNamedFiles()
 	c.checkAddons(ctx)
 }
@@ -147,6 +147,9 @@ func (c *cluster) checkLoadBalancer() {
 	case len(c.controlPlane) > 1 && !hasAddress && !hasOwnDNS && !hasInternal:
 		c.fail(subject, words.Sprintf("There are %d control-plane nodes and no load balancer, so kubeadm may wait for the wrong node.", len(c.controlPlane)),
 			c.Setting("controlPlaneEndpoint.internalLoadbalancer", "haproxy"))
+	case c.endpointPort() != apiPort && c.ownLoadBalancer() == "" && !hasOwnDNS:
+		c.fail(subject, words.Sprintf("%s is %d, but the API server listens on %d and no load balancer of yours stands between them. Delete the setting.",
+			"controlPlaneEndpoint.port", c.endpointPort(), apiPort))
 	case c.loadBalancer == "kube-vip" && !hasAddress && len(c.controlPlane) > 2 && c.releaseIsBefore("v3.0.8"):
 		c.fail(subject, words.Sprintf("kk %s stops when kube-vip has no controlPlaneEndpoint.address.", c.program.release))
 	case c.loadBalancer == "kube-vip" && !hasAddress:
@@ -159,16 +162,12 @@ func (c *cluster) checkNetwork() {
 	if !slices.Contains(plugins, c.networkPlugin) && c.networkPlugin != "custom" {
 		c.fail("network-plugin", words.Sprintf("kk does not know network.plugin %q, and would install no network at all. Use one of: %s.", c.networkPlugin, strings.Join(plugins, ", ")))
 	}
-	number := func(key string, otherwise int) int {
-		value, _ := strconv.Atoi(c.spec.Text(key)) // checkTypes fails what is no number
-		return cmp.Or(value, otherwise)
-	}
 	setting := func(key, otherwise string) kubekey.Range {
 		return kubekey.Range{Key: key, Value: cmp.Or(c.spec.Text(key), otherwise)}
 	}
 	network := kubekey.Network{
 		Pods: setting("network.kubePodsCIDR", "10.233.64.0/18"), Services: setting("network.kubeServiceCIDR", "10.233.0.0/18"),
-		NodeMask4: number("kubernetes.nodeCidrMaskSize", 24), NodeMask6: number("kubernetes.nodeCidrMaskSizeIPv6", 64),
+		NodeMask4: c.number("kubernetes.nodeCidrMaskSize", 24), NodeMask6: c.number("kubernetes.nodeCidrMaskSizeIPv6", 64),
 		SharesAreUsed: c.networkPlugin == "flannel",
 	}
 	for _, host := range c.members {

@@ -127,7 +127,7 @@ func TestNetworkAndRuntime(t *testing.T) {
 }
 
 func TestFilesThatTheConfigNames(t *testing.T) {
-	script := add("system: {preInstall: [{name: a, materials: [./setup.sh]}]}")
+	script := add("system: {preInstall: [{name: a, bash: ./setup.sh, materials: [./setup.sh]}]}")
 	addon := func(sources string) edit { return add("addons: [{name: nfs, sources: {" + sources + "}}]") }
 	server := httptest.NewServer(http.FileServerFS(fstest.MapFS{"charts/index.yaml": {}}))
 	defer server.Close()

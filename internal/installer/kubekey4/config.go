@@ -3,6 +3,7 @@ package kubekey4
 import (
 	"cmp"
 	"maps"
+	"net"
 	"os"
 	"path"
 	"slices"
@@ -28,12 +29,12 @@ func (e *evaluated) checkConfig() {
 		e.plan.Unlisted(report.Config, "playbooks", words.Sprintf("The playbooks that spec.playbooks adds were not checked."))
 	}
 	e.checkNamedFiles()
-	e.checkCertNames()
 	// After a refused setting, what kk would write from it says nothing new.
 	if !e.Stopped && !slices.ContainsFunc(e.Of(playbook.Refused), func(event playbook.Event) bool { return !event.IsAboutFacts() }) {
 		e.checkPlugin()
 		e.checkHosts()
 		e.checkManifests()
+		e.checkPassedOn()
 	}
 }
 
@@ -126,7 +127,12 @@ func (e *evaluated) checkKubeadm(cluster chart.Object, settings playbook.Vars) {
 		network.NodeAddresses = append(network.NodeAddresses, e.internalAddress(host))
 	}
 	kubekey.CheckNetwork(e.plan, network)
-	if domain := playbook.Text(cluster, "networking.dnsDomain"); domain != "" && !kubekey.IsDNSName(domain) {
-		e.plan.Fail(report.Config, "dns.domain", words.Sprintf("kubeadm refuses dns.domain: %q is not a DNS name in lower case.", domain))
+	// kk makes the names in the API server's certificate from these.
+	for _, key := range []string{"dns.domain", "kubernetes.cluster_name", endpoint + "host"} {
+		if name := playbook.Text(settings, key); name != "" && !kubekey.IsDNSName(name) && net.ParseIP(name) == nil {
+			e.plan.Fail(report.Config, key, words.Sprintf("kubeadm refuses %s: %q is not a DNS name in lower case.", key, name))
+		}
 	}
+	const certNames = "kubernetes.apiserver.certSANs"
+	kubekey.CheckCertNames(e.plan, certNames, playbook.Texts(settings, certNames))
 }

@@ -45,7 +45,7 @@ func (e *evaluated) demands(name string) *installer.Demands {
 	if name == "" || e.program.files == nil || e.Stopped {
 		return t.Demands
 	}
-	isIn := func(group string) bool { return slices.Contains(e.Groups[group], name) }
+	isIn := func(group string) bool { return e.isIn(group, name) }
 	if name != playbook.Localhost {
 		t.Programs = append(t.Programs, "ip") // for the precheck of the addresses
 	}
@@ -66,6 +66,9 @@ func (e *evaluated) demands(name string) *installer.Demands {
 		t.demandCleanNode(isIn("kube_control_plane"))
 		t.demandNewNode(isIn("kube_control_plane"))
 		e.demandTrustInOthers(t)
+		if address := e.ownLoadBalancer(t); address != "" {
+			t.AddLoadBalancer(address, t.endpointPort())
+		}
 	}
 	t.host.InternalAddress = t.text("internal_ipv4")
 	t.Clock.Synchronised = playbook.Bool(t.settings, "native.ntp.enabled") && t.host.FollowsTimeServer(playbook.Texts(t.settings, "native.ntp.servers"))
@@ -85,8 +88,7 @@ func (t target) demandRegistry() {
 	if t.text("image_registry.type") == "docker-registry" {
 		t.Tools = append(t.Tools, "nc")
 	}
-	port := t.port("image_registry.https_port", t.port("image_registry.http_port", 443))
-	t.Ports = append(t.Ports, installer.Port{Number: port, For: t.text("image_registry.type"), Reuses: []string{"docker-proxy", "dockerd", "registry"}})
+	t.Ports = append(t.Ports, installer.Port{Number: t.registryPort(), For: t.text("image_registry.type"), Reuses: []string{"docker-proxy", "dockerd", "registry"}})
 }
 
 // demandOwnEtcd is for a host on which kk runs etcd as a service. kk takes a unit file for a working member.
@@ -125,16 +127,15 @@ func (t target) demandNewNode(isControlPlane bool) {
 		t.AddNodeLocalDNS(t.text("dns.nodelocaldns.ip"))
 	}
 	t.NameServer = t.text("kubernetes.kubelet.extra_args.resolv-conf") == ""
-	const endpoint = "kubernetes.control_plane_endpoint."
 	if !isControlPlane {
 		if t.text(endpoint+"type") == "haproxy" {
 			t.Ports = append(t.Ports,
-				installer.Port{Number: t.port(endpoint+"port", 6443), For: "haproxy", Addresses: []string{t.text(endpoint + "haproxy.address")}},
+				installer.Port{Number: t.endpointPort(), For: "haproxy", Addresses: []string{t.text(endpoint + "haproxy.address")}},
 				installer.Port{Number: t.port(endpoint+"haproxy.health_port", 8081), For: "haproxy"})
 		}
 		return
 	}
-	t.AddControlPlane(t.port("kubernetes.apiserver.port", 6443))
+	t.AddControlPlane(t.apiPort())
 	if t.text("etcd.deployment_type") == "internal" {
 		t.AddEtcd("", 2379, 2380, t.etcdFolder())
 		t.Leftovers = append(t.Leftovers, installer.Leftover{Subject: "etcd", Files: []string{facts.EtcdData}, Stops: true, Harm: words.Sprintf("kubeadm refuses a node that has such files.")})
@@ -171,15 +172,10 @@ func (t target) demandRuntime() string {
 // demandTrustInOthers is for the machines that a new node talks to: it must accept their certificates, and reach them directly.
 func (e *evaluated) demandTrustInOthers(t target) {
 	registry, _, _ := strings.Cut(t.text("image_registry.auth.registry"), "/")
-	t.Direct = []string{t.text("kubernetes.control_plane_endpoint.host"), registry}
+	t.Direct = []string{t.text(endpoint + "host"), registry}
 	for _, name := range e.Groups["kube_control_plane"] {
 		t.Direct = append(t.Direct, playbook.Text(e.Settings(name), "internal_ipv4"))
 		t.Clock.Signer = cmp.Or(t.Clock.Signer, e.hosts[name].Node)
 	}
 	t.Clock.Controller = t.Clock.Controller || len(e.Groups["image_registry"]) > 0
-}
-
-func (e *evaluated) checkCertNames() {
-	const key = "kubernetes.apiserver.certSANs"
-	kubekey.CheckCertNames(e.plan, key, playbook.Texts(e.Settings(playbook.Localhost), key))
 }

@@ -89,3 +89,25 @@ func TestDemandsOfEachGroup(t *testing.T) {
 		})
 	}
 }
+
+func TestConnectionsOfEachGroup(t *testing.T) {
+	for _, c := range []struct {
+		name   string
+		config edit
+		want   string
+	}{
+		{"a worker", all(), "node1>192.0.2.2:10250 node2>192.0.2.1:6443"},
+		{"etcd on a host of its own", inInventory("groups: {etcd: {hosts: [node2]}, kube_worker: {hosts: [node1]}}"), "node1>192.0.2.2:2379"},
+		{
+			"the site's load balancer", set("kubernetes: {control_plane_endpoint: {type: local, local: {address: 192.0.2.9}}}"),
+			"node1>192.0.2.9:6443 node1>192.0.2.2:10250 node2>192.0.2.9:6443 node2>192.0.2.1:6443",
+		},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			s := newSite(t, startNodes, c.config)
+			if got := unmet.Connections(s.plan(), s.nodes...); got != c.want {
+				t.Errorf("got %q, want %q", got, c.want)
+			}
+		})
+	}
+}

@@ -44,10 +44,13 @@ func (e *evaluated) planNodes() {
 		} else if isos[name] != "" {
 			e.plan.IgnoresISO = false
 		}
+		planned.ISOIsUsersChoice = e.Parsed.SettingsOf(host.Host).Has("iso_name")
+		planned.NoPackages = isRead(host.Node) && len(isos) > 0 && isos[name] == ""
 		required := e.Profile.Packages.Required.For(host.Node.OS.Family)
 		planned.Packages = slices.DeleteFunc(slices.Clone(packages[name]), func(name string) bool { return slices.Contains(required, name) })
 		e.plan.Nodes[host.Node.Name] = planned
 	}
+	e.connectNodes()
 }
 
 // isISO reports whether an event opens the ISO with the packages, which has checks of its own.

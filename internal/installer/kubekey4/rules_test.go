@@ -25,6 +25,10 @@ func ownRegistry(s *site) {
 	all(set("image_registry: {type: harbor}"), inInventory("groups: {image_registry: {hosts: [node3]}}"))(s)
 }
 
+func clones(s *site) {
+	s.nodes[1].System.State.Hostname, s.nodes[2].System.State.Hostname = "ubuntu", "ubuntu"
+}
+
 func TestFindings(t *testing.T) {
 	for _, c := range []struct {
 		name string
@@ -66,6 +70,15 @@ func TestFindings(t *testing.T) {
 		{"a pod range below one node's share", set("cni: {pod_cidr: 10.233.64.0/25}"), []string{"fail config:pod-range"}},
 		{"a service range that is too large", set("cni: {service_cidr: 172.0.0.0/8}"), []string{"fail config:service-range"}},
 		{"a domain with a capital", set("dns: {domain: Cluster.local}"), []string{"fail config:dns.domain"}},
+		{"a cluster name with an underscore", set("kubernetes: {cluster_name: my_cluster}"), []string{"fail config:kubernetes.cluster_name"}},
+		{"a label with a space", inInventory("hosts: {node2: {kubernetes: {custom_labels: {room: Room 2}}}}"), []string{"fail config:labels"}},
+		{"a taint without an effect", inInventory("hosts: {node2: {kubernetes: {custom_taints: [gpu=true]}}}"), []string{"fail config:taints"}},
+		{"a valid label and taint", inInventory("hosts: {node2: {kubernetes: {custom_labels: {gpu: true}, custom_taints: ['gpu=true:NoSchedule']}}}"), nil},
+		{"a feature gate that was removed", set("kubernetes: {kubelet: {feature_gates: {TTLAfterFinished: true}}}"), []string{"fail config:TTLAfterFinished"}},
+		{"an admission plugin that was removed", set("kubernetes: {apiserver: {extra_args: {enable-admission-plugins: 'NodeRestriction,PodSecurityPolicy'}}}"), []string{"fail config:PodSecurityPolicy"}},
+		{"an endpoint's port without a load balancer", set("kubernetes: {control_plane_endpoint: {type: local, port: 8443}}"), []string{"fail config:load-balancer"}},
+		{"two nodes with one host name, which kk sets", clones, nil},
+		{"two nodes that keep one host name", all(clones, set("native: {set_hostname: false}")), []string{"fail prerequisites:host-name node3"}},
 		{"a port in quotes", set(`etcd: {port: "2379"}`), []string{"fail config:kubeadm-config.yaml"}},
 		{"two hosts with one address", inInventory("hosts: {node3: {internal_ipv4: 192.0.2.2}}"), []string{"fail config:same-address"}},
 		{"a password that is a number", inInventory("hosts: {node3: {connector: {password: 123456}}}"), []string{"fail config:password"}},
@@ -133,6 +146,13 @@ func TestWhatANodeGets(t *testing.T) {
 				t.Errorf("ISO %q, packages %q, ignored: %v", got.ISOName, got.Packages, plan.IgnoresISO)
 			}
 		})
+	}
+}
+
+func TestAHostThatOnlyRunsEtcdGetsNoPackages(t *testing.T) {
+	plan := planOf(t, inInventory("groups: {etcd: {hosts: [node3]}, kube_worker: {hosts: [node2]}}"))
+	if plan.Nodes["node2"].NoPackages || !plan.Nodes["node3"].NoPackages {
+		t.Errorf("got %+v", plan.Nodes)
 	}
 }
 

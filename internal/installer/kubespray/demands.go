@@ -28,6 +28,24 @@ func (s *site) addDemands() {
 			}
 		}
 	}
+	s.connectNodes()
+}
+
+// connectNodes adds the ports that the nodes must reach on each other. Kubespray leaves their firewalls on.
+func (s *site) connectNodes() {
+	ports := installer.ClusterPorts{Etcd: 2379, EtcdPeer: 2380}
+	var members []installer.Member
+	for _, kind := range s.answer.Kinds {
+		if kind.isControlPlane() {
+			ports.API = kind.apiPort()
+		}
+		for _, host := range kind.Hosts {
+			members = append(members, installer.Member{
+				Node: s.nodes[host.Name], Address: host.AccessIP, Kubelet: kind.hasKubelet(), ControlPlane: kind.isControlPlane(), Etcd: kind.isIn("etcd"),
+			})
+		}
+	}
+	s.plan.Connect(members, ports)
 }
 
 func (k *kind) isIn(groups ...string) bool {
@@ -36,9 +54,26 @@ func (k *kind) isIn(groups ...string) bool {
 
 func (k *kind) isControlPlane() bool { return k.isIn("kube_control_plane", "kube-master") }
 
+func (k *kind) hasKubelet() bool { return k.isControlPlane() || k.isIn("kube_node", "kube-node") }
+
+func (k *kind) apiPort() int {
+	port, _ := strconv.Atoi(k.text("kube_apiserver_port")) // an older release may have no such setting
+	return cmp.Or(port, 6443)
+}
+
+// addLoadBalancer adds the site's own load balancer. With kube-vip, the address is one that Kubespray sets up.
+func (k *kind) addLoadBalancer(demands *installer.Demands) {
+	balancer := k.Settings.get("loadbalancer_apiserver")
+	port, _ := strconv.Atoi(balancer.get("port").text()) // without one, it is the API server's
+	if address := balancer.get("address").text(); address != "" && !k.is("kube_vip_enabled") {
+		demands.AddLoadBalancer(address, cmp.Or(port, k.apiPort()))
+	}
+}
+
 func (k *kind) fillDemands(demands *installer.Demands, ip string, signer *facts.Node) {
-	hasKubelet := k.isControlPlane() || k.isIn("kube_node", "kube-node")
+	hasKubelet := k.hasKubelet()
 	if hasKubelet {
+		k.addLoadBalancer(demands)
 		demands.AddKubelet(k.imageFolder())
 		proxyMode := k.text("kube_proxy_mode")
 		if k.is("kube_proxy_remove") {
@@ -49,8 +84,7 @@ func (k *kind) fillDemands(demands *installer.Demands, ip string, signer *facts.
 		k.addPreflight(demands)
 	}
 	if k.isControlPlane() {
-		port, _ := strconv.Atoi(k.text("kube_apiserver_port")) // an older release may have no such setting
-		demands.AddControlPlane(cmp.Or(port, 6443))
+		demands.AddControlPlane(k.apiPort())
 	}
 	if k.isIn("etcd") {
 		demands.AddEtcd(ip, 2379, 2380, cmp.Or(k.text("etcd_data_dir"), "/var/lib/etcd"))

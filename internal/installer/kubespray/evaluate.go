@@ -55,6 +55,8 @@ type kind struct {
 		Address string `json:"address"`
 		// IP is the host's address in the cluster, if the inventory gives one.
 		IP string `json:"ip"`
+		// AccessIP is the address at which the other hosts reach it.
+		AccessIP string `json:"access_ip"`
 	} `json:"hosts"`
 	Groups []string `json:"groups"`
 	Idle   bool     `json:"idle"`
@@ -72,6 +74,8 @@ type kind struct {
 	// Images are those of the manifests that the roles write, which any node may pull.
 	Images   []download                     `json:"images"`
 	Unlisted []struct{ Role, Cause string } `json:"unlisted"`
+	// Configs are the runtime's config files. Each has its Text, or the Error of its Template.
+	Configs []struct{ Dest, Template, Text, Error string } `json:"configs"`
 	// CiliumFlags is nil unless Cilium is installed from its chart.
 	CiliumFlags *string `json:"cilium_flags"`
 	Settings    setting `json:"settings"`

@@ -148,6 +148,8 @@ func (s *site) fillPlan(nodes []*facts.Node) {
 	s.addRefusals()
 	s.addNodes(nodes)
 	s.addDemands()
+	s.checkComponents()
+	s.checkRuntimeConfigs()
 	s.addNeeds()
 	s.addUnlisted()
 	s.plan.Steps = s.steps()

@@ -237,6 +237,7 @@ func TestRealRefusals(t *testing.T) {
 			s.write("hosts.ini", strings.Replace(hosts, "kube_control_plane", "kube_controlplane", 1))
 		},
 			[]string{"config fail control-plane-exists", "config fail downloads"}, nil},
+		{"a group's old name", func(s *testSite) { s.write("hosts.ini", strings.Replace(hosts, "kube_node", "kube-node", 1)) }, []string{"config fail k8s_cluster"}, nil},
 		{"a version with its v", func(s *testSite) { s.set("kube_version: v1.34.3") }, []string{"config fail version-is-supported", "config fail downloads"}, nil},
 		{"RHEL without a subscription", func(s *testSite) {
 			s.nodes[2].OS = osdetect.Release{ID: "rhel", VersionID: "7.9", Family: osdetect.RPM, Arch: "amd64"}
@@ -245,6 +246,10 @@ func TestRealRefusals(t *testing.T) {
 			s.write("host_vars/node2.yml", "container_manager: docker")
 			s.write("host_vars/node3.yml", "{container_manager: docker, docker_debian_repo_base_url: 'http://10.77.0.1/docker'}")
 		}, []string{"config fail download.docker.com node2", "packages skip runtime node3"}, nil},
+		{"a login that lacks a key", func(s *testSite) { s.set("containerd_registry_auth: [{registry: a.test, pass: x}]") }, []string{"config fail config.toml"}, mentions("password")},
+		{"a password that breaks the runtime's config", func(s *testSite) { s.set(`containerd_registry_auth: [{registry: a.test, password: 'hunter"2'}]`) },
+			[]string{"config fail config.toml"}, func(plan *installer.Plan) bool { return !mentions("hunter")(plan) }},
+		{"a feature gate that was removed", func(s *testSite) { s.set("kube_feature_gates: [TTLAfterFinished=true]") }, []string{"config fail TTLAfterFinished"}, nil},
 		{"a missing collection", func(s *testSite) {
 			rig.Write(s.t, s.request.Top, map[string]string{"roles/helm-apps/tasks/main.yml": "- absent.charts.install: {}"})
 		}, []string{"ansible.python fail absent.charts"}, nil},

@@ -51,9 +51,26 @@ func (s *site) addRefusals() {
 	for _, failed := range shared {
 		s.add(s.findingOf(report.Config, failed))
 	}
+	s.checkClusterGroup()
 	// A wrong setting that an assertion names often breaks the table too.
 	if i := slices.IndexFunc(s.answer.Kinds, func(kind *kind) bool { return kind.Error != "" }); i >= 0 {
 		s.add(s.tableError(s.answer.Kinds[i]))
+	}
+}
+
+// checkClusterGroup finds the nodes that the plays for the whole cluster would pass over. Kubespray does not assert that there are none.
+func (s *site) checkClusterGroup() {
+	var outside []string
+	for _, kind := range s.answer.Kinds {
+		for _, host := range kind.Hosts {
+			if kind.hasKubelet() && !kind.isIn("k8s_cluster") {
+				outside = append(outside, host.Name)
+			}
+		}
+	}
+	if len(outside) > 0 {
+		s.add(fail(report.Config, "k8s_cluster", words.Sprintf("The group k8s_cluster lacks %s, so Kubespray will not install Kubernetes there.", words.List(outside, 5)),
+			words.Sprintf("In %s, name the groups kube_control_plane and kube_node, and make them the children of k8s_cluster.", s.inventory)))
 	}
 }
 

@@ -56,4 +56,15 @@ func (s setting) texts() []string {
 	return texts
 }
 
+// entries returns a mapping as NAME=VALUE, or else the texts of a list.
+func (s setting) entries() (entries []string) {
+	if _, isMapping := s.value.(map[string]any); !isMapping {
+		return s.texts()
+	}
+	for _, name := range s.keys() {
+		entries = append(entries, name+"="+s.get(name).text())
+	}
+	return entries
+}
+
 func (s setting) isTrue() bool { return strings.EqualFold(s.text(), "true") }

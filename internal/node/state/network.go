@@ -41,6 +41,16 @@ func (r *reader) interfaces() (found []facts.Interface) {
 	return found
 }
 
+func (r *reader) firewall() string {
+	switch {
+	case r.processOf(facts.Firewalld) != "":
+		return facts.Firewalld
+	case slices.Contains(strings.Fields(r.files.Text("/etc/ufw/ufw.conf")), "ENABLED=yes"):
+		return facts.UFW
+	}
+	return ""
+}
+
 // routes leaves out routes to one address, and those on the loopback interface, where IPv6 lists what is unreachable.
 func (r *reader) routes() (routes []facts.Route) {
 	add := func(to netip.Prefix, device string) {

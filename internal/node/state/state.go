@@ -69,13 +69,19 @@ func (r *reader) here(name string) string { return path.Join(string(r.root), nam
 func (r *reader) readFiles(environment []string) {
 	s := r.state
 	for line := range strings.Lines(r.files.Text("/proc/meminfo")) {
-		if fields := strings.Fields(line); len(fields) > 1 && fields[0] == "MemTotal:" {
+		switch fields := strings.Fields(line); {
+		case len(fields) < 2:
+		case fields[0] == "MemTotal:":
 			s.MemoryKiB, _ = strconv.ParseInt(fields[1], 10, 64)
+		case fields[0] == "SwapTotal:":
+			s.Swap = fields[1] != "0"
 		}
 	}
 	s.Systemd = r.files.IsFolder("/run/systemd/system")
 	s.Cgroups, s.CgroupV1 = r.cgroups()
 	s.Routes = r.routes()
+	s.Firewall = r.firewall()
+	s.Forwards = strings.TrimSpace(r.files.Text("/proc/sys/net/ipv4/ip_forward")) == "1"
 	s.Listeners = r.listeners()
 	s.Links = r.links()
 	s.Proxy = proxyIn(append(strings.Split(r.files.Text("/etc/environment"), "\n"), environment...))

@@ -1,1 +1,1 @@
-debian docker-registry apache2-utils openssl
+debian docker-registry apache2-utils openssl iptables

@@ -19,6 +19,7 @@ type clusterSpec struct {
 	Hosts []struct {
 		Name, Address, InternalAddress, Port, User, PrivateKeyPath, Arch string
 		Password, PrivateKey                                             secret.Text
+		Labels                                                           map[string]string
 	}
 	RoleGroups map[string][]string
 	System     struct{ RPMs, Debs []string }
@@ -42,6 +43,7 @@ func (c *Config) readCluster(node *yaml.Node) error {
 		host, err := Host{
 			Name: entry.Name, Connector: SSH, Address: cmp.Or(entry.Address, internal), InternalAddress: cmp.Or(internal, entry.Address), User: entry.User,
 			Password: entry.Password, Key: entry.PrivateKey, KeyPath: entry.PrivateKeyPath, Arch: cmp.Or(entry.Arch, "amd64"),
+			Labels: entry.Labels,
 		}.withDefaults(entry.Port)
 		if err != nil {
 			return err
@@ -94,7 +96,7 @@ func (c *Config) rolesOf(name string) (roles []string) {
 	return roles
 }
 
-// foldKeys puts keys in lower case, since version 3 reads them in any. The names of roles are not keys of its own.
+// foldKeys puts keys in lower case, since version 3 reads them in any. The names of roles, labels and feature gates are not keys of its own.
 func foldKeys(node *yaml.Node) {
 	if node.Kind != yaml.MappingNode {
 		for _, item := range node.Content {
@@ -104,7 +106,7 @@ func foldKeys(node *yaml.Node) {
 	}
 	for pair := range slices.Chunk(node.Content, 2) {
 		pair[0].Value = strings.ToLower(pair[0].Value)
-		if pair[0].Value != "rolegroups" {
+		if !slices.Contains([]string{"rolegroups", "labels", "featuregates"}, pair[0].Value) {
 			foldKeys(pair[1])
 		}
 	}

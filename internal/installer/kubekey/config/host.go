@@ -37,6 +37,8 @@ type Host struct {
 	KeyPath string
 	// Arch is empty in version 4, which asks the node.
 	Arch string
+	// Labels are those of version 3.
+	Labels map[string]string
 	// Roles are sorted.
 	Roles []string
 

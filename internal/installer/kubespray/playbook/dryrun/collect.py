@@ -3,12 +3,13 @@ from __future__ import annotations
 
 import functools
 import glob
+import json
 import os
 import re
 from dataclasses import dataclass, field, replace
 from typing import Any, Callable
 
-from .downloads import origin, upstream
+from .downloads import origin, read, upstream
 from .hosts import OWN, USES_OWN
 from .scope import UNKNOWN, Scope, is_unknown, trusted
 from .walk import INCLUDES, Step, action_of, file_of, find_file, role_of, unless_skipped
@@ -35,6 +36,8 @@ class Uses:
     # downloads are the entries of that table which roles other than download ask for.
     downloads: list[str] = field(default_factory=list)
     images: list[dict[str, str]] = field(default_factory=list)
+    # configs are the runtime's config files, each with its text or with the error of its template.
+    configs: list[dict[str, str]] = field(default_factory=list)
     # unlisted are the roles that use something which cannot be listed.
     unlisted: list[dict[str, str]] = field(default_factory=list)
     pings: bool = False
@@ -66,6 +69,8 @@ class Collector:
             note = self.subscription
         elif action in ("helm", "get_url") or role_of(task) in FOREIGN_MANIFESTS and action == "kube":
             note = self.unlisted
+        elif action == "template" and role_of(task).startswith("container-engine/") and re.search(r"\.(toml|json)\b", arguments):
+            note = self.runtime_config
         elif action == "template" and task._role and has_addresses(task._role._role_path):
             note = self.template
         elif action == "command" and re.search(r"'ping |/cilium .* --version", arguments):
@@ -176,6 +181,20 @@ class Collector:
             self.add_images(step, text)
         elif text and not step.doubt:
             self.add_sources(step, BASEURL_LINE.findall(step.scope.render(text)))
+
+    def runtime_config(self, step: Step) -> None:
+        """Fills in a config file of the container runtime. Those templates take the user's lists and mappings as they are."""
+        path = find_file(step.task, "templates", step.argument("src"))
+        if step.doubt or not path:
+            return
+        config = {"dest": step.argument("dest"), "template": os.path.relpath(path, self.checkout)}
+        try:
+            text = step.scope.plus({"hostvars": UNKNOWN}).render(read(path))
+        except Exception as error:  # a filter may raise anything
+            if not is_unknown(error):
+                self.of(step).configs.append({**config, "error": str(error)})
+            return
+        self.of(step).configs.append({**config, "text": text if isinstance(text, str) else json.dumps(text)})  # Ansible turns JSON into a mapping
 
     def add_images(self, step: Step, text: str) -> None:
         names = IMAGE_LINE.findall(step.scope.render(text))

@@ -12,12 +12,15 @@ from .scope import Scope
 from .walk import load_file
 
 SWITCHES = """download_run_once download_localhost download_force_cache download_container download_validate_certs skip_downloads
-    containerd_use_config_path"""
+    containerd_use_config_path kube_vip_enabled"""
 SETTINGS = """image_arch container_manager image_pull_command download_cache_dir download_delegate http_proxy https_proxy
     containerd_registries containerd_insecure_registries containerd_registries_mirrors containerd_registry_auth
     crio_registries crio_insecure_registries crio_registry_auth docker_insecure_registries docker_registry_mirrors
     kube_version kube_apiserver_port kube_network_plugin kube_proxy_mode kube_proxy_remove kube_service_addresses etcd_data_dir
-    containerd_storage_dir docker_daemon_graph"""
+    containerd_storage_dir docker_daemon_graph loadbalancer_apiserver
+    kube_feature_gates kube_apiserver_feature_gates kube_controller_feature_gates kube_scheduler_feature_gates kubelet_feature_gates
+    kube_kubeadm_apiserver_extra_args kube_kubeadm_controller_extra_args kube_kubeadm_scheduler_extra_args
+    kube_apiserver_enable_admission_plugins kube_apiserver_disable_admission_plugins"""
 KUBEADM_IMAGES = ("kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy")
 
 

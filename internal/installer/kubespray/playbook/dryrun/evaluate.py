@@ -64,7 +64,8 @@ def address(host: Host, scope: Scope) -> dict[str, Any]:
     named = host.variables.get("ansible_host") or host.variables.get("ansible_ssh_host") or host.name
     own = scope.plus(host.own())
     ip = host.variables.get("ip") or host.variables.get("ip6")
-    return {"name": host.name, "address": "localhost" if is_local else said(own, named), "ip": said(own, ip) if ip else ""}
+    access_ip = host.variables.get("access_ip") or ip or host.facts.get("default_ipv4", {}).get("address", "")
+    return {"name": host.name, "address": "localhost" if is_local else said(own, named), "ip": said(own, ip) if ip else "", "access_ip": said(own, access_ip)}
 
 
 def vault_values(loader: Any, extra_vars: dict[str, Any]) -> Iterator[tuple[str, str]]:

@@ -1,1 +1,2 @@
-- debug: {msg: "{{ containerd_registries_mirrors }} {{ containerd_registry_auth }}"}
+- debug: {msg: "{{ containerd_registries_mirrors }}"}
+- template: {src: config.toml.j2, dest: /etc/containerd/config.toml}
