@@ -62,6 +62,9 @@ func loginProblem(login *facts.Login, problem facts.LoginProblem) (finding repor
 	case facts.ShellOutput:
 		finding = fail(words.Sprintf("A login script of %s prints text before every command. The installer will mistake that text for the command's output.", login.User))
 		finding.Remedy = onNode(`sed -i '1i case $- in *i*) ;; *) return;; esac' "$(getent passwd ` + words.Quote(login.User) + ` | cut -d: -f6)/.bashrc"`)
+	case facts.NoBash:
+		finding = fail(words.Sprintf("The login shell of %s is not bash. The installer runs its bash scripts with the login shell.", login.User))
+		finding.Remedy = onNode(words.Command("usermod", "-s", "/bin/bash", login.User))
 	case facts.SudoRefuses:
 		finding = fail(words.Sprintf("`sudo -E` fails for %s. The installer runs every command through it, also as root.", login.User))
 		tags := "NOPASSWD:SETENV:"

@@ -30,6 +30,7 @@ func TestLogin(t *testing.T) {
 		{"no terminal", problem(facts.NoTerminal), "fail ssh-terminal"},
 		{"a login script prints", problem(facts.ShellOutput), "fail ssh-output"},
 		{"a key below ~/", problem(facts.KeyPath), "fail ssh-key-path"},
+		{"another login shell", problem(facts.NoBash), "fail ssh-shell"},
 		{"sudo refuses", problem(facts.SudoRefuses), "fail sudo-rights"},
 		{"another prompt", problem(facts.SudoPrompt), "fail sudo-prompt"},
 		{"no sudo, which has its own finding", func(i *choose.Install) {

@@ -28,7 +28,7 @@ func Prerequisites(install *choose.Install, plan installer.Plan, gaps []need.Gap
 	findings := slices.Concat(
 		missingPrograms(install), oldSystemd(install), securePath(install), nodeState(install.Node, install.Planned.Demands, install.Manifest.Title),
 		absentSourcePaths(install), roomForCopies(install, gaps), aptQuestions(install),
-		ignoredISO(install, plan), unread(found.Unread))
+		ignoredISO(install, plan), runtimeDropIns(install, plan), unread(found.Unread))
 	if len(findings) == 0 && len(Login(install)) == 0 {
 		findings = append(findings, pass(words.Sprintf("The node meets the requirements of %s.", install.Manifest.Title)))
 	}
@@ -44,7 +44,7 @@ func securePath(install *choose.Install) []report.Finding {
 	case !*isSet:
 		finding := fail(words.Sprintf("/etc/sudoers sets no secure_path. %s would set it to /usr/local/bin alone, and sudo would find no other program.", install.Manifest.Title))
 		finding.Subject = "/etc/sudoers"
-		finding.Evidence = []string{words.Sprintf("Put this into %s:", "/etc/sudoers"), `Defaults secure_path="/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"`}
+		finding.Evidence = []string{words.Sprintf("Put this into %s:", "/etc/sudoers"), facts.SecurePathLine}
 		finding.Remedy = onNode("visudo", "-f", install.Node.System.FileForCommand("/etc/sudoers"))
 		return []report.Finding{finding}
 	}

@@ -1,12 +1,15 @@
 package check
 
 import (
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/lists"
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/choose"
 	"github.com/gapready/gapready/internal/facts"
+	"github.com/gapready/gapready/internal/installer"
 	"github.com/gapready/gapready/internal/node/sources"
 	"github.com/gapready/gapready/internal/repo/identity"
 	"github.com/gapready/gapready/internal/report"
@@ -40,8 +43,8 @@ func (n liveNode) moveAside(files []string) report.Remedy {
 			commands = lists.AppendNew(commands, "systemctl stop kubelet")
 		}
 		aside := file + ".old"
-		if file == facts.EtcdData {
-			aside = "/var/lib/etcd-member.old" // kubeadm wants the data folder empty
+		if file == facts.EtcdData || file == facts.EtcdLostAndFound {
+			aside = "/var/lib/etcd-" + path.Base(aside) // kubeadm wants the data folder empty
 		}
 		commands = lists.AppendNew(commands, words.Command("mv", "-T", "--backup=numbered", file, aside))
 		hasUnit = hasUnit || strings.HasSuffix(file, ".service")
@@ -96,6 +99,34 @@ func (n liveNode) checkRuntime() []report.Finding {
 		// With containerd, pods start, and may then be restarted again and again.
 		findings = append(findings, unmet(failIf(demand.Name == "docker"), "cgroup-driver",
 			words.Sprintf("The kubelet will use the cgroup driver %s, but %s uses a different driver.", demand.CgroupDriver, demand.Name), editConfig, kept)...)
+	}
+	return findings
+}
+
+// runtimeDropIns finds the additions that an earlier runtime's service has left, and that the new runtime will start with.
+// A runtime that is kept is judged by the settings of its process.
+func runtimeDropIns(install *choose.Install, plan installer.Plan) (findings []report.Finding) {
+	node := install.Node
+	if node.System.State == nil || node.System.State.InCluster() || install.Planned.Demands.Runtime.Kept {
+		return nil
+	}
+	for _, dropIn := range node.System.State.DropIns {
+		registries := slices.DeleteFunc(slices.Clone(plan.Registries), func(registry installer.Registry) bool {
+			return registry.Runtime != dropIn.Service || !slices.Contains(registry.Nodes, node.Name)
+		})
+		proxied := slices.IndexFunc(registries, func(registry installer.Registry) bool {
+			return dropIn.Proxy != nil && !isExempt(dropIn.Proxy.NoProxy, registry.Host)
+		})
+		var reason string
+		switch {
+		case proxied >= 0:
+			reason = words.Sprintf("%s will make %s reach registry %s through a proxy, which was not tested. Add the registry to its NO_PROXY, or move the file away.", dropIn.Path, dropIn.Service, registries[proxied].Host)
+		case dropIn.SetsCommand && len(registries) > 0:
+			reason = words.Sprintf("%s will replace the command that starts %s, which was not tested. Move the file away, unless you need it.", dropIn.Path, dropIn.Service)
+		default:
+			continue
+		}
+		findings = append(findings, notCheckedOn(dropIn.Path, reason, report.Accept(report.Prerequisites, dropIn.Path)))
 	}
 	return findings
 }

@@ -49,6 +49,8 @@ func nodeState(node *facts.Node, demands *installer.Demands, title string) []rep
 		n.checkKernel(),
 		n.checkCgroups(),
 		n.checkRoom(),
+		n.checkMountOptions(),
+		n.checkLockedFiles(),
 		n.checkClock(),
 		n.checkPrepared(),
 		n.checkLeftovers(),

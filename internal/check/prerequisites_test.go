@@ -23,7 +23,8 @@ func unmetDemands(t *testing.T, node *facts.Node, demands installer.Demands) str
 	t.Helper()
 	install := &choose.Install{Manifest: &manifests.Manifest{Title: "The installer"}, Node: node, Planned: installer.Node{Demands: &demands}}
 	var found []string
-	for _, finding := range Prerequisites(install, installer.Plan{}, nil) {
+	plan := installer.Plan{Registries: []installer.Registry{{Host: "hub.lab", Runtime: "containerd", Nodes: []string{node.Name}}}}
+	for _, finding := range Prerequisites(install, plan, nil) {
 		if finding.Status == report.Pass {
 			continue
 		}
@@ -69,6 +70,15 @@ func TestDemandsOnANode(t *testing.T) {
 			n.Installed, _ = deps.NewInstalled(osdetect.RPM, []*deps.Package{{Name: "systemd", Version: version, Arch: "x86_64"}}, deps.Settings{})
 		}
 	}
+	mounted := func(folder string, disk facts.Disk) func(node) {
+		disk.Path, disk.FreeMiB = folder, new(int64(facts.AmpleMiB))
+		return state(func(s *facts.NodeState) { s.Disks = append(s.Disks, disk) })
+	}
+	locked := func(file string) func(node) { return state(func(s *facts.NodeState) { s.Locked = []string{file} }) }
+	dropIn := func(file facts.DropIn) func(node) {
+		file.Path = "/drop-in"
+		return state(func(s *facts.NodeState) { s.DropIns = []facts.DropIn{file} })
+	}
 	const publicPause = "registry.k8s.io/pause:3.8"
 	api := demands{Ports: []installer.Port{{Number: 6443}}}
 	etcd := demands{Ports: []installer.Port{{Number: 2379, Addresses: []string{"10.0.0.1"}, Reuses: []string{"etcd"}}}}
@@ -110,6 +120,21 @@ func TestDemandsOnANode(t *testing.T) {
 		{"little room", room, func(n node) { healthy.Mount(n, "/var", 3000) }, "warn /var/lib/etcd"},
 		{"another disk is full", room, func(n node) { healthy.Mount(n, "/var/log", 0) }, ""},
 		{"network disk", room, state(func(s *facts.NodeState) { s.Disks = append(s.Disks, facts.Disk{Path: "/var/lib/etcd"}) }), "skip /var/lib/etcd"},
+
+		{"read-only data disk", room, mounted("/var", facts.Disk{ReadOnly: true}), "fail mount-options"},
+		{"noexec data disk", room, mounted("/var", facts.Disk{NoExec: true}), ""},
+		{"noexec disk for programs", demands{RunsFrom: []string{"/opt/cni/bin"}}, mounted("/opt", facts.Disk{NoExec: true}), "fail mount-options"},
+		{"locked file that is edited", demands{Edits: []string{facts.HostsFile}}, locked(facts.HostsFile), "fail locked-files"},
+		{"locked file that is left alone", demands{Edits: []string{facts.HostsFile}}, locked(facts.ResolvConf), ""},
+		{"locked accounts", demands{Users: []string{facts.KubeUser}}, locked("/etc/passwd"), "fail locked-files"},
+		{"locked accounts that have the user", demands{Users: []string{facts.KubeUser}}, state(func(s *facts.NodeState) {
+			s.Locked, s.Users = facts.AccountFiles(), []string{facts.KubeUser}
+		}), ""},
+
+		{"old proxy of the runtime", api, dropIn(facts.DropIn{Service: "containerd", Proxy: &facts.Proxy{}}), "skip /drop-in"},
+		{"old proxy that exempts the registry", api, dropIn(facts.DropIn{Service: "containerd", Proxy: &facts.Proxy{NoProxy: ".lab"}}), ""},
+		{"old proxy of another runtime", api, dropIn(facts.DropIn{Service: "docker", Proxy: &facts.Proxy{}}), ""},
+		{"old command of the runtime", api, dropIn(facts.DropIn{Service: "containerd", SetsCommand: true}), "skip /drop-in"},
 
 		{"clock 8 hours behind", clock, ahead(-8*3600, 1), "fail clock"},
 		{"clock a minute behind", clock, ahead(-60, 1), "warn clock"},

@@ -150,7 +150,8 @@ func pullFindings(pull installer.Pull, all []installer.Pull, node *facts.Node, p
 	case !isAnswered || answer.Outcome == facts.NotTested:
 		finding = notAskedFrom(node, pull.Host, answer)
 	case answer.Proxied && answer.Outcome == facts.Accepted:
-		finding = warn(words.Sprintf("The running %s reaches registry %s through a proxy, which was not tested. Add the registry to NO_PROXY in the runtime's systemd service.", pull.Runtime, pull.Host))
+		reason := words.Sprintf("The running %s reaches registry %s through a proxy, which was not tested. Add the registry to NO_PROXY in the runtime's systemd service.", pull.Runtime, pull.Host)
+		finding = report.NotChecked(report.Registry, reason, report.Accept(report.Registry, "pull"))
 	case answer.Proxied:
 		finding = unknown(words.Sprintf("The running %s reaches registry %s through a proxy, which was not tested. Without the proxy: %s.", pull.Runtime, pull.Host, causeOf(answer)))
 	case answer.Outcome == facts.Accepted, answer.Outcome == facts.ProjectsRefused && len(answer.Denied) == 0:

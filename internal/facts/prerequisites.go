@@ -24,6 +24,9 @@ type Prerequisites struct {
 // ChronyConf makes dpkg ask which version to keep, if it is there before the package chrony.
 const ChronyConf = "/etc/chrony/chrony.conf"
 
+// SecurePathLine is the usual secure_path of sudoers.
+const SecurePathLine = `Defaults secure_path="/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"`
+
 // CNIFolder is where the network plugins are unpacked.
 const CNIFolder = "/opt/cni/bin"
 

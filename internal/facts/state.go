@@ -37,6 +37,13 @@ type NodeState struct {
 	// Links has the targets of the links to folders in /, /var, /var/lib, /usr and /usr/local.
 	Links map[string]string `json:"links,omitempty"`
 
+	// Locked lists those of the SystemFiles that root cannot change.
+	Locked []string `json:"locked,omitempty"`
+	// Users has KubeUser and EtcdUser, if they exist.
+	Users []string `json:"users,omitempty"`
+	// DropIns are those of the container runtimes' services.
+	DropIns []DropIn `json:"drop_ins,omitempty"`
+
 	// Running lists the Daemons that run.
 	Running []string `json:"running,omitempty"`
 	// ClusterFiles lists those of KnownClusterFiles that exist.
@@ -83,6 +90,40 @@ type Disk struct {
 	Type string `json:"type"`
 	// FreeMiB goes up to AmpleMiB. It is nil for a network filesystem, which may never answer.
 	FreeMiB *int64 `json:"free_mib,omitempty"`
+	// ReadOnly and NoExec are known only with FreeMiB.
+	ReadOnly bool `json:"read_only,omitempty"`
+	NoExec   bool `json:"no_exec,omitempty"`
+}
+
+// DropIn is a file that adds to a systemd service. It gives the service a proxy, or another command.
+type DropIn struct {
+	Service     string `json:"service"`
+	Path        string `json:"path"`
+	Proxy       *Proxy `json:"proxy,omitempty"`
+	SetsCommand bool   `json:"sets_command,omitempty"`
+}
+
+// The accounts that installers add.
+const (
+	KubeUser = "kube"
+	EtcdUser = "etcd"
+)
+
+// The files of the system that installers edit, besides the AccountFiles and ResolvConf.
+const (
+	HostsFile    = "/etc/hosts"
+	HostnameFile = "/etc/hostname"
+	SysctlConf   = "/etc/sysctl.conf"
+)
+
+// AccountFiles returns those that useradd changes.
+func AccountFiles() []string {
+	return []string{"/etc/passwd", "/etc/shadow", "/etc/group", "/etc/gshadow"}
+}
+
+// SystemFiles returns all that installers edit.
+func SystemFiles() []string {
+	return append(AccountFiles(), HostsFile, HostnameFile, SysctlConf, ResolvConf)
 }
 
 // CommandLength is where the kernel cuts the name of a process.
@@ -113,6 +154,8 @@ const (
 	EtcdPod          = KubernetesFolder + "/manifests/etcd.yaml"
 	EtcdEnv          = "/etc/etcd.env"
 	EtcdData         = "/var/lib/etcd/member"
+	// EtcdLostAndFound is there when etcd's folder is a disk of its own.
+	EtcdLostAndFound = "/var/lib/etcd/lost+found"
 )
 
 // UnitFiles returns the paths at which systemd looks for a service.
@@ -126,13 +169,13 @@ func UnitFiles(service string) (paths []string) {
 // KnownClusterFiles returns the files that are looked for on every node.
 func KnownClusterFiles() []string {
 	return slices.Concat(
-		[]string{AdminConf, KubeletConf, BootstrapConf, ClusterCA, APIServerPod, ControllerPod, SchedulerPod, EtcdPod, EtcdEnv, EtcdData},
+		[]string{AdminConf, KubeletConf, BootstrapConf, ClusterCA, APIServerPod, ControllerPod, SchedulerPod, EtcdPod, EtcdEnv, EtcdData, EtcdLostAndFound},
 		UnitFiles("kubelet"), UnitFiles("etcd"))
 }
 
 // Daemons returns the programs that are looked for among a node's processes.
 func Daemons() []string {
-	return []string{"containerd", "dockerd", "etcd", "kube-apiserver", "kubelet", "systemd-resolved"}
+	return []string{"containerd", "dockerd", "etcd", "kube-apiserver", "kubelet", "NetworkManager", "systemd-resolved"}
 }
 
 // Runs reports whether one of the Daemons runs.

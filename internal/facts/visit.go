@@ -39,6 +39,8 @@ const (
 	ShellOutput LoginProblemKind = "ssh-output"
 	// KeyPath is a private key whose path starts with "~/", which the client does not expand.
 	KeyPath LoginProblemKind = "ssh-key-path"
+	// NoBash is a login shell that cannot run the client's scripts.
+	NoBash LoginProblemKind = "ssh-shell"
 	// SudoRefuses is a `sudo -E` that fails.
 	SudoRefuses LoginProblemKind = "sudo-rights"
 	// SudoPrompt is a password prompt that the client does not recognise.

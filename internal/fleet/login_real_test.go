@@ -33,7 +33,7 @@ func loginCases() []loginCase {
 	return []loginCase{
 		{name: "root", user: "root"},
 		{name: "password", user: "ops"},
-		{name: "requiretty", user: "tty"},
+		{"requiretty-and-dash", "tty", nil, "", "ssh-shell"},
 		{name: "lecture", user: "ops", files: one("etc/sudoers", "ops ALL=(ALL) ALL\n")},
 		{name: "unresolved-host-name", user: "root", files: map[string]string{"etc/hosts": "", "etc/nsswitch.conf": "hosts: files\n"}},
 		{name: "chinese-without-password", user: "root", files: one("root/.bashrc", chinese)},
@@ -57,6 +57,7 @@ func loginCases() []loginCase {
 func (l *lab) startForLogin(files map[string]string) node {
 	n := l.start(with(with(ubuntu("18.04.4"), map[string]string{
 		"opt/bin/systemctl": "#!/bin/sh\n[ \"$*\" = 'reload ssh' ] && kill -HUP 1\n", "opt/bin/sshd": "-> /usr/sbin/sshd", "opt/bin/visudo": "-> /usr/sbin/visudo",
+		"opt/bin/usermod": "-> /usr/sbin/usermod",
 	}), files))
 	if line, replaced := files["etc/ssh/sftp"]; replaced {
 		l.powerCut(n)

@@ -7,15 +7,13 @@ import (
 
 	"github.com/gapready/gapready/internal/base/machine"
 	"github.com/gapready/gapready/internal/base/rootfs"
-	"github.com/gapready/gapready/internal/base/textfile"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/node/state"
 	"github.com/gapready/gapready/manifests"
 )
 
 var (
-	forceConfPattern  = regexp.MustCompile(`(?m)^[^#/\n]*force-conf(old|new)\b`)
-	securePathPattern = regexp.MustCompile(`(?m)^Defaults.*secure_path`)
+	forceConfPattern = regexp.MustCompile(`(?m)^[^#/\n]*force-conf(old|new)\b`)
 	// needrestart's mode is l for list, i for interactive, or a for automatic.
 	restartModePattern = regexp.MustCompile(`(?m)^\s*\$nrconf\{restart\}\s*=\s*['"](\w)['"]`)
 )
@@ -41,9 +39,7 @@ func readPrerequisites(root rootfs.Root, installers []*manifests.Manifest) *fact
 	if root == rootfs.Live {
 		found.Addresses = machine.Addresses()
 	}
-	if sudoers, err := textfile.Read(root, "/etc/sudoers"); err == nil {
-		found.SecurePath = new(securePathPattern.MatchString(sudoers))
-	}
+	found.SecurePath = state.SetsSecurePath(root)
 	found.ConffilesSettled = forceConfPattern.MatchString(
 		settingsIn(node, "/etc/dpkg/dpkg.cfg", "/etc/dpkg/dpkg.cfg.d") + settingsIn(node, "/etc/apt/apt.conf", "/etc/apt/apt.conf.d"))
 	found.NeedrestartAsks = needrestartAsks(node)

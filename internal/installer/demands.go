@@ -34,6 +34,11 @@ type Demands struct {
 	Room     []Room
 	Clock    Clock
 
+	// RunsFrom are the folders into which it puts programs.
+	RunsFrom []string
+	// Edits are those of facts.SystemFiles that it must change, and Users the accounts that it adds if they are missing.
+	Edits, Users []string
+
 	// Addresses must be among the node's own, and VirtualIP must not.
 	Addresses []string
 	VirtualIP string

@@ -16,6 +16,9 @@ const (
 	kubeletPort = 10250
 )
 
+// ProgramFolder is where the installers put kubeadm and the runtime, unless told otherwise.
+const ProgramFolder = "/usr/local/bin"
+
 // isAtLeast compares versions of Kubernetes, which start with "v".
 func isAtLeast(version, oldest string) bool { return identity.Compare(version, oldest) >= 0 }
 
@@ -38,7 +41,8 @@ func (d *Demands) AddPreflight(kubernetes string, isControlPlane bool) {
 }
 
 // AddKubelet adds what every node of a cluster needs: the ports of the kubelet and kube-proxy, and room for programs and images.
-func (d *Demands) AddKubelet(imageFolder string) {
+func (d *Demands) AddKubelet(programFolder, imageFolder string) {
+	d.RunsFrom = append(d.RunsFrom, programFolder, facts.CNIFolder)
 	d.Ports = append(d.Ports,
 		Port{Number: kubeletPort, For: "kubelet"},
 		Port{Number: 10248, For: "kubelet", Addresses: []string{loopback}},
@@ -46,7 +50,18 @@ func (d *Demands) AddKubelet(imageFolder string) {
 		Port{Number: 10256, For: "kube-proxy", Optional: true})
 	d.Room = append(d.Room,
 		Room{Folder: imageFolder, MinimumMiB: 512, AdvisedMiB: 4096},
-		Room{Folder: "/usr/local/bin", MinimumMiB: 256, AdvisedMiB: 768})
+		Room{Folder: programFolder, MinimumMiB: 256, AdvisedMiB: 768})
+}
+
+// AddSystemSetUp adds the files that an installer changes when it sets a node up. hostName is empty if it keeps the node's.
+func (d *Demands) AddSystemSetUp(state *facts.NodeState, hostName string) {
+	d.Users = append(d.Users, facts.KubeUser)
+	if hostName != "" && hostName != state.Hostname {
+		d.Edits = append(d.Edits, facts.HostnameFile)
+	}
+	if !state.Forwards {
+		d.Edits = append(d.Edits, facts.SysctlConf)
+	}
 }
 
 // AddControlPlane adds the ports of the API server, the controller manager and the scheduler.

@@ -2,6 +2,7 @@ package rig
 
 import (
 	"crypto/sha256"
+	"debug/elf"
 	"fmt"
 	"io/fs"
 	"os"
@@ -12,6 +13,7 @@ import (
 )
 
 // Write makes files under dir. A name that ends in "/" is a folder, and a content that starts with "-> " is a link.
+// A program is executable.
 func Write(t testing.TB, dir string, files map[string]string) {
 	t.Helper()
 	for name, content := range files {
@@ -21,6 +23,8 @@ func Write(t testing.TB, dir string, files map[string]string) {
 			Must(t, os.Symlink(target, path))
 		} else if strings.HasSuffix(name, "/") {
 			Must(t, os.MkdirAll(path, 0o755))
+		} else if strings.HasPrefix(content, elf.ELFMAG) {
+			Must(t, os.WriteFile(path, []byte(content), 0o755))
 		} else {
 			Must(t, os.WriteFile(path, []byte(content), 0o644))
 		}

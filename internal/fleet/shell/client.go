@@ -50,6 +50,8 @@ func (s *Shell) TryAs(client *installer.Client) (*facts.Login, error) {
 	}
 	if path.Base(shell) == "bash" {
 		s.rootShell = shell
+	} else if err := t.tryBash(shell); err != nil {
+		return nil, err
 	}
 	return &t.login, t.tryTerminal(shell)
 }
@@ -79,7 +81,7 @@ func (t *trial) trySFTP() error {
 	const fxpInit, fxpVersion, version, maxPacket = 1, 2, 3, 256 << 10
 	session, err := t.client.NewSession()
 	if err != nil {
-		return words.Errorf("cannot start a command: %w", err)
+		return sessionError(err)
 	}
 	defer session.Close()
 	// The pipes fail only once a command has started.
@@ -131,6 +133,19 @@ func (t *trial) findShell() (string, error) {
 		t.note(facts.ShellOutput, output[:max(0, strings.LastIndex(output, "\n"))])
 	}
 	return "/bin/bash", err
+}
+
+// tryBash asks whether a shell of another name is bash, as sh is on RPM systems. The client's scripts need it.
+func (t *trial) tryBash(shell string) error {
+	running, err := startRemote(t.client, words.Command(shell, "-c", `test -n "$BASH_VERSION"`), false, nil)
+	if err != nil {
+		return err
+	}
+	status, _, err := running.wait()
+	if err == nil && status != 0 {
+		t.note(facts.NoBash, shell)
+	}
+	return err
 }
 
 // tryTerminal runs sudo as the client does. -k keeps an earlier password, which the installer cannot count on, from hiding the prompt.

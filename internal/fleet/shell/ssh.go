@@ -120,10 +120,18 @@ func (l Login) answerHiddenPrompt(_, _ string, questions []string, shown []bool)
 	return make([]string, len(questions)), nil
 }
 
+// sessionError explains why a connection took no further command.
+func sessionError(err error) error {
+	if _, refused := errors.AsType[*ssh.OpenChannelError](err); refused {
+		return Refused(words.Errorf("sshd refuses a further session on the connection. Raise MaxSessions in its sshd_config to the default, 10"))
+	}
+	return words.Errorf("cannot start a command: %w", err)
+}
+
 func startRemote(client *ssh.Client, command string, terminal bool, env map[string]string) (*Process, error) {
 	session, err := client.NewSession()
 	if err != nil {
-		return nil, words.Errorf("cannot start a command: %w", err)
+		return nil, sessionError(err)
 	}
 	// The pipes fail only once a command has started.
 	stdin, _ := session.StdinPipe()

@@ -47,6 +47,9 @@ func (c *cluster) demandOwnEtcd(demands *installer.Demands, host kubekey.Host) {
 	case !state.HasAny(facts.EtcdEnv):
 		demands.AddEtcd(host.InternalAddress, c.number("etcd.port", 2379), c.number("etcd.peerPort", 2380), cmp.Or(c.spec.Text("etcd.dataDir"), "/var/lib/etcd"))
 		demands.Clock.Controller = true
+		if !c.skipsSystemSetUp() {
+			demands.Users = append(demands.Users, facts.KubeUser, facts.EtcdUser)
+		}
 		demands.Leftovers = append(demands.Leftovers, kubekey.OldEtcdData())
 	case !state.Runs("etcd"):
 		demands.Leftovers = append(demands.Leftovers, kubekey.StoppedEtcd(facts.EtcdEnv))
@@ -75,7 +78,7 @@ func (c *cluster) demandCleanNode(demands *installer.Demands, host kubekey.Host)
 func (c *cluster) demandNewNode(demands *installer.Demands, host kubekey.Host) {
 	isControlPlane := host.HasRole("master", "control-plane")
 	demands.AddPreflight(c.kubernetes, isControlPlane)
-	demands.AddKubelet(c.demandRuntime(demands, host))
+	demands.AddKubelet(installer.ProgramFolder, c.demandRuntime(demands, host))
 	proxyMode := c.spec.Text("kubernetes.proxyMode")
 	if c.spec.IsTrue("kubernetes.disableKubeProxy") {
 		proxyMode = ""
@@ -96,6 +99,9 @@ func (c *cluster) demandNewNode(demands *installer.Demands, host kubekey.Host) {
 	c.demandServers(demands, isControlPlane)
 	if c.skipsSystemSetUp() {
 		c.demandPrepared(demands, host)
+	} else {
+		demands.AddSystemSetUp(host.State(), host.Name)
+		demands.Edits = append(demands.Edits, facts.HostsFile)
 	}
 
 	if isControlPlane {

@@ -115,6 +115,8 @@ func TestDemandsOfEachRole(t *testing.T) {
 			want: "worker fail iptables", evidence: "spec.system.debs to [nfs-common, iptables]"},
 		{name: "kernel 4.18 for 1.33", edit: oldKernel, want: "worker fail kernel"},
 		{name: "kernel 4.18 for 1.31", config: version("v1.31.2"), edit: oldKernel},
+		{name: "locked accounts", edit: both(func(n *facts.Node) { n.System.State.Locked = facts.AccountFiles() }), want: "master fail locked-files, worker fail locked-files"},
+		{name: "locked sysctl.conf on a node that forwards", edit: both(func(n *facts.Node) { n.System.State.Locked = []string{facts.SysctlConf} })},
 		{name: "swap that kk turns off", edit: both(func(n *facts.Node) { n.System.State.Swap = true })},
 		{name: "no set-up, and swap", config: skipsSetUp, edit: func(_, worker *facts.Node) { worker.System.State.Swap = true }, want: "worker fail swap"},
 		{name: "no set-up, and a fresh node", config: skipsSetUp, edit: fresh, want: "worker fail host-name, worker fail /opt/cni/bin, worker fail ip-forward"},

@@ -45,6 +45,10 @@ func (k *kubeKey) Plan(ctx context.Context, nodes []*facts.Node) (*installer.Pla
 	if k.Top == "" {
 		return plan, nil
 	}
+	c.checkKeptCertificates()
+	if k.IsOnController(nodes) {
+		k.CheckController(plan)
+	}
 	c.listNeeds()
 	if err := k.LookAtWorkFolder(ctx, plan, nodes); err != nil {
 		return nil, err

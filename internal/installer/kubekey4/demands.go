@@ -121,7 +121,13 @@ func (t target) demandCleanNode(isControlPlane bool) {
 // demandNewNode is for a host on which kk will run kubeadm.
 func (t target) demandNewNode(isControlPlane bool) {
 	t.AddPreflight(t.text("kubernetes.kube_version"), isControlPlane)
-	t.AddKubelet(t.demandRuntime())
+	t.AddKubelet(installer.ProgramFolder, t.demandRuntime())
+	hostName := t.host.Name
+	if t.text("native.set_hostname") == "false" || hostName == playbook.Localhost {
+		hostName = ""
+	}
+	t.AddSystemSetUp(t.host.State(), hostName)
+	t.Edits = append(t.Edits, facts.HostsFile)
 	t.AddNetwork(t.text("cni.type"), t.text("kubernetes.kube_proxy.mode"), cmp.Or(t.text("cni.service_cidr"), "10.233.0.0/18"))
 	if playbook.Bool(t.settings, "dns.nodelocaldns.enabled") {
 		t.AddNodeLocalDNS(t.text("dns.nodelocaldns.ip"))
@@ -138,7 +144,7 @@ func (t target) demandNewNode(isControlPlane bool) {
 	t.AddControlPlane(t.apiPort())
 	if t.text("etcd.deployment_type") == "internal" {
 		t.AddEtcd("", 2379, 2380, t.etcdFolder())
-		t.Leftovers = append(t.Leftovers, installer.Leftover{Subject: "etcd", Files: []string{facts.EtcdData}, Stops: true, Harm: words.Sprintf("kubeadm refuses a node that has such files.")})
+		t.Leftovers = append(t.Leftovers, installer.Leftover{Subject: "etcd", Files: []string{facts.EtcdData, facts.EtcdLostAndFound}, Stops: true, Harm: words.Sprintf("kubeadm refuses a node that has such files.")})
 	} else {
 		t.Clock.Controller = true
 	}

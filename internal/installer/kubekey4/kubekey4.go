@@ -4,9 +4,12 @@ package kubekey4
 
 import (
 	"context"
+	"os"
 	"path"
 	"path/filepath"
+	"slices"
 
+	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/installer"
@@ -76,6 +79,7 @@ func (k *kubeKey) Plan(ctx context.Context, nodes []*facts.Node) (*installer.Pla
 	}
 	e.reportEvents()
 	e.checkConfig()
+	e.checkController()
 	if !e.Stopped && e.looked {
 		e.planSupplies(ctx)
 	}
@@ -101,6 +105,17 @@ func (e *evaluated) look(ctx context.Context) error {
 		e.looked = true
 	}
 	return nil
+}
+
+// checkController leaves to the demands on a node what they cover too.
+func (e *evaluated) checkController() {
+	if !e.IsOnController(e.nodes) {
+		return
+	}
+	e.CheckController(e.plan)
+	if !slices.ContainsFunc(e.nodes, (*facts.Node).IsThisMachine) {
+		kubekey.CheckLocalHost(e.plan, rootfs.Live, os.Getenv("SHELL"), "sudo", "tar")
+	}
 }
 
 // planSupplies lists the container images, says where everything comes from, and how it is installed.

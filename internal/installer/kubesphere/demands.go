@@ -55,7 +55,7 @@ func demandsOn(node *facts.Node, h host, firstMaster *facts.Node) *installer.Dem
 		return demands
 	}
 	if hasKubelet {
-		demands.AddKubelet("/var/lib/docker")
+		demands.AddKubelet(installer.ProgramFolder, "/var/lib/docker")
 		demands.Clock.Signer = firstMaster
 	}
 	if isMaster {

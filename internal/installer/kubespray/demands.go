@@ -25,6 +25,7 @@ func (s *site) addDemands() {
 			node, demands := s.nodes[host.Name], s.plan.Nodes[host.Name].Demands
 			if node != nil && demands != nil && !node.System.State.InCluster() {
 				kind.fillDemands(demands, host.IP, signer)
+				kind.addEdits(demands, host.Name, node.System.State)
 			}
 		}
 	}
@@ -74,7 +75,7 @@ func (k *kind) fillDemands(demands *installer.Demands, ip string, signer *facts.
 	hasKubelet := k.hasKubelet()
 	if hasKubelet {
 		k.addLoadBalancer(demands)
-		demands.AddKubelet(k.imageFolder())
+		demands.AddKubelet(cmp.Or(k.text("bin_dir"), installer.ProgramFolder), k.imageFolder())
 		proxyMode := k.text("kube_proxy_mode")
 		if k.is("kube_proxy_remove") {
 			proxyMode = ""
@@ -94,6 +95,21 @@ func (k *kind) fillDemands(demands *installer.Demands, ip string, signer *facts.
 		demands.Route = installer.Route{To: netip.PrefixFrom(netip.IPv4Unspecified(), 0), For: "Kubespray"}
 	}
 	demands.AllowRerun()
+}
+
+// addEdits adds the files that Kubespray changes. It leaves resolv.conf to a service that manages it.
+func (k *kind) addEdits(demands *installer.Demands, name string, state *facts.NodeState) {
+	if state == nil || !k.hasKubelet() {
+		return
+	}
+	demands.Users = append(demands.Users, facts.KubeUser)
+	if k.is("override_system_hostname") && name != state.Hostname {
+		demands.Edits = append(demands.Edits, facts.HostnameFile)
+	}
+	isManaged := state.Runs("systemd-resolved") || state.Runs("NetworkManager")
+	if k.text("resolvconf_mode") == "host_resolvconf" && k.text("dns_mode") != "none" && !isManaged {
+		demands.Edits = append(demands.Edits, facts.ResolvConf)
+	}
 }
 
 func (k *kind) imageFolder() string {

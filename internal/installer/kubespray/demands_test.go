@@ -13,6 +13,7 @@ import (
 
 func TestDemandsThatKubesprayDoesNotAssert(t *testing.T) {
 	oneCPU := func(n *facts.Node) { n.System.State.CPUs = 1 }
+	lockedResolvConf := func(n *facts.Node) { n.System.State.Locked = []string{facts.ResolvConf} }
 	noRoute := func(n *facts.Node) { n.System.State.Routes = nil }
 	for _, c := range []struct {
 		name, settings string
@@ -30,6 +31,8 @@ func TestDemandsThatKubesprayDoesNotAssert(t *testing.T) {
 		{"one CPU in a release that ignores all", "", oneCPU, ""},
 		{"kernel 4.18", `"kubeadm_ignore_preflight_errors": [], "kube_version": "1.33.4"`, func(n *facts.Node) { n.System.Prerequisites.Kernel = "4.18.0" }, "master fail kernel, worker fail kernel"},
 		{"worker's clock behind", "", func(n *facts.Node) { n.Clock.AheadSeconds = map[string]float64{"worker": -3600}[n.Name] }, "worker fail clock"},
+		{"locked resolv.conf", `"resolvconf_mode": "host_resolvconf"`, lockedResolvConf, "master fail locked-files, worker fail locked-files"},
+		{"locked resolv.conf that is left alone", `"resolvconf_mode": "none"`, lockedResolvConf, ""},
 		{"working cluster", "", func(n *facts.Node) { healthy.Join(n, "v1.33.4", n.Name == "master") }, ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -151,6 +151,7 @@ func (s *site) fillPlan(nodes []*facts.Node) {
 	s.checkComponents()
 	s.checkRuntimeConfigs()
 	s.addNeeds()
+	s.checkProxy()
 	s.addUnlisted()
 	s.plan.Steps = s.steps()
 	s.plan.NotCovered = []string{words.Sprintf("the commands that Kubespray runs on the nodes")}

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"syscall"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/gapready/gapready/internal/facts"
 	"github.com/gapready/gapready/internal/node/mounts"
 )
@@ -32,6 +34,7 @@ func (r *reader) disks() (disks []facts.Disk) {
 		var usage syscall.Statfs_t
 		if slices.Contains(localTypes, mount.Type) && syscall.Statfs(mount.Target, &usage) == nil {
 			disk.FreeMiB = new(min(int64(usage.Bavail)*usage.Bsize>>20, facts.AmpleMiB))
+			disk.ReadOnly, disk.NoExec = usage.Flags&unix.ST_RDONLY != 0, usage.Flags&unix.ST_NOEXEC != 0
 		}
 		disks = append(disks, disk)
 	}

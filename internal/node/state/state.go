@@ -25,6 +25,7 @@ func Read(ctx context.Context) *facts.NodeState {
 	r.state.CPUs = runtime.NumCPU()
 	r.state.Interfaces = r.interfaces()
 	r.state.Disks = r.disks()
+	r.state.Locked = r.lockedFiles()
 	r.state.Runtimes = r.runtimes(ctx)
 	if r.state.Runs("kubelet") {
 		r.state.KubeletVersion = r.kubeletVersion(ctx)
@@ -95,6 +96,8 @@ func (r *reader) readFiles(environment []string) {
 		s.Resolved = &facts.Resolved{NameServers: r.nameServers(facts.ResolvedConf)}
 	}
 	s.ClusterFiles = r.clusterFiles()
+	s.Users = r.installUsers()
+	s.DropIns = r.dropIns()
 }
 
 // processOf returns the folder in /proc of a program's process, or "" if it does not run.

@@ -173,7 +173,7 @@ list_node_files() { # COUNT
   local n
   for n in $(seq "$1"); do
     on "node$n" "find / -xdev \( -path /var/log -o -path /var/lib/sudo -o -path /var/lib/systemd \
-      -o -path /var/lib/etcd/member \) \
+      -o -path /var/lib/etcd/member -o -name .sudo_as_admin_successful \) \
       -prune -o -type d -printf 'node$n:%p %m\n' \
       -o -printf 'node$n:%p %s %T@ %m\n'" </dev/null
   done

@@ -8,7 +8,7 @@ from typing import Any
 
 from ansible.module_utils.parsing.convert_bool import boolean
 
-from .scope import Scope
+from .scope import UNKNOWN, Scope
 from .walk import load_file
 
 SWITCHES = """download_run_once download_localhost download_force_cache download_container download_validate_certs skip_downloads
@@ -17,7 +17,7 @@ SETTINGS = """image_arch container_manager image_pull_command download_cache_dir
     containerd_registries containerd_insecure_registries containerd_registries_mirrors containerd_registry_auth
     crio_registries crio_insecure_registries crio_registry_auth docker_insecure_registries docker_registry_mirrors
     kube_version kube_apiserver_port kube_network_plugin kube_proxy_mode kube_proxy_remove kube_service_addresses etcd_data_dir
-    containerd_storage_dir docker_daemon_graph loadbalancer_apiserver
+    containerd_storage_dir docker_daemon_graph loadbalancer_apiserver bin_dir resolvconf_mode dns_mode
     kube_feature_gates kube_apiserver_feature_gates kube_controller_feature_gates kube_scheduler_feature_gates kubelet_feature_gates
     kube_kubeadm_apiserver_extra_args kube_kubeadm_controller_extra_args kube_kubeadm_scheduler_extra_args
     kube_apiserver_enable_admission_plugins kube_apiserver_disable_admission_plugins"""
@@ -54,6 +54,10 @@ def settings(scope: Scope, checkout: str) -> dict[str, Any]:
             values[name] = scope.get(name)
     if os.path.isdir(os.path.join(checkout, "roles/kubernetes/kubeadm_common")):  # before that role, all were ignored
         values["kubeadm_ignore_preflight_errors"] = scope.get("kubeadm_ignore_preflight_errors", [])
+    values["override_system_hostname"] = boolean(scope.get("override_system_hostname", True), strict=False)
+    # Unless the inventory gives the whole list, Kubespray adds to the hosts' own names and addresses.
+    has_own_list = scope.variables.get("no_proxy", UNKNOWN) is not UNKNOWN
+    values["no_proxy"] = scope.get("no_proxy" if has_own_list else "additional_no_proxy")
     values["login_for_push"] = scope.get("containerd_registry_auth")
     return values
 
