@@ -6,6 +6,8 @@ type Prerequisites struct {
 	Has map[string]bool `json:"has"`
 	// FreeMiB is the room in each folder to which an installer copies, up to AmpleMiB.
 	FreeMiB map[string]int64 `json:"free_mib,omitempty"`
+	// Pythons has the version, such as "3.6", of each Python in the PythonFolders, by its path. The version is empty if no name tells it.
+	Pythons map[string]string `json:"pythons,omitzero"`
 	// Kernel is the release of the running kernel.
 	Kernel string `json:"kernel,omitempty"`
 	// Addresses are those of a running node's interfaces.
@@ -29,6 +31,9 @@ const SecurePathLine = `Defaults secure_path="/usr/local/sbin:/usr/local/bin:/us
 
 // CNIFolder is where the network plugins are unpacked.
 const CNIFolder = "/opt/cni/bin"
+
+// PythonFolders returns those in which Ansible looks for a Python.
+func PythonFolders() []string { return []string{"/usr/bin", "/bin", "/usr/local/bin", "/usr/libexec"} }
 
 // AmpleMiB is more room than any installer needs. Beyond it, the facts of like nodes would differ for nothing.
 const AmpleMiB = 8 << 10

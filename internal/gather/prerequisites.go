@@ -1,6 +1,7 @@
 package gather
 
 import (
+	"path"
 	"regexp"
 	"strings"
 	"syscall"
@@ -14,6 +15,8 @@ import (
 
 var (
 	forceConfPattern = regexp.MustCompile(`(?m)^[^#/\n]*force-conf(old|new)\b`)
+	pythonPattern    = regexp.MustCompile(`^(platform-)?python[\d.]*$`)
+	minorPattern     = regexp.MustCompile(`\d+\.\d+`)
 	// needrestart's mode is l for list, i for interactive, or a for automatic.
 	restartModePattern = regexp.MustCompile(`(?m)^\s*\$nrconf\{restart\}\s*=\s*['"](\w)['"]`)
 )
@@ -34,6 +37,7 @@ func readPrerequisites(root rootfs.Root, installers []*manifests.Manifest) *fact
 	}
 	_, found.Has[facts.ChronyConf] = node.files().Stat(facts.ChronyConf)
 	found.Has[facts.CNIFolder] = node.files().IsFolder(facts.CNIFolder)
+	found.Pythons = findPythons(root)
 	measureRoom(root, "/tmp", found)
 	found.Kernel = strings.TrimSpace(node.text("/proc/sys/kernel/osrelease"))
 	if root == rootfs.Live {
@@ -51,6 +55,24 @@ func hasProgram(node nodeFiles, name string) bool {
 		_, exists := node.files().Stat(file)
 		return exists
 	}, name) != ""
+}
+
+// findPythons takes each version from the name of the file that a link leads to.
+func findPythons(root rootfs.Root) map[string]string {
+	pythons := map[string]string{}
+	for _, folder := range facts.PythonFolders() {
+		entries, _ := root.ReadDir(folder) // most systems lack one of them
+		for _, entry := range entries {
+			name := path.Join(folder, entry.Name())
+			if !pythonPattern.MatchString(entry.Name()) {
+				continue
+			}
+			if target, err := root.Resolve(name); err == nil && rootfs.IsFile(target) {
+				pythons[name] = minorPattern.FindString(path.Base(target))
+			}
+		}
+	}
+	return pythons
 }
 
 // measureRoom records nothing for a folder that is not there.

@@ -15,7 +15,7 @@ import (
 func TestRealAPIServerAgreesWithTheTable(t *testing.T) {
 	server := filepath.Join(rig.CondaBin(t, "kubernetes-1.34"), APIServer)
 	for list, names := range map[string][]string{
-		APIServer:    {"service-node-port-range", "insecure-port", "cloud-provider", "enable-logs-handler"},
+		APIServer:    {"service-node-port-range", "logtostderr", "cloud-provider", "enable-logs-handler"},
 		FeatureGates: {"TTLAfterFinished", "RotateKubeletServerCertificate", "SidecarContainers", "CSIStorageCapacity"},
 	} {
 		for _, name := range names {

@@ -12,7 +12,7 @@ func TestSettingsThatKKPassesOn(t *testing.T) {
 	testRules(t, []ruleCase{
 		{"feature gate that was removed", kubernetes("featureGates: {TTLAfterFinished: true}"), fails("TTLAfterFinished")},
 		{"feature gate of this release", kubernetes("featureGates: {RotateKubeletServerCertificate: true}"), nil},
-		{"argument that was removed", kubernetes("apiserverArgs: [insecure-port=0]"), fails("insecure-port")},
+		{"argument that was removed", kubernetes("apiserverArgs: [logtostderr=true]"), fails("logtostderr")},
 		{"argument with dashes", kubernetes("schedulerArgs: [--v=2]"), fails("--v")},
 		{"argument that kk drops", kubernetes(`apiserverArgs: [insecure-port, "feature-gates=TTLAfterFinished=true"]`), nil},
 		{"mistyped argument", kubernetes("apiserverArgs: [service-nodeport-range=1-2]"), unchecked("service-nodeport-range")},

@@ -244,3 +244,16 @@ func BenchmarkRealNeedsOfManyHosts(b *testing.B) {
 		b.ReportMetric(many/few, "times-as-long")
 	}
 }
+
+// TestCheckoutItsSampleIsValid shows that evaluating the templates and facts raises no false alarm, with each runtime.
+func TestCheckoutItsSampleIsValid(t *testing.T) {
+	checkout := realCheckout(t)
+	inventory := copySample(t, checkout, "[kube_control_plane]\nnode1\n[etcd]\nnode1\n[kube_node]\nnode[1:3]\n")
+	rig.Write(t, filepath.Dir(inventory), map[string]string{"host_vars/node2.yml": "container_manager: crio", "host_vars/node3.yml": "container_manager: docker"})
+	nodes := []*facts.Node{debianNode("node1", "amd64", "10.0.0.1"), debianNode("node2", "amd64", "10.0.0.2"), debianNode("node3", "amd64", "10.0.0.3")}
+	for _, finding := range planFor(t, checkout, inventory, nodes).Findings {
+		if finding.Status == report.Fail && !strings.Contains(finding.Summary, "on the internet") {
+			t.Errorf("%s %s", finding.Node, finding.Summary)
+		}
+	}
+}

@@ -57,6 +57,8 @@ type kind struct {
 		IP string `json:"ip"`
 		// AccessIP is the address at which the other hosts reach it.
 		AccessIP string `json:"access_ip"`
+		// Python is its ansible_python_interpreter.
+		Python string `json:"python"`
 	} `json:"hosts"`
 	Groups []string `json:"groups"`
 	Idle   bool     `json:"idle"`

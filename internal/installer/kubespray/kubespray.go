@@ -138,6 +138,8 @@ type site struct {
 	// nodes are those that were read, by name.
 	nodes map[string]*facts.Node
 	plan  *installer.Plan
+	// pullsHere is set when an image is not in the cache, and the controller is to pull it.
+	pullsHere bool
 }
 
 func (s *site) add(findings ...report.Finding) {
@@ -151,6 +153,7 @@ func (s *site) fillPlan(nodes []*facts.Node) {
 	s.checkComponents()
 	s.checkRuntimeConfigs()
 	s.addNeeds()
+	s.checkController(nodes)
 	s.checkProxy()
 	s.addUnlisted()
 	s.plan.Steps = s.steps()

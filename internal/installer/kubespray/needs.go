@@ -265,6 +265,7 @@ func (l *lookups) addImage(kind *kind, entry download, inTable bool) {
 			return
 		}
 		clients = []string{kind.text("download_delegate")}
+		l.pullsHere = l.pullsHere || kind.is("download_localhost")
 	}
 	l.pulled[wanted.At] = true
 	if l.pullers[kind] == nil {

@@ -18,10 +18,10 @@ func (s *site) addNodes(nodes []*facts.Node) {
 	if len(s.answer.Kinds) == 0 {
 		return
 	}
-	kinds := map[string]*kind{}
+	kinds, pythons := map[string]*kind{}, map[string]string{}
 	for _, kind := range s.answer.Kinds {
 		for _, host := range kind.Hosts {
-			kinds[host.Name] = kind
+			kinds[host.Name], pythons[host.Name] = kind, host.Python
 			isNode := slices.ContainsFunc(nodes, func(node *facts.Node) bool { return node.Name == host.Name })
 			if !isNode && !kind.Idle {
 				s.plan.OtherHosts.Path, s.plan.OtherHosts.InUse = s.inventory, true
@@ -40,7 +40,7 @@ func (s *site) addNodes(nodes []*facts.Node) {
 			s.plan.Nodes[node.Name] = installer.Node{Idle: true}
 		case wasRead(node):
 			s.plan.Nodes[node.Name] = plannedOn(node, kind)
-			findings = slices.Concat(s.sourceFindings(node, kind), pingFindings(node, kind))
+			findings = slices.Concat(s.sourceFindings(node, kind), pingFindings(node, kind), pythonFindings(node, pythons[node.Name], s.answer.ansibleVersion))
 		}
 		for _, finding := range findings {
 			finding.Node = node.Name

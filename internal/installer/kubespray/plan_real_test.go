@@ -250,6 +250,11 @@ func TestRealRefusals(t *testing.T) {
 		{"a password that breaks the runtime's config", func(s *testSite) { s.set(`containerd_registry_auth: [{registry: a.test, password: 'hunter"2'}]`) },
 			[]string{"config fail config.toml"}, func(plan *installer.Plan) bool { return !mentions("hunter")(plan) }},
 		{"a feature gate that was removed", func(s *testSite) { s.set("kube_feature_gates: [TTLAfterFinished=true]") }, []string{"config fail TTLAfterFinished"}, nil},
+		{"a text in the place of a list", func(s *testSite) { s.set("upstream_dns_servers: 10.77.0.53") }, []string{"config fail name-servers"}, nil},
+		{"a controller that is to pull, and has no runtime", func(s *testSite) {
+			s.nodes[0].FromInventory = true
+			s.set("download_run_once: true", "download_localhost: true", "image_pull_command_on_localhost: /absent/nerdctl pull")
+		}, []string{"prerequisites fail controller/nerdctl"}, nil},
 		{"a missing collection", func(s *testSite) {
 			rig.Write(s.t, s.request.Top, map[string]string{"roles/helm-apps/tasks/main.yml": "- absent.charts.install: {}"})
 		}, []string{"ansible.python fail absent.charts"}, nil},

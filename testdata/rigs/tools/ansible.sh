@@ -1,5 +1,5 @@
 # shellcheck disable=SC2154 # install-tools sets $tools
-debian ansible python3-netaddr python3-paramiko openssh-server openssh-client openssl sshpass sudo
+debian ansible python3-netaddr python3-paramiko openssh-server openssh-client openssl sshpass sudo rsync
 
 # conda_alone ENVIRONMENT SPEC adds one package without asking the solver, which a package's address does.
 conda_alone() {

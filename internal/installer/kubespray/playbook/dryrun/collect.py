@@ -133,6 +133,12 @@ class Collector:
             return {**failure, "error": str(error), "undecided": is_unknown(error) or lacks_fact} if is_precheck else None
         return None
 
+    def fact_failed(self, step: Step, error: Exception) -> None:
+        """Notes a set_fact of the prechecks that fails, as for a text in the place of a list."""
+        if PRECHECKS.search(file_of(step.task)) and not is_unknown(error) and "ansible_facts" not in str(step.task.args):
+            task, hosts = said(step.scope, step.task.name), [host.name for host in [step.host, *step.host.alike]]
+            self.failures.append({"task": task, "file": os.path.relpath(file_of(step.task), self.checkout), "error": str(error), "hosts": hosts})
+
     def download(self, step: Step) -> None:
         if not step.doubt:
             self.of(step).downloads += re.findall(r"downloads\.(\w+)", str(step.task.vars))

@@ -13,7 +13,7 @@ from .walk import load_file
 
 SWITCHES = """download_run_once download_localhost download_force_cache download_container download_validate_certs skip_downloads
     containerd_use_config_path kube_vip_enabled"""
-SETTINGS = """image_arch container_manager image_pull_command download_cache_dir download_delegate http_proxy https_proxy
+SETTINGS = """image_arch container_manager image_pull_command image_pull_command_on_localhost download_cache_dir download_delegate http_proxy https_proxy
     containerd_registries containerd_insecure_registries containerd_registries_mirrors containerd_registry_auth
     crio_registries crio_insecure_registries crio_registry_auth docker_insecure_registries docker_registry_mirrors
     kube_version kube_apiserver_port kube_network_plugin kube_proxy_mode kube_proxy_remove kube_service_addresses etcd_data_dir

@@ -65,7 +65,9 @@ def address(host: Host, scope: Scope) -> dict[str, Any]:
     own = scope.plus(host.own())
     ip = host.variables.get("ip") or host.variables.get("ip6")
     access_ip = host.variables.get("access_ip") or ip or host.facts.get("default_ipv4", {}).get("address", "")
-    return {"name": host.name, "address": "localhost" if is_local else said(own, named), "ip": said(own, ip) if ip else "", "access_ip": said(own, access_ip)}
+    values = {"address": "localhost" if is_local else named, "ip": ip or "", "access_ip": access_ip}
+    values["python"] = own.variables.get("ansible_python_interpreter", "")
+    return {"name": host.name, **{name: said(own, value) for name, value in values.items()}}
 
 
 def vault_values(loader: Any, extra_vars: dict[str, Any]) -> Iterator[tuple[str, str]]:

@@ -172,8 +172,9 @@ class Walk:
                 continue  # such a task takes a setting over from an earlier install, which a new node does not have
             try:
                 step.host.results[name] = UNKNOWN if step.doubt else as_fact(scope.value(value))
-            except Exception:  # a filter may raise anything
+            except Exception as error:  # a filter may raise anything
                 step.host.results[name] = UNKNOWN
+                self.collector.fact_failed(step, error)
 
     def include_vars(self, step: Step) -> None:
         try:
