@@ -83,7 +83,7 @@ func TestRegistryAnswers(t *testing.T) {
 		{"down, with a mirror that works", func(s *registrySite) { s.pull.Outcome, s.second = facts.ServerDown, facts.Accepted }, "warn pull", ""},
 		{"down, and its mirror too", func(s *registrySite) { s.pull.Outcome, s.second = facts.ServerDown, facts.ServerDown }, "fail pull, fail pull", ""},
 		{"running runtime", onNode(answer{Outcome: facts.SpeaksHTTP, RuntimeConfig: "/etc/docker/daemon.json"}), "fail pull", "/etc/docker/daemon.json"},
-		{"running runtime with a proxy", onNode(answer{Outcome: facts.Accepted, Proxied: true}), "warn pull", ""},
+		{"running runtime with a proxy", onNode(answer{Outcome: facts.Accepted, Proxied: true}), "skip pull", ""},
 		{"reachable only through that proxy", onNode(answer{Outcome: facts.ServerDown, Proxied: true}), "unknown pull", ""},
 		{"stays busy", onBoth(answer{Outcome: facts.NotTested}), "skip push, skip pull", ""},
 		{"not asked", onBoth(answer{}), "skip push, skip pull", ""},

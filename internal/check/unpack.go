@@ -22,7 +22,7 @@ func artifactPending(manifest *manifests.Manifest, bundle *facts.Bundle, choice 
 	if name := bundle.FromTop(choice.Name); opensName && !awaited.Holds(name) && !awaited.Fault.Any() {
 		absent := words.Sprintf("The artifact does not hold %s, which the installer will open.", name)
 		finding.Evidence = []string{absent}
-		if entry := bundle.Entry(choice.Name); entry != nil && entry.Fault.State == facts.Absent {
+		if choice.StaysAbsent {
 			finding = fail(words.Join(absent, words.Sprintf("Unpack %s, and check again.", awaited.Name)))
 		}
 		if len(awaited.ISOs) > 0 {

@@ -47,8 +47,9 @@ func (c *Choice) heedArtifacts(request Request, install *Install) {
 		return
 	}
 	if artifact := c.awaitedArtifact(request, install); artifact != nil {
+		isAbsent := c.Entry != nil && c.Entry.Fault.State == facts.Absent && !artifact.Holds(request.Bundle.FromTop(c.Name))
 		c.withdraw(ArtifactPending)
-		c.Awaited = artifact
+		c.Awaited, c.StaysAbsent = artifact, isAbsent && len(request.Plan.Steps) > 0
 		return
 	}
 	if c.Reason != Linked {

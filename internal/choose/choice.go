@@ -40,6 +40,8 @@ type Choice struct {
 	Broken []*Option
 	// Awaited is the artifact of ArtifactPending.
 	Awaited *facts.Artifact
+	// StaysAbsent says that the install, as the config has it, will open Name, and that unpacking Awaited will not make it.
+	StaysAbsent bool
 }
 
 // Reason is how a choice came out.

@@ -214,5 +214,5 @@ func TestKubeKey3DropsALinkInTheArtifact(t *testing.T) {
 	in := version3(t)
 	in.files[filepath.Dir(in.iso)+"/real.iso"] = in.files[in.iso]
 	in.files[in.iso] = "-> real.iso"
-	in.packed().check(3).has(report.ImageName, report.Unknown, "does not hold kubekey/"+in.iso)
+	in.packed().check(1).has(report.ImageName, report.Fail, "does not hold kubekey/"+in.iso)
 }

@@ -15,8 +15,8 @@ func (r Request) IsOnController(nodes []*facts.Node) bool {
 
 // FailController notes a fault of this machine, and a command for it. A run on one node leaves it out.
 func (p *Plan) FailController(subject, summary, command string, evidence ...string) {
-	p.Findings = append(p.Findings, report.Finding{
-		ID: report.Prerequisites, Status: report.Fail, Subject: "controller/" + subject, Summary: summary, Evidence: evidence,
-		Remedy: report.Shell(report.Here, command), NotCovered: words.Sprintf("the controller"),
-	})
+	finding := report.Finding{ID: report.Prerequisites, Status: report.Fail, Subject: "controller/" + subject, Summary: summary, Evidence: evidence}
+	finding.Remedy = report.Shell(report.Here, command)
+	finding.NotCovered = words.Sprintf("the controller")
+	p.Findings = append(p.Findings, finding)
 }

@@ -138,6 +138,8 @@ func (d *Demands) LackedPrograms(node *facts.Node) []string {
 
 // NeedRunningNode reports whether any demand takes the facts of a running node.
 func (d *Demands) NeedRunningNode() bool {
-	return len(d.Addresses)+len(d.Ports)+len(d.Room)+len(d.Leftovers)+len(d.Direct)+len(d.Cgroups)+d.CPUs > 0 || d.MemoryMiB > 0 ||
-		d.VirtualIP+d.Kernel+d.KubeletVersion != "" || d.NameServer || d.CgroupV2 || d.Route != Route{} || d.Clock != Clock{} || d.Runtime.Kept
+	lists := len(d.Addresses) + len(d.Ports) + len(d.Room) + len(d.Leftovers) + len(d.Direct) + len(d.Cgroups) + len(d.RunsFrom) + len(d.Edits) + len(d.Users)
+	hasFigure := d.CPUs > 0 || d.MemoryMiB > 0 || d.VirtualIP+d.Kernel+d.KubeletVersion != ""
+	hasSwitch := d.NameServer || d.CgroupV2 || d.Runtime.Kept || d.Prepared != nil
+	return lists > 0 || hasFigure || hasSwitch || d.Route != Route{} || d.Clock != Clock{}
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	_ "github.com/gapready/gapready/internal/dev/offline" // keeps the tests off the network
 	"github.com/gapready/gapready/internal/dev/rig"
 )
 

@@ -1,6 +1,10 @@
 package components
 
-import "testing"
+import (
+	"testing"
+
+	_ "github.com/gapready/gapready/internal/dev/offline" // keeps the tests off the network
+)
 
 func TestAReleaseIsJudgedByTheTriedOnesBesideIt(t *testing.T) {
 	spans := map[string][2]int{"always": {20, 34}, "old": {20, 24}, "until-25": {20, 25}, "new": {29, 34}}
