@@ -62,6 +62,10 @@ func loginProblem(login *facts.Login, problem facts.LoginProblem) (finding repor
 	case facts.ShellOutput:
 		finding = fail(words.Sprintf("A login script of %s prints text before every command. The installer will mistake that text for the command's output.", login.User))
 		finding.Remedy = onNode(`sed -i '1i case $- in *i*) ;; *) return;; esac' "$(getent passwd ` + words.Quote(login.User) + ` | cut -d: -f6)/.bashrc"`)
+		if strings.HasPrefix(problem.Printed, "Could not chdir to home directory") { // sshd's own words, in any language
+			finding = fail(words.Sprintf("%s has no home folder, and sshd says so before every command. The installer will mistake that text for the command's output.", login.User))
+			finding.Remedy = onNode(words.Command("mkhomedir_helper", login.User))
+		}
 	case facts.NoBash:
 		finding = fail(words.Sprintf("The login shell of %s is not bash. The installer runs its bash scripts with the login shell.", login.User))
 		finding.Remedy = onNode(words.Command("usermod", "-s", "/bin/bash", login.User))

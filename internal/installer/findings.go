@@ -1,10 +1,20 @@
 package installer
 
-import "github.com/gapready/gapready/internal/report"
+import (
+	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/report"
+)
 
 // Fail notes something that stops the install, or leaves its cluster broken. The subject names the rule, for --ignore.
 func (p *Plan) Fail(id report.ID, subject, summary string, evidence ...string) {
 	p.Findings = append(p.Findings, report.Finding{ID: id, Status: report.Fail, Subject: subject, Summary: summary, Evidence: evidence})
+}
+
+// FailOutsideCluster notes the hosts that have a role in the cluster, and are not in the group on which the installer's plays run.
+func (p *Plan) FailOutsideCluster(hosts []string, advice string) {
+	if len(hosts) > 0 {
+		p.Fail(report.Config, "k8s_cluster", words.Sprintf("The group k8s_cluster lacks %s, so Kubernetes will not be installed there.", words.List(hosts, 5)), advice)
+	}
 }
 
 // Warn notes something that the install gets through with.

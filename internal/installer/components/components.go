@@ -1,6 +1,5 @@
-// Package components checks the extra arguments and feature gates that a config passes on to Kubernetes' own programs.
-// A program exits at a name that it does not know, and a config from an older guide often has one.
-// The programs cannot be asked on site, so names.yaml has what each release answered.
+// Package components has the rules of the programs that every installer passes settings on to: etcd, kubeadm, kubectl and
+// Kubernetes' own. Each installer calls them with its own names for the settings.
 package components
 
 import (
@@ -16,6 +15,9 @@ import (
 	"github.com/gapready/gapready/internal/installer"
 	"github.com/gapready/gapready/internal/report"
 )
+
+// This file checks extra arguments and feature gates. A program exits at a name that it does not know, and a config from an
+// older guide often has one. The programs cannot be asked on site, so names.yaml has what each release answered.
 
 // The lists of names. The first four are the flags of those programs.
 const (

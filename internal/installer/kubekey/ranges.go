@@ -2,7 +2,6 @@ package kubekey
 
 import (
 	"net/netip"
-	"regexp"
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/words"
@@ -101,8 +100,3 @@ func (r Range) checkNodesOutside(plan *installer.Plan, prefix netip.Prefix, addr
 		}
 	}
 }
-
-var dnsNamePattern = regexp.MustCompile(`^[a-z0-9]+(-+[a-z0-9]+|\.[a-z0-9]+)*$`)
-
-// IsDNSName reports whether kubeadm accepts a name for a node or a domain.
-func IsDNSName(name string) bool { return len(name) <= 253 && dnsNamePattern.MatchString(name) }

@@ -30,7 +30,7 @@ func (c *cluster) checkPassedOn() {
 		kubekey.CheckProxyMode(c.plan, c.kubernetes, "kubernetes.proxyMode", c.spec.Text("kubernetes.proxyMode"))
 	}
 	for _, host := range c.members {
-		kubekey.CheckLabels(c.plan, host.Name, host.Labels)
+		components.CheckLabels(c.plan, host.Name, host.Labels)
 	}
 	if zone := c.spec.Text("system.timezone"); !c.skipsSystemSetUp() {
 		if _, err := time.LoadLocation(zone); err != nil {
@@ -72,11 +72,10 @@ func (c *cluster) checkEtcdSettings() {
 	if c.etcdType != "kubekey" {
 		return
 	}
-	const maxElection = 50_000
-	heartbeat, election := c.number("etcd.heartbeatInterval", 250), c.number("etcd.electionTimeout", 5000)
-	if election < 5*heartbeat || election > maxElection {
-		c.fail("etcd-timing", words.Sprintf("etcd does not start with electionTimeout %d and heartbeatInterval %d. The first must be at least 5 times the second, and at most %d.", election, heartbeat, maxElection))
+	setting := func(key string, otherwise int) components.Milliseconds {
+		return components.Milliseconds{Key: key, Value: c.number(key, otherwise)}
 	}
+	components.CheckEtcdTiming(c.plan, setting("etcd.heartbeatInterval", 250), setting("etcd.electionTimeout", 5000))
 }
 
 // checkInsecureRegistries finds a name that containerd's config would have twice. kk always writes docker.io there.

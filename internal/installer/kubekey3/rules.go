@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/installer/components"
 	"github.com/gapready/gapready/internal/installer/kubekey"
 	"github.com/gapready/gapready/internal/installer/kubekey/config"
 	"github.com/gapready/gapready/internal/report"
@@ -22,7 +23,7 @@ func (c *cluster) checkConfig(ctx context.Context) {
 	c.checkKubernetes()
 	c.checkLoadBalancer()
 	c.checkNetwork()
-	kubekey.CheckCertNames(c.plan, "kubernetes.apiserverCertExtraSans", c.spec.List("kubernetes.apiserverCertExtraSans"))
+	components.CheckCertNames(c.plan, "kubernetes.apiserverCertExtraSans", c.spec.List("kubernetes.apiserverCertExtraSans"))
 	c.checkRegistryLogins()
 	c.checkPassedOn()
 	c.checkNamedFiles()
@@ -63,7 +64,7 @@ func (c *cluster) checkRoles() {
 
 func (c *cluster) checkHosts() {
 	for _, host := range c.members {
-		if !kubekey.IsDNSName(host.Name) {
+		if !components.IsDNSName(host.Name) {
 			c.fail(host.Name, words.Sprintf("%s cannot be the name of a node. Use only lower-case letters and digits, with dashes or dots between them.", host.Name))
 		}
 	}
@@ -117,7 +118,7 @@ func (c *cluster) checkKubernetes() {
 		c.fail("runtime", words.Sprintf("kk %s cannot install Kubernetes %s on Docker.", c.program.release, c.kubernetes), c.Setting("kubernetes.containerManager", containerd))
 	}
 	for _, key := range []string{"kubernetes.dnsDomain", "controlPlaneEndpoint.domain"} {
-		if domain := c.spec.Text(key); domain != "" && !kubekey.IsDNSName(domain) {
+		if domain := c.spec.Text(key); domain != "" && !components.IsDNSName(domain) {
 			c.fail("domain", words.Sprintf("kubeadm refuses %s: %q is not a DNS name in lower case.", key, domain))
 		}
 	}

@@ -9,7 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gapready/gapready/internal/base/lists"
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/installer/components"
 	"github.com/gapready/gapready/internal/installer/kubekey"
 	"github.com/gapready/gapready/internal/installer/kubekey4/chart"
 	"github.com/gapready/gapready/internal/installer/kubekey4/playbook"
@@ -78,6 +80,9 @@ func (e *evaluated) internalAddress(host string) string {
 
 func (e *evaluated) checkHosts() {
 	owners := map[string]string{}
+	outside := slices.DeleteFunc(lists.AppendNew(nil, slices.Concat(e.Groups["kube_control_plane"], e.Groups["kube_worker"])...),
+		func(host string) bool { return e.isIn("k8s_cluster", host) })
+	e.plan.FailOutsideCluster(outside, words.Sprintf("In the inventory, write %s", "k8s_cluster: {groups: [kube_control_plane, kube_worker]}"))
 	for _, host := range slices.Sorted(maps.Keys(e.hosts)) {
 		if !e.hosts[host].HasRole("k8s_cluster", "etcd") {
 			continue
@@ -129,10 +134,10 @@ func (e *evaluated) checkKubeadm(cluster chart.Object, settings playbook.Vars) {
 	kubekey.CheckNetwork(e.plan, network)
 	// kk makes the names in the API server's certificate from these.
 	for _, key := range []string{"dns.domain", "kubernetes.cluster_name", endpoint + "host"} {
-		if name := playbook.Text(settings, key); name != "" && !kubekey.IsDNSName(name) && net.ParseIP(name) == nil {
+		if name := playbook.Text(settings, key); name != "" && !components.IsDNSName(name) && net.ParseIP(name) == nil {
 			e.plan.Fail(report.Config, key, words.Sprintf("kubeadm refuses %s: %q is not a DNS name in lower case.", key, name))
 		}
 	}
 	const certNames = "kubernetes.apiserver.certSANs"
-	kubekey.CheckCertNames(e.plan, certNames, playbook.Texts(settings, certNames))
+	components.CheckCertNames(e.plan, certNames, playbook.Texts(settings, certNames))
 }

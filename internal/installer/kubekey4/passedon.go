@@ -18,8 +18,8 @@ func (e *evaluated) checkPassedOn() {
 	var keepHostName kubekey.Hosts
 	for _, name := range e.Groups["k8s_cluster"] {
 		t := target{settings: e.Settings(name)}
-		kubekey.CheckLabels(e.plan, name, t.texts("kubernetes.custom_labels"))
-		kubekey.CheckTaints(e.plan, name, playbook.Texts(t.settings, "kubernetes.custom_taints"))
+		components.CheckLabels(e.plan, name, t.texts("kubernetes.custom_labels"))
+		components.CheckTaints(e.plan, name, playbook.Texts(t.settings, "kubernetes.custom_taints"))
 		e.checkComponents(t)
 		if t.text("native.set_hostname") == "false" {
 			keepHostName = append(keepHostName, e.hosts[name])
@@ -31,6 +31,12 @@ func (e *evaluated) checkPassedOn() {
 	kubekey.CheckRuntimeSocket(e.plan, t.text("cri.container_manager"), "cri.cri_socket", t.text("cri.cri_socket"))
 	if !slices.Contains(playbook.Texts(t.settings, "kubernetes.skip_phases"), "addon/kube-proxy") {
 		kubekey.CheckProxyMode(e.plan, t.text("kubernetes.kube_version"), "kubernetes.kube_proxy.mode", t.text("kubernetes.kube_proxy.mode"))
+	}
+	if len(e.Groups["etcd"]) > 0 && t.text("etcd.deployment_type") == "external" {
+		setting := func(key string) components.Milliseconds {
+			return components.Milliseconds{Key: key, Value: playbook.Int(e.Settings(e.Groups["etcd"][0]), key)}
+		}
+		components.CheckEtcdTiming(e.plan, setting("etcd.env.heartbeat_interval"), setting("etcd.env.election_timeout"))
 	}
 	if t.endpointPort() != t.apiPort() && e.ownLoadBalancer(t) == "" {
 		e.plan.Fail(report.Config, "load-balancer", words.Sprintf("%s is %d, but the API server listens on %d and no load balancer of yours stands between them. Delete the setting.",

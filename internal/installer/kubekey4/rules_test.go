@@ -71,6 +71,8 @@ func TestFindings(t *testing.T) {
 		{"a service range that is too large", set("cni: {service_cidr: 172.0.0.0/8}"), []string{"fail config:service-range"}},
 		{"a domain with a capital", set("dns: {domain: Cluster.local}"), []string{"fail config:dns.domain"}},
 		{"a cluster name with an underscore", set("kubernetes: {cluster_name: my_cluster}"), []string{"fail config:kubernetes.cluster_name"}},
+		{"a worker outside k8s_cluster", inInventory("groups: {k8s_cluster: {groups: [kube_control_plane]}}"), []string{"fail config:k8s_cluster"}},
+		{"etcd's election too soon", set("etcd: {env: {heartbeat_interval: 250, election_timeout: 1000}}"), []string{"fail config:etcd-timing"}},
 		{"a label with a space", inInventory("hosts: {node2: {kubernetes: {custom_labels: {room: Room 2}}}}"), []string{"fail config:labels"}},
 		{"a taint without an effect", inInventory("hosts: {node2: {kubernetes: {custom_taints: [gpu=true]}}}"), []string{"fail config:taints"}},
 		{"a valid label and taint", inInventory("hosts: {node2: {kubernetes: {custom_labels: {gpu: true}, custom_taints: ['gpu=true:NoSchedule']}}}"), nil},

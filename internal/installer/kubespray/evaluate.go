@@ -59,6 +59,9 @@ type kind struct {
 		AccessIP string `json:"access_ip"`
 		// Python is its ansible_python_interpreter.
 		Python string `json:"python"`
+		// Labels and Taints are its node_labels and node_taints, unless a template makes them.
+		Labels setting `json:"labels"`
+		Taints setting `json:"taints"`
 	} `json:"hosts"`
 	Groups []string `json:"groups"`
 	Idle   bool     `json:"idle"`

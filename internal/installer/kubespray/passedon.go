@@ -3,6 +3,8 @@ package kubespray
 import (
 	"encoding/json"
 	"path"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/BurntSushi/toml"
@@ -14,11 +16,27 @@ import (
 
 // This file checks the settings that Kubespray passes on unread, and that another program then refuses.
 
-// checkComponents checks the extra arguments and feature gates.
+// checkComponents checks the settings for etcd, kubeadm and kubectl, and the extra arguments and feature gates.
 func (s *site) checkComponents() {
+	if i := slices.IndexFunc(s.answer.Kinds, func(kind *kind) bool { return kind.isIn("etcd") }); i >= 0 {
+		etcd := s.answer.Kinds[i]
+		components.CheckEtcdTiming(s.plan, etcd.milliseconds("etcd_heartbeat_interval"), etcd.milliseconds("etcd_election_timeout"))
+	}
+	if i := slices.IndexFunc(s.answer.Kinds, (*kind).isControlPlane); i >= 0 {
+		const key = "supplementary_addresses_in_ssl_keys"
+		components.CheckCertNames(s.plan, key, s.answer.Kinds[i].Settings.get(key).texts())
+	}
 	for _, kind := range s.answer.Kinds {
 		if !kind.hasKubelet() {
 			continue
+		}
+		for _, host := range kind.Hosts {
+			labels := map[string]string{}
+			for _, name := range host.Labels.keys() {
+				labels[name] = host.Labels.get(name).text()
+			}
+			components.CheckLabels(s.plan, host.Name, labels)
+			components.CheckTaints(s.plan, host.Name, host.Taints.texts())
 		}
 		kubernetes := "v" + strings.TrimPrefix(kind.text("kube_version"), "v")
 		check := func(list string, keys ...string) {
@@ -35,6 +53,11 @@ func (s *site) checkComponents() {
 			check(components.Scheduler, "kube_kubeadm_scheduler_extra_args")
 		}
 	}
+}
+
+func (k *kind) milliseconds(key string) components.Milliseconds {
+	value, _ := strconv.Atoi(k.text(key)) // an older release sets it only in etcd's own role
+	return components.Milliseconds{Key: key, Value: value}
 }
 
 // checkRuntimeConfigs reads the container runtime's config files as it will.

@@ -255,6 +255,8 @@ func TestRealRefusals(t *testing.T) {
 			s.nodes[0].FromInventory = true
 			s.set("download_run_once: true", "download_localhost: true", "image_pull_command_on_localhost: /absent/nerdctl pull")
 		}, []string{"prerequisites fail controller/nerdctl"}, nil},
+		{"etcd's election too soon", func(s *testSite) { s.set("etcd_heartbeat_interval: 250", `etcd_election_timeout: "1000"`) }, []string{"config fail etcd-timing"}, nil},
+		{"a label with a space", func(s *testSite) { s.write("host_vars/node3.yml", "node_labels: {room: Room 2}") }, []string{"config fail labels"}, nil},
 		{"a missing collection", func(s *testSite) {
 			rig.Write(s.t, s.request.Top, map[string]string{"roles/helm-apps/tasks/main.yml": "- absent.charts.install: {}"})
 		}, []string{"ansible.python fail absent.charts"}, nil},

@@ -68,10 +68,7 @@ func (s *site) checkClusterGroup() {
 			}
 		}
 	}
-	if len(outside) > 0 {
-		s.add(fail(report.Config, "k8s_cluster", words.Sprintf("The group k8s_cluster lacks %s, so Kubespray will not install Kubernetes there.", words.List(outside, 5)),
-			words.Sprintf("In %s, name the groups kube_control_plane and kube_node, and make them the children of k8s_cluster.", s.inventory)))
-	}
+	s.plan.FailOutsideCluster(outside, words.Sprintf("In %s, name the groups kube_control_plane and kube_node, and make them the children of k8s_cluster.", s.inventory))
 }
 
 func (s *site) addNodeFailure(failed failure) {

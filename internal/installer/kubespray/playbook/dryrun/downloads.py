@@ -18,6 +18,7 @@ SETTINGS = """image_arch container_manager image_pull_command image_pull_command
     crio_registries crio_insecure_registries crio_registry_auth docker_insecure_registries docker_registry_mirrors
     kube_version kube_apiserver_port kube_network_plugin kube_proxy_mode kube_proxy_remove kube_service_addresses etcd_data_dir
     containerd_storage_dir docker_daemon_graph loadbalancer_apiserver bin_dir resolvconf_mode dns_mode
+    etcd_heartbeat_interval etcd_election_timeout supplementary_addresses_in_ssl_keys
     kube_feature_gates kube_apiserver_feature_gates kube_controller_feature_gates kube_scheduler_feature_gates kubelet_feature_gates
     kube_kubeadm_apiserver_extra_args kube_kubeadm_controller_extra_args kube_kubeadm_scheduler_extra_args
     kube_apiserver_enable_admission_plugins kube_apiserver_disable_admission_plugins"""

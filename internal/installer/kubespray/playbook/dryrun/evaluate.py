@@ -67,7 +67,8 @@ def address(host: Host, scope: Scope) -> dict[str, Any]:
     access_ip = host.variables.get("access_ip") or ip or host.facts.get("default_ipv4", {}).get("address", "")
     values = {"address": "localhost" if is_local else named, "ip": ip or "", "access_ip": access_ip}
     values["python"] = own.variables.get("ansible_python_interpreter", "")
-    return {"name": host.name, **{name: said(own, value) for name, value in values.items()}}
+    marks = {name: own.get("node_" + name) for name in ("labels", "taints") if "{{" not in str(own.variables.get("node_" + name))}
+    return {"name": host.name, **marks, **{name: said(own, value) for name, value in values.items()}}
 
 
 def vault_values(loader: Any, extra_vars: dict[str, Any]) -> Iterator[tuple[str, str]]:

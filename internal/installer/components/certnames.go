@@ -1,7 +1,8 @@
-package kubekey
+package components
 
 import (
 	"net/netip"
+	"regexp"
 	"strings"
 
 	"github.com/gapready/gapready/internal/base/words"
@@ -17,3 +18,8 @@ func CheckCertNames(plan *installer.Plan, key string, names []string) {
 		}
 	}
 }
+
+var dnsNamePattern = regexp.MustCompile(`^[a-z0-9]+(-+[a-z0-9]+|\.[a-z0-9]+)*$`)
+
+// IsDNSName reports whether kubeadm accepts a name for a node or a domain.
+func IsDNSName(name string) bool { return len(name) <= 253 && dnsNamePattern.MatchString(name) }
