@@ -23,6 +23,7 @@ FILE_NAMES = {
     "cni_binary": "cni-plugins-.tgz",
     "containerd_archive": "containerd-.tar.gz",
     "crictl": "crictl-.tar.gz",
+    "crio_archive": "cri-o..tar.gz",
     "crun": "crun-",
     "etcd_binary": "etcd-.tar.gz",
     "helm_archive": "helm-.tar.gz",
@@ -31,6 +32,7 @@ FILE_NAMES = {
     "kubelet": "kubelet",
     "nerdctl_archive": "nerdctl-.tar.gz",
     "runc": "runc.amd64",
+    "skopeo_binary": "skopeo-linux",
     "yq": "yq_linux",
 }
 
