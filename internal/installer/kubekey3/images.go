@@ -21,7 +21,7 @@ func (c *cluster) listImages() {
 	v := c.versions
 	pause, coreDNS := c.pauseAndCoreDNS()
 	isOn := c.spec.IsTrue
-	withKubeSphere := c.Parsed.KubeSphere != ""
+	withOpenEBS := c.Parsed.KubeSphere != "" || c.configuresOpenEBS()
 	for _, row := range []struct {
 		name, tag string
 		hosts     kubekey.Hosts
@@ -40,8 +40,8 @@ func (c *cluster) listImages() {
 		{"plndr/kube-vip", v.kubeVIP, c.controlPlane, c.loadBalancer == "kube-vip"},
 		{"kubesphere/kata-deploy", "stable", c.workers, isOn("kubernetes.kata.enabled")},
 		{"kubesphere/node-feature-discovery", "v0.10.0", c.members, isOn("kubernetes.nodeFeatureDiscovery.enabled")},
-		{"openebs/provisioner-localpv", "3.3.0", c.workers, withKubeSphere},
-		{"openebs/linux-utils", "3.3.0", c.workers, withKubeSphere},
+		{"openebs/provisioner-localpv", "3.3.0", c.workers, withOpenEBS},
+		{"openebs/linux-utils", "3.3.0", c.workers, withOpenEBS},
 	} {
 		if row.wanted {
 			c.addImage(row.name, row.tag, row.hosts)
@@ -52,6 +52,9 @@ func (c *cluster) listImages() {
 		c.addImage(name, tag, c.members)
 	}
 }
+
+// configuresOpenEBS reports whether the config asks for local storage. Without KubeSphere, kk heeds that only with --with-local-storage.
+func (c *cluster) configuresOpenEBS() bool { return c.spec.Has("storage.openebs.basePath") }
 
 // networkImages returns those of the network plugin.
 func (c *cluster) networkImages() []string {

@@ -96,6 +96,7 @@ func TestWhatASettingAddsAndDrops(t *testing.T) {
 		{"Kube-OVN", add("network: {plugin: kubeovn}"), "kubeovn/kube-ovn:v1.10.10", calico},
 		{"Hybridnet", add("network: {plugin: hybridnet}"), "hybridnetdev/hybridnet:v0.8.6", calico},
 		{"Multus", add("network: {multusCNI: {enabled: true}}"), "kubesphere/multus-cni:v3.8", ""},
+		{"local storage", add("storage: {openebs: {basePath: /data}}"), "openebs/provisioner-localpv:3.3.0 openebs/linux-utils:3.3.0", ""},
 		{"Typha", add("network: {calico: {typha: {enabled: true}}}"), "calico/typha:v3.27.4", ""},
 		{"50 nodes", workers(50), "", ""},
 		{"51 nodes", workers(51), "calico/typha:v3.27.4", ""},

@@ -32,6 +32,9 @@ func (c *cluster) planSteps(images *store.Store) {
 		plan.Steps = append(plan.Steps, c.createProjects(images.Pushed())...)
 	}
 	create := installer.Step{Args: slices.Concat([]string{"./kk", "create", "cluster"}, config, artifact), ForPackages: []string{"--with-packages"}}
+	if c.configuresOpenEBS() {
+		create.Args = append(create.Args, "--with-local-storage")
+	}
 	switch hasImages := len(images.Images) > 0; {
 	case artifact == nil:
 		create.ForPackages = []string{"-a", "ARTIFACT.tar.gz", "--with-packages"}
