@@ -71,7 +71,7 @@ configure_kubespray() {
   {
     echo "container_manager: $runtime"
     echo "kube_network_plugin: $plugin"
-    [ "$runtime" != crio ] || echo "crio_registries: [{prefix: '${url#*//}', location: '${url#*//}', insecure: true}]"
+    [ "$runtime" != crio ] || echo "crio_registries: [{prefix: '${url#*//}', location: '${url#*//}', insecure: true, unqualified: false}]"
     [ "$plugin" != cilium ] || echo 'cilium_install_extra_flags: --chart-directory /opt/cilium'
     case $balancer in
     kube-vip) printf '%s\n' kube_{vip,vip_arp,vip_controlplane}'_enabled: true' 'kube_proxy_strict_arp: true' "kube_vip_address: $vip" ;;
