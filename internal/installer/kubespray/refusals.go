@@ -52,6 +52,7 @@ func (s *site) addRefusals() {
 		s.add(s.findingOf(report.Config, failed))
 	}
 	s.checkClusterGroup()
+	s.addCRIORefusal()
 	// A wrong setting that an assertion names often breaks the table too.
 	if i := slices.IndexFunc(s.answer.Kinds, func(kind *kind) bool { return kind.Error != "" }); i >= 0 {
 		s.add(s.tableError(s.answer.Kinds[i]))
