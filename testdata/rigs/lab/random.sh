@@ -6,6 +6,7 @@ draw() { go -C "$rig/../../.." run ./internal/dev/randomsite/draw "$1" "$install
 settings=$(draw settings) || die "no site was drawn"
 eval "$settings"
 [[ $installer,$balancer != kk?,haproxy ]] || nodes=2 # kk runs HAProxy only on a plain worker
+[ "$installer,$plugin" != kubespray,cilium ] || GAPREADY_FLAGS+=' --ignore container-images:cilium' # its chart is the user's
 vip=10.0.0.100
 case $registry in
 https) address=hub.lab ;;
@@ -78,6 +79,7 @@ configure_kubespray() {
     *) printf '%s\n' 'loadbalancer_apiserver_localhost: true' "loadbalancer_apiserver_type: $balancer" ;;
     esac
     [ "$storage" = none ] || echo "${storage/-/_}_provisioner_enabled: true"
+    echo "local_path_provisioner_helper_image_repo: $address/library/busybox"
   } >"${inventory%/*}/group_vars/k8s_cluster/site.yml"
   on operator 'mkdir -p ~/.docker && cat >~/.docker/config.json' <<<"{\"auths\": {\"hub.lab\": {\"auth\": \"$(printf admin:Lab12345 | base64)\"}}}"
 }
