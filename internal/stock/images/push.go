@@ -65,7 +65,7 @@ func Push(ctx context.Context, registry installer.Registry, name ref.Ref, upload
 }
 
 func pushTag(ctx context.Context, repo *remote.Repository, name ref.Ref, uploads []Upload) error {
-	entries, err := archesOf(ctx, repo, name.Reference())
+	entries, err := archesOf(ctx, repo, name.Reference(), uploads)
 	if err != nil {
 		return err
 	}
@@ -105,7 +105,7 @@ func pushTag(ctx context.Context, repo *remote.Repository, name ref.Ref, uploads
 }
 
 // archesOf returns the manifests behind a tag, each with its platform. There are none if the registry lacks the tag.
-func archesOf(ctx context.Context, repo *remote.Repository, reference string) ([]oci.Descriptor, error) {
+func archesOf(ctx context.Context, repo *remote.Repository, reference string, uploads []Upload) ([]oci.Descriptor, error) {
 	descriptor, err := repo.Resolve(ctx, reference)
 	if errors.Is(err, errdef.ErrNotFound) {
 		return nil, nil
@@ -120,7 +120,16 @@ func archesOf(ctx context.Context, repo *remote.Repository, reference string) ([
 	if found.Config.Size > maxDocument {
 		return nil, ErrNotRegistry
 	}
+	for _, upload := range uploads { // the registry may have lost the config, which names the arch
+		if slices.ContainsFunc(upload.Blobs, func(blob oci.Descriptor) bool { return blob.Digest == found.Config.Digest }) {
+			descriptor.Platform = &oci.Platform{OS: "linux", Architecture: upload.Arch}
+			return []oci.Descriptor{descriptor}, nil
+		}
+	}
 	config, err := content.FetchAll(ctx, repo.Blobs(), found.Config)
+	if errors.Is(err, errdef.ErrNotFound) {
+		return nil, words.Errorf("the tag has another image, which is damaged and which gapready does not replace; delete the tag first")
+	}
 	if err != nil {
 		return nil, err
 	}
