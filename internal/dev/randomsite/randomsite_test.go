@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	_ "github.com/gapready/gapready/internal/dev/offline" // keeps the tests off the network
 )
 
 func TestTenSeedsUseEveryValue(t *testing.T) {

@@ -1,4 +1,4 @@
-package kubekey
+package components
 
 import (
 	"testing"
