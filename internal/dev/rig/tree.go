@@ -19,13 +19,14 @@ func Write(t testing.TB, dir string, files map[string]string) {
 	for name, content := range files {
 		path := filepath.Join(dir, name)
 		Must(t, os.MkdirAll(filepath.Dir(path), 0o755))
-		if target, isLink := strings.CutPrefix(content, "-> "); isLink {
+		switch target, isLink := strings.CutPrefix(content, "-> "); {
+		case isLink:
 			Must(t, os.Symlink(target, path))
-		} else if strings.HasSuffix(name, "/") {
+		case strings.HasSuffix(name, "/"):
 			Must(t, os.MkdirAll(path, 0o755))
-		} else if strings.HasPrefix(content, elf.ELFMAG) {
+		case strings.HasPrefix(content, elf.ELFMAG):
 			Must(t, os.WriteFile(path, []byte(content), 0o755))
-		} else {
+		default:
 			Must(t, os.WriteFile(path, []byte(content), 0o644))
 		}
 	}
