@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/gapready/gapready/internal/ansible"
-	"github.com/gapready/gapready/internal/base/rootfs"
 	"github.com/gapready/gapready/internal/base/words"
 	"github.com/gapready/gapready/internal/facts"
 )
@@ -182,7 +181,7 @@ func (i *Installer) ask(ctx context.Context, inventory string, asked []byte) (*a
 	return result, nil
 }
 
-// play runs in the checkout and with its ansible.cfg, as the install will.
+// play runs in the checkout, and with the ansible.cfg that the install will read there.
 func (i *Installer) play(program, inventory string) ansible.Play {
 	play := ansible.Play{
 		Program: program, Files: playbook, Dir: i.checkout.path,
@@ -194,13 +193,11 @@ func (i *Installer) play(program, inventory string) ansible.Play {
 			"ANSIBLE_ASK_PASS=False", "ANSIBLE_BECOME_ASK_PASS=False", "ANSIBLE_ASK_VAULT_PASS=False", "ANSIBLE_STRATEGY=linear",
 		},
 	}
-	own := filepath.Join(i.checkout.path, "ansible.cfg")
-	if os.Getenv("ANSIBLE_CONFIG") == "" && i.checkout.path != "" && rootfs.IsFile(own) {
+	fence := ansible.Fence(i.request.Top)
+	if _, own := fence.Config(i.checkout.path); own != "" {
 		play.Env = append(play.Env, "ANSIBLE_CONFIG="+own)
-	} else {
-		play.Env = append(play.Env, "ANSIBLE_ROLES_PATH="+filepath.Join(i.checkout.path, "roles"), "ANSIBLE_LIBRARY="+filepath.Join(i.checkout.path, "library"))
 	}
-	if ansible.Fence(i.request.Top).Holds(inventory) {
+	if fence.Holds(inventory) {
 		play.Env = append(play.Env, "ANSIBLE_INVENTORY_ENABLED=yaml,ini") // Ansible would run an inventory that is executable
 	}
 	for _, variables := range i.request.ExtraVars {

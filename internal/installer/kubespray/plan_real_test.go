@@ -76,6 +76,15 @@ func (s *testSite) set(lines ...string) {
 	s.write("group_vars/k8s_cluster/site.yml", strings.Join(lines, "\n"))
 }
 
+// importPlaybook moves cluster.yml away from the roles, as 2.22 did. Ansible then finds them only by ansible.cfg.
+func (s *testSite) importPlaybook() {
+	text, err := os.ReadFile(filepath.Join(s.request.Top, "cluster.yml"))
+	rig.Must(s.t, err)
+	rig.Write(s.t, s.request.Top, map[string]string{
+		"playbooks/cluster.yml": strings.ReplaceAll(string(text), "playbooks/", ""), "cluster.yml": "- import_playbook: playbooks/cluster.yml",
+	})
+}
+
 // problems returns the findings as "ID STATUS SUBJECT [NODE]", and the needs that are not present as "CAUSE NAME".
 func (s *testSite) problems() (*installer.Plan, []need.Gap, []string) {
 	before := rig.Tree(s.t, s.request.Top)
@@ -257,6 +266,15 @@ func TestRealRefusals(t *testing.T) {
 		}, []string{"prerequisites fail controller/nerdctl"}, nil},
 		{"etcd's election too soon", func(s *testSite) { s.set("etcd_heartbeat_interval: 250", `etcd_election_timeout: "1000"`) }, []string{"config fail etcd-timing"}, nil},
 		{"a label with a space", func(s *testSite) { s.write("host_vars/node3.yml", "node_labels: {room: Room 2}") }, []string{"config fail labels"}, nil},
+		{"a checkout that all may write to", func(s *testSite) {
+			s.importPlaybook()
+			rig.Must(s.t, os.Chmod(s.request.Top, 0o777))
+		}, []string{"config fail ansible.cfg"}, mentions("every user may write")},
+		{"a checkout without its ansible.cfg", func(s *testSite) {
+			s.importPlaybook()
+			rig.Must(s.t, os.Remove(filepath.Join(s.request.Top, "ansible.cfg")))
+		}, []string{"config fail ansible.cfg"}, mentions("Restore")},
+		{"a checkout whose ansible.cfg is read", (*testSite).importPlaybook, nil, nil},
 		{"a missing collection", func(s *testSite) {
 			rig.Write(s.t, s.request.Top, map[string]string{"roles/helm-apps/tasks/main.yml": "- absent.charts.install: {}"})
 		}, []string{"ansible.python fail absent.charts"}, nil},

@@ -160,6 +160,9 @@ func (s *site) unusable() (report.Finding, bool) {
 		return fail(report.AnsiblePython, cmp.Or(strings.TrimSuffix(match[2], "."), match[1]),
 			words.Sprintf("Ansible cannot load cluster.yml, because the collection with the module %s is missing.", match[1]), advice), true
 	}
+	if finding, isUnread := s.unreadConfig(); isUnread {
+		return finding, true
+	}
 	summary := words.Sentence(ansible.LoadError(answer.Error, s.inventory).Error())
 	if answer.Unexpected && ansible.NotUTF8(s.inventory) == nil {
 		return unchecked(report.Config, "downloads", summary), true
