@@ -51,6 +51,8 @@ const (
 	Rejected Outcome = "rejected"
 	NoRoute  Outcome = "no-route"
 	TimedOut Outcome = "timed-out"
+	// NoCopy is a node that does not have a file on its own disk.
+	NoCopy Outcome = "no-copy"
 	// NotTested means that the question could not be put, or that the server stayed busy.
 	NotTested Outcome = "not-tested"
 )

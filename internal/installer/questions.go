@@ -103,6 +103,8 @@ type Downloads struct {
 	Addresses map[string]secret.Text
 	// Delegates are the only hosts that download, if the installer copies the files to the others.
 	Delegates []string
+	// Copies are where the nodes may have the files already.
+	Copies []NodeCopy
 }
 
 // FileServer is a server of the site from which nodes download.
@@ -119,7 +121,7 @@ type FileServer struct {
 func (p *Plan) FileServers(gaps []need.Gap) (servers []FileServer) {
 	for _, gap := range gaps {
 		address, err := url.Parse(gap.At)
-		if gap.Kind != need.File || err != nil || address.Scheme != "http" && address.Scheme != "https" || sources.PublicHost(address.Hostname()) {
+		if gap.Kind != need.File || gap.OnNodes || err != nil || !isOnSiteServer(address) {
 			continue
 		}
 		origin := address.Scheme + "://" + address.Host
@@ -139,4 +141,8 @@ func (p *Plan) FileServers(gaps []need.Gap) (servers []FileServer) {
 		}
 	}
 	return servers
+}
+
+func isOnSiteServer(address *url.URL) bool {
+	return (address.Scheme == "http" || address.Scheme == "https") && !sources.PublicHost(address.Hostname())
 }

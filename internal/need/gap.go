@@ -48,6 +48,8 @@ type Gap struct {
 	Detail string `json:"detail,omitempty"`
 	// Size is that of the file that was found.
 	Size int64 `json:"size,omitempty"`
+	// OnNodes is set when each node has the file already, so that no server is asked for it.
+	OnNodes bool `json:"-"`
 	// Instead lists the other versions or arches that were found.
 	Instead []string `json:"instead,omitempty"`
 	// Copy is set when the bundle itself still has a valid copy.

@@ -35,10 +35,16 @@ type serverAnswers struct {
 }
 
 // askServers adds to a survey what the plan's registries and file servers answer the controller and each node.
+// First it closes the gaps of the files that the nodes have already, since no server is needed for those.
 func (s *session) askServers(ctx context.Context, survey *facts.Survey, plan *installer.Plan, gaps []need.Gap) error {
 	if !s.options.probes() {
+		plan.CountCopies(gaps, survey.Nodes) // a site file has the nodes' answers
 		return nil
 	}
+	if err := s.addAnswers(ctx, survey.Nodes, servers.CopyQuestionsFor(plan, gaps, s.answers.byNode)); err != nil {
+		return err
+	}
+	plan.CountCopies(gaps, survey.Nodes)
 	for _, registry := range plan.Registries {
 		_, isAnswered := s.answers.pushes.To(registry.PushQuestion())
 		if !isAnswered && len(registry.Pushed) > 0 && registry.CanBeAsked() && !s.options.aboutNodesOnly() {
@@ -46,13 +52,17 @@ func (s *session) askServers(ctx context.Context, survey *facts.Survey, plan *in
 		}
 	}
 	survey.Controller.Pushes = slices.Concat(s.answers.pushes, survey.Controller.Pushes)
+	return s.addAnswers(ctx, survey.Nodes, servers.QuestionsFor(plan, gaps, survey.Nodes, s.answers.byNode))
+}
+
+// addAnswers puts the questions to the nodes, and gives each node all its answers so far.
+func (s *session) addAnswers(ctx context.Context, nodes []*facts.Node, questions map[string]servers.Questions) error {
 	if s.answers.byNode == nil {
 		s.answers.byNode = map[string]facts.ServerAnswers{}
 	}
-	questions := servers.QuestionsFor(plan, gaps, survey.Nodes, s.answers.byNode)
-	answers, err := s.askNodes(ctx, survey.Nodes, questions)
+	answers, err := s.askNodes(ctx, nodes, questions)
 	addresses := map[string]string{}
-	for _, node := range survey.Nodes {
+	for _, node := range nodes {
 		questions[node.Name].AddKnownAddresses(ctx, answers[node.Name], addresses)
 		s.answers.byNode[node.Name] = append(s.answers.byNode[node.Name], answers[node.Name]...)
 		if own := s.answers.byNode[node.Name]; len(own) > 0 {

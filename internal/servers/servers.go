@@ -30,6 +30,7 @@ type Questions struct {
 	Pulls       []PullQuestion
 	Files       []installer.FileServer
 	Connections []installer.Connection
+	Copies      []installer.NodeCopy
 }
 
 // PullQuestion adds to a pull what its JSON would hide, and the certificates that the installer will copy to the node.
@@ -107,6 +108,7 @@ func (q Questions) Ask(ctx context.Context, runtimes func(context.Context) []fac
 			return withDeadline(ctx, server.Question, func(ctx context.Context) facts.ServerAnswer { return askFileServer(ctx, server) })
 		}),
 		tryConnections(ctx, q.Connections),
+		findCopies(ctx, q.Copies),
 	)
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/gapready/gapready/internal/base/secret"
 	"github.com/gapready/gapready/internal/base/web"
 	"github.com/gapready/gapready/internal/base/words"
+	"github.com/gapready/gapready/internal/installer"
 	"github.com/gapready/gapready/internal/need"
 	"github.com/gapready/gapready/internal/node/sources"
 	"github.com/gapready/gapready/internal/report"
@@ -187,6 +188,7 @@ func (l *lookups) addFile(kind *kind, entry download) {
 	case err == nil:
 		l.addDownload(kind, wanted.At, address, entry)
 		l.noteLoopback(address.Host, clients)
+		l.addNodeCopies(kind, wanted, entry)
 	case l.fileCache.Paths[wanted.At] != "":
 	case isLocal && len(l.elsewhere(clients)) > 0 && rootfs.IsFile(local):
 		l.doubts[wanted.At] = words.Sprintf("each node reads a file:// address from its own disk, which was not read")
@@ -199,6 +201,16 @@ func (l *lookups) addFile(kind *kind, entry download) {
 		return
 	}
 	l.want(wanted, kind, entry)
+}
+
+// addNodeCopies notes where get_url looks before it downloads. It keeps a file only if it has a checksum for it.
+func (l *lookups) addNodeCopies(kind *kind, wanted need.Need, entry download) {
+	if kind.usesCache() || wanted.Checksum == "" || !path.IsAbs(entry.Dest) {
+		return
+	}
+	for _, name := range l.namesOf(kind) {
+		l.plan.Downloads.Copies = append(l.plan.Downloads.Copies, installer.NodeCopy{At: wanted.At, Node: name, Path: entry.Dest, Checksum: wanted.Checksum})
+	}
 }
 
 func (l *lookups) addDownload(kind *kind, at string, address *url.URL, entry download) {
