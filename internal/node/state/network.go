@@ -9,6 +9,7 @@ import (
 	"net/netip"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,11 +42,13 @@ func (r *reader) interfaces() (found []facts.Interface) {
 	return found
 }
 
+var ufwIsOnPattern = regexp.MustCompile(`(?m)^[ \t]*ENABLED=["']?yes\b`)
+
 func (r *reader) firewall() string {
 	switch {
 	case r.processOf(facts.Firewalld) != "":
 		return facts.Firewalld
-	case slices.Contains(strings.Fields(r.files.Text("/etc/ufw/ufw.conf")), "ENABLED=yes"):
+	case ufwIsOnPattern.MatchString(r.files.Text("/etc/ufw/ufw.conf")):
 		return facts.UFW
 	}
 	return ""

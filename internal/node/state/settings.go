@@ -62,7 +62,8 @@ func (r *reader) dropIns() (found []facts.DropIn) {
 
 func parseDropIn(text string) (dropIn facts.DropIn) {
 	var environment []string
-	for line := range strings.Lines(text) {
+	joined := strings.NewReplacer("\\\n", " ", "\\\r\n", " ").Replace(text) // a backslash continues a line
+	for line := range strings.Lines(joined) {
 		switch key, value, _ := strings.Cut(strings.TrimSpace(line), "="); strings.TrimSpace(key) {
 		case "Environment":
 			environment = append(environment, strings.Fields(strings.NewReplacer(`"`, "", `'`, "").Replace(value))...)

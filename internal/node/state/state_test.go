@@ -43,10 +43,11 @@ func TestStateInFiles(t *testing.T) {
 		{name: "memory", files: map[string]string{"proc/meminfo": "MemTotal:   2000 kB\nMemFree: 1 kB\n"}, want: facts.NodeState{MemoryKiB: 2000}},
 		{name: "swap and forwarding", files: map[string]string{"proc/meminfo": "SwapTotal: 4 kB\n", "proc/sys/net/ipv4/ip_forward": "1\n"}, want: facts.NodeState{Swap: true, Forwards: true}},
 		{name: "ufw is on", files: map[string]string{"etc/ufw/ufw.conf": "# ENABLED=no\r\nENABLED=yes\r\n"}, want: facts.NodeState{Firewall: facts.UFW}},
-		{name: "ufw is off", files: map[string]string{"etc/ufw/ufw.conf": "ENABLED=no\n"}},
+		{name: "ufw is off", files: map[string]string{"etc/ufw/ufw.conf": "# ENABLED=yes\nENABLED=no\n"}},
+		{name: "ufw is on, in quotes", files: map[string]string{"etc/ufw/ufw.conf": `ENABLED="yes"`}, want: facts.NodeState{Firewall: facts.UFW}},
 		{name: "an installer's account", files: map[string]string{"etc/passwd": "root:x:0:0\nkube:x:9:9\nkubeops:x:8:8\n"}, want: facts.NodeState{Users: []string{"kube"}}},
 		{name: "drop-ins", files: map[string]string{
-			"etc/systemd/system/containerd.service.d/proxy.conf":  "[Service]\r\nEnvironment=\"HTTPS_PROXY=http://me:secret@p\" \"NO_PROXY=a,b\"\r\n",
+			"etc/systemd/system/containerd.service.d/proxy.conf":  "[Service]\r\nEnvironment=\"HTTPS_PROXY=http://me:secret@p\" \\\r\n  \"NO_PROXY=a,b\"\r\n",
 			"etc/systemd/system/containerd.service.d/limits.conf": "[Service]\nLimitNOFILE=9\n# ExecStart=\n",
 			"etc/systemd/system/docker.service.d/own.conf":        "[Service]\nExecStart=\nExecStart=/bin/dockerd\n",
 			"etc/systemd/system/docker.service.d/own.conf.old":    "[Service]\nExecStart=\n",
