@@ -98,7 +98,7 @@ func TestRealAKubeKeyConfigNeverGoesThroughAnsible(t *testing.T) {
 	)
 	expectNodes(t, l.check(1), map[string]string{
 		"by-key": "18.04.4", "by-password": "18.04.4", "requiretty": "18.04.4",
-		"down": "unknown: .*connection refused", "wrong": "unknown: permission denied", "changed": "unknown: .*has changed",
+		"down": "unknown: .*connection refused", "wrong": "fail: permission denied", "changed": "unknown: .*has changed",
 	})
 	if log := l.logins(changed); strings.Contains(log, "password") || !strings.Contains(l.logins(rootOnly), "Failed password") {
 		t.Errorf("sshd must log a password that it is sent, and this one must get none:\n%s", log)
@@ -131,10 +131,10 @@ func TestRealWithoutAnsibleEveryHostHasItsReason(t *testing.T) {
 	l.settle(good.root)
 	expectNodes(t, l.check(1, "--forks", "4"), map[string]string{
 		"noisy": "18.04.4", "default-key": "18.04.4",
-		"stranger": "unknown: permission denied", "locked": "unknown: .*passphrase", "absent": "unknown: .*~/absent: no such file",
-		"sudo-wrong": "unknown: sudo does not accept", "no-sudoer": "unknown: .*sudoers", "sudo-asks": "unknown: sudo asks for a password",
+		"stranger": "fail: permission denied", "locked": "fail: .*passphrase", "absent": "fail: .*~/absent: no such file",
+		"sudo-wrong": "fail: sudo does not accept", "no-sudoer": "fail: .*sudoers", "sudo-asks": "fail: sudo asks for a password",
 		"noexec": "unknown: no folder", "arm": "unknown: .*needed at .*/gapready-linux-arm64$",
-		"cloud": "unknown: .*Please login as ubuntu", "echo": `unknown: typed \*\*\*$`,
+		"cloud": "fail: .*Please login as ubuntu", "echo": `fail: typed \*\*\*$`,
 	})
 	l.expectNoTrace()
 }

@@ -58,8 +58,8 @@ func expectNodes(t *testing.T, r report.Report, want map[string]string) {
 		got[node.Name] = node.OS.Release
 	}
 	for _, finding := range r.Findings {
-		if finding.ID == report.NodeReachable && finding.Status == report.Unknown {
-			got[finding.Node] = "unknown: " + strings.Join(finding.Evidence, " ")
+		if finding.ID == report.NodeReachable && finding.Node != "" && finding.Status != report.Pass {
+			got[finding.Node] = string(finding.Status) + ": " + strings.Join(finding.Evidence, " ")
 		}
 	}
 	for name, pattern := range want {

@@ -136,7 +136,7 @@ func TestRealALoginThatKubeKeyCannotMakeIsAFailure(t *testing.T) {
 		host{"no-passwords", start("etc/ssh/more", "PasswordAuthentication no\n"), "ops"},
 		host{"no-sudo", start("etc/sudoers", "Defaults !lecture\nops ALL=(root) /usr/bin/true\n"), "ops"})
 	r := l.report(1, "check", "--node-only", "-i", "config.yaml")
-	for name, cause := range map[string]string{"expired": "expired", "no-passwords": "ops", "no-sudo": "`sudo -E` fails"} {
+	for name, cause := range map[string]string{"expired": "expired", "no-passwords": "no login by password", "no-sudo": "`sudo -E` fails"} {
 		if got := finding(t, r, report.NodeReachable, name, ""); got.Status != report.Fail || !strings.Contains(fmt.Sprint(got.Evidence), cause) {
 			t.Errorf("%s: got %+v", name, got)
 		}
