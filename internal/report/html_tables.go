@@ -67,7 +67,7 @@ func (r *Report) matrix(problems []*problem) matrix {
 	for _, group := range groups {
 		_, image := path.Split(group.Image.Chosen)
 		own := cells(m.Columns, group.Findings, numbers)
-		if i := slices.IndexFunc(group.Findings, func(f Finding) bool { return f.ID == NodeReachable && f.Status == Unknown }); i >= 0 {
+		if i := slices.IndexFunc(group.Findings, Finding.saysNodeWasNotRead); i >= 0 {
 			// No check was made on a node that gave no facts, so one cell stands for all.
 			own = cells([]ID{NodeReachable}, group.Findings[i:i+1], numbers)
 			own[0].Span = len(m.Columns)
@@ -76,6 +76,10 @@ func (r *Report) matrix(problems []*problem) matrix {
 	}
 	m.Shared = cells(shared, r.findingsByNode()[""], numbers)
 	return m
+}
+
+func (f Finding) saysNodeWasNotRead() bool {
+	return f.ID == NodeReachable && (f.Status == Unknown || f.Status == Fail)
 }
 
 func cells(ids []ID, findings []Finding, numbers map[string]int) []cell {

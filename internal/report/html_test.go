@@ -167,3 +167,15 @@ func TestPageKeepsTextAsText(t *testing.T) {
 		}
 	}
 }
+
+func TestOneCellStandsForANodeThatGaveNoFacts(t *testing.T) {
+	for _, status := range []Status{Unknown, Fail} {
+		r := &Report{Nodes: []Node{{Name: "read"}, {Name: "unread"}}, Findings: []Finding{
+			{ID: OSRelease, Node: "read", Status: Pass}, {ID: NodeReachable, Node: "unread", Status: status, Summary: "No login."},
+		}}
+		r.Finish(nil)
+		if cells := r.matrix(r.problems()).Rows[0].Cells; len(cells) != 1 || cells[0].Span != 2 {
+			t.Errorf("%s: got %+v", status, cells)
+		}
+	}
+}
