@@ -41,7 +41,7 @@ github_url: http://10.0.0.5:8000
 ping_access_ip: false
 `
 
-const declaredHTTP = `containerd_registries_mirrors: [{prefix: "{{ registry_host }}", mirrors: [{host: "http://{{ registry_host }}"}]}]` + "\n"
+const declaredHTTP = `containerd_registries_mirrors: [{prefix: "{{ registry_host }}", mirrors: [{host: "http://{{ registry_host }}", capabilities: [pull, resolve]}]}]` + "\n"
 
 // withKubespray has fresh Rocky nodes, and offline settings in which one variable was forgotten.
 func withKubespray(n *network) {
